@@ -5,18 +5,21 @@ import ts from 'typescript-eslint';
 // A folder may import from its own row and the rows below it.
 const layers = [
   ['cli'],
-  ['gate'],
-  ['coordinator'],
-  ['targets', 'proof'],
+  ['server'],
+  ['admission'],
+  ['controller'],
+  ['requests', 'proof'],
   ['drainers'],
-  ['machines', 'audit'],
-  ['kube', 'tls'],
+  ['providers'],
+  ['audit'],
+  ['tls'],
+  ['kube'],
   ['api'],
 ];
 
 const layering = layers.flatMap((row, index) =>
   row.map((folder) => {
-    const barred = ['main', ...layers.slice(0, index).flat(), ...(folder === 'gate' ? ['coordinator'] : [])];
+    const barred = ['main', ...layers.slice(0, index).flat(), ...(folder === 'admission' ? ['controller'] : [])];
     const pattern = {
       regex: `^(\\.\\./)+(${barred.join('|')})(/|\\.js$)`,
       message: 'Imports point down the layers only: see docs/architecture.md.',

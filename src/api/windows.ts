@@ -12,7 +12,7 @@ function opening({ schedule, timeZone = 'UTC' }: Window, after: number): number 
   }
 }
 
-export function windowFault(window: Window, now: number): string | undefined {
+export function windowError(window: Window, now: number): string | undefined {
   const next = opening(window, now);
   return typeof next === 'string' ? next : undefined;
 }

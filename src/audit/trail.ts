@@ -11,7 +11,7 @@ export interface Verdict {
   drains?: string[];
 }
 
-export interface Asker {
+export interface Requester {
   user: string;
   operation: string;
   /** One of the gated kinds, or Unknown. */
@@ -27,7 +27,7 @@ const MAX_LOGGED_DRAINS = 100;
 /** Every verdict becomes one log line and is counted. */
 export function recordVerdict(
   { log, metrics }: { log: Logger; metrics: Metrics },
-  { user, operation, kind, namespace = '', name, uid = '', dryRun }: Asker,
+  { user, operation, kind, namespace = '', name, uid = '', dryRun }: Requester,
   { verdict, reason, message, drains }: Verdict,
   seconds: number,
 ): void {

@@ -56,7 +56,7 @@ async function steer<T>(
   const views = (): DrainView[] =>
     viewsOf(follower.names.flatMap((name) => results.get(name) ?? follower.drains.get(name) ?? []));
   await follower.drains.start();
-  if (follower.drains.fault) notInstalled(follower.drains.fault);
+  if (follower.drains.error) notInstalled(follower.drains.error);
   // A result is kept from the moment it is seen: a denial may queue the Drain again while the others still run.
   const keep = (drain: Drain | undefined): void => {
     if (!drain || !follower.names.includes(drain.metadata.name) || !isAnswered(drain) || !settled?.(drain)) return;
@@ -69,7 +69,7 @@ async function steer<T>(
       items.map((item) =>
         limit(async () => {
           const written = await write(item);
-          if (written) follower.names.push(follower.drains.absorb(written).metadata.name);
+          if (written) follower.names.push(follower.drains.upsert(written).metadata.name);
         }),
       ),
     );

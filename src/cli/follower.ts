@@ -1,8 +1,8 @@
 import type { Drain } from '../api/drain.js';
 import { describeTarget } from '../api/names.js';
 import { firstFew, messageOf } from '../api/text.js';
-import { Bell } from '../kube/clock.js';
-import { Mirror } from '../kube/mirror.js';
+import { Notifier } from '../kube/clock.js';
+import { Informer } from '../kube/informer.js';
 import { DRAINS } from '../kube/resources.js';
 import type { Connection } from './connection.js';
 import { blockerLines, headline, stateOf, viewsOf } from './drain-view.js';
@@ -28,10 +28,10 @@ export function blockedBy(views: readonly DrainView[], { suggest }: Connection):
 
 /** Watches Drains for a command that waits on some of them, and shows their progress. */
 export class Follower {
-  readonly drains: Mirror<Drain>;
+  readonly drains: Informer<Drain>;
   /** The Drains that the command waits on now. */
   names: string[] = [];
-  private readonly bell: Bell;
+  private readonly notifier: Notifier;
   private readonly said = new Map<string, Set<string>>();
   private lastAnswer: number;
   private lastTouch: number;
@@ -41,11 +41,11 @@ export class Follower {
     private readonly advice: (drains: Drain[]) => string[] = () => [],
   ) {
     const { client } = connection;
-    this.drains = new Mirror(client, DRAINS);
-    this.bell = new Bell(client.clock);
+    this.drains = new Informer(client, DRAINS);
+    this.notifier = new Notifier(client.clock);
     this.lastAnswer = this.lastTouch = client.clock.now();
     this.drains.subscribe((current, previous) => {
-      if (this.names.includes((current ?? previous)?.metadata.name ?? '')) this.bell.ring();
+      if (this.names.includes((current ?? previous)?.metadata.name ?? '')) this.notifier.notify();
     });
   }
 
@@ -57,12 +57,12 @@ export class Follower {
   async pause(answered: (drain: Drain) => boolean, longestMs = REDRAW_MS): Promise<void> {
     const { client, waitUntil } = this.connection;
     const now = client.clock.now();
-    if (!this.drains.fault) this.lastTouch = now;
-    else if (now - this.lastTouch > OUT_OF_TOUCH_MS) throw this.drains.fault;
+    if (!this.drains.error) this.lastTouch = now;
+    else if (now - this.lastTouch > OUT_OF_TOUCH_MS) throw this.drains.error;
     if (this.current().every(answered)) this.lastAnswer = now;
     this.show(viewsOf(this.current().filter(answered)), now);
     if (now >= waitUntil) throw new Stop(EXIT.stillRunning, '--max-wait ran out');
-    await this.bell.wait(Math.min(longestMs, REDRAW_MS, waitUntil - now), client.signal);
+    await this.notifier.wait(Math.min(longestMs, REDRAW_MS, waitUntil - now), client.signal);
     client.signal.throwIfAborted();
   }
 
@@ -79,7 +79,7 @@ export class Follower {
   }
 
   private warnings(now: number): string[] {
-    const { fault } = this.drains;
+    const { error: fault } = this.drains;
     if (fault) return [`Out of touch with the cluster, and trying again: ${messageOf(fault)}`];
     if (now - this.lastAnswer < UNANSWERED_MS) return this.advice(this.current());
     return ['No coordinator has answered yet. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate'];

@@ -12,19 +12,19 @@ import {
 } from '../api/names.js';
 import { isTerminating, type KubeObject } from '../api/object.js';
 import { Metrics } from '../audit/metrics.js';
-import { isTornDown } from '../coordinator/facts.js';
-import { readMachine } from '../coordinator/marks.js';
-import { undoDrain } from '../coordinator/undo.js';
+import { isTornDown } from '../controller/facts.js';
+import { readMachine } from '../controller/marks.js';
+import { undoDrain } from '../controller/undo.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { isMarked, trimNode } from '../drainers/node/cordon.js';
 import { restoreSurges } from '../drainers/node/surge.js';
-import { openSearchHttp } from '../drainers/opensearch/http.js';
+import { openSearchHttp } from '../drainers/statefulset/opensearch/http.js';
 import { hasStatus, type KubeClient, retryConflicts } from '../kube/client.js';
 import { DRAINS, NODES, type Pod, PODS, type Resource } from '../kube/resources.js';
 import { connect } from '../kube/transport.js';
-import { type Machine, machinesOf } from '../machines/provider.js';
-import { PROVIDERS } from '../machines/providers.js';
-import { createDrainers } from './compose.js';
+import { type Machine, machinesOf } from '../providers/provider.js';
+import { PROVIDERS } from '../providers/registry.js';
+import { createDrainers } from '../server/compose.js';
 import { readPolicy } from './connection.js';
 import type { Step } from './results.js';
 

@@ -69,9 +69,9 @@ async function insist(connection: Connection, follower: Follower, ask: () => Pro
       const awaited = drainsAwaited(reply);
       if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);
       if (awaited.length > 0) follower.names = awaited;
-      if (lastVerdict === undefined && follower.drains.fault) {
+      if (lastVerdict === undefined && follower.drains.error) {
         terminal.note(messageOf(new ApiError(reply)));
-        throw new Error(`the request is denied, and its drain cannot be followed: ${messageOf(follower.drains.fault)}`);
+        throw new Error(`the request is denied, and its drain cannot be followed: ${messageOf(follower.drains.error)}`);
       }
       lastVerdict = clock.now();
     } catch (error) {

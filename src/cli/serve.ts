@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { examplesHelp } from './commands.js';
 import { EXIT, Stop } from './exit.js';
-import type { ServeOptions } from './server.js';
+import type { ServeOptions } from '../server/serve.js';
 
 /**
  * Left alone, V8 lets garbage grow to several times the live heap, which doubles the resident size under a stream of
@@ -41,6 +41,6 @@ export function serveCommand(): Command {
       if (!options.tlsCert !== !options.tlsKey) throw new Stop(EXIT.usage, '--tls-cert and --tls-key go together');
       if (options.clientName && !options.clientCa) throw new Stop(EXIT.usage, '--client-name needs --client-ca');
       setFlagsFromString(HEAP_FLAGS);
-      await (await import('./server.js')).serve(options);
+      await (await import('../server/serve.js')).serve(options);
     });
 }

@@ -20,33 +20,33 @@ export const systemClock: Clock = {
 };
 
 /** Lets one loop sleep until it is rung, its time is up or it is aborted. A ring while it is awake is kept. */
-export class Bell {
-  private rung = false;
+export class Notifier {
+  private pending = false;
   private wake?: () => void;
 
   constructor(private readonly clock: Clock) {}
 
-  readonly ring = (): void => {
-    this.rung = true;
+  readonly notify = (): void => {
+    this.pending = true;
     this.wake?.();
   };
 
   /** Never rejects: the caller checks its signal. */
   async wait(ms: number, signal: AbortSignal): Promise<void> {
-    if (!this.rung && !signal.aborted) {
-      const cancel = this.clock.after(ms, this.ring);
-      signal.addEventListener('abort', this.ring);
+    if (!this.pending && !signal.aborted) {
+      const cancel = this.clock.after(ms, this.notify);
+      signal.addEventListener('abort', this.notify);
       await new Promise<void>((resolve) => (this.wake = resolve));
       cancel();
-      signal.removeEventListener('abort', this.ring);
+      signal.removeEventListener('abort', this.notify);
     }
-    this.rung = false;
+    this.pending = false;
   }
 }
 
 /** Ends early, without an error, when the signal aborts. */
 export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
-  return new Bell(clock).wait(ms, signal);
+  return new Notifier(clock).wait(ms, signal);
 }
 
 /** Doubles from `firstMs` with each failure, up to `maxMs`, and adds up to a quarter so that retries spread out. */

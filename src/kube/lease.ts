@@ -4,9 +4,9 @@ import type { Logger } from 'pino';
 import { messageOf } from '../api/text.js';
 import { timestamp } from '../api/time.js';
 import { hasStatus, type KubeClient, retryConflicts } from './client.js';
-import { backoff, Bell, childOf, pause, within } from './clock.js';
+import { backoff, Notifier, childOf, pause, within } from './clock.js';
 import { INSTALLATION_NAME as name, ownedByDeployment } from './installation.js';
-import { Mirror } from './mirror.js';
+import { Informer } from './informer.js';
 import { resource, type Wire } from './resources.js';
 
 type Lease = Wire<V1Lease>;
@@ -38,8 +38,8 @@ export function lead(deps: Deps, coordinate: (term: AbortSignal) => Promise<void
 
 class Candidate {
   private readonly holder: string;
-  private readonly leases: Mirror<Lease>;
-  private readonly changed: Bell;
+  private readonly leases: Informer<Lease>;
+  private readonly changed: Notifier;
   /** Set while another replica's term may be running. */
   private cancelWait?: () => void;
   private term?: AbortController;
@@ -49,8 +49,8 @@ class Candidate {
     const { client, namespace, identity, log } = deps;
     // Two processes may be given one identity, such as a host name.
     this.holder = `${identity}_${randomUUID().slice(0, 8)}`;
-    this.changed = new Bell(client.clock);
-    this.leases = new Mirror(client, LEASES, {
+    this.changed = new Notifier(client.clock);
+    this.leases = new Informer(client, LEASES, {
       namespace,
       fieldSelector: `metadata.name=${name}`,
       onError: (error) => log.warn(`cannot watch the Lease: ${messageOf(error)}`),
@@ -89,10 +89,10 @@ class Candidate {
     if (holderIdentity && holderIdentity !== this.holder) {
       this.cancelWait = this.deps.client.clock.after(leaseDurationSeconds * 1000, () => {
         this.cancelWait = undefined;
-        this.changed.ring();
+        this.changed.notify();
       });
     }
-    this.changed.ring();
+    this.changed.notify();
   }
 
   private async serveTerm(coordinate: (term: AbortSignal) => Promise<void>): Promise<void> {
@@ -142,11 +142,11 @@ class Candidate {
     try {
       await within(client.clock, WRITE_TIMEOUT_MS, term.signal, async (signal) => {
         try {
-          this.leases.absorb(await this.write(client.until(signal)));
+          this.leases.upsert(await this.write(client.until(signal)));
         } catch (error) {
           // The watch may be behind, or silent.
           const live = hasStatus(error, 409) && (await client.until(signal).get(LEASES, { namespace, name }));
-          if (live) this.leases.absorb(live);
+          if (live) this.leases.upsert(live);
           throw error;
         }
       });

@@ -5,7 +5,7 @@ import { vouchesFor } from '../api/proof.js';
 import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
 import { DRAINS } from '../kube/resources.js';
-import type { Victim } from '../targets/removal.js';
+import type { Victim } from '../requests/removal.js';
 
 export type Check =
   | { valid: true }

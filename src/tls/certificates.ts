@@ -2,9 +2,9 @@ import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../api/text.js';
 import { hasStatus } from '../kube/client.js';
-import { backoff, Bell, type Clock, pause } from '../kube/clock.js';
+import { backoff, Notifier, type Clock, pause } from '../kube/clock.js';
 import { INSTALLATION_NAME } from '../kube/installation.js';
-import { Mirror } from '../kube/mirror.js';
+import { Informer } from '../kube/informer.js';
 import { SECRETS } from '../kube/resources.js';
 import { belongTogether, bundleOf, expiryOf, trusts } from './rotation.js';
 import { type ClusterDeps, SECRET_NAME, share, WEBHOOKS } from './shared.js';
@@ -32,19 +32,19 @@ export const FILE_POLL_MS = 2000;
  */
 export function keepOwnCertificate(deps: ClusterDeps, use: Use): void {
   const { client, namespace } = deps;
-  const changed = new Bell(client.clock);
+  const changed = new Notifier(client.clock);
   const watches = [
-    new Mirror(client, SECRETS, { namespace, fieldSelector: `metadata.name=${SECRET_NAME}` }),
-    new Mirror(client, WEBHOOKS, { fieldSelector: `metadata.name=${INSTALLATION_NAME}` }),
+    new Informer(client, SECRETS, { namespace, fieldSelector: `metadata.name=${SECRET_NAME}` }),
+    new Informer(client, WEBHOOKS, { fieldSelector: `metadata.name=${INSTALLATION_NAME}` }),
   ];
   for (const watch of watches) {
-    watch.subscribe(changed.ring);
+    watch.subscribe(changed.notify);
     void watch.start();
   }
   void followCluster(deps, changed, use);
 }
 
-async function followCluster(deps: ClusterDeps, changed: Bell, use: Use): Promise<void> {
+async function followCluster(deps: ClusterDeps, changed: Notifier, use: Use): Promise<void> {
   const { clock, signal } = deps.client;
   let served: string | undefined;
   let settled: string | undefined;

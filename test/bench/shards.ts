@@ -1,4 +1,4 @@
-import { openSearchHttp, type OpenSearchReply } from '../../src/drainers/opensearch/http.js';
+import { openSearchHttp, type OpenSearchReply } from '../../src/drainers/statefulset/opensearch/http.js';
 import { GuardedSet, memberDrain } from '../sandbox/opensearch-memory.js';
 import { serve } from '../sandbox/opensearch-server.js';
 import { excludeIds, StandInCluster } from '../sandbox/opensearch-stand-in.js';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { describe, test } from 'vitest';
-import { MAX_REVIEW_BYTES } from '../../src/gate/limits.js';
+import { MAX_REVIEW_BYTES } from '../../src/admission/limits.js';
 import { deleteNodeReview, review } from '../reviews.js';
 import { paths, useSandbox } from '../sandbox/index.js';
 

@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { OpenSearchCall, OpenSearchHttp } from '../../src/drainers/opensearch/http.js';
+import type { OpenSearchCall, OpenSearchHttp } from '../../src/drainers/statefulset/opensearch/http.js';
 import type { KeyPair } from './authority.js';
 
 export interface Served {

@@ -1,4 +1,8 @@
-import type { OpenSearchCall, OpenSearchHttp, OpenSearchReply } from '../../src/drainers/opensearch/http.js';
+import type {
+  OpenSearchCall,
+  OpenSearchHttp,
+  OpenSearchReply,
+} from '../../src/drainers/statefulset/opensearch/http.js';
 import type { Json } from './client.js';
 
 export const excludeIds = 'cluster.routing.allocation.exclude._id';

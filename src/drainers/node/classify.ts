@@ -8,7 +8,7 @@ import { firstFew } from '../../api/text.js';
 import type { Budget, Pod } from '../../kube/resources.js';
 import { arrivalOf, budgetsOf, isFinished, subjectOf, toleratesCordon } from './pods.js';
 
-export interface Circumstances {
+export interface ClassifyOptions {
   settings: Settings;
   /** When the drain began. Infinity before there is one. */
   cordonedAt: number;
@@ -19,7 +19,7 @@ export interface Circumstances {
 }
 
 /** A pod that stays is no obstacle to a proof. The others leave tier by tier, the lowest first. */
-export type Fate =
+export type PodAction =
   | { action: 'Leave'; why: string }
   | { action: 'Evict'; tier: number }
   | { action: 'Block'; tier: number; blocker: Blocker };
@@ -83,7 +83,7 @@ function obstacle(pod: Pod, rule: PodRule | undefined, settings: Settings): [Blo
 }
 
 /** The one decision about a pod, shared by the drain, the proof and `draingate plan`. */
-export function classify(pod: Pod, { settings, cordonedAt, budgets, ownNamespace }: Circumstances): Fate {
+export function classify(pod: Pod, { settings, cordonedAt, budgets, ownNamespace }: ClassifyOptions): PodAction {
   const rule = ruleFor(pod, settings.podRules);
   const why = whyItStays(pod, rule);
   if (why) return { action: 'Leave', why };

@@ -19,7 +19,7 @@ import { Evacuation } from './evacuation.js';
 import { planNode } from './plan.js';
 import { arrivalOf, subjectOf } from './pods.js';
 import { restoreSurges } from './surge.js';
-import { type Given, remaining, survey, type Surveyed } from './survey.js';
+import { type ListOptions, remaining, listAndClassify, type ClassifiedPod } from './list-and-classify.js';
 import { attachedVolumes } from './volumes.js';
 import { ClusterWatches } from './watches.js';
 
@@ -32,7 +32,7 @@ export interface NodeDrainerDeps {
   namespace: string;
 }
 
-function stillThere({ pod, fate }: Surveyed): Blocker {
+function stillThere({ pod, fate }: ClassifiedPod): Blocker {
   if (fate.action === 'Block') return fate.blocker;
   return blocked(subjectOf(pod), 'NeverAttempted', 'It is on the node, and the drain has yet to evict it.');
 }
@@ -52,12 +52,12 @@ export class NodeDrainer implements Drainer {
   async observe({ spec: { target }, status }: Drain): Promise<Sighting | undefined> {
     const nodes = this.watches.nodes(target.cluster);
     await nodes.start();
-    let node = nodes.fault ? undefined : nodes.get(target.name);
+    let node = nodes.error ? undefined : nodes.get(target.name);
     // Only a live read may say that the node is gone, or is another one than was asked for.
     const expected = [status?.uid, status?.lastRequest?.uid].filter((uid) => uid !== undefined);
     if (!node || expected.some((uid) => uid !== node?.metadata.uid)) node = await this.read(target);
     if (!node) return undefined;
-    if (!nodes.sound) throw nodes.fault ?? new Error('the nodes cannot be listed');
+    if (!nodes.synced) throw nodes.error ?? new Error('the nodes cannot be listed');
     const uncordoned = !isCordoned(node) && (holdOn(node)?.drain === drainName(target) || status?.phase === 'Drained');
     return {
       uid: node.metadata.uid,
@@ -79,9 +79,9 @@ export class NodeDrainer implements Drainer {
     const node = await this.read(target);
     if (!node) return false;
     if (deadAt(node, this.settings(node).deadNodeAfter) <= client.clock.now()) return true;
-    const surveyed = await survey(client, target.name, this.given(target, node));
-    if (remaining(surveyed).length > 0) return false;
-    const staying = surveyed.map(({ pod }) => pod);
+    const classified = await listAndClassify(client, target.name, this.given(target, node));
+    if (remaining(classified).length > 0) return false;
+    const staying = classified.map(({ pod }) => pod);
     return (await attachedVolumes(client, node, staying)).length === 0;
   }
 
@@ -106,7 +106,9 @@ export class NodeDrainer implements Drainer {
     await restoreSurges(client, target.name);
     if (outcome !== 'Forced') return;
     const given = this.given(target, node, drain);
-    const doomed = remaining(await survey(client, target.name, given)).filter(({ pod }) => !isTerminating(pod));
+    const doomed = remaining(await listAndClassify(client, target.name, given)).filter(
+      ({ pod }) => !isTerminating(pod),
+    );
     await pLimit(given.settings.evictionSlots).map(doomed, ({ pod }) =>
       client.delete(PODS, pod).catch((error: unknown) => {
         if (!hasStatus(error, 409)) throw error;
@@ -129,7 +131,7 @@ export class NodeDrainer implements Drainer {
     if (!isCordoned(node)) return { ...seen, blockers: [notCordoned(node)] };
     // Arrival times are whole seconds: a pod from the proof's own second counts as newer.
     const since = outcome === 'Complete' ? 0 : Math.floor(instant(time) / 1000) * 1000;
-    const present = remaining(await survey(client, target.name, given));
+    const present = remaining(await listAndClassify(client, target.name, given));
     return { ...seen, blockers: present.filter(({ pod }) => arrivalOf(pod) >= since).map(stillThere) };
   }
 
@@ -187,12 +189,12 @@ export class NodeDrainer implements Drainer {
     patch: MergePatch,
   ): Promise<Node> {
     const patched = await patchVictim(client, 'Node', NODES, node, patch);
-    return this.watches.openNodes(cluster)?.absorb(patched) ?? patched;
+    return this.watches.openNodes(cluster)?.upsert(patched) ?? patched;
   }
 
   private async read(target: Target): Promise<Node | undefined> {
     const node = await this.client(target).get(NODES, { name: target.name });
-    return node && (this.watches.openNodes(target.cluster)?.absorb(node) ?? node);
+    return node && (this.watches.openNodes(target.cluster)?.upsert(node) ?? node);
   }
 
   private client({ cluster }: Target): KubeClient {
@@ -203,7 +205,7 @@ export class NodeDrainer implements Drainer {
     return settingsFor(this.deps.policy(), node.metadata.labels ?? {});
   }
 
-  private given(target: Target, node: Node, drain?: Drain): Given {
+  private given(target: Target, node: Node, drain?: Drain): ListOptions {
     const startTime = drain?.status?.startTime;
     return {
       settings: this.settings(node),

@@ -4,11 +4,11 @@ import { count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import type { Metrics } from '../../audit/metrics.js';
 import type { KubeClient } from '../../kube/client.js';
-import { Bell, childOf, pause } from '../../kube/clock.js';
-import { Mirror } from '../../kube/mirror.js';
+import { Notifier, childOf, pause } from '../../kube/clock.js';
+import { Informer } from '../../kube/informer.js';
 import { type Budget, type Node, NODES, type Pod, PODS } from '../../kube/resources.js';
 import type { Job, Progress } from '../drainer.js';
-import { classify, type Fate, hasReturned } from './classify.js';
+import { classify, type PodAction, hasReturned } from './classify.js';
 import { isCordoned, notCordoned } from './cordon.js';
 import { Evictor } from './evictor.js';
 import { onNode, trimPod } from './pods.js';
@@ -24,21 +24,21 @@ export interface EvacuationDeps {
   node: () => Node;
   settings: () => Settings;
   /** The cluster's budgets. The first call opens the watch, so a drain that meets no budget has none. */
-  budgets: () => Mirror<Budget>;
+  budgets: () => Informer<Budget>;
   ownNamespace?: string;
 }
 
-type Leaving = Exclude<Fate, { action: 'Leave' }> & { pod: Pod };
+type Leaving = Exclude<PodAction, { action: 'Leave' }> & { pod: Pod };
 
 /** Moves the pods off one cordoned node, and waits for them and their volumes to be gone. */
 export class Evacuation {
   private readonly life: AbortController;
   private readonly client: KubeClient;
-  private readonly bell: Bell;
-  private readonly pods: Mirror<Pod>;
+  private readonly notifier: Notifier;
+  private readonly pods: Informer<Pod>;
   private readonly evictor: Evictor;
   private readonly replacements: Replacements;
-  private watched?: Mirror<Budget>;
+  private watched?: Informer<Budget>;
   private slots = 0;
   /** A pod's fate stands for as long as the pod and the settings do, unless it rests on a budget. */
   private fates?: { source: object; byPod: WeakMap<Pod, Leaving | null> };
@@ -49,12 +49,12 @@ export class Evacuation {
   ) {
     this.life = childOf(job.signal, deps.client.signal);
     this.client = deps.client.until(this.life.signal);
-    this.bell = new Bell(this.client.clock);
-    this.pods = new Mirror(this.client, PODS, { ...onNode(job.drain().spec.target.name), trim: trimPod });
+    this.notifier = new Notifier(this.client.clock);
+    this.pods = new Informer(this.client, PODS, { ...onNode(job.drain().spec.target.name), trim: trimPod });
     this.replacements = new Replacements({
       client: this.client,
       budgets: () => this.listedBudgets(),
-      wake: this.bell.ring,
+      wake: this.notifier.notify,
     });
     this.evictor = new Evictor({
       client: this.client,
@@ -63,7 +63,7 @@ export class Evacuation {
       ended: (pod, { type }) => {
         if (type === 'DisruptionBudget') this.replacements.reconsider(pod);
         if (type === 'MultipleBudgets') this.budgets();
-        this.bell.ring();
+        this.notifier.notify();
       },
       inherited: new Map(job.drain().status?.blockers?.map((blocker) => [blocker.uid, blocker])),
     });
@@ -73,17 +73,17 @@ export class Evacuation {
     const { clock, signal } = this.client;
     try {
       // With every slot in use nothing can be done before a call ends, and that rings too.
-      this.pods.subscribe(() => this.evictor.callsInFlight < this.slots && this.bell.ring());
+      this.pods.subscribe(() => this.evictor.callsInFlight < this.slots && this.notifier.notify());
       await this.pods.start();
       for (;;) {
         signal.throwIfAborted();
-        if (!this.pods.sound) throw this.pods.fault ?? new Error('the pods cannot be listed');
+        if (!this.pods.synced) throw this.pods.error ?? new Error('the pods cannot be listed');
         const pods = this.pods.values();
         const leaving = await this.leaving(pods);
         this.assertHeld();
         if (leaving.length > 0) {
           const next = this.turn(leaving, pods);
-          await this.bell.wait(Math.min(TURN_MS, next - clock.now()), signal);
+          await this.notifier.wait(Math.min(TURN_MS, next - clock.now()), signal);
         } else if (await this.volumesDetached(pods)) {
           return;
         } else {
@@ -92,7 +92,7 @@ export class Evacuation {
       }
     } catch (error) {
       // The retry has slots of its own, and must not add to calls that are still out.
-      while (this.evictor.callsInFlight > 0 && !signal.aborted) await this.bell.wait(TURN_MS, signal);
+      while (this.evictor.callsInFlight > 0 && !signal.aborted) await this.notifier.wait(TURN_MS, signal);
       throw error;
     } finally {
       this.countSlots(0);
@@ -107,20 +107,20 @@ export class Evacuation {
     if (!isCordoned(node)) throw new BlockedError(notCordoned(node));
   }
 
-  private budgets(): Mirror<Budget> {
-    const mirror = this.deps.budgets();
-    if (mirror !== this.watched && !this.life.signal.aborted) {
-      this.watched = mirror;
-      this.life.signal.addEventListener('abort', mirror.subscribe(this.bell.ring));
+  private budgets(): Informer<Budget> {
+    const informer = this.deps.budgets();
+    if (informer !== this.watched && !this.life.signal.aborted) {
+      this.watched = informer;
+      this.life.signal.addEventListener('abort', informer.subscribe(this.notifier.notify));
     }
-    return mirror;
+    return informer;
   }
 
   private async listedBudgets(): Promise<Budget[]> {
-    const mirror = this.budgets();
-    await mirror.start();
-    if (!mirror.sound) throw mirror.fault ?? new Error('the budgets cannot be listed');
-    return mirror.values();
+    const informer = this.budgets();
+    await informer.start();
+    if (!informer.synced) throw informer.error ?? new Error('the budgets cannot be listed');
+    return informer.values();
   }
 
   private async leaving(pods: readonly Pod[]): Promise<Leaving[]> {

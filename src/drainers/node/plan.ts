@@ -4,7 +4,7 @@ import type { KubeClient } from '../../kube/client.js';
 import type { Pod } from '../../kube/resources.js';
 import { evict, refusalBlocker } from './eviction.js';
 import { needsSurge } from './surge.js';
-import { type Given, listBudgets, survey } from './survey.js';
+import { type ListOptions, listBudgets, listAndClassify } from './list-and-classify.js';
 
 export type PlannedPod = { namespace: string; name: string; uid: string } & (
   | { action: 'Leave'; why: string }
@@ -19,13 +19,13 @@ export type PlannedPod = { namespace: string; name: string; uid: string } & (
 export async function planNode(
   client: KubeClient,
   node: string,
-  given: Given,
+  given: ListOptions,
   only: (pod: Pod) => boolean = () => true,
 ): Promise<PlannedPod[]> {
-  const surveyed = await survey(client, node, given);
-  const pods = surveyed.map(({ pod }) => pod);
+  const classified = await listAndClassify(client, node, given);
+  const pods = classified.map(({ pod }) => pod);
   const budgets = await listBudgets(client, pods);
-  const chosen = surveyed.filter(({ pod }) => only(pod));
+  const chosen = classified.filter(({ pod }) => only(pod));
   return pLimit(given.settings.evictionSlots).map(chosen, async ({ pod, fate }): Promise<PlannedPod> => {
     const { namespace = '', name, uid } = pod.metadata;
     const planned = { namespace, name, uid, ...fate };

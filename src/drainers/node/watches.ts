@@ -1,17 +1,17 @@
 import type { ClusterRef, Target } from '../../api/drain.js';
 import { drainName } from '../../api/names.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
-import { Mirror } from '../../kube/mirror.js';
+import { Informer } from '../../kube/informer.js';
 import { type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
-import { SharedMirrors } from '../../kube/shared-mirrors.js';
+import { SharedInformers } from '../../kube/shared-informers.js';
 import { isMarked, trimNode } from './cordon.js';
 
 const IDLE_MS = 5 * 60_000;
 
 /** The watches that the drains of one cluster share: its nodes, and its budgets once a drain has met one. */
 export class ClusterWatches {
-  private readonly nodeMirrors = new SharedMirrors<Node>();
-  private readonly budgetMirrors = new SharedMirrors<Budget>();
+  private readonly nodeInformers = new SharedInformers<Node>();
+  private readonly budgetInformers = new SharedInformers<Budget>();
   private listener?: (target: Target, marked: boolean) => void;
 
   constructor(
@@ -25,34 +25,34 @@ export class ClusterWatches {
   }
 
   /** This cluster's own stay watched, so that a first request need not wait for a list. */
-  nodes(cluster: ClusterRef | undefined): Mirror<Node> {
+  nodes(cluster: ClusterRef | undefined): Informer<Node> {
     const idleMs = cluster ? IDLE_MS : Infinity;
-    return this.nodeMirrors.use(this.clusters.client(cluster), clusterKey(cluster), idleMs, (client) => {
-      const mirror = new Mirror(client, NODES, { trim: trimNode, onError: this.onError });
-      mirror.subscribe((current, previous) => {
+    return this.nodeInformers.use(this.clusters.client(cluster), clusterKey(cluster), idleMs, (client) => {
+      const informer = new Informer(client, NODES, { trim: trimNode, onError: this.onError });
+      informer.subscribe((current, previous) => {
         const name = (current ?? previous)?.metadata.name ?? '';
         const target: Target = { kind: 'Node', name, cluster };
         this.listener?.(target, current !== undefined && isMarked(current, drainName(target)));
       });
-      return mirror;
+      return informer;
     });
   }
 
-  openNodes(cluster: ClusterRef | undefined): Mirror<Node> | undefined {
-    return this.nodeMirrors.peek(clusterKey(cluster));
+  openNodes(cluster: ClusterRef | undefined): Informer<Node> | undefined {
+    return this.nodeInformers.peek(clusterKey(cluster));
   }
 
-  budgets(cluster: ClusterRef | undefined): Mirror<Budget> {
+  budgets(cluster: ClusterRef | undefined): Informer<Budget> {
     const trim = ({ metadata, spec, status }: Budget): Budget => ({
       metadata: { ...metadata, managedFields: undefined, annotations: undefined },
       spec,
       status: status && { ...status, conditions: undefined },
     });
-    return this.budgetMirrors.use(
+    return this.budgetInformers.use(
       this.clusters.client(cluster),
       clusterKey(cluster),
       IDLE_MS,
-      (client) => new Mirror(client, BUDGETS, { trim, onError: this.onError }),
+      (client) => new Informer(client, BUDGETS, { trim, onError: this.onError }),
     );
   }
 }

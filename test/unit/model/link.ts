@@ -1,4 +1,4 @@
-import type { OpenSearchCall, OpenSearchHttp } from '../../../src/drainers/opensearch/http.js';
+import type { OpenSearchCall, OpenSearchHttp } from '../../../src/drainers/statefulset/opensearch/http.js';
 import type { Call, Query, Transport, WatchEvent } from '../../../src/kube/transport.js';
 import { addressOf } from './cluster/api-server.js';
 import type { World } from './world.js';

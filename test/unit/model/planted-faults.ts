@@ -23,7 +23,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
       ['proof/check.ts', ' || uid !== victim.demand.uid', ''],
       ['proof/check.ts', 'live.uid !== uid', 'false'],
       ['api/proof.ts', 'carried?.uid === object.metadata.uid', 'carried !== undefined'],
-      ['gate/judge.ts', ' && (victim.demand.uid ?? status?.uid) === status?.uid', ''],
+      ['admission/handler.ts', ' && (victim.demand.uid ?? status?.uid) === status?.uid', ''],
     ],
     focus: { ...maintenance, troubles: ['re-create a Node', 'delay a watch'] },
   },
@@ -36,13 +36,13 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a proof is spent twice',
     promises: [1],
-    edits: [['machines/order.ts', 'live.length - replicas', 'sets[0].spec.replicas - replicas']],
+    edits: [['providers/deletion-order.ts', 'live.length - replicas', 'sets[0].spec.replicas - replicas']],
     focus: scaleDowns,
   },
   {
     name: "one member's proof vouches for the others",
     promises: [1, 2],
-    edits: [['gate/judge.ts', 'standings.every(', 'standings.some(']],
+    edits: [['admission/handler.ts', 'standings.every(', 'standings.some(']],
     focus: members,
   },
   {
@@ -66,7 +66,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     promises: [3],
     edits: [
       [
-        'coordinator/attempt.ts',
+        'controller/attempt.ts',
         'const trouble = facts.fault',
         `const fresh = timestamp(this.now() + parseDuration(facts.settings.timeout));
         if (!this.run && record.status.blockers) record.status = { ...record.status, deadline: fresh };
@@ -78,7 +78,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a drain proceeds though nobody chose that',
     promises: [5],
-    edits: [['coordinator/status.ts', ': settings.onTimeout;', ": 'Proceed';"]],
+    edits: [['controller/status.ts', ': settings.onTimeout;', ": 'Proceed';"]],
     focus: maintenance,
   },
   {
@@ -96,19 +96,19 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'an exclusion is lifted under a verdict that is on its way',
     promises: [1],
-    edits: [['coordinator/worker.ts', 'this.hadProof = true', 'void 0']],
+    edits: [['controller/worker.ts', 'this.hadProof = true', 'void 0']],
     focus: { ...members, troubles: ['cancel the drain of members as it is used'] },
   },
   {
     name: 'an exclusion is set before it is recorded',
     promises: [7],
-    edits: [['drainers/opensearch/member-drain.ts', 'await this.job.record({ exclusion })', 'void 0']],
+    edits: [['drainers/statefulset/opensearch/member-drain.ts', 'await this.job.record({ exclusion })', 'void 0']],
     focus: members,
   },
   {
     name: 'a repeated denial reads again',
     promises: [8],
-    edits: [['gate/judge.ts', 'if (repeated)', 'if (false)']],
+    edits: [['admission/handler.ts', 'if (repeated)', 'if (false)']],
     focus: quiet,
   },
 ];

@@ -1,4 +1,4 @@
-import type { OpenSearchCall } from '../../../src/drainers/opensearch/http.js';
+import type { OpenSearchCall } from '../../../src/drainers/statefulset/opensearch/http.js';
 import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 import { Chance } from './chance.js';
 import { Admission } from './cluster/admission.js';

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import type { Requester, Verdict } from '../audit/trail.js';
+import type { Removal } from '../requests/removal.js';
+import { type Route, routeOf } from '../requests/routes.js';
+
+const text = z.string().max(1024);
+
+const object = z
+  .object({
+    metadata: z.object({
+      name: text.optional(),
+      uid: text.optional(),
+      resourceVersion: text.optional(),
+      annotations: z.record(z.string(), z.string()).optional(),
+    }),
+    spec: z.unknown().optional(),
+    deleteOptions: z.object({ dryRun: z.array(z.string()).nullish() }).nullish(),
+  })
+  .nullish();
+
+const review = z.object({
+  apiVersion: z.literal('admission.k8s.io/v1'),
+  kind: z.literal('AdmissionReview'),
+  request: z.object({
+    uid: text.min(1),
+    operation: text,
+    resource: z.object({ group: text.default(''), version: text.regex(/^v[0-9a-z]+$/), resource: text }),
+    subResource: text.optional(),
+    namespace: text.optional(),
+    name: text.optional(),
+    userInfo: z.object({ username: z.string().default(''), groups: z.array(z.string()).nullish() }),
+    dryRun: z.boolean().nullish(),
+    object,
+    oldObject: object,
+    options: z.object({ propagationPolicy: text.optional(), orphanDependents: z.boolean().optional() }).nullish(),
+  }),
+});
+
+export type Review = { id: string } & ({ removal: Removal; route: Route } | { removal: Requester; route?: undefined });
+
+/** Returns the fault of a body that is no AdmissionReview. One that lacks what its kind needs has no route. */
+export function decodeReview(body: unknown): Review | string {
+  const parsed = review.safeParse(body);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    return `not an admission.k8s.io/v1 AdmissionReview: ${issue?.path.join('.') || 'the body'}: ${issue?.message}`;
+  }
+  const { request } = parsed.data;
+  const { operation, resource, subResource: subresource, object, oldObject } = request;
+  const route = routeOf({ operation, ...resource, subresource });
+  const removal: Removal = {
+    operation: operation as Removal['operation'],
+    ...resource,
+    subresource,
+    kind: route?.kind ?? 'Unknown',
+    namespace: request.namespace || undefined,
+    // A DELETE by collection names its items only in oldObject.
+    name: oldObject?.metadata.name ?? request.name ?? '',
+    uid: oldObject?.metadata.uid,
+    user: request.userInfo.username,
+    groups: request.userInfo.groups ?? [],
+    // kubectl asks for a dry-run eviction in the body, which the review's own flag does not reflect.
+    dryRun: request.dryRun === true || Boolean(object?.deleteOptions?.dryRun?.length),
+    object: object ?? undefined,
+    oldObject: oldObject ?? undefined,
+    options: request.options ?? undefined,
+  };
+  const whole = removal.name && (operation === 'DELETE' || object) && (operation === 'CREATE' || removal.uid);
+  return route && whole ? { id: request.uid, removal, route } : { id: request.uid, removal };
+}
+
+const MAX_CAUSES = 100;
+const UNDECIDED = ['Error', 'NotReady'];
+/** The API server cuts a warning beyond this. */
+const MAX_WARNING_LENGTH = 256;
+
+/**
+ * A denial is 403, with no Retry-After: client-go would block through ten retries, 404 reads as success, and 409 or
+ * 422 makes `kubectl apply --force` delete the object. Whoever evicts expects 429, and retries it.
+ */
+export function encodeReview({ id, removal }: Review, { verdict, reason, message, drains = [] }: Verdict): object {
+  const shown = drains.slice(0, MAX_CAUSES);
+  const refusal =
+    removal.kind === 'Pod' ? { code: 429, reason: 'TooManyRequests' } : { code: 403, reason: 'Forbidden' };
+  // A program reads these to learn which Drains to follow, or that no verdict could be reached this time.
+  const causes = UNDECIDED.includes(reason)
+    ? [{ reason: 'Undecided', message: reason }]
+    : shown.map((name) => ({ reason: 'Drain', message: name }));
+  return {
+    apiVersion: 'admission.k8s.io/v1',
+    kind: 'AdmissionReview',
+    response: {
+      uid: id,
+      allowed: verdict !== 'Denied',
+      status: verdict === 'Denied' ? { status: 'Failure', ...refusal, message, details: { causes } } : undefined,
+      warnings: verdict === 'WouldDeny' ? [message.slice(0, MAX_WARNING_LENGTH)] : undefined,
+      auditAnnotations: { verdict, reason, drains: shown.join(',') || undefined },
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Condition, dated } from '../api/fields.js';
+import { API_VERSION, POLICY_NAME, STATEFULSETS_LABEL } from '../api/names.js';
+import type { DrainPolicy, Policy } from '../api/policy.js';
+import { withDefaults } from '../api/settings.js';
+import { firstFew, messageOf } from '../api/text.js';
+import { timestamp } from '../api/time.js';
+import { windowError } from '../api/windows.js';
+import { hasStatus, type KubeClient } from '../kube/client.js';
+import { Notifier } from '../kube/clock.js';
+import type { Informer } from '../kube/informer.js';
+import { NAMESPACES, POLICIES } from '../kube/resources.js';
+import type { CoordinatorDeps } from './record.js';
+
+const RECHECK_MS = 10_000;
+
+type Finding = Omit<Condition, 'lastTransitionTime'>;
+
+function finding(type: string, faults: string[], reason: string, consequence: string): Finding {
+  if (faults.length === 0) return { type, status: 'True', reason: 'AsExpected', message: '' };
+  return { type, status: 'False', reason, message: `${firstFew(faults)}. ${consequence}` };
+}
+
+function windowsValid(policy: Policy, now: number): Finding {
+  const lists = [
+    { path: 'spec.windows', windows: policy.windows },
+    ...policy.pools.map(({ windows = [] }, index) => ({ path: `spec.pools[${index}].windows`, windows })),
+  ];
+  const faults = lists.flatMap(({ path, windows }) =>
+    windows.flatMap((window, index) => {
+      const fault = windowError(window, now);
+      return fault ? `${path}[${index}]: ${fault}` : [];
+    }),
+  );
+  return finding('WindowsValid', faults, 'InvalidWindow', 'Such a window never opens.');
+}
+
+async function namespacesLabelled(client: KubeClient, policy: Policy): Promise<Finding> {
+  const faults: string[] = [];
+  for (const name of new Set(policy.statefulSets.map(({ namespace }) => namespace))) {
+    const namespace = await client.get(NAMESPACES, { name });
+    if (namespace?.metadata.labels?.[STATEFULSETS_LABEL] !== 'guarded') faults.push(name);
+  }
+  const remedy = `kubectl label namespace ${faults[0]} ${STATEFULSETS_LABEL}=guarded`;
+  return finding('NamespacesLabelled', faults, 'LabelMissing', `Nothing there is guarded until you run: ${remedy}`);
+}
+
+async function report(client: KubeClient, object: DrainPolicy): Promise<DrainPolicy> {
+  const policy = withDefaults(object.spec);
+  const now = client.clock.now();
+  const conditions = [windowsValid(policy, now), await namespacesLabelled(client, policy)].map((each) =>
+    dated({ ...each, observedGeneration: object.metadata.generation }, object.status?.conditions, timestamp(now)),
+  );
+  if (isDeepStrictEqual(conditions, object.status?.conditions)) return object;
+  const body = { ...object, apiVersion: API_VERSION, kind: 'DrainPolicy', status: { conditions } };
+  return client.replace(POLICIES, body, 'status');
+}
+
+/** Keeps the policy's conditions current. They inform; the gate never reads them. */
+export async function reportOnPolicy({ client, log }: CoordinatorDeps, policies: Informer<DrainPolicy>): Promise<void> {
+  const notifier = new Notifier(client.clock);
+  const unsubscribe = policies.subscribe(notifier.notify);
+  while (!client.signal.aborted) {
+    const object = policies.get(POLICY_NAME);
+    try {
+      if (object) policies.upsert(await report(client, object));
+    } catch (error) {
+      const worthSaying = !hasStatus(error, 404, 409) && !client.signal.aborted;
+      if (worthSaying) log.warn(`the policy's conditions could not be written: ${messageOf(error)}`);
+    }
+    await notifier.wait(RECHECK_MS, client.signal);
+  }
+  unsubscribe();
+}

@@ -1,0 +1,29 @@
+import type { KubeClient } from '../../kube/client.js';
+import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
+import { type ClassifyOptions, classify, type PodAction, hasReturned } from './classify.js';
+import { listPods } from './pods.js';
+
+export type ListOptions = Omit<ClassifyOptions, 'budgets'>;
+
+export interface ClassifiedPod {
+  pod: Pod;
+  fate: PodAction;
+}
+
+export async function listBudgets(client: KubeClient, pods: readonly Pod[]): Promise<Budget[]> {
+  const namespaces = [...new Set(pods.map(({ metadata }) => metadata.namespace))];
+  const lists = await Promise.all(namespaces.map((namespace) => client.list(BUDGETS, { namespace })));
+  return lists.flatMap(({ items }) => items);
+}
+
+/** A live read of a node's pods, each with its fate. */
+export async function listAndClassify(client: KubeClient, node: string, given: ListOptions): Promise<ClassifiedPod[]> {
+  const pods = await listPods(client, node);
+  const returned = pods.filter((pod) => hasReturned(pod, given.cordonedAt));
+  const budgets = await listBudgets(client, returned);
+  return pods.map((pod) => ({ pod, fate: classify(pod, { ...given, budgets: () => budgets }) }));
+}
+
+export function remaining(classified: readonly ClassifiedPod[]): ClassifiedPod[] {
+  return classified.filter(({ fate }) => fate.action !== 'Leave');
+}

@@ -1,0 +1,70 @@
+import { blocked, BlockedError, type Subject } from '../../api/blocker.js';
+import type { Exclusion, Target } from '../../api/drain.js';
+import { isTerminating } from '../../api/object.js';
+import type { Policy } from '../../api/policy.js';
+import { guardOf } from '../../api/settings.js';
+import type { KubeClient } from '../../kube/client.js';
+import { type Pod, PODS, STATEFUL_SETS, type StatefulSet } from '../../kube/resources.js';
+import type { Address } from './opensearch/connection.js';
+
+/** What Kubernetes knows of a member. Its data is on a volume, so it can exist without its pod. */
+export interface Member {
+  namespace: string;
+  name: string;
+  set?: StatefulSet;
+  pod?: Pod;
+}
+
+/** From `start` up to, but not including, `end`. */
+export interface Ordinals {
+  start: number;
+  end: number;
+}
+
+export function ordinalsOf({ spec }: StatefulSet): Ordinals {
+  const start = spec?.ordinals?.start ?? 0;
+  return { start, end: start + (spec?.replicas ?? 1) };
+}
+
+export function parseMemberName(name: string): { setName: string; ordinal: number } | undefined {
+  const [, setName, ordinal] = /^(.+)-(0|[1-9][0-9]*)$/.exec(name) ?? [];
+  return setName === undefined ? undefined : { setName, ordinal: Number(ordinal) };
+}
+
+/** Whether its StatefulSet still wants it. */
+export function isWanted({ name, set }: Member): boolean {
+  const ordinal = parseMemberName(name)?.ordinal;
+  if (!set || isTerminating(set) || ordinal === undefined) return false;
+  const { start, end } = ordinalsOf(set);
+  return ordinal >= start && ordinal < end;
+}
+
+export function subjectOf({ namespace, name }: Member): Subject {
+  return { kind: 'Pod', namespace, name };
+}
+
+export async function readMember(client: KubeClient, { namespace = '', name }: Target): Promise<Member> {
+  const setName = parseMemberName(name)?.setName;
+  if (setName === undefined) return { namespace, name };
+  const [set, pod] = await Promise.all([
+    client.get(STATEFUL_SETS, { namespace, name: setName }),
+    client.get(PODS, { namespace, name }),
+  ]);
+  return { namespace, name, set, pod };
+}
+
+/** Where an exclusion was set. The policy's Secrets for that URL win, since the recorded ones may be retired. */
+export function recordedAddress(policy: Policy, namespace: string, { endpoint }: Exclusion): Address {
+  const current = policy.statefulSets.find(
+    (sets) => sets.namespace === namespace && sets.opensearch.url === endpoint.url,
+  );
+  return { namespace, endpoint: current?.opensearch ?? endpoint };
+}
+
+export function addressOf(policy: Policy, member: Member, recorded?: Exclusion): Address {
+  const guard = member.set && guardOf(policy, member.set);
+  if (guard) return { namespace: member.namespace, endpoint: guard.opensearch };
+  if (recorded) return recordedAddress(policy, member.namespace, recorded);
+  const message = "No entry of the DrainPolicy's statefulSets names a cluster for its StatefulSet. Add one.";
+  throw new BlockedError(blocked(subjectOf(member), 'WrongCluster', message));
+}

@@ -1,0 +1,119 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Drain, type Exclusion, isActive } from '../../../api/drain.js';
+import type { KubeClient } from '../../../kube/client.js';
+import { pause } from '../../../kube/clock.js';
+import type { PolicySource } from '../../../kube/policy-source.js';
+import type { Job } from '../../drainer.js';
+import type { Clusters } from './clusters.js';
+import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';
+import type { Address } from './connection.js';
+import { isExcluded, scopesLacking } from './exclusion-list.js';
+import type { Exclusions } from './exclusions.js';
+import { addressOf, readMember, recordedAddress } from '../member.js';
+import { ProgressReporter } from './progress.js';
+import type { View } from './view.js';
+
+const SIBLING_POLL_MS = 250;
+/** Siblings start together. One that does not, because a person started only this drain, is not waited for long. */
+const SIBLING_WAIT_MS = 10_000;
+
+interface Dependencies {
+  client: KubeClient;
+  policy: PolicySource;
+  clusters: Clusters;
+  exclusions: Exclusions;
+}
+
+/** One job: keeps a member excluded until it holds no shard. */
+export class MemberDrain {
+  private readonly name: string;
+  private recorded: Exclusion | undefined;
+
+  constructor(
+    private readonly deps: Dependencies,
+    private readonly job: Job,
+  ) {
+    this.name = job.drain().metadata.name;
+    this.recorded = job.drain().status?.exclusion;
+  }
+
+  async run(): Promise<void> {
+    try {
+      await this.empty();
+    } finally {
+      this.deps.exclusions.forget(this.name, this.job.signal);
+    }
+  }
+
+  private async empty(): Promise<void> {
+    const { client, policy, clusters, exclusions } = this.deps;
+    const { job } = this;
+    const { clock } = client;
+    const reporter = new ProgressReporter(clock);
+    const patientUntil = clock.now() + SIBLING_WAIT_MS;
+    let mark = clusters.mark();
+    let justWrote = false;
+    for (;;) {
+      job.signal.throwIfAborted();
+      const member = await readMember(client.until(job.signal), job.drain().spec.target);
+      const address = addressOf(policy(), member, this.recorded);
+      const view = await this.unlessAborted(clusters.view(address, mark));
+
+      const nodeId = nodeIdOf(view, member, this.recorded);
+      let waitMs = clusters.restMs;
+      if (nodeId !== undefined) await this.record(view, address, nodeId);
+      if (nodeId !== undefined && scopesLacking(view.lists, nodeId).length > 0 && !justWrote) {
+        if (clock.now() < patientUntil && job.siblings().some((sibling) => this.isAwaited(view, sibling))) {
+          waitMs = SIBLING_POLL_MS;
+        } else {
+          await exclusions.apply(view);
+          justWrote = true;
+          mark = clusters.mark();
+          continue;
+        }
+      }
+      justWrote = false;
+
+      const blockers = completionBlockers(view, member, this.recorded);
+      if (blockers.length === 0) return;
+      job.report(await this.unlessAborted(reporter.describe(view, member, blockers)));
+      // Any poll from here on will do, so the victims of one cluster share theirs.
+      mark = clusters.mark();
+      await pause(clock, waitMs, job.signal);
+    }
+  }
+
+  /** Others may share the read, so it goes on; but a silent cluster must not hold this job past its deadline. */
+  private unlessAborted<T>(read: Promise<T>): Promise<T> {
+    const { signal } = this.job;
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(signal.reason as Error);
+      signal.addEventListener('abort', abort);
+      if (signal.aborted) abort();
+      void read.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    });
+  }
+
+  /** Puts on the Drain every scope that is about to get the ID, and only then lets it be written. */
+  private async record(view: View, { namespace, endpoint }: Address, nodeId: string): Promise<void> {
+    const { policy, clusters, exclusions } = this.deps;
+    const earlier = this.recorded;
+    if (earlier && earlier.nodeId !== nodeId) {
+      // The member came back on a new volume, and the record of its old ID is about to be overwritten.
+      exclusions.forget(this.name, this.job.signal);
+      await exclusions.lift(await clusters.view(recordedAddress(policy(), namespace, earlier)), earlier);
+    }
+    const ours = earlier?.nodeId === nodeId ? earlier.scopes : [];
+    const exclusion = { nodeId, scopes: [...new Set([...ours, ...scopesLacking(view.lists, nodeId)])], endpoint };
+    if (!isDeepStrictEqual(exclusion, earlier)) await this.job.record({ exclusion });
+    this.recorded = exclusion;
+    exclusions.wish(this.name, view, exclusion, this.job.signal);
+  }
+
+  /** Excluding one victim before another would send shards to the other, and move them twice. */
+  private isAwaited(view: View, sibling: Drain): boolean {
+    const node = nodeOf(view, sibling.spec.target.name);
+    if (!node || isExcluded(view.lists, node.id) || this.deps.exclusions.hasWish(sibling.metadata.name)) return false;
+    return isActive(sibling) || sibling.status?.phase === undefined;
+  }
+}

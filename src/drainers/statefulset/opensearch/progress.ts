@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { blocked, type Blocker } from '../../../api/blocker.js';
+import { count } from '../../../api/text.js';
+import type { Clock } from '../../../kube/clock.js';
+import type { Progress } from '../../drainer.js';
+import { nodeOf } from './condition.js';
+import { isExcluded } from './exclusion-list.js';
+import { explainStuck } from './explanation.js';
+import { type Member, subjectOf } from '../member.js';
+import type { ClusterNode, View } from './view.js';
+
+/** Sizes and explanations cost the cluster more than a poll does. */
+const DETAILS_MS = 10_000;
+
+const storeReply = z.object({
+  nodes: z.record(z.string(), z.object({ indices: z.object({ store: z.object({ size_in_bytes: z.number() }) }) })),
+});
+
+const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
+
+function formatBytes(bytes: number): string {
+  const power = Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;
+}
+
+async function readSize({ connection }: View, { id }: ClusterNode): Promise<string | undefined> {
+  const path = `/_nodes/${id}/stats/indices/store?filter_path=nodes.*.indices.store.size_in_bytes`;
+  const store = (await connection.call('GET', path, storeReply)).nodes[id]?.indices.store;
+  return store && formatBytes(store.size_in_bytes);
+}
+
+/** Words one member's progress. The details only inform, so a failure to read them blocks nothing. */
+export class ProgressReporter {
+  private details?: { state: string; time: number; size?: string; stuck?: string };
+
+  constructor(private readonly clock: Clock) {}
+
+  async describe(view: View, member: Member, blockers: Blocker[]): Promise<Progress> {
+    const node = nodeOf(view, member.name);
+    if (!node?.shards.length) return { message: node ? 'no shards left' : 'absent from the cluster', blockers };
+
+    const idle = isExcluded(view.lists, node.id) && !node.shards.some(({ moving }) => moving);
+    const state = `${node.shards.length} ${idle}`;
+    if (this.details?.state !== state || this.clock.now() - this.details.time >= DETAILS_MS) {
+      const [size, stuck] = await Promise.all([
+        readSize(view, node).catch(() => undefined),
+        idle ? explainStuck(view.connection, node, 1).catch(() => undefined) : undefined,
+      ]);
+      this.details = { state, time: this.clock.now(), size, stuck };
+    }
+    const { size, stuck } = this.details;
+    return {
+      message: `${count(node.shards.length, 'shard')}${size ? ` (${size})` : ''} left`,
+      blockers: stuck
+        ? [
+            blocked(subjectOf(member), 'ShardsCannotMove', stuck),
+            ...blockers.filter((b) => b.reason !== 'DataRemaining'),
+          ]
+        : blockers,
+    };
+  }
+}

@@ -1,0 +1,163 @@
+import { type KubeObject, withoutManagedFields } from '../api/object.js';
+import { messageOf } from '../api/text.js';
+import { ApiError, hasStatus, type KubeClient, type Ref, type Scope } from './client.js';
+import { backoff, pause } from './clock.js';
+import type { Resource } from './resources.js';
+import type { WatchEvent } from './transport.js';
+
+/** How long an informer may be out of touch before nobody should rely on it. */
+const STALE_AFTER_MS = 15_000;
+
+/** `current` is missing for a deletion, `previous` for an arrival. */
+export type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
+
+export interface InformerOptions<T> extends Scope {
+  /** Keeps only what the reader needs. */
+  trim?: (object: T) => T;
+  onError?: (error: unknown) => void;
+}
+
+function keyOf({ namespace, name }: Ref): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+function versionOf(object: KubeObject | undefined): bigint {
+  return BigInt(object?.metadata.resourceVersion ?? 0);
+}
+
+/**
+ * A copy of a collection, kept current by a list and a watch until the client's signal aborts. Unlike client-node's
+ * informer it pages, backs off, and recovers from errors, expired versions and silent connections.
+ */
+export class Informer<T extends KubeObject> {
+  private items = new Map<string, T>();
+  private readonly listeners = new Set<Listener<T>>();
+  private readonly trim: (object: T) => T;
+  private listed = false;
+  private version = '0';
+  private failure?: { error: unknown; since: number };
+  private firstTry?: Promise<void>;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly resource: Resource<T>,
+    private readonly options: InformerOptions<T> = {},
+  ) {
+    this.trim = options.trim ?? withoutManagedFields;
+  }
+
+  /** Resolves after the first try to list, which may have failed: see `error`. Later calls start nothing new. */
+  start(): Promise<void> {
+    return (this.firstTry ??= new Promise((tried) => void this.follow(tried)));
+  }
+
+  /** Why the copy is not being kept current at this moment. */
+  get error(): Error | undefined {
+    if (!this.failure) return this.listed ? undefined : new Error(`${this.resource.plural} have not been listed yet`);
+    return this.failure.error instanceof Error ? this.failure.error : new Error(messageOf(this.failure.error));
+  }
+
+  /** Listed, and not out of touch for long. */
+  get synced(): boolean {
+    return this.listed && (!this.failure || this.client.clock.now() - this.failure.since < STALE_AFTER_MS);
+  }
+
+  get(name: string, namespace?: string): T | undefined {
+    return this.items.get(keyOf({ name, namespace }));
+  }
+
+  values(): T[] {
+    return [...this.items.values()];
+  }
+
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: Listener<T>): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Takes in the reply to a read or write, unless the watch has already passed it. Returns the object. */
+  upsert(object: T): T {
+    if (versionOf(object) > BigInt(this.version)) this.store(object, false);
+    return object;
+  }
+
+  private store(object: T, deleted: boolean): void {
+    const key = keyOf(object.metadata);
+    const previous = this.items.get(key);
+    if (deleted ? versionOf(previous) > versionOf(object) : versionOf(previous) >= versionOf(object)) return;
+    const current = deleted ? undefined : this.trim(object);
+    if (current) this.items.set(key, current);
+    else this.items.delete(key);
+    this.notify(current, previous);
+  }
+
+  private notify(current: T | undefined, previous: T | undefined): void {
+    if (current?.metadata.resourceVersion === previous?.metadata.resourceVersion) return;
+    for (const listener of this.listeners) {
+      try {
+        listener(current, previous);
+      } catch (error) {
+        this.options.onError?.(error);
+      }
+    }
+  }
+
+  private get scope(): Scope {
+    const { namespace, labelSelector, fieldSelector } = this.options;
+    return { namespace, labelSelector, fieldSelector };
+  }
+
+  private async list(): Promise<void> {
+    const { items, resourceVersion } = await this.client.list(this.resource, this.scope, this.trim);
+    const before = this.items;
+    this.items = new Map(items.map((item) => [keyOf(item.metadata), item]));
+    // What was upserted while the list was on its way is newer than the list. A version that the watch itself
+    // reached is not kept: a list below it means that etcd was restored.
+    const newest = BigInt(resourceVersion) > BigInt(this.version) ? resourceVersion : this.version;
+    for (const [key, item] of before) if (versionOf(item) > BigInt(newest)) this.items.set(key, item);
+    this.version = resourceVersion;
+    this.listed = true;
+    this.failure = undefined;
+    for (const key of new Set([...before.keys(), ...this.items.keys()])) {
+      this.notify(this.items.get(key), before.get(key));
+    }
+  }
+
+  private async watch(): Promise<void> {
+    let refusal: ApiError | undefined;
+    await this.client.watch(this.resource, this.scope, this.version, (event: WatchEvent) => {
+      if (event.type === 'ERROR') {
+        refusal = new ApiError({ status: event.object.code ?? 500, body: event.object });
+      } else {
+        this.version = event.object.metadata.resourceVersion;
+        if (event.type !== 'BOOKMARK') this.store(event.object as T, event.type === 'DELETED');
+      }
+    });
+    if (refusal) throw refusal;
+  }
+
+  private async follow(tried: () => void): Promise<void> {
+    const { clock, signal } = this.client;
+    let mustList = true;
+    for (let hasty = 0; !signal.aborted;) {
+      const began = clock.now();
+      try {
+        if (mustList) await this.list();
+        mustList = false;
+        tried();
+        await this.watch();
+      } catch (error) {
+        mustList = true;
+        if (!hasStatus(error, 410) && !signal.aborted) {
+          if (!this.failure) this.options.onError?.(error);
+          this.failure = { error, since: this.failure?.since ?? clock.now() };
+        }
+      }
+      tried();
+      hasty = clock.now() - began < 5000 ? hasty + 1 : 0;
+      if (hasty > 0) await pause(clock, backoff(clock, hasty, 100, 2000), signal);
+    }
+    tried();
+  }
+}

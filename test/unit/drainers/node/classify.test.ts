@@ -1,0 +1,93 @@
+import { describe, expect, test } from 'vitest';
+import { withDefaults } from '../../../../src/api/settings.js';
+import { classify } from '../../../../src/drainers/node/classify.js';
+import type { Json } from '../../../sandbox/index.js';
+import { budget, CORDONED_AT, ownedBy, pod, secondsLater } from './objects.js';
+
+const fateOf = (shape: Json, policy: Json = {}, budgets: Json[] = []): Json =>
+  classify(pod('p', shape), {
+    settings: withDefaults(policy),
+    cordonedAt: CORDONED_AT,
+    budgets: () => budgets,
+    ownNamespace: 'draingate',
+  });
+const verdictOn = (...args: Parameters<typeof fateOf>) => fateOf(...args).blocker?.reason ?? fateOf(...args).action;
+
+const bare = { ownerReferences: undefined };
+const emptyDir = { spec: { volumes: [{ name: 'v', emptyDir: {} }] } };
+const doNotDisrupt = { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } };
+const rule = (action: string, more?: Json) => ({ podRules: [{ action, ...more }] });
+
+test.for([
+  ["a controller's pod", 'Evict', {}, {}],
+  ['a Pending pod', 'Evict', { status: { phase: 'Pending' } }, {}],
+  ['a mirror pod', 'Leave', { ...bare, annotations: { 'kubernetes.io/config.mirror': '' } }, {}],
+  ['a DaemonSet pod, whatever a rule says', 'Leave', { ownerReferences: ownedBy('DaemonSet') }, rule('Evict')],
+  ['a finished pod', 'Leave', { ...bare, status: { phase: 'Failed' } }, rule('Wait')],
+  ['a pod labelled skip', 'Leave', { labels: { 'cluster.x-k8s.io/drain': 'skip' } }, rule('Evict')],
+  ['a pod labelled wait-completed', 'Waiting', { labels: { 'cluster.x-k8s.io/drain': 'wait-completed' } }, {}],
+  ['do-not-disrupt under an Evict rule', 'Waiting', doNotDisrupt, rule('Evict')],
+  ['do-not-disrupt under a Skip rule', 'Leave', doNotDisrupt, rule('Skip')],
+  ['a terminating pod', 'Terminating', { ...bare, deletionTimestamp: secondsLater(30) }, {}],
+  ['a bare pod', 'Unmanaged', bare, {}],
+  ['a pod whose owner is no controller', 'Unmanaged', { ownerReferences: [{ kind: 'DaemonSet' }] }, {}],
+  ['a bare pod that the policy gives up', 'Evict', bare, { unmanagedPods: 'Evict' }],
+  ['a pod that a surge released', 'Evict', { ...bare, annotations: { 'draingate.io/surge': '{}' } }, {}],
+  ['an emptyDir', 'Evict', emptyDir, {}],
+  ['an emptyDir that the policy protects', 'LocalData', emptyDir, { emptyDirPods: 'Block' }],
+  ['a protected emptyDir under an Evict rule', 'Evict', emptyDir, { emptyDirPods: 'Block', ...rule('Evict') }],
+  ["a pod outside a rule's namespaces", 'Evict', {}, rule('Skip', { namespaces: ['other'] })],
+  ["a pod outside a rule's selector", 'Evict', {}, rule('Skip', { selector: { matchLabels: { app: 'db' } } })],
+  ['a pod that two rules match', 'Waiting', {}, { podRules: [{ action: 'Wait' }, { action: 'Skip' }] }],
+] as const)('%s: %s', ([, verdict, shape, policy]) => {
+  expect(verdictOn(shape, policy)).toBe(verdict);
+});
+
+test("tiers go by a rule's order, then ordinary before critical, with draingate's own last", () => {
+  const critical = { spec: { priority: 2_000_000_000 } };
+  const own = { namespace: 'draingate', labels: { 'app.kubernetes.io/name': 'draingate' } };
+  const tiers = [
+    fateOf(critical, rule('Evict', { order: -1 })),
+    fateOf({ spec: { priority: 1_000_000_000 } }),
+    fateOf(critical),
+    fateOf({}, rule('Evict', { order: 1 })),
+    fateOf(critical, rule('Evict', { order: 1000 })),
+    fateOf(own, rule('Evict', { order: -1000 })),
+  ].map(({ tier }) => tier);
+  expect(tiers).toEqual([...new Set(tiers)].sort((a, b) => a - b));
+});
+
+describe('a pod that arrives after the cordon', () => {
+  const late = (toleration: Json, more?: Json) => ({
+    creationTimestamp: secondsLater(1),
+    spec: { tolerations: [toleration] },
+    ...more,
+  });
+  const all = { operator: 'Exists' };
+
+  test.for([
+    [all, 'Leave'],
+    [{ key: 'node.kubernetes.io/unschedulable', operator: 'Exists', effect: 'NoSchedule' }, 'Leave'],
+    [{ key: 'node.kubernetes.io/unschedulable', value: 'yes' }, 'Evict'],
+    [{ operator: 'Exists', effect: 'NoExecute' }, 'Evict'],
+    [{ key: 'gpu', operator: 'Exists' }, 'Evict'],
+  ] as const)('tolerating %j: %s', ([toleration, verdict]) => {
+    expect(verdictOn(late(toleration))).toBe(verdict);
+  });
+
+  test("is evicted if it came in the cordon's own second", () => {
+    expect(verdictOn(late(all, { creationTimestamp: secondsLater(0) }))).toBe('Evict');
+  });
+
+  test('arrives when it is bound, not when it is created', () => {
+    const status = { conditions: [{ type: 'PodScheduled', lastTransitionTime: secondsLater(1) }] };
+    expect(verdictOn(late(all, { creationTimestamp: secondsLater(-60), status }))).toBe('Leave');
+  });
+
+  test('blocks if it has no controller, or a budget covers it', () => {
+    expect(verdictOn(late(all, bare))).toBe('Unmanaged');
+    expect(verdictOn(late(all), {}, [budget({}, {})])).toBe('KeepsReturning');
+    expect(verdictOn(late(all), {}, [budget({}, null)])).toBe('Leave');
+    expect(verdictOn(late(all, { namespace: 'other' }), {}, [budget({}, {})])).toBe('Leave');
+  });
+});

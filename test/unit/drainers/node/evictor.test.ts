@@ -1,0 +1,125 @@
+import { expect, test } from 'vitest';
+import { Metrics } from '../../../../src/audit/metrics.js';
+import { Evictor } from '../../../../src/drainers/node/evictor.js';
+import type { Reply } from '../../../../src/kube/transport.js';
+import type { Json } from '../../../sandbox/index.js';
+import { budget, BUDGET_REFUSAL, CORDONED_AT, pod, scriptedClient, secondsLater, settle } from './objects.js';
+
+const ACCEPTED = { status: 201, body: {} };
+
+function drainOf(pods: Json[], slots: number, inherited: Json[] = []) {
+  const open: { name: string; answer: (reply: Reply) => void }[] = [];
+  const { client, time, life } = scriptedClient(
+    ({ body }: Json) => new Promise((answer) => open.push({ name: body.metadata.name, answer })),
+  );
+  const budgets = [budget()];
+  const evictor = new Evictor({
+    client,
+    metrics: new Metrics(),
+    budgets: () => budgets,
+    ended: () => {},
+    inherited: new Map(inherited.map((blocker) => [blocker.uid, blocker])),
+  });
+  return {
+    time,
+    life,
+    budgets,
+    reasons: () => pods.map((each) => evictor.blockerOf(each, false).reason),
+    /** Returns the pods whose calls are in flight. */
+    turn(): string[] {
+      evictor.notice(pods, CORDONED_AT);
+      evictor.turn(pods, slots);
+      return open.map(({ name }) => name);
+    },
+    async answer(reply: Reply): Promise<void> {
+      for (const call of open.splice(0)) call.answer(reply);
+      await settle();
+    },
+  };
+}
+
+const named = (...names: string[]) => names.map((name) => pod(name));
+
+test('a slot is held for the call alone, and a pod without a call comes before every retry', async () => {
+  const drain = drainOf(named('a', 'b', 'c'), 2);
+  expect(drain.turn()).toEqual(['a', 'b']);
+  expect(drain.turn()).toEqual(['a', 'b']);
+  expect(drain.reasons()).toEqual(['Evicting', 'Evicting', 'NeverAttempted']);
+  await drain.answer(BUDGET_REFUSAL);
+  expect(drain.reasons()).toEqual(['DisruptionBudget', 'DisruptionBudget', 'NeverAttempted']);
+  drain.time.now += 60_000;
+  expect(drain.turn()).toEqual(['c', 'a']);
+});
+
+test('retries back off from half a second to fifteen', async () => {
+  const drain = drainOf(named('a'), 1);
+  drain.turn();
+  for (const wait of [500, 1000, 2000, 4000, 8000, 15_000, 15_000]) {
+    await drain.answer(BUDGET_REFUSAL);
+    drain.time.now += wait - 1;
+    expect(drain.turn()).toEqual([]);
+    drain.time.now += 1;
+    expect(drain.turn()).toEqual(['a']);
+  }
+});
+
+test('a budget wakes at once as many pods as it has room for, and once for each state of it', async () => {
+  const drain = drainOf(named('a', 'b', 'c'), 5);
+  drain.turn();
+  await drain.answer(BUDGET_REFUSAL);
+  drain.budgets[0] = budget({ disruptionsAllowed: 2, observedGeneration: 0 });
+  expect(drain.turn()).toEqual([]);
+  drain.budgets[0] = budget({ disruptionsAllowed: 2 });
+  expect(drain.turn()).toEqual(['a', 'b']);
+  await drain.answer(BUDGET_REFUSAL);
+  expect(drain.turn()).toEqual([]);
+});
+
+test("room in a budget does not cut short another webhook's Retry-After", async () => {
+  const drain = drainOf(named('a'), 5);
+  drain.turn();
+  await drain.answer({ status: 429, body: {}, retryAfterSeconds: 10 });
+  drain.budgets[0] = budget({ disruptionsAllowed: 1 });
+  drain.time.now += 9999;
+  expect(drain.turn()).toEqual([]);
+});
+
+test('after the deadline no call starts, and a late reply blames nobody', async () => {
+  const drain = drainOf(named('a', 'b'), 1);
+  drain.turn();
+  drain.life.abort();
+  await drain.answer({ status: 500, body: {} });
+  expect(drain.turn()).toEqual([]);
+  expect(drain.reasons()).toEqual(['Evicting', 'NeverAttempted']);
+});
+
+test('after a restart it repeats an earlier refusal, and no reason that may have lapsed', () => {
+  const earlier = [
+    { uid: 'uid-a', reason: 'DisruptionBudget' },
+    { uid: 'uid-b', reason: 'Unmanaged' },
+  ];
+  expect(drainOf(named('a', 'b'), 1, earlier).reasons()).toEqual(['DisruptionBudget', 'NeverAttempted']);
+});
+
+test("a pod that tolerates the cordon is not evicted in the cordon's own second", () => {
+  const drain = drainOf([pod('a', { spec: { tolerations: [{ operator: 'Exists' }] } }), pod('b')], 5);
+  drain.time.now += 599;
+  expect(drain.turn()).toEqual(['b']);
+  drain.time.now += 1;
+  expect(drain.turn()).toEqual(['b', 'a']);
+});
+
+test.for([
+  ['made after the cordon are evicted three times over', 1, 3],
+  ['made before the cordon and bound late are all evicted', -1, 8],
+] as const)("one controller's pods that are %s", async ([, created, evictions]) => {
+  const pods: Json[] = [];
+  const drain = drainOf(pods, 5);
+  const called = [];
+  for (let i = 0; i < 8; i++) {
+    pods[0] = pod(`p${i}`, { creationTimestamp: secondsLater(created) });
+    called.push(...drain.turn());
+    await drain.answer(ACCEPTED);
+  }
+  expect(called).toHaveLength(evictions);
+});
