@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { report } from './cli/exit.js';
+import { report } from './cli/shared/exit.js';
 import { commandFirst, createProgram } from './cli/program.js';
-import { Terminal } from './cli/terminal.js';
+import { Terminal } from './cli/shared/terminal.js';
 
 // A reader such as `head` may leave early, which is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

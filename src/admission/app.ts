@@ -9,7 +9,7 @@ import { observed } from './observed.js';
 import { decodeReview, encodeReview, type Review } from './review.js';
 
 export interface AppDeps {
-  judge: (review: Review) => Verdict | Promise<Verdict>;
+  handle: (review: Review) => Verdict | Promise<Verdict>;
   log: Logger;
   metrics: Metrics;
 }
@@ -18,13 +18,13 @@ export interface AppDeps {
 export function admissionApp(deps: AppDeps): Express {
   const intake = new Intake();
   const answerWith =
-    (judge: AppDeps['judge']): RequestHandler =>
+    (handle: AppDeps['handle']): RequestHandler =>
     (request, response) =>
       intake.read(request, response, async (body) => {
         const review = decodeReview(body);
         if (typeof review === 'string') throw new Refusal(400, review);
         const began = performance.now();
-        const verdict = await judge(review);
+        const verdict = await handle(review);
         recordVerdict(deps, review.removal, verdict, (performance.now() - began) / 1000);
         // The log is written at the end of this turn, and no verdict may take effect before it is on record.
         await setImmediate();
@@ -44,7 +44,7 @@ export function admissionApp(deps: AppDeps): Express {
 
   return express()
     .disable('x-powered-by')
-    .post('/validate', answerWith(deps.judge))
+    .post('/validate', answerWith(deps.handle))
     .post('/observe', answerWith(observed))
     .use(refuse);
 }

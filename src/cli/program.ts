@@ -1,14 +1,34 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { plain } from '../api/text.js';
-import { clusterCommands } from './commands.js';
-import { EXIT_MEANINGS } from './exit.js';
+import { auditCommand } from './audit/command.js';
+import { cancelCommand } from './cancel/command.js';
+import { deleteCommand } from './delete/command.js';
+import { drainCommand } from './drain/command.js';
+import { planCommand } from './plan/command.js';
+import { scaleCommand } from './scale/command.js';
 import { serveCommand } from './serve.js';
-import type { Terminal } from './terminal.js';
+import { EXIT_MEANINGS } from './shared/exit.js';
+import type { Terminal } from './shared/terminal.js';
+import { statusCommand } from './status/command.js';
+import { uninstallCommand } from './uninstall/command.js';
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
-function complainInOneLine(command: Command, help: string): void {
+/** In the order in which the help lists them. */
+const COMMANDS = [
+  planCommand,
+  drainCommand,
+  deleteCommand,
+  scaleCommand,
+  statusCommand,
+  cancelCommand,
+  auditCommand,
+  uninstallCommand,
+  serveCommand,
+];
+
+function reportErrorsInOneLine(command: Command, help: string): void {
   command.exitOverride().configureOutput({
     outputError: (text, write) => write(`draingate: ${plain(text.trim().replace(/^error: /, ''))} (see ${help})\n`),
   });
@@ -20,9 +40,10 @@ export function createProgram(terminal: Terminal): Command {
     .description('Refuses to remove a Kubernetes node until it has drained it.')
     .version(version)
     .addHelpText('after', `\nExit codes:\n${codes.join('\n')}\n\nEach command has examples: draingate COMMAND --help`);
-  complainInOneLine(program, 'draingate --help');
-  for (const command of [...clusterCommands(terminal), serveCommand()]) {
-    complainInOneLine(command, `draingate ${command.name()} --help`);
+  reportErrorsInOneLine(program, 'draingate --help');
+  for (const createCommand of COMMANDS) {
+    const command = createCommand(terminal);
+    reportErrorsInOneLine(command, `draingate ${command.name()} --help`);
     program.addCommand(command);
   }
   return program;

@@ -1,8 +1,12 @@
 import { setFlagsFromString } from 'node:v8';
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { examplesHelp } from './commands.js';
-import { EXIT, Stop } from './exit.js';
+import { InvalidArgumentError, Option } from 'commander';
 import type { ServeOptions } from '../server/serve.js';
+import { EXIT, Stop } from './shared/exit.js';
+import { type Example, Subcommand } from './shared/subcommand.js';
+
+const EXAMPLES: Example[] = [
+  ['Run outside a pod, on loopback', 'draingate serve --kubeconfig sandbox.yaml --host 127.0.0.1'],
+];
 
 /**
  * Left alone, V8 lets garbage grow to several times the live heap, which doubles the resident size under a stream of
@@ -20,10 +24,9 @@ function namespace(text: string): string {
   throw new InvalidArgumentError('A namespace is up to 63 lower-case letters, digits and hyphens.');
 }
 
-export function serveCommand(): Command {
-  return new Command('serve')
+export function serveCommand(): Subcommand {
+  return new Subcommand('serve', EXAMPLES)
     .summary('run the webhook and the drain coordinator')
-    .addHelpText('after', examplesHelp('serve'))
     .description('Run the webhook and, while this replica holds the Lease, the drain coordinator.')
     .option('--kubeconfig <file>', "the cluster to guard (default: the pod's service account)")
     .option('--namespace <name>', "draingate's own namespace", namespace, 'draingate')

@@ -18,7 +18,7 @@ import { childOf, orElse, pause, systemClock as clock } from '../kube/clock.js';
 import { readKubeconfig } from '../kube/kubeconfig.js';
 import { lead } from '../kube/lease.js';
 import { connect } from '../kube/transport.js';
-import { keepFileCertificate, keepOwnCertificate, type ServingCertificate } from '../tls/certificates.js';
+import { watchCertificateFiles, maintainOwnCertificate, type ServingCertificate } from '../tls/certificates.js';
 import { startReplica } from './compose.js';
 
 export interface ServeOptions {
@@ -79,7 +79,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   const gate = https.createServer(
     { ...SLOW_CLIENT_LIMITS, ...authority },
-    admissionApp({ judge: replica.judge, log, metrics }),
+    admissionApp({ handle: replica.judge, log, metrics }),
   );
   gate.prependListener('secureConnection', (socket: TLSSocket) => {
     if (clientName && socket.getPeerCertificate().subject?.CN !== clientName) socket.destroy();
@@ -105,10 +105,10 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   try {
     if (tlsCert && tlsKey)
-      await keepFileCertificate({ clock, signal: life.signal, log }, { cert: tlsCert, key: tlsKey }, use);
+      await watchCertificateFiles({ clock, signal: life.signal, log }, { cert: tlsCert, key: tlsKey }, use);
     await listen(gate, options.port, host);
     await listen(probes, options.metricsPort, host);
-    if (!tlsCert) keepOwnCertificate({ client, namespace, log }, use);
+    if (!tlsCert) maintainOwnCertificate({ client, namespace, log }, use);
     log.info({ gate: gate.address(), metrics: probes.address() }, 'listening');
     for (const signal of ['SIGTERM', 'SIGINT'])
       process.once(signal, () => contending.abort(new Error('shutting down')));

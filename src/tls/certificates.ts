@@ -30,7 +30,7 @@ export const FILE_POLL_MS = 2000;
  * Keeps draingate's own CA, its serving certificate and the caBundle current, until the client's signal aborts.
  * `use` gets only certificates that the caBundle trusts. Every replica runs this.
  */
-export function keepOwnCertificate(deps: ClusterDeps, use: Use): void {
+export function maintainOwnCertificate(deps: ClusterDeps, use: Use): void {
   const { client, namespace } = deps;
   const changed = new Notifier(client.clock);
   const watches = [
@@ -97,7 +97,7 @@ async function readCertificate(files: Files, known?: ServingCertificate): Promis
  * Serves a certificate from files, and again whenever they change. It polls, because the kubelet swaps a directory
  * behind a symbolic link. Only the first read can fail: after that, bad files leave the last good pair in use.
  */
-export async function keepFileCertificate(
+export async function watchCertificateFiles(
   { clock, signal, log }: { clock: Clock; signal: AbortSignal; log: Logger },
   files: Files,
   use: Use,

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { auditResult, drainsResult, planResult, requestResult, uninstallResult } from '../../src/cli/results.js';
+import { auditResult, drainsResult, planResult, requestResult, uninstallResult } from '../../src/cli/shared/results.js';
 import { paths, until, useSandbox } from '../sandbox/index.js';
 import { installCrds, startPool, v1beta2 } from '../sandbox/machines/index.js';
 import { guardedLabels } from '../sandbox/opensearch-operator.js';

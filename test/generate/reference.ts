@@ -6,12 +6,12 @@ import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { BLOCKER_REASONS } from '../../src/api/blocker.js';
 import { drainSchema, type OpenApiSchema, policySchema } from '../../src/api/crds.js';
-import { KINDS } from '../../src/cli/arguments.js';
-import { EXAMPLES } from '../../src/cli/commands.js';
-import { EXIT_MEANINGS } from '../../src/cli/exit.js';
+import { KINDS } from '../../src/cli/shared/arguments.js';
+import { EXIT_MEANINGS } from '../../src/cli/shared/exit.js';
 import { createProgram } from '../../src/cli/program.js';
-import * as results from '../../src/cli/results.js';
-import { Terminal } from '../../src/cli/terminal.js';
+import * as results from '../../src/cli/shared/results.js';
+import type { Subcommand } from '../../src/cli/shared/subcommand.js';
+import { Terminal } from '../../src/cli/shared/terminal.js';
 
 export const referenceFile = fileURLToPath(new URL('../../docs/reference.md', import.meta.url));
 
@@ -63,7 +63,7 @@ function flags(command: Command, options: readonly Option[]): string {
 function commandSection(command: Command, common: readonly Option[]): string {
   const isCommon = ({ flags, description }: Option) =>
     common.some((one) => one.flags === flags && one.description === description);
-  const examples = EXAMPLES[command.name()]?.map(([what, line]) => `# ${what}\n${line}`).join('\n\n');
+  const examples = (command as Subcommand).examples.map(([purpose, line]) => `# ${purpose}\n${line}`).join('\n\n');
   const own = command.options.filter((option) => !isCommon(option));
   return [
     `### ${command.name()}`,

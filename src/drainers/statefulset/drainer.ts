@@ -7,7 +7,7 @@ import { NAMESPACES, type Pod, PODS } from '../../kube/resources.js';
 import type { Drainer, Holder, Job, Sighting, Verification } from '../drainer.js';
 import { Clusters } from './opensearch/clusters.js';
 import { clusterBlockers, completionBlockers, dataBlockers, nodeOf } from './opensearch/condition.js';
-import type { Wiring } from './opensearch/connection.js';
+import type { ConnectionDeps } from './opensearch/connection.js';
 import { Exclusions } from './opensearch/exclusions.js';
 import { explainStuck } from './opensearch/explanation.js';
 import { MemberDrain } from './opensearch/member-drain.js';
@@ -49,7 +49,7 @@ export class OpenSearchDrainer implements Drainer {
   private readonly clusters: Clusters;
   private readonly exclusions = new Exclusions();
 
-  constructor({ policy, ...wiring }: Wiring & { policy: PolicySource }) {
+  constructor({ policy, ...wiring }: ConnectionDeps & { policy: PolicySource }) {
     this.client = wiring.client;
     this.policy = policy;
     this.clusters = new Clusters(wiring);
@@ -125,7 +125,7 @@ export class OpenSearchDrainer implements Drainer {
     const exclusion = status?.exclusion;
     if (!exclusion?.scopes.length) return;
     const view = await this.recordedView(namespace, exclusion);
-    if (view) await this.exclusions.lift(view, exclusion);
+    if (view) await this.exclusions.remove(view, exclusion);
   }
 
   /** Nothing if the cluster, or the Secrets that open it, went with the namespace: no retry would ever reach it. */

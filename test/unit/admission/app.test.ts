@@ -5,7 +5,7 @@ import { pino } from 'pino';
 import request from 'supertest';
 import { describe, expect, test } from 'vitest';
 import { Metrics } from '../../../src/audit/metrics.js';
-import { isUndecided } from '../../../src/cli/request.js';
+import { isUndecided } from '../../../src/cli/shared/request-removal.js';
 import { admissionApp } from '../../../src/admission/app.js';
 import {
   countValues,
@@ -26,7 +26,7 @@ function gate(verdict = allowance) {
   const [lines, judged] = [[], []];
   const metrics = new Metrics();
   const log = pino({ base: undefined }, { write: (line) => lines.push(line) });
-  const app = admissionApp({ judge: (each) => (judged.push(each), verdict), log, metrics });
+  const app = admissionApp({ handle: (each) => (judged.push(each), verdict), log, metrics });
   const post = (body, path = '/validate') => request(app).post(path).type('json').send(body);
   return { app, post, lines, judged, metrics };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { AuditLog, recordsOfDrains } from '../../../src/cli/audit-records.js';
-import { auditResult } from '../../../src/cli/results.js';
+import { AuditLog, recordsOfDrains } from '../../../src/cli/audit/records.js';
+import { auditResult } from '../../../src/cli/shared/results.js';
 import { builtProgram, run } from '../../sandbox/index.js';
 
 const at = (seconds) => new Date(seconds * 1000).toISOString();

@@ -3,17 +3,16 @@ import { delimiter, join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { momentOption, parseNames } from '../../../src/cli/arguments.js';
-import { EXAMPLES } from '../../../src/cli/commands.js';
-import { findCredentials } from '../../../src/cli/credentials.js';
-import { span, viewsOf } from '../../../src/cli/drain-view.js';
-import { stallAdvice } from '../../../src/cli/drain.js';
-import { INSTALLED, WEBHOOK } from '../../../src/cli/installation.js';
+import { momentOption, parseNames } from '../../../src/cli/shared/arguments.js';
+import { findCredentials } from '../../../src/cli/shared/credentials.js';
+import { span, viewsOf } from '../../../src/cli/shared/drain-view.js';
+import { stallAdvice } from '../../../src/cli/shared/update-drains.js';
+import { INSTALLED, WEBHOOK } from '../../../src/cli/shared/installation.js';
 import { commandFirst, createProgram } from '../../../src/cli/program.js';
-import { drainsAwaited, hasGivenUp } from '../../../src/cli/request.js';
-import { statusLines } from '../../../src/cli/status.js';
-import { Terminal } from '../../../src/cli/terminal.js';
-import { coordinatorStopped } from '../../../src/cli/uninstall.js';
+import { drainsAwaited, hasGivenUp } from '../../../src/cli/shared/request-removal.js';
+import { statusLines } from '../../../src/cli/status/run.js';
+import { Terminal } from '../../../src/cli/shared/terminal.js';
+import { coordinatorStopped } from '../../../src/cli/uninstall/run.js';
 import { KubeClient } from '../../../src/kube/client.js';
 import { referenceFile, renderReference } from '../../generate/reference.js';
 import { builtProgram, freePort, run, scratchDirectory } from '../../sandbox/index.js';
@@ -132,15 +131,20 @@ describe('the command line', () => {
     for (const bad of ['1970-01-01T02:00:00', '5', '2026-13-01']) expect(() => momentOption(bad, 0)).toThrow('24h');
   });
 
-  test.each(Object.entries(EXAMPLES))('the examples of %s parse', async (name, examples) => {
-    for (const [, line] of examples) {
-      const program = createProgram(screen().terminal);
-      let ran;
-      program.commands.forEach((command) => command.action(() => void (ran = command.name())));
-      await program.parseAsync(line.split(/(?:^|\| )draingate /)[1].split(' '), { from: 'user' });
-      expect(ran).toBe(name);
-    }
-  });
+  const { commands } = createProgram(screen().terminal);
+  test.each(commands.map((command) => [command.name(), command.examples]))(
+    'the examples of %s parse',
+    async (name, examples) => {
+      expect(examples).not.toEqual([]);
+      for (const [, line] of examples) {
+        const program = createProgram(screen().terminal);
+        let ran;
+        program.commands.forEach((command) => command.action(() => void (ran = command.name())));
+        await program.parseAsync(line.split(/(?:^|\| )draingate /)[1].split(' '), { from: 'user' });
+        expect(ran).toBe(name);
+      }
+    },
+  );
 
   const cli = (args, env = {}) =>
     run(process.execPath, [builtProgram, ...args], {

@@ -7,7 +7,7 @@ import { connect, createServer } from 'node:tls';
 import { pino } from 'pino';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../../src/kube/clock.js';
-import { keepFileCertificate, type ServingCertificate } from '../../../src/tls/certificates.js';
+import { watchCertificateFiles, type ServingCertificate } from '../../../src/tls/certificates.js';
 import { AUTHORITY_LIFE_MS, DAY_MS, issueServing, type KeyPair } from '../../../src/tls/issue.js';
 import { bundleOf, expiryOf, OVERLAP_MS, rotate, trusts, type Stored } from '../../../src/tls/rotation.js';
 import { scratchDirectory, until } from '../../sandbox/index.js';
@@ -115,7 +115,7 @@ describe('a certificate from files', () => {
     const warnings: string[] = [];
     const clock = { ...systemClock, after: (_ms: number, callback: () => void) => systemClock.after(5, callback) };
     const log = pino({ level: 'warn' }, { write: (line) => void warnings.push(line) });
-    const keep = () => keepFileCertificate({ clock, signal: stop.signal, log }, files, (one) => used.push(one));
+    const keep = () => watchCertificateFiles({ clock, signal: stop.signal, log }, files, (one) => used.push(one));
     const write = ({ cert, key }: KeyPair) => (writeFileSync(files.cert, cert), writeFileSync(files.key, key));
     return { used, warnings, keep, write };
   }

@@ -1,4 +1,4 @@
-import { type Address, Connection, type Wiring } from './connection.js';
+import { type Address, Connection, type ConnectionDeps } from './connection.js';
 import { SharedReads } from './shared-reads.js';
 import { readView, type View } from './view.js';
 
@@ -13,7 +13,7 @@ export class Clusters {
   restMs = SHORTEST_REST_MS;
   private readonly polls = new SharedReads<View>();
 
-  constructor(private readonly wiring: Wiring) {}
+  constructor(private readonly wiring: ConnectionDeps) {}
 
   /** Callers take this before their first await, so that those who began together share a poll. */
   mark(): number {

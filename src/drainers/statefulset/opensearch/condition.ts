@@ -9,7 +9,10 @@ import type { ClusterNode, View } from './view.js';
 export function nodeOf({ nodes, connection }: View, name: string): ClusterNode | undefined {
   const named = nodes.filter((node) => node.name === name);
   if (named.length <= 1) return named[0];
-  throw connection.doubt('WrongCluster', `${named.length} of its nodes are named ${name}. Give each its own name.`);
+  throw connection.blockedError(
+    'WrongCluster',
+    `${named.length} of its nodes are named ${name}. Give each its own name.`,
+  );
 }
 
 /** The ID to keep excluded. An absent member comes back under the one it had. */

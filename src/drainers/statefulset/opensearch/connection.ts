@@ -16,7 +16,7 @@ export interface Address {
   endpoint: OpenSearchEndpoint;
 }
 
-export interface Wiring {
+export interface ConnectionDeps {
   client: KubeClient;
   secrets: Secrets;
   http: OpenSearchHttp;
@@ -25,28 +25,26 @@ export interface Wiring {
 /** Calls to one cluster. Every failure is a BlockedError that quotes no reply, since a reply can echo credentials. */
 export class Connection {
   private constructor(
-    private readonly wiring: Wiring,
+    private readonly deps: ConnectionDeps,
     readonly url: string,
     private readonly access: Pick<OpenSearchCall, 'credentials' | 'ca'>,
   ) {}
 
   /** Reads the Secrets anew, so that a rotation needs no restart. */
-  static async open(wiring: Wiring, { namespace, endpoint }: Address): Promise<Connection> {
+  static async open(deps: ConnectionDeps, { namespace, endpoint }: Address): Promise<Connection> {
     const { credentialsSecretRef: login, caSecretRef: authority } = endpoint;
-    const [username, password] = login
-      ? await wiring.secrets.read(namespace, login.name, ['username', 'password'])
-      : [];
-    const [ca] = authority ? await wiring.secrets.read(namespace, authority.name, [authority.key ?? 'ca.crt']) : [];
+    const [username, password] = login ? await deps.secrets.read(namespace, login.name, ['username', 'password']) : [];
+    const [ca] = authority ? await deps.secrets.read(namespace, authority.name, [authority.key ?? 'ca.crt']) : [];
     const credentials = username === undefined || password === undefined ? undefined : { username, password };
-    return new Connection(wiring, endpoint.url, { credentials, ca });
+    return new Connection(deps, endpoint.url, { credentials, ca });
   }
 
-  doubt(reason: BlockerReason, message: string): BlockedError {
+  blockedError(reason: BlockerReason, message: string): BlockedError {
     return new BlockedError(blocked({ kind: 'Cluster', name: this.url }, reason, message));
   }
 
   async call<T>(method: OpenSearchCall['method'], path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
-    const { client, http } = this.wiring;
+    const { client, http } = this.deps;
     const what = `${method} ${path.split('?')[0]}`;
     const call = { method, url: this.url.replace(/\/+$/, '') + path, body, ...this.access };
     const { status, text } = await within(client.clock, CALL_TIMEOUT_MS, client.signal, (signal) =>
@@ -59,7 +57,7 @@ export class Connection {
     try {
       return schema.parse(JSON.parse(text));
     } catch {
-      throw this.doubt(
+      throw this.blockedError(
         'BadReply',
         `The reply to ${what} is malformed or incomplete. Check that the url leads to OpenSearch's HTTP port, and that no proxy changes replies.`,
       );
@@ -72,7 +70,7 @@ export class Connection {
     const remedy = /CERT|SIGNATURE|TLS|SSL|EPROTO/.test(cause)
       ? "Check that caSecretRef holds the CA of its certificate, and that the url's scheme and host fit that certificate."
       : 'Check that it is up, that the url is right and that no NetworkPolicy keeps draingate out.';
-    return this.doubt('Unreachable', `OpenSearch cannot be read (${cause}). ${remedy}`);
+    return this.blockedError('Unreachable', `OpenSearch cannot be read (${cause}). ${remedy}`);
   }
 
   private refusal(what: string, status: number): BlockedError {
@@ -81,22 +79,25 @@ export class Connection {
       const remedy = this.access.credentials
         ? 'Correct the username and password in the Secret that credentialsSecretRef names.'
         : 'Name a Secret with a username and password in credentialsSecretRef.';
-      return this.doubt('CredentialsRejected', `${answered}. ${remedy}`);
+      return this.blockedError('CredentialsRejected', `${answered}. ${remedy}`);
     }
     if (status === 403) {
-      return this.doubt(
+      return this.blockedError(
         'CredentialsRejected',
         `${answered}. Give the user cluster:monitor/* and cluster:admin/settings/update, and lift any read-only block on the cluster.`,
       );
     }
     if (status >= 500 || status === 429) {
-      return this.doubt('Unreachable', `${answered}. Check its health and its log; draingate keeps trying.`);
+      return this.blockedError('Unreachable', `${answered}. Check its health and its log; draingate keeps trying.`);
     }
     if (status >= 300 && status < 400) {
-      return this.doubt('BadReply', `${answered}. draingate follows no redirect: put the final address in the url.`);
+      return this.blockedError(
+        'BadReply',
+        `${answered}. draingate follows no redirect: put the final address in the url.`,
+      );
     }
     return what.startsWith('PUT')
-      ? this.doubt('WriteRefused', `${answered}. Its log says why it refuses changes to the cluster settings.`)
-      : this.doubt('BadReply', `${answered}. Check that the url leads to OpenSearch's HTTP port.`);
+      ? this.blockedError('WriteRefused', `${answered}. Its log says why it refuses changes to the cluster settings.`)
+      : this.blockedError('BadReply', `${answered}. Check that the url leads to OpenSearch's HTTP port.`);
   }
 }

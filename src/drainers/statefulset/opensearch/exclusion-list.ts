@@ -39,7 +39,10 @@ export async function writeLists(
     Object.fromEntries(scopes),
   );
   if (!acknowledged) {
-    throw connection.doubt('WriteRefused', 'Not every node confirmed the change of settings. draingate keeps trying.');
+    throw connection.blockedError(
+      'WriteRefused',
+      'Not every node confirmed the change of settings. draingate keeps trying.',
+    );
   }
 }
 

@@ -41,7 +41,7 @@ export class MemberDrain {
     try {
       await this.empty();
     } finally {
-      this.deps.exclusions.forget(this.name, this.job.signal);
+      this.deps.exclusions.unregister(this.name, this.job.signal);
     }
   }
 
@@ -100,20 +100,21 @@ export class MemberDrain {
     const earlier = this.recorded;
     if (earlier && earlier.nodeId !== nodeId) {
       // The member came back on a new volume, and the record of its old ID is about to be overwritten.
-      exclusions.forget(this.name, this.job.signal);
-      await exclusions.lift(await clusters.view(recordedAddress(policy(), namespace, earlier)), earlier);
+      exclusions.unregister(this.name, this.job.signal);
+      await exclusions.remove(await clusters.view(recordedAddress(policy(), namespace, earlier)), earlier);
     }
     const ours = earlier?.nodeId === nodeId ? earlier.scopes : [];
     const exclusion = { nodeId, scopes: [...new Set([...ours, ...scopesLacking(view.lists, nodeId)])], endpoint };
     if (!isDeepStrictEqual(exclusion, earlier)) await this.job.record({ exclusion });
     this.recorded = exclusion;
-    exclusions.wish(this.name, view, exclusion, this.job.signal);
+    exclusions.register(this.name, view, exclusion, this.job.signal);
   }
 
   /** Excluding one victim before another would send shards to the other, and move them twice. */
   private isAwaited(view: View, sibling: Drain): boolean {
     const node = nodeOf(view, sibling.spec.target.name);
-    if (!node || isExcluded(view.lists, node.id) || this.deps.exclusions.hasWish(sibling.metadata.name)) return false;
+    if (!node || isExcluded(view.lists, node.id) || this.deps.exclusions.isRegistered(sibling.metadata.name))
+      return false;
     return isActive(sibling) || sibling.status?.phase === undefined;
   }
 }

@@ -107,7 +107,7 @@ export async function readView(connection: Connection): Promise<View> {
     const placed = placement(state, health);
     if (placed) return { connection, uuid: state.cluster_uuid, lists, ...placed };
   }
-  throw connection.doubt(
+  throw connection.blockedError(
     'BadReply',
     'The routing table lacks shards or nodes that the cluster health counts. Check that the user may see every index, and that the url leads to one cluster only.',
   );

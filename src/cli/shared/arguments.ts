@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
-import { messageOf } from '../api/text.js';
-import { parseDuration } from '../api/time.js';
+import { messageOf } from '../../api/text.js';
+import { parseDuration } from '../../api/time.js';
 import { EXIT, Stop } from './exit.js';
 
 const MACHINE_GROUPS = ['cluster.x-k8s.io', 'machine.openshift.io'];

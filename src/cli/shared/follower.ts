@@ -1,9 +1,9 @@
-import type { Drain } from '../api/drain.js';
-import { describeTarget } from '../api/names.js';
-import { firstFew, messageOf } from '../api/text.js';
-import { Notifier } from '../kube/clock.js';
-import { Informer } from '../kube/informer.js';
-import { DRAINS } from '../kube/resources.js';
+import type { Drain } from '../../api/drain.js';
+import { describeTarget } from '../../api/names.js';
+import { firstFew, messageOf } from '../../api/text.js';
+import { Notifier } from '../../kube/clock.js';
+import { Informer } from '../../kube/informer.js';
+import { DRAINS } from '../../kube/resources.js';
 import type { Connection } from './connection.js';
 import { blockerLines, headline, stateOf, viewsOf } from './drain-view.js';
 import { EXIT, Stop } from './exit.js';

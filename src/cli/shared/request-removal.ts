@@ -1,14 +1,14 @@
-import type { Drain } from '../api/drain.js';
-import { isTerminating, type KubeObject } from '../api/object.js';
-import { messageOf } from '../api/text.js';
-import { ApiError, pathOf, type Status } from '../kube/client.js';
-import type { Reply } from '../kube/transport.js';
-import type { Named } from './arguments.js';
+// What `delete` and `scale` share: repeat a request that draingate denies until its drains have finished.
+import type { Drain } from '../../api/drain.js';
+import { isTerminating } from '../../api/object.js';
+import { messageOf } from '../../api/text.js';
+import { ApiError, type Status } from '../../kube/client.js';
+import type { Reply } from '../../kube/transport.js';
 import type { Connection } from './connection.js';
 import { summary, viewsOf } from './drain-view.js';
 import { EXIT, Stop } from './exit.js';
 import { blockedBy, Follower } from './follower.js';
-import { find, type Found } from './locate.js';
+import type { Found } from './locate.js';
 import type { RequestResult } from './results.js';
 
 const ASK_EVERY_MS = 2000;
@@ -44,7 +44,11 @@ function isBeingUndone(drain: Drain): boolean {
 }
 
 /** Asks, follows the drains that the denial names, and asks again until the request passes. */
-async function insist(connection: Connection, follower: Follower, ask: () => Promise<Reply>): Promise<Reply> {
+async function retryUntilAllowed(
+  connection: Connection,
+  follower: Follower,
+  ask: () => Promise<Reply>,
+): Promise<Reply> {
   const { client, terminal } = connection;
   const { clock } = client;
   await follower.drains.start();
@@ -93,7 +97,7 @@ async function insist(connection: Connection, follower: Follower, ask: () => Pro
   }
 }
 
-async function request(
+export async function requestRemoval(
   connection: Connection,
   { id: object }: Found,
   replicas: number | undefined,
@@ -108,7 +112,7 @@ async function request(
     drains: viewsOf(follower.current()),
   });
   try {
-    const { warning } = await insist(connection, follower, ask);
+    const { warning } = await retryUntilAllowed(connection, follower, ask);
     if (warning) terminal.note({ text: `Warning: ${warning.replace(/^299 - "|"$/g, '')}`, style: 'yellow' });
   } catch (error) {
     if (json && error instanceof Stop && error.code !== EXIT.error) terminal.json(result(false));
@@ -120,46 +124,4 @@ async function request(
   const done = replicas === undefined ? 'deleted' : `scaled to ${replicas}`;
   if (json) terminal.json(result(true));
   else terminal.print([`${object.kind.toLowerCase()}/${object.name} ${done}`]);
-}
-
-export async function deleteObject(connection: Connection, named: Named): Promise<void> {
-  const found = await find(connection, named);
-  const { metadata } = found.object;
-  const path = pathOf(found.resource, metadata);
-  await request(connection, found, undefined, async () => {
-    const reply = await connection.client.send({
-      method: 'DELETE',
-      path,
-      body: { preconditions: { uid: metadata.uid } },
-    });
-    if (
-      reply.status === 409 &&
-      (await connection.client.get(found.resource, metadata))?.metadata.uid !== metadata.uid
-    ) {
-      throw new Stop(EXIT.error, `${metadata.name} has been replaced by another of that name, which was not deleted`);
-    }
-    // Somebody else's request got through first.
-    return reply.status === 404 ? { ...reply, status: 200 } : reply;
-  });
-}
-
-type Scale = KubeObject & { spec?: { replicas?: number } };
-
-export async function scale(connection: Connection, named: Named, replicas: number): Promise<void> {
-  const { client } = connection;
-  const found = await find(connection, named);
-  const { uid, name } = found.object.metadata;
-  const path = pathOf(found.resource, found.object.metadata, 'scale');
-  let first: number | undefined;
-  await request(connection, found, replicas, async () => {
-    const { metadata, spec } = await client.call<Scale>({ method: 'GET', path });
-    const current = spec?.replicas ?? 0;
-    first ??= current;
-    // A drain can take an hour, and the count was chosen for the object as it was before.
-    if (metadata.uid !== uid || (current !== first && current !== replicas)) {
-      throw new Stop(EXIT.error, `somebody else has set ${name} to ${current} meanwhile: run this again to overrule`);
-    }
-    const body = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { replicas } };
-    return client.send({ method: 'PATCH', path, body });
-  });
 }

@@ -1,11 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { describeSubject } from '../api/blocker.js';
-import type { Drain } from '../api/drain.js';
-import { count, messageOf } from '../api/text.js';
-import { type AuditFilter, AuditLog, recordsOfDrains } from './audit-records.js';
-import type { AuditResult } from './results.js';
-import { table, type Terminal } from './terminal.js';
+import { describeSubject } from '../../api/blocker.js';
+import type { Drain } from '../../api/drain.js';
+import { count, messageOf } from '../../api/text.js';
+import { type AuditFilter, AuditLog, recordsOfDrains } from './records.js';
+import type { AuditResult } from '../shared/results.js';
+import { table, type Terminal } from '../shared/terminal.js';
 
 export interface AuditOptions extends AuditFilter {
   output?: 'json';

@@ -1,8 +1,8 @@
-import { describeSubject } from '../api/blocker.js';
-import type { Drain } from '../api/drain.js';
-import { describeTarget } from '../api/names.js';
-import { compareText, count } from '../api/text.js';
-import { instant } from '../api/time.js';
+import { describeSubject } from '../../api/blocker.js';
+import type { Drain } from '../../api/drain.js';
+import { describeTarget } from '../../api/names.js';
+import { compareText, count } from '../../api/text.js';
+import { instant } from '../../api/time.js';
 import type { DrainView } from './results.js';
 import type { Line, Style } from './terminal.js';
 

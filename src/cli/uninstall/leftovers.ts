@@ -1,7 +1,7 @@
-// What draingate has changed in the cluster, as chores that take it back with the caller's credentials.
+// What draingate has changed in the cluster, as steps that take it back with the caller's credentials.
 import { pino } from 'pino';
-import { blockerFor } from '../api/blocker.js';
-import type { Drain, Target } from '../api/drain.js';
+import { blockerFor } from '../../api/blocker.js';
+import type { Drain, Target } from '../../api/drain.js';
 import {
   describeTarget,
   drainName,
@@ -9,26 +9,26 @@ import {
   PROOF_ANNOTATION,
   SURGE_ANNOTATION,
   UNDO_FINALIZER,
-} from '../api/names.js';
-import { isTerminating, type KubeObject } from '../api/object.js';
-import { Metrics } from '../audit/metrics.js';
-import { isTornDown } from '../controller/facts.js';
-import { readMachine } from '../controller/marks.js';
-import { undoDrain } from '../controller/undo.js';
-import type { Drainers } from '../drainers/drainer.js';
-import { isMarked, trimNode } from '../drainers/node/cordon.js';
-import { restoreSurges } from '../drainers/node/surge.js';
-import { openSearchHttp } from '../drainers/statefulset/opensearch/http.js';
-import { hasStatus, type KubeClient, retryConflicts } from '../kube/client.js';
-import { DRAINS, NODES, type Pod, PODS, type Resource } from '../kube/resources.js';
-import { connect } from '../kube/transport.js';
-import { type Machine, machinesOf } from '../providers/provider.js';
-import { PROVIDERS } from '../providers/registry.js';
-import { createDrainers } from '../server/compose.js';
-import { readPolicy } from './connection.js';
-import type { Step } from './results.js';
+} from '../../api/names.js';
+import { isTerminating, type KubeObject } from '../../api/object.js';
+import { Metrics } from '../../audit/metrics.js';
+import { isTornDown } from '../../controller/facts.js';
+import { readMachine } from '../../controller/marks.js';
+import { undoDrain } from '../../controller/undo.js';
+import type { Drainers } from '../../drainers/drainer.js';
+import { isMarked, trimNode } from '../../drainers/node/cordon.js';
+import { restoreSurges } from '../../drainers/node/surge.js';
+import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
+import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
+import { DRAINS, NODES, type Pod, PODS, type Resource } from '../../kube/resources.js';
+import { connect } from '../../kube/transport.js';
+import { type Machine, machinesOf } from '../../providers/provider.js';
+import { PROVIDERS } from '../../providers/registry.js';
+import { createDrainers } from '../../server/compose.js';
+import { readPolicy } from '../shared/connection.js';
+import type { StepResult } from '../shared/results.js';
 
-export interface Chore extends Omit<Step, 'state'> {
+export interface Step extends Omit<StepResult, 'state'> {
   /** Returns why it is too early, if it is. */
   run(): Promise<string | void>;
 }
@@ -83,7 +83,7 @@ export class Leftovers {
   }
 
   /** Each Drain is deleted only after its undo, since it is the one record of what is to be undone. */
-  async drains(): Promise<Chore[]> {
+  async drains(): Promise<Step[]> {
     return (await listIfServed(this.client, DRAINS)).map((drain) => ({
       action: isHeld(drain) ? 'Undo' : 'Delete',
       object: { kind: 'Drain', name: drain.metadata.name },
@@ -92,20 +92,20 @@ export class Leftovers {
         if (isHeld(drain) && !(await this.undo(drain))) {
           return `${describeTarget(drain.spec.target)} is being removed, and nothing is undone before it has gone`;
         }
-        return this.forget(drain);
+        return this.deleteDrain(drain);
       },
     }));
   }
 
   /** Marks that no Drain accounts for, as after a finalizer was stripped. */
-  async strays(): Promise<Chore[]> {
+  async orphans(): Promise<Step[]> {
     const { client, drainers } = this;
     const held = (await listIfServed(client, DRAINS)).filter(isHeld);
-    const isStray = (object: KubeObject, target: Target): boolean =>
+    const isOrphan = (object: KubeObject, target: Target): boolean =>
       !isTerminating(object) && !held.some(({ metadata }) => metadata.name === drainName(target));
-    const chores: Chore[] = [];
-    const add = (kind: string, { metadata: { namespace, name } }: KubeObject, run: Chore['run']): void => {
-      chores.push({ action: 'Undo', object: { kind, namespace, name }, message: 'changes that no Drain records', run });
+    const steps: Step[] = [];
+    const add = (kind: string, { metadata: { namespace, name } }: KubeObject, run: Step['run']): void => {
+      steps.push({ action: 'Undo', object: { kind, namespace, name }, message: 'changes that no Drain records', run });
     };
     const unmark = (target: Target) => () =>
       drainers[target.kind].undo({ metadata: { name: drainName(target) }, spec: { target } } as Drain);
@@ -125,19 +125,19 @@ export class Leftovers {
     }
     for (const node of (await client.list(NODES, {}, trimNode)).items) {
       const target: Target = { kind: 'Node', name: node.metadata.name };
-      if (isMarked(node, drainName(target)) && isStray(node, target) && !leaving.has(target.name))
+      if (isMarked(node, drainName(target)) && isOrphan(node, target) && !leaving.has(target.name))
         add('Node', node, unmark(target));
     }
     for (const pod of (await client.list(PODS, {}, podMarks)).items) {
       const { name, namespace, annotations = {} } = pod.metadata;
       const member: Target = { kind: 'Pod', namespace, name };
       const node = pod.spec?.nodeName;
-      if (PROOF_ANNOTATION in annotations && isStray(pod, member)) add('Pod', pod, unmark(member));
-      if (SURGE_ANNOTATION in annotations && node && isStray(pod, { kind: 'Node', name: node })) {
+      if (PROOF_ANNOTATION in annotations && isOrphan(pod, member)) add('Pod', pod, unmark(member));
+      if (SURGE_ANNOTATION in annotations && node && isOrphan(pod, { kind: 'Node', name: node })) {
         add('Pod', pod, () => restoreSurges(client, node));
       }
     }
-    return chores;
+    return steps;
   }
 
   /** False while the victim is leaving. */
@@ -153,7 +153,7 @@ export class Leftovers {
     return undoDrain(drain, { client, drainers });
   }
 
-  private async forget(drain: Drain): Promise<void> {
+  private async deleteDrain(drain: Drain): Promise<void> {
     await this.client.delete(DRAINS, drain);
     await retryConflicts(async () => {
       const live = await this.client.get(DRAINS, drain.metadata);

@@ -1,17 +1,17 @@
-import { isTerminating, type KubeObject } from '../api/object.js';
-import { count, messageOf } from '../api/text.js';
-import { isFinished } from '../drainers/node/pods.js';
-import { type KubeClient, pathOf } from '../kube/client.js';
-import { pause } from '../kube/clock.js';
-import { INSTALLATION_NAME } from '../kube/installation.js';
-import { LEASES } from '../kube/lease.js';
-import { NAMESPACES, PODS } from '../kube/resources.js';
-import { type Connection, inCallersTerms } from './connection.js';
-import { EXIT, Stop } from './exit.js';
-import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from './installation.js';
-import { type Chore, Leftovers } from './leftovers.js';
-import type { Step, UninstallResult } from './results.js';
-import type { Line } from './terminal.js';
+import { isTerminating, type KubeObject } from '../../api/object.js';
+import { count, messageOf } from '../../api/text.js';
+import { isFinished } from '../../drainers/node/pods.js';
+import { type KubeClient, pathOf } from '../../kube/client.js';
+import { pause } from '../../kube/clock.js';
+import { INSTALLATION_NAME } from '../../kube/installation.js';
+import { LEASES } from '../../kube/lease.js';
+import { NAMESPACES, PODS } from '../../kube/resources.js';
+import { type Connection, inCallersTerms } from '../shared/connection.js';
+import { EXIT, Stop } from '../shared/exit.js';
+import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../shared/installation.js';
+import { type Step, Leftovers } from './leftovers.js';
+import type { StepResult, UninstallResult } from '../shared/results.js';
+import type { Line } from '../shared/terminal.js';
 
 export interface UninstallOptions {
   namespace?: string;
@@ -46,7 +46,7 @@ export async function coordinatorStopped(client: KubeClient, namespace: string):
 }
 
 /** The namespace goes only if the manifest made it and nobody else runs anything in it. */
-async function namespaceChores(client: KubeClient, name: string): Promise<Chore[]> {
+async function namespaceSteps(client: KubeClient, name: string): Promise<Step[]> {
   const namespace = await client.get(NAMESPACES, { name });
   if (!namespace || isTerminating(namespace)) return [];
   const object = { kind: 'Namespace', name };
@@ -61,9 +61,9 @@ async function namespaceChores(client: KubeClient, name: string): Promise<Chore[
   return [{ action: 'Keep', object, message, run: () => Promise.resolve() }];
 }
 
-async function deletions(client: KubeClient, parts: Part[], namespace: string): Promise<Chore[]> {
+async function deletions(client: KubeClient, parts: Part[], namespace: string): Promise<Step[]> {
   const found = await Promise.all(parts.map((part) => readPart(client, part, namespace)));
-  return parts.flatMap(({ kind, resource, name }, index): Chore[] => {
+  return parts.flatMap(({ kind, resource, name }, index): Step[] => {
     const live = found[index];
     if (!live) return [];
     const object = { kind, namespace: live.metadata.namespace, name };
@@ -71,7 +71,7 @@ async function deletions(client: KubeClient, parts: Part[], namespace: string): 
   });
 }
 
-async function scaleToZero(client: KubeClient, namespace: string): Promise<Chore[]> {
+async function scaleToZero(client: KubeClient, namespace: string): Promise<Step[]> {
   const deployment = await readPart(client, DEPLOYMENT, namespace);
   if (!deployment?.spec?.replicas) return [];
   const path = pathOf(DEPLOYMENT.resource, deployment.metadata, 'scale');
@@ -88,7 +88,7 @@ const VERBS: Record<string, [string, string]> = {
   Keep: ['keep', 'kept'],
 };
 
-function stepLine({ action, object: { kind, namespace, name }, state, message }: Step): Line {
+function stepLine({ action, object: { kind, namespace, name }, state, message }: StepResult): Line {
   const [verb, past] = VERBS[action] ?? [action, action];
   const lead = { Planned: `would ${verb}`, Done: past, Failed: `could not ${verb}` }[state];
   const text = `${lead} ${kind.toLowerCase()}/${name}${namespace ? ` in ${namespace}` : ''}${message ? `: ${message}` : ''}`;
@@ -102,38 +102,38 @@ export async function uninstall(connection: Connection, options: UninstallOption
   if (found !== undefined && found !== namespace) {
     throw new Stop(EXIT.usage, `draingate is installed in ${found}, not in ${namespace}: leave --namespace out`);
   }
-  const steps: Step[] = [];
-  const record = ({ action, object, message }: Chore, state: Step['state'], fault?: unknown): void => {
-    const step = { action, object, state, message: state === 'Failed' ? messageOf(inCallersTerms(fault)) : message };
-    steps.push(step);
-    if (!json) terminal.print([stepLine(step)]);
+  const results: StepResult[] = [];
+  const record = ({ action, object, message }: Step, state: StepResult['state'], error?: unknown): void => {
+    const result = { action, object, state, message: state === 'Failed' ? messageOf(inCallersTerms(error)) : message };
+    results.push(result);
+    if (!json) terminal.print([stepLine(result)]);
   };
-  const inOrder = async (chores: Chore[]): Promise<void> => {
-    for (const chore of chores) {
-      if (options.yes) await chore.run();
-      record(chore, options.yes ? 'Done' : 'Planned');
+  const inOrder = async (steps: Step[]): Promise<void> => {
+    for (const step of steps) {
+      if (options.yes) await step.run();
+      record(step, options.yes ? 'Done' : 'Planned');
     }
   };
   /** One that fails holds up no other. Those whose victim is on its way out are tried again until time is up. */
-  const undo = async (chores: Chore[]): Promise<void> => {
-    if (!options.yes) return inOrder(chores);
-    for (let round = 1; chores.length > 0; round++) {
-      const waiting: Chore[] = [];
-      for (const chore of chores) {
+  const undo = async (steps: Step[]): Promise<void> => {
+    if (!options.yes) return inOrder(steps);
+    for (let round = 1; steps.length > 0; round++) {
+      const waiting: Step[] = [];
+      for (const step of steps) {
         try {
-          const obstacle = await chore.run();
-          if (!obstacle) record(chore, 'Done');
-          else if (client.clock.now() < connection.waitUntil) waiting.push(chore);
-          else record(chore, 'Failed', obstacle);
+          const obstacle = await step.run();
+          if (!obstacle) record(step, 'Done');
+          else if (client.clock.now() < connection.waitUntil) waiting.push(step);
+          else record(step, 'Failed', obstacle);
         } catch (error) {
           client.signal.throwIfAborted();
-          record(chore, 'Failed', error);
+          record(step, 'Failed', error);
         }
       }
       if (waiting.length === 0) return;
       if (round === 1) terminal.note(`Waiting for ${count(waiting.length, 'victim')} to finish leaving.`);
       await pause(client.clock, 2 * POLL_MS, client.signal);
-      chores = waiting;
+      steps = waiting;
     }
   };
   const again = suggest(`uninstall --yes${options.keepInstallation ? ' --keep-installation' : ''} -n ${namespace}`);
@@ -148,25 +148,22 @@ export async function uninstall(connection: Connection, options: UninstallOption
     }
     const leftovers = await Leftovers.open(client, namespace);
     await undo(await leftovers.drains());
-    await undo(await leftovers.strays());
-    const failed = steps.filter(({ state }) => state === 'Failed').length;
+    await undo(await leftovers.orphans());
+    const failed = results.filter(({ state }) => state === 'Failed').length;
     if (failed > 0) {
       const kept = `the gate is off, but ${count(failed, 'thing')} could not be undone, so the rest stays installed`;
       throw new Stop(EXIT.blocked, `${kept}: clear the cause, then run ${again}`);
     }
     if (!options.keepInstallation) {
-      await inOrder([
-        ...(await deletions(client, INSTALLED, namespace)),
-        ...(await namespaceChores(client, namespace)),
-      ]);
+      await inOrder([...(await deletions(client, INSTALLED, namespace)), ...(await namespaceSteps(client, namespace))]);
     }
     complete = options.yes === true;
   } catch (error) {
     const interrupted = options.yes && error instanceof Stop && error.code === EXIT.interrupted;
     throw interrupted ? new Stop(error.code, `interrupted; to finish, run ${again}`) : error;
   } finally {
-    if (json) terminal.json({ namespace, complete, steps } satisfies UninstallResult);
+    if (json) terminal.json({ namespace, complete, steps: results } satisfies UninstallResult);
   }
-  if (steps.length === 0) terminal.note('Nothing of draingate is left to remove.');
+  if (results.length === 0) terminal.note('Nothing of draingate is left to remove.');
   else if (!options.yes) terminal.note(`Nothing was changed. To do this, run: ${again}`);
 }

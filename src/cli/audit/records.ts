@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Drain } from '../api/drain.js';
-import { compareText } from '../api/text.js';
-import { instant, timestamp } from '../api/time.js';
-import type { AuditRecord } from './results.js';
+import type { Drain } from '../../api/drain.js';
+import { compareText } from '../../api/text.js';
+import { instant, timestamp } from '../../api/time.js';
+import type { AuditRecord } from '../shared/results.js';
 
 export interface AuditFilter {
   since?: number;

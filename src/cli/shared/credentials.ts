@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
-import { firstFew } from '../api/text.js';
-import { readKubeconfig } from '../kube/kubeconfig.js';
+import { firstFew } from '../../api/text.js';
+import { readKubeconfig } from '../../kube/kubeconfig.js';
 
 export interface CredentialOptions {
   kubeconfig?: string;

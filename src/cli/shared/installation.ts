@@ -1,7 +1,7 @@
-import type { KubeObject } from '../api/object.js';
-import { hasStatus, type KubeClient } from '../kube/client.js';
-import { INSTALLATION_NAME } from '../kube/installation.js';
-import { resource, type Resource } from '../kube/resources.js';
+import type { KubeObject } from '../../api/object.js';
+import { hasStatus, type KubeClient } from '../../kube/client.js';
+import { INSTALLATION_NAME } from '../../kube/installation.js';
+import { resource, type Resource } from '../../kube/resources.js';
 
 /** One object of an installation. Its names are fixed, since a cluster has one gate. */
 export interface Part<T = KubeObject> {

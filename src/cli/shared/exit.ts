@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { messageOf } from '../api/text.js';
+import { messageOf } from '../../api/text.js';
 
 export const EXIT = { done: 0, error: 1, usage: 2, blocked: 3, stillRunning: 4, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];

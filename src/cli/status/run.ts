@@ -1,12 +1,12 @@
-import { describeTarget } from '../api/names.js';
-import { count } from '../api/text.js';
-import { instant } from '../api/time.js';
-import type { Named } from './arguments.js';
-import { type Connection, listDrains } from './connection.js';
-import { blockerLines, span, stateOf, styleOf, viewsOf } from './drain-view.js';
-import { drainsNamed } from './locate.js';
-import type { DrainsResult, DrainView } from './results.js';
-import { type Line, table } from './terminal.js';
+import { describeTarget } from '../../api/names.js';
+import { count } from '../../api/text.js';
+import { instant } from '../../api/time.js';
+import type { Named } from '../shared/arguments.js';
+import { type Connection, listDrains } from '../shared/connection.js';
+import { blockerLines, span, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
+import { drainsNamed } from '../shared/locate.js';
+import type { DrainsResult, DrainView } from '../shared/results.js';
+import { type Line, table } from '../shared/terminal.js';
 
 function since(view: DrainView): string | undefined {
   if (view.phase === 'Queued') return view.queueTime;

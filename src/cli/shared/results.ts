@@ -1,8 +1,8 @@
 // What `-o json` prints. Scripts depend on it: add fields, and never rename, retype or remove one.
 import { z } from 'zod';
-import { blocker } from '../api/blocker.js';
-import { drainSpec, drainStatus } from '../api/drain.js';
-import { time } from '../api/fields.js';
+import { blocker } from '../../api/blocker.js';
+import { drainSpec, drainStatus } from '../../api/drain.js';
+import { time } from '../../api/fields.js';
 
 const status = drainStatus.shape;
 
@@ -104,7 +104,7 @@ const step = z.object({
   state: z.enum(['Planned', 'Done', 'Failed']).describe('Planned without --yes.'),
   message: z.string().optional().describe('More about it, or why it failed.'),
 });
-export type Step = z.infer<typeof step>;
+export type StepResult = z.infer<typeof step>;
 
 export const uninstallResult = z.object({
   namespace: z.string().describe("draingate's namespace."),

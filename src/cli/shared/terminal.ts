@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { plain } from '../api/text.js';
+import { plain } from '../../api/text.js';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
 export type Line = string | { text: string; style?: Style };

@@ -1,0 +1,26 @@
+import { parseOneName, replicasOption } from '../shared/arguments.js';
+import type { CommonOptions } from '../shared/connection.js';
+import { type Example, maxWaitOption, runInCluster, Subcommand } from '../shared/subcommand.js';
+import type { Terminal } from '../shared/terminal.js';
+
+const EXAMPLES: Example[] = [
+  ['Shrink a pool, wave by wave', 'draingate scale machinedeployment/workers --replicas 2 -n prod'],
+  ['Remove an OpenSearch member once it holds no shard', 'draingate scale sts data --replicas 4 -n search'],
+];
+
+export function scaleCommand(terminal: Terminal): Subcommand {
+  return new Subcommand('scale', EXAMPLES)
+    .summary('scale a pool or statefulset once its victims are drained')
+    .description(
+      'Ask for a replica count, follow the drains, and ask again until the request passes or a drain fails. It stops if somebody else changes the count meanwhile.',
+    )
+    .argument('<object...>', 'KIND/NAME or KIND NAME of a machinedeployment, machineset, nodepool or statefulset')
+    .requiredOption('--replicas <count>', 'the new count', replicasOption)
+    .addOption(maxWaitOption())
+    .addCommonOptions()
+    .action(async (words: string[], options: CommonOptions & { replicas: number }) => {
+      const named = parseOneName(words, ['MachineDeployment', 'MachineSet', 'NodePool', 'StatefulSet']);
+      const { scale } = await import('./run.js');
+      await runInCluster(options, terminal, (connection) => scale(connection, named, options.replicas));
+    });
+}

@@ -1,0 +1,28 @@
+import type { KubeObject } from '../../api/object.js';
+import { pathOf } from '../../kube/client.js';
+import type { Named } from '../shared/arguments.js';
+import type { Connection } from '../shared/connection.js';
+import { EXIT, Stop } from '../shared/exit.js';
+import { find } from '../shared/locate.js';
+import { requestRemoval } from '../shared/request-removal.js';
+
+type Scale = KubeObject & { spec?: { replicas?: number } };
+
+export async function scale(connection: Connection, named: Named, replicas: number): Promise<void> {
+  const { client } = connection;
+  const found = await find(connection, named);
+  const { uid, name } = found.object.metadata;
+  const path = pathOf(found.resource, found.object.metadata, 'scale');
+  let first: number | undefined;
+  await requestRemoval(connection, found, replicas, async () => {
+    const { metadata, spec } = await client.call<Scale>({ method: 'GET', path });
+    const current = spec?.replicas ?? 0;
+    first ??= current;
+    // A drain can take an hour, and the count was chosen for the object as it was before.
+    if (metadata.uid !== uid || (current !== first && current !== replicas)) {
+      throw new Stop(EXIT.error, `somebody else has set ${name} to ${current} meanwhile: run this again to overrule`);
+    }
+    const body = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { replicas } };
+    return client.send({ method: 'PATCH', path, body });
+  });
+}

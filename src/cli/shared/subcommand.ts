@@ -1,0 +1,46 @@
+// `--help` loads this file and every command's definition, so they import the cluster's code only inside an action.
+import { Command, Option } from 'commander';
+import { durationOption, nonEmptyOption } from './arguments.js';
+import type { CommonOptions, Connection } from './connection.js';
+import type { Terminal } from './terminal.js';
+
+export type Example = [purpose: string, commandLine: string];
+export type SelectorOptions = CommonOptions & { selector?: string };
+
+/** A command with examples, which its help and docs/reference.md both show. */
+export class Subcommand extends Command {
+  constructor(
+    name: string,
+    readonly examples: readonly Example[],
+  ) {
+    super(name);
+    const paragraphs = examples.map(([purpose, commandLine]) => `  # ${purpose}\n  ${commandLine}`);
+    this.addHelpText('after', `\nExamples:\n${paragraphs.join('\n\n')}`);
+  }
+
+  /** Adds the flags of every command that acts with the caller's credentials. */
+  addCommonOptions(namespaceHelp = "namespace of the named objects (default: the context's)"): this {
+    return this.option('-n, --namespace <name>', namespaceHelp, nonEmptyOption)
+      .addOption(new Option('-o, --output <format>', 'print the result for a program').choices(['json']))
+      .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)', nonEmptyOption)
+      .option('--context <name>', 'context to use (default: the current one)', nonEmptyOption);
+  }
+}
+
+export function selectorOption(): Option {
+  return new Option('-l, --selector <labels>', 'the nodes with these labels').argParser(nonEmptyOption);
+}
+
+export function maxWaitOption(help = 'stop waiting after this long; the drain goes on'): Option {
+  return new Option('--max-wait <duration>', help).argParser(durationOption);
+}
+
+/** Loads the Kubernetes client, and runs a command's work against the cluster. */
+export async function runInCluster(
+  options: CommonOptions,
+  terminal: Terminal,
+  work: (connection: Connection) => Promise<void>,
+): Promise<void> {
+  const { withCluster } = await import('./connection.js');
+  await withCluster(options, terminal, work);
+}

@@ -1,0 +1,25 @@
+import type { CommonOptions } from '../shared/connection.js';
+import { type Example, maxWaitOption, runInCluster, Subcommand } from '../shared/subcommand.js';
+import type { Terminal } from '../shared/terminal.js';
+import type { UninstallOptions } from './run.js';
+
+const EXAMPLES: Example[] = [
+  ['See what it would do', 'draingate uninstall'],
+  ['Do it', 'draingate uninstall --yes'],
+];
+
+export function uninstallCommand(terminal: Terminal): Subcommand {
+  return new Subcommand('uninstall', EXAMPLES)
+    .summary('undo every drain and remove draingate')
+    .description(
+      'Remove the webhook, stop the server, undo every cordon, label, pin, exclusion and surge, and remove the rest. It works with the server dead. If something cannot be undone, its Drain and the installation stay, and a second run goes on from there.',
+    )
+    .option('--yes', 'do it; without this it only says what it would do')
+    .option('--keep-installation', 'leave what the manifests installed, apart from the webhook, to Helm or GitOps')
+    .addOption(maxWaitOption('how long to wait for victims that are being removed').default('2m'))
+    .addCommonOptions("draingate's namespace (default: found from the webhook)")
+    .action(async (options: CommonOptions & UninstallOptions) => {
+      const { uninstall } = await import('./run.js');
+      await runInCluster(options, terminal, (connection) => uninstall(connection, options));
+    });
+}
