@@ -3,10 +3,12 @@ import { report } from './cli/shared/exit.js';
 import { commandFirst, createProgram } from './cli/program.js';
 import { Terminal } from './cli/shared/terminal.js';
 
-// A reader such as `head` may leave early, which is no failure.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') process.exit(report(error, process.stderr));
-});
+// A reader such as `head` may leave early, which is no failure. The server's log does not use these streams.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exit(report(error, process.stderr));
+  });
+}
 
 try {
   const program = createProgram(new Terminal(process.stdout, process.stderr, process.env));

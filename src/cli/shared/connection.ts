@@ -71,6 +71,7 @@ export async function withCluster(
   work: (connection: Connection) => Promise<void>,
 ): Promise<void> {
   const config = findCredentials(options, process.env);
+  await terminal.enableLiveDisplay();
   const life = childOf();
   const interrupt = (): void => life.abort(new Stop(EXIT.interrupted, 'interrupted'));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);

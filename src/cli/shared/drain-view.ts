@@ -1,3 +1,4 @@
+import prettyMs from 'pretty-ms';
 import { describeSubject } from '../../api/blocker.js';
 import type { Drain } from '../../api/drain.js';
 import { describeTarget } from '../../api/names.js';
@@ -30,13 +31,12 @@ export function viewsOf(drains: readonly Drain[]): DrainView[] {
     );
 }
 
-/** A span in its two largest units, such as 4m10s or 3d2h. */
-export function span(ms: number): string {
-  const seconds = Math.max(0, Math.round(ms / 1000));
-  const [days, hours, minutes] = [seconds / 86_400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
-  if (days) return `${days}d${hours}h`;
-  if (hours) return `${hours}h${minutes}m`;
-  return minutes ? `${minutes}m${seconds % 60}s` : `${seconds}s`;
+/** At most two units, such as 4m10s or 3d2h. A stored time that cannot be parsed makes `ms` NaN. */
+export function formatDuration(ms: number): string {
+  if (!Number.isFinite(ms)) return '?';
+  const seconds = Math.round(ms / 1000);
+  if (seconds <= 0) return '0s';
+  return prettyMs(seconds * 1000, { unitCount: 2, hideSeconds: seconds >= 3600 }).replaceAll(' ', '');
 }
 
 export function styleOf({ phase }: DrainView): Style | undefined {
@@ -51,7 +51,7 @@ export function stateOf({ phase, outcome, reason }: DrainView): string {
 /** With `now` it also counts down to the deadline. */
 export function headline(view: DrainView, now?: number): { text: string; style?: Style } {
   const running = now !== undefined && view.phase === 'Draining' && view.deadline;
-  const deadline = running ? `, deadline in ${span(instant(view.deadline) - now)}` : '';
+  const deadline = running ? `, deadline in ${formatDuration(instant(view.deadline) - now)}` : '';
   const message = view.message ? `: ${view.message}` : '';
   return { text: `${describeTarget(view.target)}: ${stateOf(view)}${deadline}${message}`, style: styleOf(view) };
 }

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { plain } from '../../api/text.js';
+import type { LiveDisplay } from './live-display.js';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
 export type Line = string | { text: string; style?: Style };
@@ -13,11 +14,6 @@ export interface Stream {
 
 const LONGEST_LINE = 4096;
 
-function parts(line: Line): { text: string; style?: Style } {
-  const { text, style } = typeof line === 'string' ? { text: line, style: undefined } : line;
-  return { text: plain(text, LONGEST_LINE), style };
-}
-
 /** Aligns cells in columns, as kubectl does. */
 export function table(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];
@@ -30,22 +26,9 @@ export function table(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
-/** Breaks at spaces where it can, and indents what it carries over. */
-function wrap(text: string, width: number): string[] {
-  const indent = ' '.repeat(Math.min(text.length - text.trimStart().length + 2, width >> 2));
-  const lines = [];
-  while (text.length > width) {
-    const space = text.lastIndexOf(' ', width);
-    const cut = space > width / 2 ? space : width;
-    lines.push(text.slice(0, cut));
-    text = indent + text.slice(cut).trimStart();
-  }
-  return [...lines, text];
-}
-
-/** The only way out for a command's text: results to stdout, progress to stderr, and all of it made plain first. */
+/** All of a command's output: results go to stdout and progress to stderr, both without control characters. */
 export class Terminal {
-  private drawn = 0;
+  private display?: LiveDisplay;
 
   constructor(
     private readonly stdout: Stream,
@@ -53,9 +36,16 @@ export class Terminal {
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  /** Whether progress can be redrawn in place. */
+  /** Lets `draw` work, if stderr is a terminal. Its libraries load only then, so that help and `serve` do without. */
+  async enableLiveDisplay(): Promise<void> {
+    if (!this.isTerminal(this.stderr)) return;
+    const { LiveDisplay } = await import('./live-display.js');
+    this.display = new LiveDisplay(this.stderr);
+  }
+
+  /** Whether progress is redrawn in place. */
   get live(): boolean {
-    return this.capable(this.stderr);
+    return this.display !== undefined;
   }
 
   print(lines: readonly Line[]): void {
@@ -76,35 +66,24 @@ export class Terminal {
     this.stdout.write(`${text}\n`);
   }
 
-  /** Replaces the live progress. It must fit the screen, since the cursor cannot follow what has scrolled away. */
+  /** Replaces the live progress. */
   draw(frame: readonly Line[]): void {
-    if (!this.live || (this.drawn === 0 && frame.length === 0)) return;
-    const width = Math.max(20, (this.stderr.columns || 80) - 1);
-    const height = Math.max(2, (this.stderr.rows || 24) - 1);
-    const rows = frame.map(parts).flatMap(({ text, style }) => wrap(text, width).map((row) => ({ text: row, style })));
-    if (rows.length > height) {
-      rows.splice(height - 1, Infinity, { text: `… ${rows.length - height + 1} more lines`, style: 'dim' });
-    }
-    const erase = this.drawn > 0 ? `\r\x1b[${this.drawn}A\x1b[J` : '';
-    // With wrapping off, a line of wide characters still takes one row.
-    this.stderr.write(`${erase}\x1b[?7l${this.render(this.stderr, rows)}\x1b[?7h`);
-    this.drawn = rows.length;
+    this.display?.draw(frame.map((line) => this.render(this.stderr, line)));
   }
 
   private write(stream: Stream, lines: readonly Line[]): void {
     this.draw([]);
-    stream.write(this.render(stream, lines));
+    stream.write(lines.map((line) => `${this.render(stream, line)}\n`).join(''));
   }
 
-  private render(stream: Stream, lines: readonly Line[]): string {
-    const coloured = this.capable(stream) && !this.env.NO_COLOR;
-    return lines
-      .map(parts)
-      .map(({ text, style }) => `${coloured && style ? styleText(style, text, { validateStream: false }) : text}\n`)
-      .join('');
+  private render(stream: Stream, line: Line): string {
+    const { text, style } = typeof line === 'string' ? { text: line, style: undefined } : line;
+    const plainText = plain(text, LONGEST_LINE);
+    const coloured = this.isTerminal(stream) && !this.env.NO_COLOR;
+    return coloured && style ? styleText(style, plainText, { validateStream: false }) : plainText;
   }
 
-  private capable(stream: Stream): boolean {
+  private isTerminal(stream: Stream): boolean {
     return stream.isTTY === true && this.env.TERM !== 'dumb';
   }
 }

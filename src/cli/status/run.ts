@@ -3,7 +3,7 @@ import { count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import type { Named } from '../shared/arguments.js';
 import { type Connection, listDrains } from '../shared/connection.js';
-import { blockerLines, span, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
+import { blockerLines, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
 import { drainsNamed } from '../shared/locate.js';
 import type { DrainsResult, DrainView } from '../shared/results.js';
 import { type Line, table } from '../shared/terminal.js';
@@ -17,7 +17,7 @@ function details(view: DrainView, now: number): Line[] {
   const lines = [
     ...blockerLines(view),
     ...view.requests.map(({ user, operation, kind, count: times, lastTime }) => {
-      const last = span(now - instant(lastTime));
+      const last = formatDuration(now - instant(lastTime));
       return `  ${user} was denied ${operation} of a ${kind} ${count(times, 'time')}, last ${last} ago`;
     }),
   ];
@@ -28,8 +28,8 @@ export function statusLines(views: readonly DrainView[], now: number): Line[] {
   const rows = views.map((view) => [
     view.name,
     view.goneTime ? `${stateOf(view)}, gone` : stateOf(view),
-    since(view) ? span(now - instant(since(view))) : '-',
-    view.phase === 'Draining' && view.deadline ? `in ${span(instant(view.deadline) - now)}` : '-',
+    since(view) ? formatDuration(now - instant(since(view))) : '-',
+    view.phase === 'Draining' && view.deadline ? `in ${formatDuration(instant(view.deadline) - now)}` : '-',
     view.message ?? '',
   ]);
   const [head = '', ...body] = table([['DRAIN', 'PHASE', 'FOR', 'DEADLINE', 'MESSAGE'], ...rows]);

@@ -1,3 +1,4 @@
+import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
 import { blocked, type Blocker } from '../../../api/blocker.js';
 import { count } from '../../../api/text.js';
@@ -16,17 +17,10 @@ const storeReply = z.object({
   nodes: z.record(z.string(), z.object({ indices: z.object({ store: z.object({ size_in_bytes: z.number() }) }) })),
 });
 
-const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
-
-function formatBytes(bytes: number): string {
-  const power = Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;
-}
-
 async function readSize({ connection }: View, { id }: ClusterNode): Promise<string | undefined> {
   const path = `/_nodes/${id}/stats/indices/store?filter_path=nodes.*.indices.store.size_in_bytes`;
   const store = (await connection.call('GET', path, storeReply)).nodes[id]?.indices.store;
-  return store && formatBytes(store.size_in_bytes);
+  return store && prettyBytes(store.size_in_bytes, { binary: true, maximumFractionDigits: 1, locale: 'en' });
 }
 
 /** Words one member's progress. The details only inform, so a failure to read them blocks nothing. */
