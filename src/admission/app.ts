@@ -1,38 +1,46 @@
-import { setImmediate } from 'node:timers/promises';
 import express, { type ErrorRequestHandler, type Express, type RequestHandler } from 'express';
 import type { Logger } from 'pino';
 import { messageOf, plain } from '../api/text.js';
 import type { Metrics } from '../audit/metrics.js';
 import { recordVerdict, type Verdict } from '../audit/trail.js';
-import { Intake, Refusal } from './limits.js';
+import { HttpError, ReviewReader } from './limits.js';
 import { observed } from './observed.js';
 import { decodeReview, encodeReview, type Review } from './review.js';
 
 export interface AppDeps {
   handle: (review: Review) => Verdict | Promise<Verdict>;
   log: Logger;
+  /** Resolves once the lines logged so far are written, and rejects if they cannot be. */
+  flushed: () => Promise<void>;
   metrics: Metrics;
 }
 
 /** `/validate` gives verdicts. `/observe` only records removals that must not wait. */
 export function admissionApp(deps: AppDeps): Express {
-  const intake = new Intake();
+  const reader = new ReviewReader();
   const answerWith =
     (handle: AppDeps['handle']): RequestHandler =>
     (request, response) =>
-      intake.read(request, response, async (body) => {
+      reader.read(request, response, async (body) => {
         const review = decodeReview(body);
-        if (typeof review === 'string') throw new Refusal(400, review);
+        if (typeof review === 'string') throw new HttpError(400, review);
         const began = performance.now();
         const verdict = await handle(review);
         recordVerdict(deps, review.removal, verdict, (performance.now() - began) / 1000);
-        // The log is written at the end of this turn, and no verdict may take effect before it is on record.
-        await setImmediate();
+        // A verdict must not take effect before its audit line is written.
+        await deps.flushed().catch(() => {
+          throw new HttpError(503, 'the audit log cannot be written');
+        });
         response.setHeader('Content-Type', 'application/json').end(JSON.stringify(encodeReview(review, verdict)));
       });
 
-  // Express knows an error handler by its four parameters.
-  const refuse: ErrorRequestHandler = (error: Error & { status?: number; type?: string }, _request, response, next) => {
+  // Express recognises an error handler by its four parameters.
+  const sendError: ErrorRequestHandler = (
+    error: Error & { status?: number; type?: string },
+    _request,
+    response,
+    next,
+  ) => {
     if (response.headersSent) return next(error);
     const { status = 500, type } = error;
     if (status === 500) deps.log.error(`a review failed: ${messageOf(error)}`);
@@ -46,5 +54,5 @@ export function admissionApp(deps: AppDeps): Express {
     .disable('x-powered-by')
     .post('/validate', answerWith(deps.handle))
     .post('/observe', answerWith(observed))
-    .use(refuse);
+    .use(sendError);
 }

@@ -1,4 +1,5 @@
 import express, { type Request, type Response } from 'express';
+import { measureJson } from '../api/json.js';
 
 /** A review holds two objects, and an API server takes none above 3 MiB. */
 export const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
@@ -8,7 +9,7 @@ export const MAX_DEPTH = 10_100;
 export const MAX_VALUES = 400_000;
 /** An API server has 600 requests in flight by default. */
 export const MAX_CONCURRENT_REVIEWS = 1024;
-/** The large reviews in flight, together. Small ones do not count, so large ones cannot crowd them out. */
+/** The total size of the large reviews in flight. Small reviews do not count, so large ones cannot crowd them out. */
 export const MAX_BYTES_IN_FLIGHT = 16 * 1024 * 1024;
 const SMALL_REVIEW_BYTES = 32 * 1024;
 /** The values of all reviews in flight. A large review is let in only while they stay within `MAX_VALUES`. */
@@ -16,7 +17,10 @@ const MAX_VALUES_IN_FLIGHT = 1_000_000;
 
 export const MAX_CONNECTIONS = 2048;
 
-/** An API server sends a review in milliseconds. It closes an idle connection after 90 s, and must be the one to. */
+/**
+ * An API server sends a review in milliseconds. It closes an idle connection after 90 s. If this side closed it first,
+ * a review that was just being sent would fail.
+ */
 export const SLOW_CLIENT_LIMITS = {
   handshakeTimeout: 5000,
   headersTimeout: 5000,
@@ -25,7 +29,8 @@ export const SLOW_CLIENT_LIMITS = {
   keepAliveTimeout: 100_000,
 };
 
-export class Refusal extends Error {
+/** Ends a request with an HTTP error instead of a verdict. */
+export class HttpError extends Error {
   constructor(
     readonly status: number,
     message: string,
@@ -34,45 +39,25 @@ export class Refusal extends Error {
   }
 }
 
-const [COMMA, QUOTE, BACKSLASH] = [0x2c, 0x22, 0x5c];
-const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
-
-/** Counts the values of JSON before it is parsed, and refuses a shape that would take far more memory than its size. */
-export function countValues(json: Buffer): number {
-  let depth = 0;
-  let values = 0;
-  for (let at = 0; at < json.length; at++) {
-    const byte = json[at];
-    if (byte === QUOTE) {
-      for (at++; at < json.length && json[at] !== QUOTE; at++) if (json[at] === BACKSLASH) at++;
-    } else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) {
-      depth--;
-    } else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT || byte === COMMA) {
-      if (byte !== COMMA && ++depth > MAX_DEPTH)
-        throw new Refusal(413, `the review is nested deeper than ${MAX_DEPTH}`);
-      if (++values > MAX_VALUES) throw new Refusal(413, `the review has over ${MAX_VALUES} values`);
-    }
-  }
-  return values;
-}
-
-/** Parses reviews, unless one is past a limit by itself or together with the others in flight. */
-export class Intake {
+/** Parses request bodies, and refuses a review that exceeds a limit by itself or together with the others in flight. */
+export class ReviewReader {
   private reviews = 0;
   private bytes = 0;
   private values = 0;
   private readonly parse = express.json({
     limit: MAX_REVIEW_BYTES,
     inflate: false,
-    verify: (_request, response, body, encoding) => this.weigh(response as Response, body, encoding),
+    verify: (_request, response, body, encoding) => this.reserveValues(response as Response, body, encoding),
   });
 
   /** The review counts as in flight until `use` has ended, whatever becomes of its connection. */
   async read(request: Request, response: Response, use: (body: unknown) => Promise<void>): Promise<void> {
     const declared = Number(request.headers['content-length'] ?? MAX_REVIEW_BYTES);
     const bytes = declared > SMALL_REVIEW_BYTES ? declared : 0;
-    if (declared > MAX_REVIEW_BYTES) throw new Refusal(413, `the review is larger than ${MAX_REVIEW_BYTES} bytes`);
-    if (this.reviews >= MAX_CONCURRENT_REVIEWS || this.bytes + bytes > MAX_BYTES_IN_FLIGHT) throw busy();
+    if (declared > MAX_REVIEW_BYTES) throw new HttpError(413, `the review is larger than ${MAX_REVIEW_BYTES} bytes`);
+    const tooManyReviews = this.reviews >= MAX_CONCURRENT_REVIEWS;
+    const tooManyBytes = this.bytes + bytes > MAX_BYTES_IN_FLIGHT;
+    if (tooManyReviews || tooManyBytes) throw busy();
     response.locals.values = 0;
     this.reviews++;
     this.bytes += bytes;
@@ -89,16 +74,19 @@ export class Intake {
     }
   }
 
-  private weigh(response: Response, body: Buffer, encoding: string): void {
-    if (encoding !== 'utf-8') throw new Refusal(415, 'a review must be UTF-8');
-    const values = countValues(body);
-    const allowed = body.length > SMALL_REVIEW_BYTES ? MAX_VALUES : MAX_VALUES_IN_FLIGHT;
-    if (this.values + values > allowed) throw busy();
+  /** Runs before the body is parsed, and adds its values to those in flight. */
+  private reserveValues(response: Response, body: Buffer, encoding: string): void {
+    if (encoding !== 'utf-8') throw new HttpError(415, 'a review must be UTF-8');
+    const { values, maxDepth } = measureJson(body);
+    if (maxDepth > MAX_DEPTH) throw new HttpError(413, `the review is nested deeper than ${MAX_DEPTH}`);
+    if (values > MAX_VALUES) throw new HttpError(413, `the review has over ${MAX_VALUES} values`);
+    const limit = body.length > SMALL_REVIEW_BYTES ? MAX_VALUES : MAX_VALUES_IN_FLIGHT;
+    if (this.values + values > limit) throw busy();
     response.locals.values = values;
     this.values += values;
   }
 }
 
-function busy(): Refusal {
-  return new Refusal(503, 'too many reviews are in flight');
+function busy(): HttpError {
+  return new HttpError(503, 'too many reviews are in flight');
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { largeArray, largeRecord } from '../api/json.js';
 import type { Requester, Verdict } from '../audit/trail.js';
 import type { Removal } from '../requests/removal.js';
 import { type Route, routeOf } from '../requests/routes.js';
@@ -11,10 +12,10 @@ const object = z
       name: text.optional(),
       uid: text.optional(),
       resourceVersion: text.optional(),
-      annotations: z.record(z.string(), z.string()).optional(),
+      annotations: largeRecord(z.string()).optional(),
     }),
     spec: z.unknown().optional(),
-    deleteOptions: z.object({ dryRun: z.array(z.string()).nullish() }).nullish(),
+    deleteOptions: z.object({ dryRun: largeArray(z.string()).nullish() }).nullish(),
   })
   .nullish();
 
@@ -28,7 +29,7 @@ const review = z.object({
     subResource: text.optional(),
     namespace: text.optional(),
     name: text.optional(),
-    userInfo: z.object({ username: z.string().default(''), groups: z.array(z.string()).nullish() }),
+    userInfo: z.object({ username: z.string().default(''), groups: largeArray(z.string()).nullish() }),
     dryRun: z.boolean().nullish(),
     object,
     oldObject: object,
@@ -38,7 +39,7 @@ const review = z.object({
 
 export type Review = { id: string } & ({ removal: Removal; route: Route } | { removal: Requester; route?: undefined });
 
-/** Returns the fault of a body that is no AdmissionReview. One that lacks what its kind needs has no route. */
+/** Returns an error message if the body is not an AdmissionReview. A review that lacks a needed field has no route. */
 export function decodeReview(body: unknown): Review | string {
   const parsed = review.safeParse(body);
   if (!parsed.success) {
@@ -65,8 +66,10 @@ export function decodeReview(body: unknown): Review | string {
     oldObject: oldObject ?? undefined,
     options: request.options ?? undefined,
   };
-  const whole = removal.name && (operation === 'DELETE' || object) && (operation === 'CREATE' || removal.uid);
-  return route && whole ? { id: request.uid, removal, route } : { id: request.uid, removal };
+  const lacksObject = operation !== 'DELETE' && !object;
+  const lacksUid = operation !== 'CREATE' && !removal.uid;
+  const isComplete = removal.name !== '' && !lacksObject && !lacksUid;
+  return route && isComplete ? { id: request.uid, removal, route } : { id: request.uid, removal };
 }
 
 const MAX_CAUSES = 100;

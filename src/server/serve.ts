@@ -63,23 +63,24 @@ async function listen(server: http.Server, port: number, host: string | undefine
   await once(server.listen(port, host), 'listening');
 }
 
-/** Runs until SIGTERM or SIGINT. */
+/** Runs until SIGTERM or SIGINT. Throws, after giving up the Lease, if the audit log cannot be written. */
 export async function serve(options: ServeOptions): Promise<void> {
   const { namespace, host, tlsCert, tlsKey, clientName } = options;
   const transport = connect(credentials(options.kubeconfig));
   const authority = clientAuthority(options.clientCa);
-  const log = createLog();
+  const { log, flushed, failure: logFailure } = createLog();
   const metrics = new Metrics();
   metrics.collectProcessMetrics();
   const life = new AbortController();
   setMaxListeners(0, life.signal);
   const contending = childOf(life.signal);
+  logFailure.addEventListener('abort', () => contending.abort(logFailure.reason));
   const client = new KubeClient(transport, clock, life.signal);
   const replica = startReplica({ client, namespace, connect, http: openSearchHttp, log, metrics }, options.mode);
 
   const gate = https.createServer(
     { ...SLOW_CLIENT_LIMITS, ...authority },
-    admissionApp({ handle: replica.judge, log, metrics }),
+    admissionApp({ handle: replica.judge, log, flushed, metrics }),
   );
   gate.prependListener('secureConnection', (socket: TLSSocket) => {
     if (clientName && socket.getPeerCertificate().subject?.CN !== clientName) socket.destroy();
@@ -124,9 +125,10 @@ export async function serve(options: ServeOptions): Promise<void> {
     gate.prependListener('request', (_request, response: http.ServerResponse) =>
       response.setHeader('Connection', 'close'),
     );
-    await pause(clock, LINGER_MS, life.signal);
+    if (!logFailure.aborted) await pause(clock, LINGER_MS, life.signal);
     await orElse(clock, LAST_REVIEWS_MS, once(gate.close(), 'close'), () => []);
     await replica.flush();
+    logFailure.throwIfAborted();
   } finally {
     life.abort();
     for (const server of [gate, probes]) server.close().closeAllConnections();

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Drain } from '../../api/drain.js';
+import { largeArray } from '../../api/json.js';
 import { compareText } from '../../api/text.js';
 import { instant, timestamp } from '../../api/time.js';
 import type { AuditRecord } from '../shared/results.js';
@@ -56,7 +57,7 @@ const auditLine = z.object({
   uid: z.string().optional(),
   reason: z.string(),
   dryRun: z.boolean().optional(),
-  drains: z.array(z.string()).optional(),
+  drains: largeArray(z.string()).optional(),
   msg: z.string().optional(),
 });
 type Verdict = Omit<z.infer<typeof auditLine>, 'time'>;

@@ -4,31 +4,26 @@ import fc from 'fast-check';
 import { pino } from 'pino';
 import request from 'supertest';
 import { describe, expect, test } from 'vitest';
+import { measureJson } from '../../../src/api/json.js';
 import { Metrics } from '../../../src/audit/metrics.js';
 import { isUndecided } from '../../../src/cli/shared/request-removal.js';
 import { admissionApp } from '../../../src/admission/app.js';
-import {
-  countValues,
-  MAX_CONCURRENT_REVIEWS,
-  MAX_VALUES,
-  MAX_DEPTH,
-  MAX_REVIEW_BYTES,
-} from '../../../src/admission/limits.js';
+import { MAX_CONCURRENT_REVIEWS, MAX_VALUES, MAX_DEPTH, MAX_REVIEW_BYTES } from '../../../src/admission/limits.js';
 import { probeApp } from '../../../src/server/probes.js';
 import { decodeReview } from '../../../src/admission/review.js';
 import { deleteNodeReview, review, scaleReview } from '../../reviews.js';
 
 const node = { metadata: { name: 'worker-1', uid: 'uid-1', resourceVersion: '7' } };
 const denial = { verdict: 'Denied', reason: 'NotDrained', message: 'not yet', drains: ['node-worker-1'] };
-const allowance = { verdict: 'Allowed', reason: 'Drained', message: 'drained' };
+const approval = { verdict: 'Allowed', reason: 'Drained', message: 'drained' };
 
-function gate(verdict = allowance) {
-  const [lines, judged] = [[], []];
+function gate(verdict = approval, flushed = async () => {}) {
+  const [lines, handled] = [[], []];
   const metrics = new Metrics();
   const log = pino({ base: undefined }, { write: (line) => lines.push(line) });
-  const app = admissionApp({ handle: (each) => (judged.push(each), verdict), log, metrics });
+  const app = admissionApp({ handle: (each) => (handled.push(each), verdict), log, flushed, metrics });
   const post = (body, path = '/validate') => request(app).post(path).type('json').send(body);
-  return { app, post, lines, judged, metrics };
+  return { app, post, lines, handled, metrics };
 }
 
 describe('a verdict', () => {
@@ -91,6 +86,12 @@ describe('a verdict', () => {
     );
   });
 
+  test.each(['/validate', '/observe'])('on %s is not sent if its audit line cannot be written', async (path) => {
+    const { post } = gate(approval, () => Promise.reject(new Error('EPIPE')));
+    const { status, body } = await post(deleteNodeReview(node), path);
+    expect({ status, body }).toEqual({ status: 503, body: { error: 'the audit log cannot be written' } });
+  });
+
   test('keeps a forged log line and terminal escapes as text, and out of metric labels', async () => {
     const forged = 'x"}\n{"audit":1,"verdict":"Allowed"}\u001b[2J\u009b2J\u202e\u2028';
     const { post, lines, metrics } = gate(denial);
@@ -104,11 +105,11 @@ describe('a verdict', () => {
   });
 
   test('on /observe always allows, and counts a bypass', async () => {
-    const { post, judged, metrics } = gate(denial);
+    const { post, handled, metrics } = gate(denial);
     const annotated = { metadata: { ...node.metadata, annotations: { 'draingate.io/bypass': 'fire' } } };
     const { body } = await post(deleteNodeReview(annotated), '/observe');
     expect(body.response).toMatchObject({ allowed: true, auditAnnotations: { verdict: 'Passed', reason: 'Bypass' } });
-    expect(judged).toEqual([]);
+    expect(handled).toEqual([]);
     expect(await metrics.registry.metrics()).toContain('draingate_bypasses_total 1');
   });
 });
@@ -128,21 +129,21 @@ describe('a review', () => {
     expect((await gate().post(deleteNodeReview(big, { object: big }))).status).toBe(200);
   });
 
-  const whole = JSON.stringify(deleteNodeReview(node));
-  const padded = (json) => whole.replace('"object":null', `"padding":${json}`);
+  const valid = JSON.stringify(deleteNodeReview(node));
+  const padded = (json) => valid.replace('"object":null', `"padding":${json}`);
   test.each([
     ['that is empty', '', 400, 'AdmissionReview'],
     ['that is not JSON', '{"token": hunter2', 400, 'the body is not JSON'],
-    ['that is cut short', whole.slice(0, -5), 400, 'the body is not JSON'],
+    ['that is cut short', valid.slice(0, -5), 400, 'the body is not JSON'],
     ['that is an array', '[]', 400, 'AdmissionReview'],
-    ['of another version', whole.replace('k8s.io/v1', 'k8s.io/v1beta1'), 400, 'apiVersion'],
-    ['with no id', whole.replace('"a-review"', '""'), 400, 'request.uid'],
-    ['with a path for a version', whole.replace('"version":"v1"', '"version":"../v1"'), 400, 'resource.version'],
+    ['of another version', valid.replace('k8s.io/v1', 'k8s.io/v1beta1'), 400, 'apiVersion'],
+    ['with no id', valid.replace('"a-review"', '""'), 400, 'request.uid'],
+    ['with a path for a version', valid.replace('"version":"v1"', '"version":"../v1"'), 400, 'resource.version'],
     ['that is too large', padded(`"${'x'.repeat(MAX_REVIEW_BYTES)}"`), 413, 'larger than'],
     ['that is too deep', padded('['.repeat(MAX_DEPTH) + ']'.repeat(MAX_DEPTH)), 413, 'nested deeper'],
     ['of too many values', padded(`[${'{},'.repeat(MAX_VALUES)}1]`), 413, 'values'],
-  ])('%s is refused unjudged, with the cause', async (_what, body, status, cause) => {
-    const { app, post, judged } = gate();
+  ])('%s is refused without a verdict, with the cause', async (_what, body, status, cause) => {
+    const { app, post, handled } = gate();
     const server = app.listen(0, '127.0.0.1');
     // A client that is still sending when it is refused may see the connection close instead.
     const headers = body.length > MAX_REVIEW_BYTES ? { 'content-length': String(body.length) } : undefined;
@@ -154,8 +155,8 @@ describe('a review', () => {
     server.close();
     expect([reply.status, reply.body.error]).toEqual([status, expect.stringContaining(cause)]);
     expect(reply.text).not.toContain('hunter2');
-    expect(judged).toEqual([]);
-    expect((await post(whole)).status).toBe(200);
+    expect(handled).toEqual([]);
+    expect((await post(valid)).status).toBe(200);
   });
 
   test.each([
@@ -163,15 +164,15 @@ describe('a review', () => {
     ['content-type', 'application/json; charset=utf-16', 415],
     ['content-type', 'text/plain', 400],
   ])('with %s: %s is refused', async (header, value, status) => {
-    expect((await gate().post(whole).set(header, value)).status).toBe(status);
+    expect((await gate().post(valid).set(header, value)).status).toBe(status);
   });
 
   test('may hold any number of brackets inside strings', () => {
     const json = JSON.stringify({ text: `\\"${'['.repeat(2 * MAX_DEPTH)}`, more: '\\' });
-    expect(countValues(Buffer.from(json))).toBe(2);
+    expect(measureJson(Buffer.from(json))).toEqual({ values: 2, maxDepth: 1 });
   });
 
-  test('with any one field replaced is refused, unrouted, or still names a whole object', () => {
+  test('with any one field replaced is refused, unrouted, or still names an object with its UID', () => {
     const paths = (value, path = []) =>
       Object.entries(value ?? {}).flatMap(([key, child]) => [
         [...path, key],
@@ -194,24 +195,24 @@ describe('a review', () => {
 
 test('one review more than the limit is refused, until the others have their verdicts', async () => {
   let decide;
-  const { app, post, judged } = gate(new Promise((resolve) => (decide = resolve)));
+  const { app, post, handled } = gate(new Promise((resolve) => (decide = resolve)));
   const server = app.listen(0, '127.0.0.1');
   await once(server, 'listening');
   const body = JSON.stringify(deleteNodeReview(node));
   const head = `POST /validate HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: ${body.length}`;
   const socket = connect(server.address().port, '127.0.0.1');
   socket.write(`${head}\r\n\r\n${body}`.repeat(MAX_CONCURRENT_REVIEWS));
-  await expect.poll(() => judged.length, { timeout: 30_000 }).toBe(MAX_CONCURRENT_REVIEWS);
+  await expect.poll(() => handled.length, { timeout: 30_000 }).toBe(MAX_CONCURRENT_REVIEWS);
   expect(await post(body)).toMatchObject({ status: 503, body: { error: 'too many reviews are in flight' } });
 
-  // Replies that are queued on a connection never close when it does, and must be counted out all the same.
+  // Replies that are queued on a connection never close when it does, and must still stop counting as in flight.
   socket.destroy();
-  decide(allowance);
+  decide(approval);
   await expect.poll(async () => (await post(body)).status, { timeout: 30_000 }).toBe(200);
   server.close();
 });
 
-test('/readyz says why no verdict can be given, while /healthz stays well', async () => {
+test('/readyz says why no verdict can be given, while /healthz stays healthy', async () => {
   const app = probeApp({
     unready: () => 'no certificate',
     scrape: async () => ({ contentType: 'text/plain', text: '' }),

@@ -1,5 +1,6 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { blocked, BlockedError, type BlockerReason } from '../../../api/blocker.js';
+import { measureJson } from '../../../api/json.js';
 import type { OpenSearchEndpoint } from '../../../api/policy.js';
 import { messageOf } from '../../../api/text.js';
 import type { KubeClient } from '../../../kube/client.js';
@@ -9,6 +10,8 @@ import type { OpenSearchCall, OpenSearchHttp } from './http.js';
 
 /** Under the 10 s of an admission, so that a silent cluster is named in the denial. */
 const CALL_TIMEOUT_MS = 6000;
+/** More than the largest routing table that fits in a reply has. */
+const MAX_REPLY_VALUES = 1_500_000;
 
 /** An endpoint, and the namespace of its Secrets. */
 export interface Address {
@@ -20,6 +23,14 @@ export interface ConnectionDeps {
   client: KubeClient;
   secrets: Secrets;
   http: OpenSearchHttp;
+}
+
+function parseReply<T>(text: string, schema: z.ZodType<T>): T {
+  if (measureJson(Buffer.from(text)).values > MAX_REPLY_VALUES) throw new Error('too many values');
+  const reply: unknown = JSON.parse(text);
+  // `validate` stops at the first bad item of a list, where `parse` would build an error object for each.
+  if (!z.validate(schema, reply)) throw new Error('malformed');
+  return schema.parse(reply);
 }
 
 /** Calls to one cluster. Every failure is a BlockedError that quotes no reply, since a reply can echo credentials. */
@@ -55,7 +66,7 @@ export class Connection {
     });
     if (status !== 200) throw this.refusal(what, status);
     try {
-      return schema.parse(JSON.parse(text));
+      return parseReply(text, schema);
     } catch {
       throw this.blockedError(
         'BadReply',

@@ -1,6 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
 import { blocked, type Blocker } from '../../../api/blocker.js';
+import { largeRecord } from '../../../api/json.js';
 import { count } from '../../../api/text.js';
 import type { Clock } from '../../../kube/clock.js';
 import type { Progress } from '../../drainer.js';
@@ -14,7 +15,7 @@ import type { ClusterNode, View } from './view.js';
 const DETAILS_MS = 10_000;
 
 const storeReply = z.object({
-  nodes: z.record(z.string(), z.object({ indices: z.object({ store: z.object({ size_in_bytes: z.number() }) }) })),
+  nodes: largeRecord(z.object({ indices: z.object({ store: z.object({ size_in_bytes: z.number() }) }) })),
 });
 
 async function readSize({ connection }: View, { id }: ClusterNode): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { largeArray, largeRecord } from '../../../api/json.js';
 import type { Connection } from './connection.js';
 import { type Lists, readLists } from './exclusion-list.js';
 
@@ -43,11 +44,9 @@ const copy = z.object({
 const stateReply = z.object({
   cluster_uuid: z.string(),
   // An ID goes into a list in which commas and asterisks have a meaning.
-  nodes: z.record(z.string().regex(/^[\w-]+$/), z.object({ name: z.string() })),
+  nodes: largeRecord(z.object({ name: z.string() }), z.string().regex(/^[\w-]+$/)),
   // The filter drops this from a cluster that has no index.
-  routing_table: z
-    .object({ indices: z.record(z.string(), z.object({ shards: z.record(z.string(), z.array(copy)) })) })
-    .optional(),
+  routing_table: z.object({ indices: largeRecord(z.object({ shards: largeRecord(largeArray(copy)) })) }).optional(),
 });
 
 const healthReply = z.object({
