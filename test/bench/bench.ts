@@ -1,29 +1,32 @@
 // `npm run bench [name…]`. Each benchmark gets a sandbox of its own, and compares figures from that one run only.
-import { startSandbox, type Sandbox } from '../sandbox/index.js';
+import type { Sandbox } from '../sandbox/index.js';
 import { denials } from './denials.js';
 import { budget, free } from './drains.js';
+import { empty } from './empty.js';
 import type { Figure } from './figures.js';
 import { machines } from './machines.js';
+import { pool } from './pool.js';
+import { queue } from './queue.js';
 import { concurrency, memory } from './scale.js';
 import { shards } from './shards.js';
+import { victims } from './victims.js';
+import { withSandbox } from './with-sandbox.js';
 
-const onSandbox = (measure: (sandbox: Sandbox) => Promise<Figure[]>) => async () => {
-  const sandbox = await startSandbox({ audit: true, policy: { maxUnavailable: '100%' } });
-  try {
-    return await measure(sandbox);
-  } finally {
-    await sandbox.stop();
-  }
-};
+const onSandbox = (name: string, measure: (sandbox: Sandbox) => Promise<Figure[]>) => () =>
+  withSandbox(name, { audit: true, policy: { maxUnavailable: '100%' } }, measure);
 
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
-  free: onSandbox(free),
-  budget: onSandbox(budget),
-  denials: onSandbox(denials),
-  machines: onSandbox(machines),
+  free: onSandbox('free', free),
+  budget: onSandbox('budget', budget),
+  denials: onSandbox('denials', denials),
+  machines: onSandbox('machines', machines),
   shards,
-  concurrency: onSandbox(concurrency),
-  memory: onSandbox(memory),
+  concurrency: onSandbox('concurrency', concurrency),
+  memory: onSandbox('memory', memory),
+  queue,
+  pool,
+  empty: onSandbox('empty', empty),
+  victims,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
@@ -37,6 +40,8 @@ console.log('| Work | Measured | Result | Target | Met |\n|---|---|---|---|---|'
 for (const name of names) {
   console.error(`Running ${name}…`);
   for (const { work, measured, ratio, target, met } of await benchmarks[name]()) {
-    console.log(`| ${work} | ${measured} | ${ratio.toFixed(2)} | ${target} | ${met ? 'yes' : 'no'} |`);
+    const result = Number.isNaN(ratio) ? '' : ratio.toFixed(ratio > 0 && ratio < 0.1 ? 3 : 2);
+    const verdict = met === undefined ? '' : met ? 'yes' : 'no';
+    console.log(`| ${work} | ${measured} | ${result} | ${target} | ${verdict} |`);
   }
 }

@@ -5,7 +5,8 @@ export interface Figure {
   measured: string;
   ratio: number;
   target: string;
-  met: boolean;
+  /** Missing for a figure that has no target. */
+  met?: boolean;
 }
 
 export const atMost = (work: string, measured: string, ratio: number, limit: number): Figure => ({
@@ -24,6 +25,21 @@ export const atLeast = (work: string, measured: string, ratio: number, limit: nu
   met: ratio >= limit,
 });
 
+export const under = (work: string, measured: string, ratio: number, limit: number): Figure => ({
+  work,
+  measured,
+  ratio,
+  target: `under ${limit}`,
+  met: ratio < limit,
+});
+
+export const untargeted = (work: string, measured: string, ratio: number): Figure => ({
+  work,
+  measured,
+  ratio,
+  target: 'none',
+});
+
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 /** The sum of a metric's samples whose line starts with `prefix`. */
@@ -31,6 +47,8 @@ export async function metric(replica: Replica, prefix: string): Promise<number> 
   const lines = (await replica.metrics()).split('\n').filter((line) => line.startsWith(prefix));
   return lines.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }
+
+export const cpuSeconds = (replica: Replica) => metric(replica, 'process_cpu_seconds_total');
 
 /** A user's API requests since a moment. The Lease is renewed whatever the work, and is left out. */
 export function requestsSince(sandbox: Sandbox, since: number, user = serviceAccountUser) {

@@ -1,39 +1,18 @@
-import pLimit from 'p-limit';
 import { scaleReview } from '../reviews.js';
 import { sleep, type Sandbox } from '../sandbox/index.js';
 import { installCrds } from '../sandbox/machines/crds.js';
 import { openShift } from '../sandbox/machines/providers.js';
+import { addMachineSet } from './cluster.js';
 import { atMost, median, requestsSince, type Figure } from './figures.js';
 import { postRepeatedly } from './load.js';
-
-const apiVersion = 'machine.openshift.io/v1beta1';
 
 /** A MachineSet whose first Machine in deletion order has a node that cannot be drained. */
 async function pool(sandbox: Sandbox, size: number) {
   const scene = await sandbox.scene();
-  const { namespace } = scene;
   const node = await scene.node();
   await scene.pod('unmanaged', { node });
-  const labels = { pool: 'bench' };
-  const spec = { replicas: size, selector: { matchLabels: labels } };
-  const set = await sandbox.api.create({
-    apiVersion,
-    kind: 'MachineSet',
-    metadata: { namespace, name: 'bench' },
-    spec,
-  });
-  const ownerReferences = [{ apiVersion, kind: 'MachineSet', name: 'bench', uid: set.metadata.uid, controller: true }];
-  await pLimit(8).map(Array(size).keys(), async (index) => {
-    const name = `m${String(index).padStart(4, '0')}`;
-    const machine = await sandbox.api.create({
-      apiVersion,
-      kind: 'Machine',
-      metadata: { namespace, name, labels, ownerReferences },
-    });
-    const status = { nodeRef: { name: index === 0 ? node : name } };
-    await sandbox.api.patch(`${await sandbox.api.pathOf(machine)}/status`, { status });
-  });
-  return set;
+  const absent = Array.from({ length: size - 1 }, (_, index) => `absent-${index}`);
+  return addMachineSet(sandbox, scene, [node, ...absent]);
 }
 
 export async function machines(sandbox: Sandbox): Promise<Figure[]> {

@@ -2,8 +2,9 @@ import pLimit from 'p-limit';
 import { paths, sleep, until, type Json, type Sandbox } from '../sandbox/index.js';
 import { blockedDelete } from './denials.js';
 import { gatedDrain, settle } from './drains.js';
-import { atMost, median, metric, requestsSince, type Figure } from './figures.js';
+import { atMost, cpuSeconds, median, metric, requestsSince, type Figure } from './figures.js';
 import { postRepeatedly } from './load.js';
+import { profiledAs } from './with-sandbox.js';
 
 const MIB = 1024 * 1024;
 
@@ -14,14 +15,14 @@ async function costPerDrain(sandbox: Sandbox, count: number) {
   const nodes = await scene.nodes(count);
   const pods = nodes.flatMap((node) => [1, 2, 3, 4, 5].map((index) => ({ node, name: `${node}-${index}` })));
   await pLimit(8).map(pods, ({ node, name }) => scene.pod(name, { node, stopDelay: 2000 }));
-  const [since, cpu] = [Date.now(), await metric(replica, 'process_cpu_seconds_total')];
+  const [since, cpu] = [Date.now(), await cpuSeconds(replica)];
   await Promise.all(nodes.map((node) => sandbox.api.delete(paths.node(node))));
   const isDone = ({ spec, status }: Json) => nodes.includes(spec.target.name) && status?.phase === 'Drained';
   await until('the drains', async () => (await sandbox.api.list(paths.drain())).filter(isDone).length === count, {
     interval: 500,
     timeout: 120_000,
   });
-  const ms = ((await metric(replica, 'process_cpu_seconds_total')) - cpu) * 1000;
+  const ms = ((await cpuSeconds(replica)) - cpu) * 1000;
   const requests = requestsSince(sandbox, since).length;
   await pLimit(8).map(nodes, (node) => sandbox.api.delete(paths.node(node)));
   await pLimit(8).map(nodes, (node) => sandbox.api.delete(paths.drain(`node-${node}`)));
@@ -54,7 +55,7 @@ export async function memory(sandbox: Sandbox): Promise<Figure[]> {
   /** The highest resident size of a new server that drains 110 pods and gives 10,000 denials. */
   const peak = async () => {
     await sandbox.replicas.stopAll();
-    const [replica] = await sandbox.replicas.start();
+    const [replica] = await sandbox.replicas.start(1, profiledAs('memory'));
     let [highest, working] = [0, true];
     const sampling = (async () => {
       for (; working; await sleep(250))
