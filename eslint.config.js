@@ -8,7 +8,8 @@ const layers = [
   ['server'],
   ['admission'],
   ['controller'],
-  ['requests', 'proof'],
+  ['requests'],
+  ['proof'],
   ['drainers'],
   ['providers'],
   ['audit'],
@@ -28,6 +29,17 @@ const layering = layers.flatMap((row, index) =>
   }),
 );
 
+// Only drainers/ and providers/ know the kinds of target and the providers apart.
+const generic = ['admission', 'controller', 'requests', 'proof'].map((folder) => `src/${folder}/**`);
+const noBranchOnKind = [
+  "BinaryExpression > MemberExpression[property.name='kind']:matches([object.name='target'], [object.property.name='target'])",
+  "SwitchStatement > MemberExpression[property.name='kind']",
+  'ImportDeclaration[source.value=/providers.(cluster-api|openshift|hypershift)/]',
+].map((selector) => ({
+  selector,
+  message: 'Put what differs by kind or provider behind Drainer, Provider or PoolKind.',
+}));
+
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
@@ -42,4 +54,5 @@ export default defineConfig(
     },
   },
   layering,
+  { files: generic, rules: { 'no-restricted-syntax': ['error', ...noBranchOnKind] } },
 );

@@ -1,87 +1,100 @@
 import { LRUCache } from 'lru-cache';
-import { type Drain, isActive } from '../api/drain.js';
+import { type Drain, isActive, isDrained } from '../api/drain.js';
 import { digest } from '../api/names.js';
 import type { Policy } from '../api/policy.js';
-import type { Demand } from '../api/request.js';
 import type { Verdict } from '../audit/trail.js';
+import type { Clock } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
-import type { Removal, Victim } from '../requests/removal.js';
-import { covers } from '../requests/recorder.js';
-import { denialText } from './messages.js';
+import { type Arrival, covers, isPending } from '../requests/record.js';
+import type { Removal } from '../requests/removal.js';
+import { type DenialNotes, notDrained } from './messages.js';
+import { repeatTargets, waveFinishedSince } from './request-drains.js';
+import { stateOf, type VictimState } from './victims.js';
 
 /** Bounds how long a change that no watch shows, such as a Cluster's deletion, can go unnoticed. */
-const REMEMBER_MS = 30_000;
+const FRESH_MS = 30_000;
 const LONGEST_PLAIN_KEY = 512;
-const MAX_REMEMBERED_VICTIMS = 20_000;
+const MAX_CACHED_VICTIMS = 20_000;
 
 export interface Denial {
-  victims: { name: string; demand: Demand; victim: Victim }[];
+  states: readonly VictimState[];
   policy: Policy;
-  time: number;
+  arrival: Arrival;
+  notes: DenialNotes;
+  /** Whether the request would still have the same victims, as far as a watch can tell. */
   unchanged?: () => boolean;
-  /** The last verdict, and the Drains that it was worded from. */
-  worded?: { drains: (Drain | undefined)[]; verdict: Verdict };
+}
+
+export interface CachedDenial {
+  verdict: Verdict;
+  /** The victims on whose Drains to record that the request has come again. */
+  repeatOn: VictimState[];
+}
+
+interface Entry extends Denial {
+  /** On the monotonic clock. */
+  cachedAt: number;
+  /** The last answer, and the Drains that it was made from. */
+  last?: { drains: (Drain | undefined)[]; answer: CachedDenial };
 }
 
 /** The same for the same request on the same version of an object. */
-export function fingerprint({ operation, group, resource, namespace, name, uid, user, ...rest }: Removal): string {
-  const version = rest.oldObject?.metadata.resourceVersion;
-  const key = JSON.stringify([
-    operation,
-    group,
-    resource,
-    namespace,
-    name,
-    uid,
-    user,
-    version,
-    rest.object?.spec,
-    rest.options,
-  ]);
+export function fingerprint(removal: Removal): string {
+  const { operation, group, resource, namespace, name, uid, user, oldObject, object, options } = removal;
+  const version = oldObject?.metadata.resourceVersion;
+  const key = JSON.stringify([operation, group, resource, namespace, name, uid, user, version, object?.spec, options]);
   return key.length > LONGEST_PLAIN_KEY ? digest(key) : key;
 }
 
-/** Lets a repeated denial be given from memory. It can only deny: whatever might pass goes back to live reads. */
-export class RecentDenials {
-  private readonly denials = new LRUCache<string, Denial>({
-    maxSize: MAX_REMEMBERED_VICTIMS,
-    sizeCalculation: ({ victims }) => victims.length + 1,
+/** Whether the Drains still know this request, and a live review would do no more than deny it again. */
+function stillApplies({ arrival }: Denial, states: readonly VictimState[], drains: (Drain | undefined)[]): boolean {
+  const areCurrent = states.every(({ victim }, index) => {
+    const { lastRequest, goneTime, error } = drains[index]?.status ?? {};
+    // What the gate could not read, the coordinator may have read since.
+    return covers(lastRequest, victim.request) && !goneTime && (!victim.blocker || error !== undefined);
   });
-
-  constructor(private readonly drains: Informer<Drain>) {}
-
-  remember(key: string, denial: Denial): void {
-    const victims = denial.victims.map(({ name, demand, victim: { target, blocker } }) => {
-      return { name, demand, victim: { target, demand, blocker } };
-    });
-    this.denials.set(key, { ...denial, victims });
-  }
-
-  recall(key: string, policy: Policy, now: number): { denial: Denial; verdict: Verdict } | undefined {
-    const denial = this.denials.get(key);
-    if (!denial || denial.policy !== policy || now - denial.time > REMEMBER_MS || denial.unchanged?.() === false) {
-      return undefined;
-    }
-    const drains = denial.victims.map(({ name }) => this.drains.get(name));
-    if (!denial.worded?.drains.every((drain, index) => drain === drains[index])) {
-      if (!stillStands(denial, drains)) return undefined;
-      const standings = denial.victims.map(({ name, victim }, index) => ({ name, victim, drain: drains[index] }));
-      const message = denialText(standings, [], false);
-      const names = standings.map(({ name }) => name);
-      denial.worded = { drains, verdict: { verdict: 'Denied', reason: 'NotDrained', message, drains: names } };
-    }
-    return { denial, verdict: denial.worded.verdict };
-  }
+  if (!areCurrent) return false;
+  if (drains.some((drain) => drain?.status?.phase === 'Failed')) return true;
+  const isUnderWay = (drain: Drain | undefined): boolean =>
+    drain?.status !== undefined && (drain.status.phase ? isActive(drain) : isPending(drain.status));
+  const wouldStartDrain =
+    drains.some((drain) => drain?.status?.reason === 'AwaitingRequest') ||
+    waveFinishedSince(states, arrival.afterSequence);
+  return drains.every(isUnderWay) && !drains.every(isDrained) && !wouldStartDrain;
 }
 
-function stillStands({ victims }: Denial, drains: readonly (Drain | undefined)[]): boolean {
-  const statuses = drains.map((drain) => drain?.status ?? {});
-  const current = victims.every(({ demand, victim }, index) => {
-    const { lastRequest, goneTime, error } = statuses[index] ?? {};
-    // What the gate could not read, the coordinator may have read since.
-    return covers(lastRequest, demand) && !goneTime && (!victim.blocker || error !== undefined);
+/** Answers a repeated request without a read. It can only deny: whatever might pass goes back to live reads. */
+export class DenialCache {
+  private readonly entries = new LRUCache<string, Entry>({
+    maxSize: MAX_CACHED_VICTIMS,
+    sizeCalculation: ({ states }) => states.length + 1,
   });
-  if (!current) return false;
-  if (statuses.some(({ phase }) => phase === 'Failed')) return true;
-  return drains.every((drain) => drain && isActive(drain)) && statuses.some(({ phase }) => phase !== 'Drained');
+
+  constructor(
+    private readonly drains: Informer<Drain>,
+    private readonly clock: Clock,
+  ) {}
+
+  set(key: string, denial: Denial): void {
+    // The Nodes and Machines that were read are most of a victim's size.
+    const states = denial.states.map(({ name, victim: { target, request, blocker } }) => ({
+      name,
+      victim: { target, request, blocker },
+    }));
+    this.entries.set(key, { ...denial, states, cachedAt: this.clock.monotonic() });
+  }
+
+  get(key: string, policy: Policy): CachedDenial | undefined {
+    const entry = this.entries.get(key);
+    if (entry?.policy !== policy) return undefined;
+    if (this.clock.monotonic() - entry.cachedAt > FRESH_MS || entry.unchanged?.() === false) return undefined;
+    const drains = entry.states.map(({ name }) => this.drains.get(name));
+    if (!entry.last?.drains.every((drain, index) => drain === drains[index])) {
+      const states = entry.states.map(({ name, victim }) => stateOf(victim, this.drains, name));
+      if (!stillApplies(entry, states, drains)) return undefined;
+      const verdict = notDrained(states, { changesTimeout: entry.notes.changesTimeout });
+      entry.last = { drains, answer: { verdict, repeatOn: repeatTargets(states) } };
+    }
+    return entry.last.answer;
+  }
 }

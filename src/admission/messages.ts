@@ -1,29 +1,26 @@
 import { type Blocker, describeSubject } from '../api/blocker.js';
-import { type Drain, isActive } from '../api/drain.js';
 import { describeTarget } from '../api/names.js';
-import { count, firstFew, plain } from '../api/text.js';
-import type { Check } from '../proof/check.js';
-import type { Victim } from '../requests/removal.js';
+import { firstFew, plain } from '../api/text.js';
+import type { Verdict } from '../audit/trail.js';
+import type { Pass } from '../providers/provider.js';
+import { isDone, type VictimState } from './victims.js';
 
 const SHOWN = 3;
 
-/** One victim, with all that is known about it. */
-export interface Standing {
-  name: string;
-  victim: Victim;
-  /** Missing unless it is about this very victim. */
-  drain?: Drain;
-  check?: Check;
+/** What a denial has to say besides the state of its victims. */
+export interface DenialNotes {
+  /** The names of other Machines whose pins are in the way. */
+  surplus?: readonly string[];
+  /** Another caller's scale-down wants those Machines. */
+  contested?: boolean;
+  changesTimeout?: boolean;
+  dryRun?: boolean;
 }
 
-function isDone({ drain, check }: Standing): boolean {
-  return check ? check.valid : drain !== undefined && isActive(drain) && drain.status?.phase === 'Drained';
-}
-
-function progressOf({ victim, drain, check }: Standing): string {
+function progressOf({ victim, drain, check }: VictimState): string {
   const { phase, message, deadline } = drain?.status ?? {};
   const subject = describeTarget(victim.target);
-  if (check && !check.valid && check.fault) return `${subject} was drained, but ${check.fault}`;
+  if (check && !check.valid && check.problem) return `${subject} was drained, but ${check.problem}`;
   switch (phase) {
     case 'Queued':
       return `${subject} is queued for a drain${message ? `: ${message}` : ''}`;
@@ -37,19 +34,21 @@ function progressOf({ victim, drain, check }: Standing): string {
   }
 }
 
-function blockersOf({ victim, drain, check }: Standing): { listed: Blocker[]; total: number } {
+function blockersOf({ victim, drain, check }: VictimState): { listed: Blocker[]; total: number } {
   const live = check && !check.valid ? check.blockers : undefined;
   const listed = victim.blocker ? [victim.blocker] : (live ?? drain?.status?.blockers ?? []);
   return { listed, total: listed.length + (listed === drain?.status?.blockers ? (drain.status.moreBlockers ?? 0) : 0) };
 }
 
 /** Groups the first few blockers by cause, so that ten pods under one budget take one sentence. */
-function describeBlockers(open: readonly Standing[]): string[] {
+function describeBlockers(open: readonly VictimState[]): string[] {
   const all = open.map(blockersOf);
   const causes = new Map<string, string[]>();
   for (const blocker of all.flatMap(({ listed }) => listed)) {
     const cause = `(${blocker.reason}): ${plain(blocker.message, 400)}`;
-    causes.set(cause, (causes.get(cause) ?? new Array<string>()).concat(describeSubject(blocker)));
+    const subjects = causes.get(cause) ?? [];
+    subjects.push(describeSubject(blocker));
+    causes.set(cause, subjects);
   }
   const shown = [...causes]
     .slice(0, SHOWN)
@@ -61,38 +60,69 @@ function describeBlockers(open: readonly Standing[]): string[] {
   ];
 }
 
-function nextMove(standings: readonly Standing[], open: readonly Standing[], dryRun: boolean): string {
+function nextStep(states: readonly VictimState[], open: readonly VictimState[], dryRun = false): string {
   const failed = open.find(({ drain }) => drain?.status?.phase === 'Failed');
-  const status = standings.length === 1 ? `draingate status drain/${standings[0]?.name}` : 'draingate status';
-  if (failed) return `Remove the blockers, run "draingate drain drain/${failed.name}", and ask again. See: ${status}`;
-  if (dryRun && open.some(({ drain }) => !drain)) return 'A dry run starts no drain: ask again without it.';
-  return `Ask again to go on. See: ${status}`;
+  const status = states.length === 1 ? `draingate status drain/${states[0]?.name}` : 'draingate status';
+  if (failed) {
+    return `Remove the blockers, run "draingate drain drain/${failed.name}", and then this command again. See: ${status}`;
+  }
+  if (dryRun && open.some(({ drain }) => !drain)) return 'A dry run starts no drain: run the command without it.';
+  return `Run the same command again when the drain has finished. See: ${status}`;
 }
 
-/** It holds no running time, so unchanged state gives unchanged text. */
-export function denialText(standings: readonly Standing[], surplus: readonly string[], dryRun: boolean): string {
-  const weight = ({ drain }: Standing): number => ['Failed', 'Draining'].indexOf(drain?.status?.phase ?? '') >>> 0;
-  const open = standings.filter((standing) => !isDone(standing)).sort((a, b) => weight(a) - weight(b));
-  const done = standings.length - open.length;
-  const only = standings.length === 1 ? standings[0] : undefined;
+function describeSurplus({ surplus = [], contested }: DenialNotes): string[] {
+  if (surplus.length === 0) return [];
+  return contested
+    ? [`Another caller is asking for fewer replicas, so ${firstFew(surplus)} must finish draining or be cancelled.`]
+    : [`${firstFew(surplus)} must first lose the pin of an earlier scale-down.`];
+}
+
+/** Failures first, then running drains, then the rest. */
+function urgencyOf({ drain }: VictimState): number {
+  const phase = drain?.status?.phase;
+  return phase === 'Failed' ? 0 : phase === 'Draining' ? 1 : 2;
+}
+
+function namesOf(states: readonly VictimState[]): string[] {
+  return states.map(({ name }) => name);
+}
+
+/** Its message holds no running time, so unchanged state gives unchanged text. */
+export function notDrained(states: readonly VictimState[], notes: DenialNotes): Verdict {
+  const open = states.filter((state) => !isDone(state)).sort((a, b) => urgencyOf(a) - urgencyOf(b));
+  const done = states.length - open.length;
+  const only = states.length === 1 ? states[0] : undefined;
   const sentences = [
-    ...(standings.length > 1 ? [`${done} of ${count(standings.length, 'victim')} drained.`] : []),
+    ...(states.length > 1 ? [`${done} of ${states.length} drained.`] : []),
     ...(only && done === 1 ? [`${describeTarget(only.victim.target)} has just been drained.`] : []),
-    ...open.slice(0, SHOWN).map((standing) => `${progressOf(standing)}.`),
+    ...open.slice(0, SHOWN).map((state) => `${progressOf(state)}.`),
     ...(open.length > SHOWN ? [`${open.length - SHOWN} more to drain.`] : []),
-    ...(surplus.length > 0 ? [`${firstFew(surplus)} must first lose the pin of an earlier scale-down.`] : []),
+    ...describeSurplus(notes),
+    ...(notes.changesTimeout ? ['Apply the new drain timeout by itself first: only a stored one counts.'] : []),
     ...describeBlockers(open),
-    nextMove(standings, open, dryRun),
+    nextStep(states, open, notes.dryRun),
   ];
-  return plain(sentences.join(' '), 4096);
+  return {
+    verdict: 'Denied',
+    reason: 'NotDrained',
+    message: plain(sentences.join(' '), 4096),
+    drains: namesOf(states),
+  };
 }
 
-export function warningText(standings: readonly Standing[]): string {
-  const victims = firstFew(standings.map(({ victim }) => describeTarget(victim.target)));
-  return plain(`draingate is in Audit mode, and would have denied this: not drained: ${victims}`);
+export function wouldDeny(enforced: readonly VictimState[], audited: readonly VictimState[]): Verdict {
+  const victims = firstFew(audited.map(({ victim }) => describeTarget(victim.target)));
+  const message = plain(`draingate is in Audit mode, and would have denied this: not drained: ${victims}`);
+  return { verdict: 'WouldDeny', reason: 'NotDrained', message, drains: namesOf(enforced) };
 }
 
-export function allowanceText(standings: readonly Standing[]): string {
-  const proofs = standings.map(({ victim, drain }) => `${describeTarget(victim.target)} (${drain?.status?.outcome})`);
-  return plain(`drained: ${firstFew(proofs)}`);
+/** For a request whose victims all have a proof or a pass. Break glass is always what the audit line reports. */
+export function allowed(proved: readonly VictimState[], passes: readonly Pass[]): Verdict {
+  const drains = namesOf(proved);
+  const pass = passes.find(({ reason }) => reason === 'Bypass') ?? (proved.length === 0 ? passes[0] : undefined);
+  if (pass) return { verdict: 'Passed', ...pass, drains };
+  if (proved.length === 0)
+    return { verdict: 'Allowed', reason: 'NoVictims', message: 'it removes nothing that needs a drain' };
+  const proofs = proved.map(({ victim, drain }) => `${describeTarget(victim.target)} (${drain?.status?.outcome})`);
+  return { verdict: 'Allowed', reason: 'Drained', message: plain(`drained: ${firstFew(proofs)}`), drains };
 }

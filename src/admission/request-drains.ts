@@ -1,100 +1,197 @@
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { type Drain, isActive } from '../api/drain.js';
-import { instant, timestamp } from '../api/time.js';
+import { type Drain, isActive, isDrained, sequenceOf } from '../api/drain.js';
 import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
 import { Notifier, orElse } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
-import { CONCURRENT_WRITES, type Requests } from '../requests/recorder.js';
-import type { Standing } from './messages.js';
+import { type Arrival, covers, isPending, WAIT_FOR_COORDINATOR_MS } from '../requests/record.js';
+import { CONCURRENT_WRITES, type RequestRecorder } from '../requests/recorder.js';
+import type { Victims, VictimState } from './victims.js';
 
-const WAIT_MS = 3000;
-const EMPTINESS_WITHIN_MS = 1500;
-const REPEAT_WITHIN_MS = 1000;
+/** From a review's arrival. Empty victims are worth most of the webhook's time, since the request then passes. */
+const EMPTY_CHECK_WITHIN_MS = 5000;
+const WAIT_ENDS_MS = 8000;
+/** An API server repeats a review whose Node the drain has cordoned meanwhile. That one need not list the pods again. */
+const FOUND_BUSY_FRESH_MS = 1000;
 
-export interface FirstLookDeps {
+export interface DrainRequestsDeps {
   client: KubeClient;
   drains: Informer<Drain>;
   drainers: Drainers;
-  requests: Requests;
+  recorder: RequestRecorder;
 }
 
-export function isDrained(drain: Drain | undefined): boolean {
-  return drain !== undefined && isActive(drain) && drain.status?.phase === 'Drained';
-}
-
-/** An API server repeats a review whose Node the drain has cordoned meanwhile. That one need not list the pods again. */
-function wasJustBusy(drain: Drain | undefined, now: number): boolean {
-  const { phase, blockers, startTime } = drain?.status ?? {};
-  return phase === 'Draining' && blockers !== undefined && now - instant(startTime) < REPEAT_WITHIN_MS;
-}
-
-/** Stops at the first victim that has something to move, and takes an error or a slow answer for one. */
-export function allEmpty(standings: readonly Standing[], { client, drainers }: FirstLookDeps): Promise<boolean> {
-  const limit = pLimit(CONCURRENT_WRITES);
-  let empty = true;
-  const look = async ({ victim: { target, blocker } }: Standing): Promise<void> => {
-    if (empty && (blocker ?? !(await drainers[target.kind].isEmpty(target).catch(() => false)))) empty = false;
-  };
-  const all = limit.map(standings, look).then(() => empty);
-  return orElse(client.clock, EMPTINESS_WITHIN_MS, all, () => (empty = false));
-}
-
-/** The Drains that an earlier scale-down of these groups began, and that this one does not need. */
-export function superseded(
-  drains: Informer<Drain>,
-  groups: readonly string[],
-  standings: readonly Standing[],
-): string[] {
-  if (groups.length === 0) return [];
-  const wanted = new Set(standings.map(({ name }) => name));
-  return drains.values().flatMap((drain) => {
-    const { lastRequest, leavingTime } = drain.status ?? {};
-    const ofGroup = lastRequest?.scaleDown && groups.includes(lastRequest.group ?? '');
-    return ofGroup && isActive(drain) && !leavingTime && !wanted.has(drain.metadata.name) ? drain.metadata.name : [];
-  });
-}
+const phaseOf = ({ drain }: VictimState): string | undefined => drain?.status?.phase;
 
 /**
- * Records the request on every Drain concerned, and waits a moment for the coordinator: until it has something to say,
- * or, if the victims are empty, until it has issued their proofs. Returns whether the request may pass now.
+ * The victims on whose Drains a repeated request is recorded. A scale-down's other Drains learn of it from these, so
+ * that asking again costs one write however many victims there are.
  */
-export async function askAndWait(
-  standings: readonly Standing[],
-  withdrawn: readonly string[],
-  now: number,
-  deps: FirstLookDeps,
-): Promise<boolean> {
-  const { client, drains, requests } = deps;
-  const { clock, signal } = client;
-  const open = standings.filter(({ drain }) => !isDrained(drain));
-  const empty = !open.some(({ drain }) => wasJustBusy(drain, now)) && (await allEmpty(open, deps));
-  const until = clock.now() + WAIT_MS;
-  const timing = { time: timestamp(now), waitUntil: timestamp(until), empty: empty || undefined };
+export function repeatTargets(states: readonly VictimState[]): VictimState[] {
+  const failed = states.filter((state) => phaseOf(state) === 'Failed');
+  if (failed.length > 0) return failed;
+  const one = states.findLast((state) => phaseOf(state) === 'Queued') ?? states.find(({ drain }) => !isDrained(drain));
+  return one ? [one] : states.slice(0, 1);
+}
 
-  const limit = pLimit(CONCURRENT_WRITES);
-  const serials = new Map<string, number>();
-  const written = Promise.all([
-    limit.map(withdrawn, async (name) => serials.set(name, await requests.withdraw(name))),
-    limit.map(standings, async ({ name, victim }) =>
-      serials.set(name, await requests.ask(name, victim.target, victim.demand, timing)),
-    ),
-  ]);
-  // The writes for a very large scale-down go on after the answer.
-  if (!(await orElse(clock, WAIT_MS, written, () => undefined))) return false;
+/** Whether a wave has finished since the request with this sequence number, so that a new one would start the next. */
+export function waveFinishedSince(states: readonly VictimState[], sequence: number): boolean {
+  const finishedSince = ({ drain }: VictimState): boolean =>
+    isDrained(drain) && (sequenceOf(drain?.status ?? {}).finished ?? 0) > sequence;
+  return states.some(finishedSince) && !states.some((state) => phaseOf(state) === 'Draining');
+}
 
-  const hasAnswered = ([name, serial]: [string, number]): boolean => {
-    const drain = drains.get(name);
-    const { phase, handledRequest = 0, blockers, held } = drain?.status ?? {};
-    if (!drain || handledRequest < serial) return false;
-    if (withdrawn.includes(name)) return isActive(drain) || !held;
-    return phase !== 'Draining' || (!empty && blockers !== undefined);
-  };
-  const notifier = new Notifier(clock);
-  const unsubscribe = drains.subscribe(notifier.notify);
-  while (![...serials].every(hasAnswered) && clock.now() < until && !signal.aborted) {
-    await notifier.wait(until - clock.now(), signal);
+/** The gate's side of starting drains: it records what a request wants, and waits a moment for the coordinator. */
+export class DrainRequests {
+  private readonly scaleDownDrains: (group: string) => Drain[];
+  /** By Drain: when its victim was last found to have something to move, on the monotonic clock. */
+  private readonly foundBusy = new LRUCache<string, number>({ max: 1000 });
+
+  constructor(private readonly deps: DrainRequestsDeps) {
+    this.scaleDownDrains = deps.drains.index((drain) => {
+      const request = drain.status?.lastRequest;
+      return request?.scaleDown && isActive(drain) ? request.group : undefined;
+    });
   }
-  unsubscribe();
-  return empty;
+
+  /** The Drains that an earlier scale-down of the same pool began, and that this one does not need. */
+  supersededBy({ groups = [], enforced }: Victims): string[] {
+    const wanted = new Set(enforced.map(({ name }) => name));
+    return groups
+      .flatMap(this.scaleDownDrains)
+      .filter(({ metadata, status }) => !wanted.has(metadata.name) && !status?.leavingTime && !status?.contested)
+      .map(({ metadata }) => metadata.name);
+  }
+
+  /** A drain that is about to be abandoned must not be undone between this verdict and the removal. */
+  async keepAlive(states: readonly VictimState[], arrival: Arrival): Promise<void> {
+    const idle = states.filter(({ drain }) => isDrained(drain) && drain?.status?.idleTime);
+    await pLimit(CONCURRENT_WRITES).map(idle, ({ victim }) => this.deps.recorder.record(victim, arrival, false));
+  }
+
+  /** For a request that the Drains already know. Nothing waits for it, so it is written with the next batch. */
+  repeat(states: readonly VictimState[], arrival: Arrival): void {
+    for (const { name, victim } of states) this.deps.recorder.recordLater(name, victim.request, arrival);
+  }
+
+  /** Stops at the first victim that has something to move, and takes an error or a slow answer for one. */
+  areEmpty(states: readonly VictimState[], withinMs = EMPTY_CHECK_WITHIN_MS): Promise<boolean> {
+    const { client, drainers } = this.deps;
+    let empty = true;
+    const check = async ({ name, victim: { target, object, blocker } }: VictimState): Promise<void> => {
+      if (!empty) return;
+      if (!blocker && (await drainers[target.kind].isEmpty(target, object).catch(() => false))) return;
+      empty = false;
+      this.foundBusy.set(name, client.clock.monotonic());
+    };
+    const checked = pLimit(CONCURRENT_WRITES).map(states, check);
+    return orElse(
+      client.clock,
+      withinMs,
+      checked.then(() => empty),
+      () => (empty = false),
+    );
+  }
+
+  /**
+   * Records the request, and waits until the coordinator has something to say or, if the victims are empty, until it
+   * has issued their proofs. `began` is the review's monotonic time. Returns whether the proofs are worth checking now.
+   */
+  async request(
+    states: readonly VictimState[],
+    superseded: readonly string[],
+    arrival: Arrival,
+    began: number,
+  ): Promise<boolean> {
+    const { client, drains } = this.deps;
+    const { clock } = client;
+    const undrained = states.filter(({ drain }) => !isDrained(drain));
+    const empty =
+      !undrained.some((state) => this.wasJustBusy(state)) &&
+      (await this.areEmpty(undrained, began + EMPTY_CHECK_WITHIN_MS - clock.monotonic()));
+    const isWorthWaiting = empty && undrained.length > 0;
+    const until = Math.min(
+      began + WAIT_ENDS_MS,
+      isWorthWaiting ? Infinity : clock.monotonic() + WAIT_FOR_COORDINATOR_MS,
+    );
+
+    // The writes for a very large scale-down go on after the answer.
+    const written = this.write(states, superseded, arrival, empty);
+    const serials = await orElse(clock, until - clock.monotonic(), written, () => undefined);
+    if (!serials) return false;
+
+    await this.waitForAnswers(serials, until, (drain) => {
+      const { phase, blockers, held } = drain.status ?? {};
+      if (superseded.includes(drain.metadata.name)) return isActive(drain) || !held;
+      return phase !== 'Draining' || (!empty && blockers !== undefined);
+    });
+    return empty && states.every(({ name }) => isDrained(drains.get(name)));
+  }
+
+  private wasJustBusy(state: VictimState): boolean {
+    const foundAt = this.foundBusy.get(state.name) ?? -Infinity;
+    return phaseOf(state) === 'Draining' && this.deps.client.clock.monotonic() - foundAt < FOUND_BUSY_FRESH_MS;
+  }
+
+  /** Writes only where the request tells a Drain something new. Returns the serial to wait for on each of those. */
+  private async write(
+    states: readonly VictimState[],
+    superseded: readonly string[],
+    arrival: Arrival,
+    empty: boolean,
+  ): Promise<Map<string, number>> {
+    const { recorder } = this.deps;
+    const hasFailure = states.some((state) => phaseOf(state) === 'Failed');
+    const isNews = ({ victim, check }: VictimState, drain: Drain | undefined): boolean => {
+      const { status = {} } = drain ?? {};
+      if (!drain || !covers(status.lastRequest, victim.request) || status.goneTime) return true;
+      if (isDrained(drain)) return check?.valid === false;
+      if (empty) return true;
+      if (!status.phase) return !isPending(status);
+      // A cancelled victim cannot start again before the failed one of its scale-down does.
+      return status.phase === 'Failed' || (status.phase === 'Cancelled' && !hasFailure);
+    };
+    const news = states.filter((state) => isNews(state, this.deps.drains.get(state.name)));
+    const repeats = news.length > 0 ? [] : repeatTargets(states);
+    const lastWaveRequest = Math.max(...states.map(({ drain }) => drain?.status?.lastRequest?.waveSequence ?? 0));
+    const isAwaited = repeats.some(
+      (state) =>
+        state.drain?.status?.reason === 'AwaitingRequest' ||
+        (phaseOf(state) === 'Queued' && waveFinishedSince(states, lastWaveRequest)),
+    );
+    if (!isAwaited) this.repeat(repeats, arrival);
+
+    const serials = new Map<string, number>();
+    const limit = pLimit(CONCURRENT_WRITES);
+    await Promise.all([
+      limit.map(superseded, async (name) => serials.set(name, await recorder.withdraw(name))),
+      limit.map(isAwaited ? repeats : news, async (state) => {
+        const isNeeded = (drain: Drain): boolean => isAwaited || isNews(state, drain);
+        serials.set(state.name, await recorder.record(state.victim, arrival, empty, isNeeded));
+      }),
+    ]);
+    return serials;
+  }
+
+  private async waitForAnswers(
+    serials: Map<string, number>,
+    until: number,
+    hasAnswer: (drain: Drain) => boolean,
+  ): Promise<void> {
+    const { client, drains } = this.deps;
+    const { clock, signal } = client;
+    const notifier = new Notifier(clock);
+    const look = (drain: Drain | undefined): void => {
+      const serial = drain && serials.get(drain.metadata.name);
+      if (!drain || serial === undefined || (drain.status?.handledRequest ?? 0) < serial || !hasAnswer(drain)) return;
+      serials.delete(drain.metadata.name);
+      if (serials.size === 0) notifier.notify();
+    };
+    for (const name of [...serials.keys()]) look(drains.get(name));
+    if (serials.size === 0) return;
+    const unsubscribe = drains.subscribe(look);
+    await notifier.wait(until - clock.monotonic(), signal);
+    unsubscribe();
+  }
 }

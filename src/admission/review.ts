@@ -81,10 +81,9 @@ const MAX_WARNING_LENGTH = 256;
  * A denial is 403, with no Retry-After: client-go would block through ten retries, 404 reads as success, and 409 or
  * 422 makes `kubectl apply --force` delete the object. Whoever evicts expects 429, and retries it.
  */
-export function encodeReview({ id, removal }: Review, { verdict, reason, message, drains = [] }: Verdict): object {
+export function encodeReview({ id, route }: Review, { verdict, reason, message, drains = [] }: Verdict): object {
   const shown = drains.slice(0, MAX_CAUSES);
-  const refusal =
-    removal.kind === 'Pod' ? { code: 429, reason: 'TooManyRequests' } : { code: 403, reason: 'Forbidden' };
+  const refusal = route?.refusesWith429 ? { code: 429, reason: 'TooManyRequests' } : { code: 403, reason: 'Forbidden' };
   // A program reads these to learn which Drains to follow, or that no verdict could be reached this time.
   const causes = UNDECIDED.includes(reason)
     ? [{ reason: 'Undecided', message: reason }]

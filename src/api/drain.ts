@@ -1,32 +1,11 @@
 import { z } from 'zod';
 import { blocker } from './blocker.js';
-import { conditions, duration, namespaceName, objectName, onTimeout, rules, time } from './fields.js';
+import { conditions, duration, onTimeout, rules, time } from './fields.js';
 import { API_VERSION, drainName, UNDO_FINALIZER } from './names.js';
 import type { KubeObject } from './object.js';
 import { openSearchEndpoint } from './policy.js';
 import { deniedRequest, lastRequest, machineRef } from './request.js';
-
-const clusterRef = z.object({
-  namespace: namespaceName.describe('The namespace of the Cluster and of its kubeconfig Secret.'),
-  name: objectName.describe('The name of the Cluster; its Secret is <name>-kubeconfig.'),
-});
-export type ClusterRef = z.infer<typeof clusterRef>;
-
-const target = z
-  .object({
-    kind: z.enum(['Node', 'Pod']).describe('Node, or Pod for a member of a guarded StatefulSet.'),
-    name: objectName.describe('The name of the Node or pod.'),
-    namespace: namespaceName.optional().describe("The member's namespace."),
-    cluster: clusterRef.optional().describe('The Cluster API cluster of a Node that is not in this cluster.'),
-  })
-  .meta(
-    rules(
-      ['self == oldSelf', 'target is immutable'],
-      ["(self.kind == 'Pod') == has(self.__namespace__)", 'a Pod needs a namespace, and a Node has none'],
-      ["self.kind == 'Node' || !has(self.cluster)", 'only a Node can be in another cluster'],
-    ),
-  );
-export type Target = z.infer<typeof target>;
+import { target } from './target.js';
 
 const origin = z.enum(['User', 'Denial']);
 export type Origin = z.infer<typeof origin>;
@@ -35,11 +14,15 @@ export const drainSpec = z
   .object({
     target: target.describe('What to drain. Immutable.'),
     origin: origin.optional().describe('Who created the Drain: User (the default), or Denial when the gate did.'),
-    timeout: duration.optional().describe("How long an attempt may take. Wins over the Machine's and the policy's."),
+    timeout: duration
+      .optional()
+      .describe(
+        "How long an attempt that a user began or took over may take. Wins over the Machine's and the policy's.",
+      ),
     onTimeout: onTimeout
       .optional()
       .describe(
-        'At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first.',
+        'At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first. Like timeout, it does not apply to an attempt that a denial begins later.',
       ),
     command: z
       .object({
@@ -47,7 +30,7 @@ export const drainSpec = z
         id: z.string().min(1).max(64).describe('Any text. A command runs once for each new id.'),
       })
       .optional()
-      .describe('How `draingate drain` and `draingate cancel` steer a Drain that already exists.'),
+      .describe('How `draingate drain` and `draingate cancel` control a Drain that already exists.'),
   })
   .meta(
     rules([
@@ -69,6 +52,21 @@ const exclusion = z.object({
 });
 export type Exclusion = z.infer<typeof exclusion>;
 
+const sequence = z.object({
+  attempt: z.int().optional().describe('The attempt that these numbers belong to.'),
+  queued: z.int().optional().describe('When it was queued.'),
+  started: z.int().optional().describe('When it began to drain.'),
+  finished: z.int().optional().describe('When it became Drained, Failed or Cancelled.'),
+});
+export type Sequence = z.infer<typeof sequence>;
+
+const ignoredSpec = z.object({
+  timeout: z.string().optional().describe('The value of spec.timeout that does not apply.'),
+  onTimeout: z.string().optional().describe('The value of spec.onTimeout that does not apply.'),
+});
+
+const uids = z.array(z.string());
+
 export const drainStatus = z.object({
   phase: z.enum(PHASES).optional().describe('Queued, Draining, Drained, Failed or Cancelled.'),
   outcome: z.string().optional().describe('Once Drained: Complete, TimedOut, Forced or NodeDead. An open set.'),
@@ -87,7 +85,33 @@ export const drainStatus = z.object({
   goneTime: time.optional().describe('When the target was found gone. Retention counts from here.'),
   blockers: z.array(blocker).optional().describe('What holds the drain, or held it at the end. Sorted; 50 at most.'),
   moreBlockers: z.int().optional().describe('How many more blockers there are.'),
-  proofUids: z.array(z.string()).optional().describe('The UIDs of the objects that were given the proof.'),
+  requestTime: time.optional().describe('When the coordinator last saw a request. abandonAfter counts from here.'),
+  idleTime: time
+    .optional()
+    .describe('When a drained target was found to have had no request for half of abandonAfter.'),
+  sequence: sequence
+    .optional()
+    .describe("The attempt's events, numbered by one counter for all Drains. They give an order that needs no clock."),
+  abandonedSequence: z
+    .int()
+    .optional()
+    .describe('When it was abandoned while drained, as a sequence number. Only a later request may take its place.'),
+  policyTimeout: duration.optional().describe("The policy's timeout when this attempt started."),
+  ignoredSpec: ignoredSpec
+    .optional()
+    .describe('What the spec held when a denial began this attempt. A later edit, or `draingate drain`, applies.'),
+  contested: z
+    .boolean()
+    .optional()
+    .describe('Its scale-down was asked for again after another replaced it, so it is not superseded a second time.'),
+  failures: z.int().optional().describe('How many attempts in a row have failed. Each doubles the wait for a retry.'),
+  retryPods: uids.optional().describe('In a retry, the UIDs of the only pods to evict until one of them has gone.'),
+  podsAtCordon: uids
+    .optional()
+    .describe('The UIDs of the pods that tolerate the cordon and were there before it. Others that do came after it.'),
+  surgedPods: uids.optional().describe('The UIDs of the pods to be surged, recorded before each is changed.'),
+  excusedPods: uids.optional().describe('The UIDs of the pods that a TimedOut or Forced proof lets go with the node.'),
+  proofUids: uids.optional().describe('The UIDs of the objects that were given the proof.'),
   held: z.boolean().optional().describe('draingate may have made changes that it has yet to undo.'),
   machine: machineRef.optional().describe('The Machine that gets the pin and the proof.'),
   exclusion: exclusion.optional().describe("The member's exclusion from shard allocation, recorded before it is set."),
@@ -115,11 +139,12 @@ export function isActive({ status = {} }: Drain): boolean {
   return !status.goneTime && (status.phase === 'Queued' || status.phase === 'Draining' || status.phase === 'Drained');
 }
 
-/** The Drains of the other victims of the same scale-down. */
-export function siblingsOf(drain: Drain, all: Iterable<Drain>): Drain[] {
-  const id = drain.status?.lastRequest?.scaleDown?.id;
-  if (id === undefined) return [];
-  return [...all].filter(
-    ({ metadata, status }) => status?.lastRequest?.scaleDown?.id === id && metadata.name !== drain.metadata.name,
-  );
+/** Its drain has finished, and the target is still there. The proof may yet fail its live check. */
+export function isDrained(drain: Drain | undefined): boolean {
+  return drain?.status?.phase === 'Drained' && isActive(drain);
+}
+
+/** The attempt's sequence numbers. A coordinator of version 0.1 leaves those of an earlier attempt in place. */
+export function sequenceOf({ sequence, attempt }: DrainStatus): Omit<Sequence, 'attempt'> {
+  return sequence && sequence.attempt === attempt ? sequence : {};
 }

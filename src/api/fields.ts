@@ -45,8 +45,12 @@ export const conditions = z
   .array(condition)
   .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] });
 
-/** Dates a condition: it keeps its earlier time for as long as its status stays the same. */
-export function dated(next: Omit<Condition, 'lastTransitionTime'>, before: Condition[] = [], now: string): Condition {
+/** A condition keeps its earlier transition time for as long as its status stays the same. */
+export function withTransitionTime(
+  next: Omit<Condition, 'lastTransitionTime'>,
+  before: Condition[] = [],
+  now: string,
+): Condition {
   const same = before.find(({ type, status }) => type === next.type && status === next.status);
   return { ...next, lastTransitionTime: same?.lastTransitionTime ?? now };
 }

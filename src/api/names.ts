@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Target } from './drain.js';
+import type { Target } from './target.js';
 
 export const GROUP = 'draingate.io';
 export const API_VERSION = `${GROUP}/v1`;
@@ -11,6 +11,8 @@ export const HOLD_ANNOTATION = `${GROUP}/held`;
 /** On a pod released from its ReplicaSet: the label to put back. */
 export const SURGE_ANNOTATION = `${GROUP}/surge`;
 export const UNDO_FINALIZER = `${GROUP}/undo`;
+/** Set and removed at once by an undo, to change an object's resourceVersion. */
+export const UNDO_ANNOTATION = `${GROUP}/undo`;
 export const STATEFULSETS_LABEL = `${GROUP}/statefulsets`;
 /** The value that tells draingate's `delete-machine` annotations from other people's. */
 export const PIN_VALUE = 'draingate';
@@ -24,15 +26,15 @@ export function digest(text: string): string {
 
 /** The one Drain name of a target. Namespaces hold no dot, so only a dotted cluster name or length needs a digest. */
 export function drainName({ kind, name, namespace, cluster }: Target): string {
-  const plain =
+  const readable =
     kind === 'Pod'
       ? `pod-${namespace}.${name}`
       : cluster
         ? `remote-${cluster.namespace}.${cluster.name}.${name}`
         : `node-${name}`;
-  if (plain.length <= MAX_NAME_LENGTH && !cluster?.name.includes('.')) return plain;
+  if (readable.length <= MAX_NAME_LENGTH && !cluster?.name.includes('.')) return readable;
   const hash = digest(JSON.stringify([kind, namespace, cluster?.namespace, cluster?.name, name]));
-  return `long-${plain.slice(0, 200).replace(/[.-]+$/, '')}-${hash}`;
+  return `long-${readable.slice(0, 200).replace(/[.-]+$/, '')}-${hash}`;
 }
 
 export function describeTarget({ kind, name, namespace, cluster }: Target): string {

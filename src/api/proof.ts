@@ -20,6 +20,17 @@ export function readProof(object: KubeObject): Proof | undefined {
   return readAnnotation(object, PROOF_ANNOTATION, proof);
 }
 
+/** Whether the object carries a proof in the name of this Drain, valid or not. Only such a proof is ours to remove. */
+export function hasOwnProof(object: KubeObject, drainName: string): boolean {
+  return readProof(object)?.drain === drainName;
+}
+
+/** Whether the object carries a proof that another installation issued for it. */
+export function hasForeignProof(object: KubeObject, drainName: string): boolean {
+  const carried = readProof(object);
+  return carried?.uid === object.metadata.uid && carried.drain !== drainName;
+}
+
 /** Whether the object carries the very proof that the Drain's status says it was given. */
 export function vouchesFor({ metadata, status = {} }: Drain, object: KubeObject): boolean {
   const carried = readProof(object);

@@ -15,22 +15,32 @@ const scaleDown = z.object({
 });
 
 /** What a request wants of one victim. */
-const demand = z.object({
+const drainRequest = z.object({
   uid: z.string().optional().describe("The UID of the Node or of the member's StatefulSet, if it could be read."),
   podUid: z.string().optional().describe("For an eviction, the UID of the member's pod."),
   generation: z.int().optional().describe("The generation of the member's StatefulSet when the request came."),
   machine: machineRef.optional().describe("The Node's Machine."),
   group: z.string().optional().describe('The MachineDeployment, MachineSet or StatefulSet that owns the victim.'),
   scaleDown: scaleDown.optional().describe('Set when the request removes its victims from their group together.'),
-  timeout: z.string().optional().describe("The Machine's or NodePool's own drain timeout."),
-  skipVolumes: z.boolean().optional().describe('The Machine asks not to wait for volumes to detach.'),
+  timeout: z
+    .string()
+    .optional()
+    .describe("Deprecated: only version 0.1 reads it. The Machine's or NodePool's own drain timeout."),
+  skipVolumes: z
+    .boolean()
+    .optional()
+    .describe('Deprecated: only version 0.1 reads it. The Machine asks not to wait for volumes to detach.'),
 });
-export type Demand = z.infer<typeof demand>;
+export type DrainRequest = z.infer<typeof drainRequest>;
 
-export const lastRequest = demand.extend({
+export const lastRequest = drainRequest.extend({
   serial: z.int().describe('Grows with every write of this field.'),
   time: time.describe('When the request came.'),
-  waitUntil: time.optional().describe("Until when the request waits for the coordinator's first look."),
+  afterSequence: z.int().optional().describe('The highest sequence number that the gate had seen when it came.'),
+  waveSequence: z.int().optional().describe('The same for the latest request for the scale-down itself.'),
+  waitUntil: time
+    .optional()
+    .describe('Deprecated: only version 0.1 reads it. Until when the request waits for the coordinator.'),
   empty: z.boolean().optional().describe('None of its victims had anything left to move.'),
   withdrawn: z.boolean().optional().describe('A later request to the same group chose other victims.'),
 });

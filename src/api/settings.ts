@@ -42,6 +42,11 @@ export function settingsFor(policy: Policy, nodeLabels: Labels | undefined): Set
   return pool ? { ...policy, ...pool, maxUnavailable: policy.maxUnavailable, pool } : policy;
 }
 
+/** For a node whose labels cannot be read: it may be in any pool, so the strictest mode applies. */
+export function enforcesAnywhere({ mode, pools }: Policy): boolean {
+  return mode === 'Enforce' || pools.some((pool) => pool.mode === 'Enforce');
+}
+
 export function guardOf(policy: Policy, { metadata }: KubeObject): GuardedSets | undefined {
   return policy.statefulSets.find(
     ({ namespace, selector = {} }) => namespace === metadata.namespace && matches(selector, metadata.labels),

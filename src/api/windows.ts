@@ -17,9 +17,18 @@ export function windowError(window: Window, now: number): string | undefined {
   return typeof next === 'string' ? next : undefined;
 }
 
-/** The earliest moment, from now on, at which a drain may start. A faulty window never opens. */
+/** The last answer for each list of windows. Reading a schedule is slow, and every queued Drain asks. */
+const knownOpenings = new WeakMap<readonly Window[], { second: number; opensAt: number }>();
+
+/** The earliest moment, from now on, at which a drain may start. An invalid window never opens. */
 export function nextOpen(windows: readonly Window[], now: number): number {
   if (windows.length === 0) return now;
-  const openings = windows.map((window) => opening(window, now - parseDuration(window.duration)));
-  return Math.max(now, Math.min(...openings.filter((next) => typeof next === 'number')));
+  const second = Math.floor(now / 1000);
+  let known = knownOpenings.get(windows);
+  if (known?.second !== second) {
+    const openings = windows.map((window) => opening(window, now - parseDuration(window.duration)));
+    known = { second, opensAt: Math.min(...openings.filter((next) => typeof next === 'number')) };
+    knownOpenings.set(windows, known);
+  }
+  return Math.max(now, known.opensAt);
 }

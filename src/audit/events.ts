@@ -26,8 +26,19 @@ export class Events {
     private readonly log: Logger,
   ) {}
 
-  emit(involvedObject: Involved, type: 'Normal' | 'Warning', reason: string, message: string): void {
-    const now = this.client.clock.now();
+  /** The same rate limits, with writes through another client. */
+  through(client: KubeClient): Pick<Events, 'emit'> {
+    return { emit: (involved, type, reason, message) => this.emit(involved, type, reason, message, client) };
+  }
+
+  emit(
+    involvedObject: Involved,
+    type: 'Normal' | 'Warning',
+    reason: string,
+    message: string,
+    client = this.client,
+  ): void {
+    const now = client.clock.now();
     const key = `${involvedObject.uid ?? `${involvedObject.namespace}/${involvedObject.name}`} ${reason}`;
     if (now - (this.sent.get(key) ?? -Infinity) < REPEAT_AFTER_MS) return;
     if (now - this.minute.start >= 60_000) this.minute = { start: now, count: 0 };
@@ -44,8 +55,8 @@ export class Events {
       lastTimestamp: timestamp(now),
       source: { component: 'draingate' },
     };
-    this.client.create(EVENTS, event, involvedObject.namespace ?? 'default').catch((error: unknown) => {
-      if (!this.client.signal.aborted) this.log.warn(`an Event could not be written: ${messageOf(error)}`);
+    client.create(EVENTS, event, involvedObject.namespace ?? 'default').catch((error: unknown) => {
+      if (!client.signal.aborted) this.log.warn(`an Event could not be written: ${messageOf(error)}`);
     });
   }
 }

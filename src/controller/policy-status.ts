@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Condition, dated } from '../api/fields.js';
+import { type Condition, withTransitionTime } from '../api/fields.js';
 import { API_VERSION, POLICY_NAME, STATEFULSETS_LABEL } from '../api/names.js';
 import type { DrainPolicy, Policy } from '../api/policy.js';
 import { withDefaults } from '../api/settings.js';
@@ -10,46 +10,50 @@ import { hasStatus, type KubeClient } from '../kube/client.js';
 import { Notifier } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
 import { NAMESPACES, POLICIES } from '../kube/resources.js';
-import type { CoordinatorDeps } from './record.js';
+import type { ControllerDeps } from './deps.js';
 
 const RECHECK_MS = 10_000;
 
-type Finding = Omit<Condition, 'lastTransitionTime'>;
+type UndatedCondition = Omit<Condition, 'lastTransitionTime'>;
 
-function finding(type: string, faults: string[], reason: string, consequence: string): Finding {
-  if (faults.length === 0) return { type, status: 'True', reason: 'AsExpected', message: '' };
-  return { type, status: 'False', reason, message: `${firstFew(faults)}. ${consequence}` };
+function condition(type: string, problems: string[], reason: string, consequence: string): UndatedCondition {
+  if (problems.length === 0) return { type, status: 'True', reason: 'AsExpected', message: '' };
+  return { type, status: 'False', reason, message: `${firstFew(problems)}. ${consequence}` };
 }
 
-function windowsValid(policy: Policy, now: number): Finding {
+function windowsValid(policy: Policy, now: number): UndatedCondition {
   const lists = [
     { path: 'spec.windows', windows: policy.windows },
     ...policy.pools.map(({ windows = [] }, index) => ({ path: `spec.pools[${index}].windows`, windows })),
   ];
-  const faults = lists.flatMap(({ path, windows }) =>
+  const problems = lists.flatMap(({ path, windows }) =>
     windows.flatMap((window, index) => {
-      const fault = windowError(window, now);
-      return fault ? `${path}[${index}]: ${fault}` : [];
+      const problem = windowError(window, now);
+      return problem ? `${path}[${index}]: ${problem}` : [];
     }),
   );
-  return finding('WindowsValid', faults, 'InvalidWindow', 'Such a window never opens.');
+  return condition('WindowsValid', problems, 'InvalidWindow', 'Such a window never opens.');
 }
 
-async function namespacesLabelled(client: KubeClient, policy: Policy): Promise<Finding> {
-  const faults: string[] = [];
+async function namespacesLabelled(client: KubeClient, policy: Policy): Promise<UndatedCondition> {
+  const problems: string[] = [];
   for (const name of new Set(policy.statefulSets.map(({ namespace }) => namespace))) {
     const namespace = await client.get(NAMESPACES, { name });
-    if (namespace?.metadata.labels?.[STATEFULSETS_LABEL] !== 'guarded') faults.push(name);
+    if (namespace?.metadata.labels?.[STATEFULSETS_LABEL] !== 'guarded') problems.push(name);
   }
-  const remedy = `kubectl label namespace ${faults[0]} ${STATEFULSETS_LABEL}=guarded`;
-  return finding('NamespacesLabelled', faults, 'LabelMissing', `Nothing there is guarded until you run: ${remedy}`);
+  const remedy = `kubectl label namespace ${problems[0]} ${STATEFULSETS_LABEL}=guarded`;
+  return condition('NamespacesLabelled', problems, 'LabelMissing', `Nothing there is guarded until you run: ${remedy}`);
 }
 
 async function report(client: KubeClient, object: DrainPolicy): Promise<DrainPolicy> {
   const policy = withDefaults(object.spec);
   const now = client.clock.now();
   const conditions = [windowsValid(policy, now), await namespacesLabelled(client, policy)].map((each) =>
-    dated({ ...each, observedGeneration: object.metadata.generation }, object.status?.conditions, timestamp(now)),
+    withTransitionTime(
+      { ...each, observedGeneration: object.metadata.generation },
+      object.status?.conditions,
+      timestamp(now),
+    ),
   );
   if (isDeepStrictEqual(conditions, object.status?.conditions)) return object;
   const body = { ...object, apiVersion: API_VERSION, kind: 'DrainPolicy', status: { conditions } };
@@ -57,7 +61,7 @@ async function report(client: KubeClient, object: DrainPolicy): Promise<DrainPol
 }
 
 /** Keeps the policy's conditions current. They inform; the gate never reads them. */
-export async function reportOnPolicy({ client, log }: CoordinatorDeps, policies: Informer<DrainPolicy>): Promise<void> {
+export async function reportOnPolicy({ client, log }: ControllerDeps, policies: Informer<DrainPolicy>): Promise<void> {
   const notifier = new Notifier(client.clock);
   const unsubscribe = policies.subscribe(notifier.notify);
   while (!client.signal.aborted) {

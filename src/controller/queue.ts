@@ -1,63 +1,169 @@
-import type { Drain } from '../api/drain.js';
-import type { Informer } from '../kube/informer.js';
-import { laneOf, type Limits, type Turn, turnsIn } from './turns.js';
+import { isDeepStrictEqual } from 'node:util';
+import { type Drain, type DrainStatus, isActive } from '../api/drain.js';
+import type { Drainers, Limits } from '../drainers/drainer.js';
+import type { Clock } from '../kube/clock.js';
+import { orderQueue, type QueueEntry, type QueuePosition } from './queue-order.js';
 
-/** Hands out turns. It decides without waiting, so two Drains can never both take the last place. */
-export class Queue {
-  private readonly limits = new Map<string, Limits | null>();
+/** Changes that come together lead to one computation. A long queue waits longer, so that its share of the CPU stays small. */
+const MIN_INTERVAL_MS = 10;
+const INTERVAL_MS_PER_ENTRY = 0.1;
+
+const NO_LIMITS: Limits = { cluster: Infinity };
+
+interface Entry {
+  /** As stored, or with the status that its worker is about to write over that version. */
+  drain: Drain;
+  limits?: (() => Limits) | 'Held';
   /**
-   * Drains whose start is being written. The write is guarded by the version that it was decided on, so the place is
-   * kept for exactly as long as the informer shows that version, even if the reply is lost.
+   * Its start is being written. That write is guarded by the stored version, so the place is kept for exactly as long
+   * as the cache shows that version, even if the reply is lost.
    */
-  private readonly starting = new Map<string, Drain>();
+  starting?: boolean;
+  position?: QueuePosition;
+  /** Set while its worker waits for the next computation. */
+  answer?: (position: QueuePosition) => void;
+}
 
-  constructor(private readonly drains: Informer<Drain>) {}
+interface Queue {
+  key: string;
+  byRequest: boolean;
+  entries: Map<string, Entry>;
+  computedAt: number;
+  /** Set while a change awaits its computation. */
+  cancelTimer?: () => void;
+}
 
-  turnOf(draft: Drain, limits: Limits, now: number): Turn {
-    const { name } = draft.metadata;
-    this.limits.set(name, limits);
-    this.starting.delete(name);
-    const lane = laneOf(draft);
-    const others = this.all().filter((drain) => drain.metadata.name !== name && laneOf(drain) === lane);
-    return this.turns([draft, ...others], now).get(name) ?? { reason: 'MaxUnavailable', message: 'it is queued' };
+function isInQueue(drain: Drain): boolean {
+  return isActive(drain) || (drain.status?.abandonedSequence !== undefined && !drain.status.goneTime);
+}
+
+/** All that the order depends on. */
+function orderInputs({ status = {} }: Drain): unknown {
+  const { phase, origin, pool, sequence, abandonedSequence, leavingTime } = status;
+  const { group, scaleDown, afterSequence, waveSequence } = status.lastRequest ?? {};
+  const request = [group, scaleDown?.id, afterSequence, waveSequence];
+  return JSON.stringify([phase, origin, pool, sequence, abandonedSequence, leavingTime, request]);
+}
+
+function asStarted(status: DrainStatus): DrainStatus {
+  return { ...status, phase: 'Draining', sequence: { attempt: status.attempt, started: Infinity } };
+}
+
+/** Keeps every queue's order current. Places are handed out in one synchronous step, so no two Drains take the last. */
+export class Queues {
+  private readonly queues = new Map<string, Queue>();
+  private readonly queueOfDrain = new Map<string, Queue>();
+
+  constructor(
+    private readonly drainers: Drainers,
+    private readonly clock: Clock,
+    /** Called for a Drain whose position has changed. */
+    private readonly wake: (name: string) => void,
+  ) {}
+
+  /** Takes in a change to a stored Drain, or its deletion. */
+  update(name: string, stored: Drain | undefined): void {
+    if (stored && isInQueue(stored)) return void this.place(stored);
+    this.remove(name);
   }
 
-  reserve(started: Drain): void {
-    this.starting.set(started.metadata.name, started);
-  }
-
-  /** The Drain waits for something other than its turn, so others may go first. */
-  stepAside(name: string): void {
-    this.limits.set(name, null);
-  }
-
-  forget(name: string): void {
-    this.limits.delete(name);
-    this.starting.delete(name);
-  }
-
-  /** The queued Drains whose turn has come, or whose reason to wait has changed. */
-  stirred(now: number): string[] {
-    const lanes = new Map<string, Drain[]>();
-    for (const drain of this.all()) {
-      const lane = lanes.get(laneOf(drain)) ?? [];
-      lanes.set(laneOf(drain), lane);
-      lane.push(drain);
+  /** For a Drain that lacks only a place, at the version that the cache shows. With `Start`, the place is reserved. */
+  position(draft: Drain, limits: () => Limits = () => NO_LIMITS): Promise<QueuePosition> {
+    const { queue, entry } = this.place(draft);
+    const wasCandidate = typeof entry.limits === 'function';
+    entry.limits = limits;
+    if (wasCandidate && !queue.cancelTimer && entry.position && entry.position !== 'Start') {
+      return Promise.resolve(entry.position);
     }
-    return [...lanes.values()]
-      .flatMap((lane) => [...this.turns(lane, now)])
-      .filter(([name, turn]) => turn === 'now' || turn.reason !== this.drains.get(name)?.status?.reason)
-      .map(([name]) => name);
+    this.schedule(queue);
+    return new Promise((resolve) => (entry.answer = resolve));
   }
 
-  private turns(lane: Drain[], now: number): Map<string, Turn> {
-    return turnsIn(lane, (name) => this.limits.get(name), now);
+  /** The Drain does not wait for a place, so others may go first. */
+  stepAside(name: string): void {
+    const queue = this.queueOfDrain.get(name);
+    const entry = queue?.entries.get(name);
+    if (!queue || !entry || entry.limits === 'Held') return;
+    entry.limits = 'Held';
+    entry.position = undefined;
+    if (entry.drain.status?.phase === 'Queued') this.schedule(queue);
   }
 
-  private all(): Drain[] {
-    return this.drains.values().map((drain) => {
-      const started = this.starting.get(drain.metadata.name);
-      return started?.metadata.resourceVersion === drain.metadata.resourceVersion ? started : drain;
+  limitsChanged(): void {
+    for (const queue of this.queues.values()) this.schedule(queue);
+  }
+
+  stop(): void {
+    for (const name of [...this.queueOfDrain.keys()]) this.remove(name);
+  }
+
+  private place(drain: Drain): { queue: Queue; entry: Entry } {
+    const { name } = drain.metadata;
+    const { key, oneRequestAtATime = false } = this.drainers[drain.spec.target.kind].queueOf(drain);
+    if (this.queueOfDrain.get(name)?.key !== key) this.remove(name);
+    const queue = this.queues.get(key) ?? {
+      key,
+      byRequest: oneRequestAtATime,
+      entries: new Map<string, Entry>(),
+      computedAt: -Infinity,
+    };
+    this.queues.set(key, queue);
+    this.queueOfDrain.set(name, queue);
+
+    const known = queue.entries.get(name);
+    if (!known || known.starting || orderInputs(known.drain) !== orderInputs(drain)) this.schedule(queue);
+    const entry = known ?? { drain };
+    // The worker decided on another version, so its write would fail.
+    if (entry.drain.metadata.resourceVersion !== drain.metadata.resourceVersion) this.answer(entry, 'Undecided');
+    if (entry.drain.status?.attempt !== drain.status?.attempt) entry.limits = entry.position = undefined;
+    entry.drain = drain;
+    entry.starting = false;
+    queue.entries.set(name, entry);
+    return { queue, entry };
+  }
+
+  private remove(name: string): void {
+    const queue = this.queueOfDrain.get(name);
+    const entry = queue?.entries.get(name);
+    if (!queue || !entry) return;
+    this.answer(entry, 'Undecided');
+    this.queueOfDrain.delete(name);
+    queue.entries.delete(name);
+    if (queue.entries.size > 0) return this.schedule(queue);
+    queue.cancelTimer?.();
+    this.queues.delete(queue.key);
+  }
+
+  private schedule(queue: Queue): void {
+    const intervalMs = Math.max(MIN_INTERVAL_MS, queue.entries.size * INTERVAL_MS_PER_ENTRY);
+    const delayMs = queue.computedAt + intervalMs - this.clock.monotonic();
+    queue.cancelTimer ??= this.clock.after(delayMs, () => this.compute(queue));
+  }
+
+  private compute(queue: Queue): void {
+    queue.cancelTimer = undefined;
+    queue.computedAt = this.clock.monotonic();
+    const entries = [...queue.entries].map(([name, { drain, limits, starting }]): QueueEntry => {
+      const { status = {} } = drain;
+      if (starting) return { name, status: asStarted(status) };
+      return {
+        name,
+        status,
+        limits: typeof limits === 'function' && status.phase === 'Queued' ? limits() : limits && 'Held',
+      };
     });
+    for (const [name, position] of orderQueue(entries, queue.byRequest)) {
+      const entry = queue.entries.get(name) as Entry;
+      const isNews = position === 'Start' || !isDeepStrictEqual(position, entry.position);
+      entry.position = position;
+      if (entry.answer) this.answer(entry, position);
+      else if (isNews) this.wake(name);
+    }
+  }
+
+  private answer(entry: Entry, position: QueuePosition): void {
+    if (entry.answer && position === 'Start') entry.starting = true;
+    entry.answer?.(position);
+    entry.answer = undefined;
   }
 }

@@ -1,67 +1,87 @@
+// The fields that each phase sets and clears. Only reconcile.ts decides when a phase changes.
 import { type Blocker, summarize } from '../api/blocker.js';
-import type { Drain, DrainStatus, Origin, Outcome } from '../api/drain.js';
-import { dated, type OnTimeout } from '../api/fields.js';
-import type { LastRequest } from '../api/request.js';
+import { type Drain, type DrainStatus, isActive, type Origin, type Outcome, sequenceOf } from '../api/drain.js';
+import { withTransitionTime } from '../api/fields.js';
 import type { Settings } from '../api/settings.js';
-import { instant, parseDuration, timestamp } from '../api/time.js';
+import { plain } from '../api/text.js';
+import { instant, isValidTime, MAX_DURATION_MS, timestamp } from '../api/time.js';
+import type { IssuedProof } from '../proof/issue.js';
+import { requestOf } from '../requests/record.js';
+
+/** When something happens: by the coordinator's wall clock, and by the counter that orders events. */
+export interface Moment {
+  now: number;
+  sequence: number;
+}
+
+export type Cause = [reason: string, message: string];
 
 const NO_BLOCKERS = summarize([]);
-const NO_PROOF = { outcome: undefined, proofUids: undefined, finishTime: undefined };
+const NO_PROOF = {
+  outcome: undefined,
+  proofUids: undefined,
+  excusedPods: undefined,
+  finishTime: undefined,
+  idleTime: undefined,
+};
+const TIME_FIELDS = ['queueTime', 'startTime', 'deadline', 'finishTime', 'leavingTime', 'goneTime'] as const;
 
-/** The latest request, unless it was for an earlier object of the same name. */
-export function requestOf({ lastRequest, uid }: DrainStatus): LastRequest | undefined {
-  return lastRequest?.uid === undefined || uid === undefined || lastRequest.uid === uid ? lastRequest : undefined;
+/** The Drain's own timeout and onTimeout were meant for a user's attempt, so one that a denial begins ignores them. */
+export function specToIgnore({ spec: { timeout, onTimeout } }: Drain): DrainStatus['ignoredSpec'] {
+  return timeout || onTimeout ? { timeout, onTimeout } : undefined;
 }
 
-/** The Drain's own timeout wins, then the Machine's, which means Proceed, then the policy's. */
-export function timeoutOf({ spec, status = {} }: Drain, settings: Settings): { own?: string; onTimeout: OnTimeout } {
-  const machines = requestOf(status)?.timeout;
-  const byDefault = spec.target.kind === 'Pod' ? 'Fail' : machines && !spec.timeout ? 'Proceed' : settings.onTimeout;
-  return { own: spec.timeout ?? machines, onTimeout: spec.onTimeout ?? byDefault };
-}
-
-export function queued(status: DrainStatus, origin: Origin, uid: string | undefined, now: number): DrainStatus {
+/** A new attempt, on the object with this UID. */
+export function queued(status: DrainStatus, origin: Origin, uid: string | undefined, at: Moment): DrainStatus {
+  const attempt = (status.attempt ?? 0) + 1;
   return {
     ...status,
     ...NO_BLOCKERS,
     ...NO_PROOF,
+    ...Object.fromEntries(TIME_FIELDS.map((field) => [field, undefined])),
     phase: 'Queued',
-    attempt: (status.attempt ?? 0) + 1,
+    attempt,
     origin,
     uid,
-    queueTime: timestamp(now),
+    machine: status.goneTime && !status.held ? undefined : status.machine,
+    queueTime: timestamp(at.now),
+    sequence: { attempt, queued: at.sequence },
     reason: undefined,
     message: undefined,
-    startTime: undefined,
-    deadline: undefined,
-    leavingTime: undefined,
-    goneTime: undefined,
+    requestTime: undefined,
+    policyTimeout: undefined,
+    podsAtCordon: undefined,
+    contested: undefined,
+    failures: undefined,
+    retryPods: undefined,
   };
 }
 
-export function started(drain: Drain, settings: Settings, now: number): DrainStatus {
+/** The caller adds the deadline. */
+export function started(status: DrainStatus, settings: Settings, at: Moment): DrainStatus {
   return {
-    ...drain.status,
+    ...status,
     ...NO_BLOCKERS,
     ...NO_PROOF,
     phase: 'Draining',
     held: true,
     pool: settings.pool?.name,
-    startTime: timestamp(now),
-    deadline: timestamp(now + parseDuration(timeoutOf(drain, settings).own ?? settings.timeout)),
+    startTime: timestamp(at.now),
+    policyTimeout: settings.timeout,
+    sequence: { attempt: status.attempt, queued: sequenceOf(status).queued, started: at.sequence },
+    abandonedSequence: undefined,
     reason: undefined,
     message: 'starting',
   };
 }
 
-/** After a proof has failed its live read. A deadline that is still ahead stays; past it, this is a new attempt. */
-export function resumed(drain: Drain, settings: Settings, blockers: Blocker[], now: number): DrainStatus {
-  const { status = {} } = drain;
-  const base: DrainStatus =
-    instant(status.deadline) > now
-      ? { ...status, ...NO_PROOF, phase: 'Draining' }
-      : { ...started(drain, settings, now), attempt: (status.attempt ?? 0) + 1 };
-  return { ...base, ...summarize(blockers), message: 'its proof no longer held, so the drain goes on' };
+/** After a proof has failed its live check. A deadline that is still ahead stays; past it, this is a new attempt. */
+export function resumed(status: DrainStatus, settings: Settings, blockers: Blocker[], at: Moment): DrainStatus {
+  const draining: DrainStatus =
+    instant(status.deadline) > at.now
+      ? { ...status, ...NO_PROOF, phase: 'Draining', sequence: { ...status.sequence, finished: undefined } }
+      : started({ ...status, attempt: (status.attempt ?? 0) + 1, podsAtCordon: undefined }, settings, at);
+  return { ...draining, ...summarize(blockers), message: 'its proof no longer held, so the drain goes on' };
 }
 
 const OUTCOME_MESSAGES: Record<Outcome, string> = {
@@ -72,41 +92,81 @@ const OUTCOME_MESSAGES: Record<Outcome, string> = {
 };
 
 /** An attempt that ran out of time keeps its blockers. */
-export function drained(status: DrainStatus, outcome: Outcome, time: string, proofUids: string[]): DrainStatus {
-  const blockers = outcome === 'TimedOut' || outcome === 'Forced' ? {} : NO_BLOCKERS;
-  const message = OUTCOME_MESSAGES[outcome];
-  return { ...status, ...blockers, phase: 'Drained', outcome, finishTime: time, proofUids, reason: undefined, message };
+export function drained(status: DrainStatus, proof: IssuedProof, at: Moment): DrainStatus {
+  const ranOutOfTime = proof.outcome === 'TimedOut' || proof.outcome === 'Forced';
+  const { queued, started = at.sequence } = sequenceOf(status);
+  return {
+    ...status,
+    ...(ranOutOfTime ? {} : NO_BLOCKERS),
+    ...proof,
+    phase: 'Drained',
+    sequence: { attempt: status.attempt, queued, started, finished: at.sequence },
+    abandonedSequence: undefined,
+    failures: undefined,
+    retryPods: undefined,
+    reason: undefined,
+    message: OUTCOME_MESSAGES[proof.outcome],
+  };
 }
 
-export function ended(
-  status: DrainStatus,
-  phase: 'Failed' | 'Cancelled',
-  [reason, message]: [string, string],
-  now: number,
-): DrainStatus {
-  const blockers = phase === 'Cancelled' ? NO_BLOCKERS : {};
-  return { ...status, ...blockers, ...NO_PROOF, phase, reason, message, finishTime: timestamp(now) };
+function ended(status: DrainStatus, [reason, message]: Cause, at: Moment): DrainStatus {
+  const sequence = { ...sequenceOf(status), attempt: status.attempt, finished: at.sequence };
+  return { ...status, ...NO_PROOF, reason, message, finishTime: timestamp(at.now), sequence, retryPods: undefined };
 }
 
-/** The latest request has had its answer, and will not start another attempt. */
-export function answered(status: DrainStatus): DrainStatus {
-  return { ...status, handledRequest: status.lastRequest?.serial };
+export function failed(status: DrainStatus, cause: Cause, at: Moment): DrainStatus {
+  return { ...ended(status, cause, at), phase: 'Failed', failures: (status.failures ?? 0) + 1 };
+}
+
+export function cancelled(status: DrainStatus, cause: Cause, at: Moment): DrainStatus {
+  const freesPlace = cause[0] === 'Abandoned' && status.phase === 'Drained';
+  const abandonedSequence = freesPlace ? at.sequence : status.abandonedSequence;
+  return { ...ended(status, cause, at), ...NO_BLOCKERS, phase: 'Cancelled', failures: undefined, abandonedSequence };
+}
+
+/** An attempt that a coordinator of version 0.1 began lacks the newer fields, or has those of an earlier attempt. */
+export function needsAdoption(drain: Drain): boolean {
+  return isActive(drain) && (!drain.status?.sequence || drain.status.sequence.attempt !== drain.status.attempt);
+}
+
+export function adopted(drain: Drain, at: Moment): DrainStatus {
+  const { spec, status = {} } = drain;
+  const request = requestOf(status);
+  const length = instant(status.deadline) - instant(status.startTime);
+  const hasPolicyDeadline = length > 0 && length < MAX_DURATION_MS && !spec.timeout && !request?.timeout;
+  return {
+    ...status,
+    sequence: { attempt: status.attempt, finished: status.phase === 'Drained' ? at.sequence : undefined },
+    policyTimeout: hasPolicyDeadline ? `${length}ms` : undefined,
+    ignoredSpec: status.origin === 'Denial' ? specToIgnore(drain) : undefined,
+    requestTime: request && timestamp(Math.min(instant(request.time), at.now)),
+    excusedPods: undefined,
+    podsAtCordon: undefined,
+    retryPods: undefined,
+    contested: undefined,
+  };
+}
+
+/** Names a stored time that cannot be used, if there is one. */
+export function invalidTime(status: DrainStatus): string | undefined {
+  const field = [...TIME_FIELDS, 'requestTime' as const, 'idleTime' as const].find((each) => {
+    const time = status[each];
+    return time !== undefined && !isValidTime(time);
+  });
+  const example = 'write it like 2026-01-31T09:00:00Z';
+  return field && plain(`status.${field} is ${JSON.stringify(status[field])}, which is not a valid time: ${example}`);
 }
 
 export function withConditions({ metadata, status = {} }: Drain, now: number): DrainStatus {
-  if (!status.phase) return status;
-  const conditions = (['Drained', 'Failed'] as const).map((type) =>
-    dated(
-      {
-        type,
-        status: status.phase === type ? 'True' : 'False',
-        reason: (status.phase === type ? (status.outcome ?? status.reason) : undefined) ?? status.phase ?? '',
-        message: status.phase === type ? (status.message ?? '') : '',
-        observedGeneration: metadata.generation,
-      },
-      status.conditions,
-      timestamp(now),
-    ),
-  );
+  const { phase } = status;
+  if (!phase) return status;
+  const conditions = (['Drained', 'Failed'] as const).map((type) => {
+    const condition =
+      phase === type
+        ? { status: 'True' as const, reason: status.outcome ?? status.reason ?? phase, message: status.message ?? '' }
+        : { status: 'False' as const, reason: phase, message: '' };
+    const next = { type, ...condition, observedGeneration: metadata.generation };
+    return withTransitionTime(next, status.conditions, timestamp(now));
+  });
   return { ...status, conditions };
 }

@@ -1,21 +1,41 @@
 import type { Drain } from '../api/drain.js';
+import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
-import type { Drainers } from '../drainers/drainer.js';
-import { type KubeClient, retryConflicts } from '../kube/client.js';
-import { markMachine, readMachine } from './marks.js';
+import { hasOwnProof } from '../api/proof.js';
+import type { Target } from '../api/target.js';
+import { retryConflicts } from '../kube/client.js';
+import { hasUndoAnnotation } from '../kube/late-writes.js';
+import { DRAINS } from '../kube/resources.js';
+import { pinChange } from '../providers/machines.js';
+import { machineOf } from '../requests/record.js';
+import type { ControllerDeps } from './deps.js';
 
 /**
  * Removes the pin, the proofs and whatever the drainer changed. It can be repeated. Returns false, having changed
  * nothing, while the Machine is terminating.
  */
-export async function undoDrain(drain: Drain, deps: { client: KubeClient; drainers: Drainers }): Promise<boolean> {
-  const unproved: Drain = { ...drain, status: { ...drain.status, phase: 'Cancelled' } };
-  const stays = await retryConflicts(async () => {
-    const machine = await readMachine(deps.client, drain.status?.machine);
+export async function undoDrain(drain: Drain, deps: Pick<ControllerDeps, 'machines' | 'drainers'>): Promise<boolean> {
+  const { machines, drainers } = deps;
+  const { metadata, spec, status = {} } = drain;
+  const machineStays = await retryConflicts(async () => {
+    const machine = await machines.read(status.held ? status.machine : machineOf(status));
+    if (!machine) return true;
     if (isTerminating(machine)) return false;
-    await markMachine(deps.client, unproved, machine, false);
+    const proof = hasOwnProof(machine, metadata.name) ? null : undefined;
+    const changed = await machines.annotate(machine, { proof, pin: pinChange(machine, false) });
+    if (!changed && (status.held || hasUndoAnnotation(machine))) await machines.rejectLateWrites(machine);
     return true;
   });
-  if (stays) await deps.drainers[drain.spec.target.kind].undo(drain);
-  return stays;
+  if (machineStays) await drainers[spec.target.kind].undo(drain);
+  return machineStays;
+}
+
+/** A Drain whose finalizer was stripped, or a write that landed after its undo, leaves marks that no Drain records. */
+export async function undoOrphanedMarks(target: Target, { client, drainers }: ControllerDeps): Promise<void> {
+  const drainer = drainers[target.kind];
+  if (!drainer.subscribe) return;
+  const standIn = { metadata: { name: drainName(target) }, spec: { target } } as Drain;
+  // A target that cannot be read now is announced by its watch when it can.
+  const state = await drainer.observe(standIn).catch(() => undefined);
+  if (state?.marked && !state.leaving && !(await client.get(DRAINS, standIn.metadata))) await drainer.undo(standIn);
 }

@@ -1,76 +1,164 @@
-import { blockerFor, summarize } from '../api/blocker.js';
-import { type Drain, isActive, type Target } from '../api/drain.js';
-import { isTerminating } from '../api/object.js';
+import { blockerFor } from '../api/blocker.js';
+import { type Drain, type DrainStatus, isActive } from '../api/drain.js';
 import { messageOf } from '../api/text.js';
 import type { Drainer } from '../drainers/drainer.js';
 import { hasStatus } from '../kube/client.js';
-import { backoff, Notifier, pause } from '../kube/clock.js';
+import { backoff, type Clock, Notifier, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
-import { holdBack, limitsOf } from './admission.js';
-import { Attempt } from './attempt.js';
-import { gatherFacts } from './facts.js';
-import type { Queue } from './queue.js';
-import { type CoordinatorDeps, DrainRecord } from './record.js';
-import { answered, started } from './status.js';
-import { abandonedAt, type Facts, forgetAt, isFirstTry, nextStep, type Step } from './transitions.js';
-import { undoDrain } from './undo.js';
+import { perform } from './actions.js';
+import type { Action, Observed, Results } from './decision.js';
+import type { ControllerDeps } from './deps.js';
+import { observe } from './observe.js';
+import type { Queues } from './queue.js';
+import { reconcile } from './reconcile.js';
+import { Steps } from './steps.js';
+import { StoredDrain } from './stored-drain.js';
 
-const QUEUED_POLL_MS = 15_000;
-const IDLE_POLL_MS = 10 * 60_000;
-const TROUBLE_POLL_MS = 2000;
-/** A controller may ask every second, and the question whether a failed drain is still blocked costs calls. */
-const RETRY_CHECK_EVERY_MS = 15_000;
-/**
- * A scale-down that the gate has just allowed needs a moment to show. Lifting the member's exclusion meanwhile would
- * send shards to a member that is leaving.
- */
-const VERDICT_SETTLES_MS = 1000;
+/** Whatever is stored or observed, one Drain cannot keep the process busy: past these, its worker slows down. */
+const MAX_ACTIONS_PER_PASS = 20;
+const MAX_PASSES_PER_SECOND = 50;
+/** After errors, the wait doubles up to the first while an attempt is under way, and up to the second after it. */
+const ACTIVE_RETRY_MS = 2000;
+const ENDED_RETRY_MS = 30_000;
+const SHORTEST_ERROR_WAIT_MS = 500;
+const CONFLICTS_BEFORE_BACKOFF = 5;
 
-/** Takes one Drain through its life, one pass at a time. */
+/** What these do must be on record first, so that the next coordinator can finish or undo it. */
+const AFTER_SAVE: readonly Action['type'][] = ['Annotate', 'RunStep', 'PrepareProof', 'Undo'];
+
+/** Takes one Drain through its life. In each pass it observes, and does what the reconciler says until that waits. */
 export class Worker {
   readonly notifier: Notifier;
-  private readonly drainer: Drainer;
-  private readonly attempt: Attempt;
-  private retryCheckedAt = -Infinity;
-  /** It has been Drained since its last undo. */
-  private hadProof = false;
+  private readonly clock: Clock;
+  private steps?: Steps;
+  /** Monotonic times. `proofWithdrawn` is Infinity while the stored Drain is Drained. */
+  private readonly last = {
+    emptyCheck: -Infinity,
+    blockerCheck: -Infinity,
+    proofCheck: -Infinity,
+    proofWithdrawn: -Infinity,
+  };
+  private failures = 0;
+  private second = { start: 0, passes: 0 };
 
   constructor(
     private readonly name: string,
-    private readonly target: Target,
-    private readonly queue: Queue,
-    private readonly deps: CoordinatorDeps,
+    private readonly queues: Queues,
+    private readonly deps: ControllerDeps,
   ) {
-    this.notifier = new Notifier(deps.client.clock);
-    this.drainer = deps.drainers[target.kind];
-    this.attempt = new Attempt(this.drainer, deps, this.notifier.notify);
+    this.clock = deps.client.clock;
+    this.notifier = new Notifier(this.clock);
   }
 
-  /** Ends when the Drain is gone. `doubtful` says that the informer may lag behind an earlier write. */
-  async work(doubtful: boolean, passed: () => void): Promise<void> {
+  /** Ends when the Drain is gone. `stale` says that the caches may lag behind an earlier write. */
+  async run(stale: boolean): Promise<void> {
     const { client, drains } = this.deps;
-    for (let failures = 0; !client.signal.aborted;) {
+    let conflicts = 0;
+    while (!client.signal.aborted) {
       try {
-        const drain = doubtful ? await this.read() : drains.get(this.name);
-        if (!drain || drain.spec.target.kind !== this.target.kind) {
-          await this.sweep(drain);
-          break;
-        }
-        const waitMs = await this.pass(new DrainRecord(drain, this.deps));
-        [failures, doubtful] = [0, false];
-        passed();
-        if (waitMs > 0) await this.notifier.wait(waitMs, client.signal);
+        await this.limitRate();
+        const drain = stale ? await this.read() : drains.get(this.name);
+        if (!drain) break;
+        const { waitMs, failed } = await this.pass(new StoredDrain(drain, this.deps), stale);
+        // A write that failed may still have landed.
+        [conflicts, stale] = [0, failed];
+        if (!failed) this.failures = 0;
+        await (failed ? this.waitAfterFailure(waitMs) : this.waitForChange(waitMs));
       } catch (error) {
-        doubtful = true;
-        if (hasStatus(error, 409) && ++failures < 5) continue;
-        this.queue.stepAside(this.name);
-        passed();
-        await this.complain(error);
-        await pause(client.clock, backoff(client.clock, ++failures, 100, TROUBLE_POLL_MS), client.signal);
+        stale = true;
+        if (hasStatus(error, 409) && ++conflicts < CONFLICTS_BEFORE_BACKOFF) continue;
+        this.queues.stepAside(this.name);
+        await this.recordError(error);
+        await this.waitAfterFailure(ACTIVE_RETRY_MS);
       }
     }
-    await this.attempt.stop();
-    this.queue.forget(this.name);
+    await this.discardSteps();
+  }
+
+  private async pass(stored: StoredDrain, live: boolean): Promise<{ waitMs: number; failed: boolean }> {
+    const drainer = this.deps.drainers[stored.drain.spec.target.kind];
+    let cluster = await observe(stored.drain, live, this.deps);
+    let results: Results = {};
+    let status = stored.drain.status;
+
+    for (let actions = 0; actions < MAX_ACTIONS_PER_PASS; actions++) {
+      const steps = (this.steps ??= new Steps(drainer, this.deps, this.notifier.notify));
+      const observed = { ...cluster, ...this.memory(stored.drain, drainer), steps, results };
+      const decision = reconcile({ ...stored.drain, status }, observed, this.clock.now());
+      const { action, requeueAfterMs } = decision;
+      status = decision.status;
+      if (status.phase !== 'Draining') await this.discardSteps();
+      const isLast = requeueAfterMs !== undefined;
+      if (results.deleted) return { waitMs: requeueAfterMs ?? 0, failed: false };
+      if (isLast || (action && AFTER_SAVE.includes(action.type))) await this.save(stored, status);
+      const draft = { ...stored.drain, status };
+      if (isLast) {
+        if (action?.type === 'RunStep') steps.run(action.step, draft, action.deadline);
+        if (!results.position || cluster.error) this.queues.stepAside(this.name);
+        const hasWorkLeft = isActive(draft) || status.held === true || cluster.actionFailed === true;
+        return { waitMs: requeueAfterMs, failed: cluster.error !== undefined && hasWorkLeft };
+      }
+
+      try {
+        if (action?.type === 'ReadLive') cluster = await observe(draft, true, this.deps);
+        else if (action) {
+          const context = { ...this.deps, queues: this.queues, drainer, steps, stored, draft, cluster, results };
+          results = { ...results, ...(await perform(action, context)) };
+          this.noteCheck(action);
+        }
+      } catch (error) {
+        if (hasStatus(error, 409) || this.deps.client.signal.aborted) throw error;
+        this.deps.log.warn({ drain: this.name }, `retrying after an error: ${messageOf(error)}`);
+        cluster = { ...cluster, error: blockerFor(error, draft.spec.target), actionFailed: true };
+      }
+    }
+    throw new Error(`no decision after ${MAX_ACTIONS_PER_PASS} actions`);
+  }
+
+  /** All that the reconciler is told besides the state of the cluster. */
+  private memory(
+    drain: Drain,
+    drainer: Drainer,
+  ): Pick<Observed, 'policy' | 'scaleDown' | 'sequence' | 'drainer' | 'msSince'> {
+    const { policy, scaleDowns, nextSequence } = this.deps;
+    this.noteProof(drain);
+    const now = this.clock.monotonic();
+    const { emptyCheck, blockerCheck, proofCheck, proofWithdrawn } = this.last;
+    return {
+      policy: policy(),
+      scaleDown: scaleDowns.stateOf(drain),
+      sequence: nextSequence(),
+      drainer: { pollMs: drainer.pollMs, undoDelayMs: drainer.undoDelayMs, isWatched: drainer.subscribe !== undefined },
+      msSince: {
+        emptyCheck: now - emptyCheck,
+        blockerCheck: now - blockerCheck,
+        proofCheck: now - proofCheck,
+        proofWithdrawn: Math.max(0, now - proofWithdrawn),
+      },
+    };
+  }
+
+  private noteCheck({ type }: Action): void {
+    const now = this.clock.monotonic();
+    if (type === 'CheckEmpty') this.last.emptyCheck = now;
+    if (type === 'CheckBlockers') this.last.blockerCheck = now;
+    if (type === 'Verify' || type === 'WriteProof' || type === 'CordonAndWriteProof') this.last.proofCheck = now;
+  }
+
+  private noteProof({ status }: Drain): void {
+    const { last } = this;
+    last.proofWithdrawn =
+      status?.phase === 'Drained' ? Infinity : Math.min(last.proofWithdrawn, this.clock.monotonic());
+  }
+
+  private async save(stored: StoredDrain, status: DrainStatus): Promise<void> {
+    await stored.save(status);
+    this.noteProof(stored.drain);
+  }
+
+  private async discardSteps(): Promise<void> {
+    await this.steps?.stop();
+    this.steps = undefined;
   }
 
   private async read(): Promise<Drain | undefined> {
@@ -78,118 +166,39 @@ export class Worker {
     return drain && this.deps.drains.upsert(drain);
   }
 
-  /** A Drain whose finalizer was stripped, or a write that landed after its undo, leaves marks on a node. */
-  private async sweep(other: Drain | undefined): Promise<void> {
-    await this.attempt.stop();
-    if (other || this.target.kind !== 'Node') return;
-    const stub = { metadata: { name: this.name }, spec: { target: this.target } } as Drain;
-    const sighting = await this.drainer.observe(stub).catch(() => undefined);
-    if (sighting?.marked && !sighting.leaving && !(await this.read())) await this.drainer.undo(stub);
+  private async limitRate(): Promise<void> {
+    const now = this.clock.monotonic();
+    if (now - this.second.start >= 1000) this.second = { start: now, passes: 0 };
+    if (++this.second.passes <= MAX_PASSES_PER_SECOND) return;
+    await pause(this.clock, this.second.start + 1000 - now, this.deps.client.signal);
   }
 
-  private async pass(record: DrainRecord): Promise<number> {
-    const facts = await gatherFacts(record.drain, this.deps);
-    if (record.status.phase === 'Drained') this.hadProof = true;
-    record.status = { ...record.status, error: facts.fault?.message };
-    let step = nextStep(record.drain, facts, this.now());
-    for (; step.do === 'become'; step = nextStep(record.drain, facts, this.now())) {
-      record.status = step.status;
-      if (step.stop) break;
-    }
-    if (record.status.phase !== 'Draining') await this.attempt.stop();
-    if (step.do !== 'wait') this.queue.stepAside(this.name);
-    if (isActive(record.drain) && !isTerminating(record.drain)) await record.setFinalizer(true);
-    const waitMs = await this.act(step, record, facts);
-    const deadAt = isActive(record.drain) ? facts.sighting?.node?.deadAt : undefined;
-    const ahead = [deadAt ?? 0, abandonedAt(record.status, facts.settings), forgetAt(record.status, facts.settings)]
-      .map((time) => time - this.now())
-      .filter((ms) => ms > 0);
-    const troubled = facts.fault && (isActive(record.drain) || record.status.held);
-    return Math.min(waitMs, troubled ? TROUBLE_POLL_MS : Infinity, ...ahead);
+  private waitForChange(ms: number): Promise<void> {
+    return ms > 0 ? this.notifier.wait(ms, this.deps.client.signal) : Promise.resolve();
   }
 
-  private async act(step: Step, record: DrainRecord, facts: Facts): Promise<number> {
-    switch (step.do) {
-      case 'become':
-        await record.save();
-        return 0;
-      case 'wait':
-        return this.awaitTurn(record, facts);
-      case 'drain':
-        return this.attempt.drain(record, facts);
-      case 'expire':
-        return this.attempt.expire(record, facts);
-      case 'declare dead':
-        return this.attempt.declareDead(record, facts);
-      case 'keep':
-        return this.attempt.keep(record, facts);
-      case 'retry': {
-        const due = this.now() - this.retryCheckedAt >= RETRY_CHECK_EVERY_MS;
-        if (due) this.retryCheckedAt = this.now();
-        const free = due && !facts.fault && !(await this.drainer.stillBlocked(record.drain));
-        await record.save(free ? step.status : answered(record.status));
-        return 0;
-      }
-      case 'undo':
-        // The status goes first: it voids the proof before the victim is given back.
-        await record.save();
-        if (this.hadProof && this.target.kind === 'Pod' && !record.status.goneTime) {
-          this.hadProof = false;
-          await pause(this.deps.client.clock, VERDICT_SETTLES_MS, this.deps.client.signal);
-          return 0;
-        }
-        if (!(await undoDrain(record.drain, this.deps))) return TROUBLE_POLL_MS;
-        await record.save({ ...record.status, held: undefined, exclusion: undefined });
-        return facts.sighting?.marked ? 10 : 0;
-      case 'release':
-        await record.setFinalizer(false);
-        return IDLE_POLL_MS;
-      case 'forget':
-        await this.deps.client.delete(DRAINS, record.drain);
-        return IDLE_POLL_MS;
-      case 'rest':
-        // A request that arrives while the undo is pending keeps its claim to the next attempt.
-        await record.save(record.status.held ? record.status : answered(record.status));
-        return record.status.held ? Math.min(this.drainer.pollMs, TROUBLE_POLL_MS) : IDLE_POLL_MS;
-    }
-  }
-
-  private async awaitTurn(record: DrainRecord, facts: Facts): Promise<number> {
-    const { drain } = record;
-    const hold = holdBack(drain, facts, this.now());
-    if (hold) this.queue.stepAside(this.name);
-    let turn = hold ?? this.queue.turnOf(drain, limitsOf(facts), this.now());
-    // Nothing is evicted from an empty victim. One that somebody else has cordoned and emptied is drained already.
-    const mayGoRound = !facts.fault && (isFirstTry(record.status, this.now()) || facts.sighting?.node?.cordoned);
-    if (turn !== 'now' && mayGoRound && (await this.drainer.isEmpty(drain.spec.target))) turn = 'now';
-    if (turn === 'now') {
-      record.status = started(drain, facts.settings, this.now());
-      this.queue.reserve(record.drain);
-      return this.attempt.drain(record, facts);
-    }
-    const { reason, message } = turn;
-    await record.save({ ...answered(record.status), reason, message, ...summarize(facts.fault ? [facts.fault] : []) });
-    return Math.min(QUEUED_POLL_MS, (hold?.until ?? Infinity) - this.now());
+  /** Writing the error is itself a change, so the first part of the wait ignores changes. */
+  private async waitAfterFailure(longestMs: number): Promise<void> {
+    const { phase } = this.deps.drains.get(this.name)?.status ?? {};
+    const capMs = phase === 'Queued' || phase === 'Draining' ? ACTIVE_RETRY_MS : ENDED_RETRY_MS;
+    const waitMs = Math.min(longestMs, backoff(this.clock, ++this.failures, 100, capMs));
+    const deafMs = Math.min(waitMs, SHORTEST_ERROR_WAIT_MS);
+    await pause(this.clock, deafMs, this.deps.client.signal);
+    await this.waitForChange(waitMs - deafMs);
   }
 
   /** Shows an error on the Drain, if the Drain can be written at all. */
-  private async complain(error: unknown): Promise<void> {
+  private async recordError(error: unknown): Promise<void> {
     const { client, log } = this.deps;
     if (client.signal.aborted) return;
     log.warn({ drain: this.name }, `retrying after an error: ${messageOf(error)}`);
     try {
       const drain = await this.read();
       if (!drain) return;
-      const { status = {} } = drain;
-      const blocker = blockerFor(error, this.target);
-      const shown = status.phase === 'Queued' || status.phase === 'Draining' ? summarize([blocker]) : {};
-      await new DrainRecord(drain, this.deps).save({ ...status, ...shown, error: blocker.message });
+      const { message } = blockerFor(error, drain.spec.target);
+      await new StoredDrain(drain, this.deps).save({ ...drain.status, error: message });
     } catch {
       // The log has it.
     }
-  }
-
-  private now(): number {
-    return this.deps.client.clock.now();
   }
 }

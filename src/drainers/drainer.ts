@@ -1,18 +1,30 @@
 import type { Blocker } from '../api/blocker.js';
-import type { Drain, DrainStatus, Outcome, Target } from '../api/drain.js';
-import type { KubeObject, Labels } from '../api/object.js';
+import type { Drain, DrainStatus, Outcome } from '../api/drain.js';
+import type { KubeObject } from '../api/object.js';
+import type { Settings } from '../api/settings.js';
+import type { Target } from '../api/target.js';
 
-/** The object that carries a victim's proof: its Node, or the member's pod. */
-export interface Holder {
+/** The object that carries a target's proof: its Node, or the member's pod. */
+export interface AnnotatedObject {
   object: KubeObject;
+  /** It is in another cluster, where an installation of that cluster's own may annotate it too. */
+  shared?: boolean;
   /** Sets the proof annotation, or removes it with null. Fails with 409 if the object has changed. */
-  stamp(proof: string | null): Promise<void>;
+  setProof(proof: string | null): Promise<void>;
 }
 
-/** Where a victim that exists stands. */
-export interface Sighting {
+/** How many nodes of a cluster, and of one pool in it, may be draining or drained at once. */
+export interface Limits {
+  cluster: number;
+  pool?: number;
+}
+
+/** What was observed of a target that exists. */
+export interface TargetState {
   /** The Node's UID, or that of the member's StatefulSet: the data outlives the pod. */
   uid: string;
+  /** The policy as it applies to this target. */
+  settings: Settings;
   /** Its removal is under way, so nothing may be undone. */
   leaving: boolean;
   /** It carries changes of draingate's. */
@@ -20,15 +32,22 @@ export interface Sighting {
   /** Somebody else has taken the drain back, as by an uncordon. The text says how. */
   revoked?: string;
   /** Missing while a member has no pod. */
-  holder?: Holder;
-  node?: {
-    labels: Labels;
-    cordoned: boolean;
-    /** When it counts as dead, if it stays as it is. */
-    deadAt: number;
-    /** The labels of every Node in its cluster. */
-    peers: () => Labels[];
-  };
+  annotated?: AnnotatedObject;
+  /** It takes no new work, whoever arranged that. */
+  cordoned?: boolean;
+  /** When it counts as dead, if it stays as it is. */
+  deadAt?: number;
+  hasVolumes?: boolean;
+  /** The limits of its queue, as they are at the time of the call. */
+  limits?: () => Limits;
+  /** Cordons it and sets the proof annotation in one write. Offered only where a watch would find a write left over. */
+  cordonWithProof?: (proof: string) => Promise<AnnotatedObject>;
+}
+
+export interface TargetListener {
+  /** A target has changed, with or without a Drain. `marked` says that it carries changes of draingate's. */
+  changed(target: Target, marked: boolean): void;
+  limitsChanged(): void;
 }
 
 export interface Progress {
@@ -37,15 +56,20 @@ export interface Progress {
   blockers: Blocker[];
 }
 
-/** One stretch of draining. After a restart, another one takes over from what the cluster holds. */
+/** What a drainer finds out in the course of a drain. After a restart it can find it out again. */
+export type Findings = Pick<DrainStatus, 'podsAtCordon' | 'retryPods'>;
+
+/** One step of a drain. After a restart, another job takes over from what the cluster holds. */
 export interface Job {
   /** The Drain as last seen. */
   drain(): Drain;
   /** The Drains of the other victims of the same request. */
   siblings(): Drain[];
   report(progress: Progress): void;
+  /** Has the Drain's next status include this. */
+  note(findings: Findings): void;
   /** Stores something on the Drain before the change that it announces is made. Rejects if the attempt is over. */
-  record(change: Pick<DrainStatus, 'exclusion'>): Promise<void>;
+  record(change: Pick<DrainStatus, 'exclusion' | 'surgedPods'>): Promise<void>;
   /** Aborts at the deadline, on a cancellation, and when this replica stops coordinating. */
   signal: AbortSignal;
 }
@@ -53,29 +77,45 @@ export interface Job {
 export interface Verification {
   /** Empty when the live condition of the outcome holds. */
   blockers: Blocker[];
-  /** As in a sighting, from the same live read; missing if the victim is gone. */
+  /** The target's UID, from the same read; missing if the target is gone. */
   uid?: string;
-  holder?: Holder;
+  annotated?: AnnotatedObject;
+  /** What a new proof must record for its later checks. */
+  evidence?: Pick<DrainStatus, 'excusedPods' | 'podsAtCordon'>;
 }
 
-/** How one kind of victim is emptied. Any method may throw, and a BlockedError explains itself on the Drain. */
+/** Drains with the same key wait for each other. */
+export interface QueueRef {
+  key: string;
+  /** The victims of one request start together and exclude all others. Without it, `Limits` decide. */
+  oneRequestAtATime?: boolean;
+}
+
+/** How one kind of target is emptied. Any method may throw, and a BlockedError explains itself on the Drain. */
 export interface Drainer {
-  /** How often a drain that holds its victim is looked at and its proof checked, when nothing announces a change. */
+  /** How often the proof is checked, and a target that no watch covers is read. */
   readonly pollMs: number;
-  /** Announces changes to victims, with or without a Drain, and whether they carry changes of draingate's. */
-  follow?(listener: (target: Target, marked: boolean) => void): void;
-  /** Nothing if the victim is gone. Unreachable is not absent: that throws. */
-  observe(drain: Drain): Promise<Sighting | undefined>;
-  /** By a live read, whether the victim has nothing left to move. Changes nothing. */
-  isEmpty(target: Target): Promise<boolean>;
-  /** Takes the victim out of service and empties it. Resolves when it is empty; rejects when the job is aborted. */
-  drain(job: Job): Promise<void>;
-  /** Prepares the victim for a proof that no finished job stands behind: any outcome but Complete. */
-  conclude(drain: Drain, outcome: Outcome): Promise<void>;
-  /** The live condition of an outcome, for a proof of the given time. It both issues a proof and checks it. */
-  verify(drain: Drain, outcome: Outcome, time: string): Promise<Verification>;
-  /** Whether what a failed attempt ended on would block another. */
-  stillBlocked(drain: Drain): Promise<boolean>;
+  /** How long an undo waits after the proof has been withdrawn, for a removal that was allowed just before. */
+  readonly undoDelayMs: number;
+  /** Missing if the targets are not watched. */
+  subscribe?(listener: TargetListener): void;
+  queueOf(drain: Drain): QueueRef;
+  /** Nothing if the target is gone. Unreachable is not absent: that throws. Unless `live`, a cache may answer. */
+  observe(drain: Drain, live?: boolean): Promise<TargetState | undefined>;
+  /** Whether the target has nothing left to move. `known` is the target's object, if the caller has just read it. */
+  isEmpty(target: Target, known?: KubeObject): Promise<boolean>;
+
+  /** The three steps of a drain. Each resolves when it is done, and rejects when its job is aborted. */
+  cordon(job: Job): Promise<void>;
+  evict(job: Job): Promise<void>;
+  waitForVolumes(job: Job): Promise<void>;
+
+  /** Prepares the target for any outcome but Complete. For Forced, this deletes the pods. */
+  prepareProof(drain: Drain, outcome: Outcome): Promise<void>;
+  /** The live condition of an outcome: for the proof of a Drain that is Drained, and otherwise for a new proof. */
+  verify(drain: Drain, outcome: Outcome, known?: KubeObject): Promise<Verification>;
+  /** Whether reads alone show that what a failed attempt ended on has gone. */
+  blockersCleared(drain: Drain): Promise<boolean>;
   /** Removes every change of draingate's, the proof included, and no one else's. It can be repeated. */
   undo(drain: Drain): Promise<void>;
 }

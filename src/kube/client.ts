@@ -1,7 +1,8 @@
+import pLimit from 'p-limit';
 import type { KubeObject } from '../api/object.js';
 import { type Clock, within } from './clock.js';
 import { PODS, type Resource } from './resources.js';
-import type { Call, Query, Reply, Transport, WatchEvent } from './transport.js';
+import { type Call, guardWrites, type Query, type Reply, type Transport, type WatchEvent } from './transport.js';
 
 /** Above the 10 s that an admission webhook may take by default, so that its own error arrives first. */
 const CALL_TIMEOUT_MS = 15_000;
@@ -9,6 +10,10 @@ const CALL_TIMEOUT_MS = 15_000;
 const WATCH_SECONDS = 40;
 const PAGE_SIZE = '500';
 const CONFLICT_TRIES = 8;
+/** How many reads one request or one pass has in flight. */
+export const CONCURRENT_READS = 16;
+/** A read of one object costs about as much as this many items of a list. */
+const LIST_ITEMS_PER_READ = 8;
 
 export interface Ref {
   name: string;
@@ -82,6 +87,11 @@ export class KubeClient {
     return new KubeClient(this.transport, this.clock, signal);
   }
 
+  /** The same API, with a check that may throw just before each write. */
+  guarded(check: () => void): KubeClient {
+    return new KubeClient(guardWrites(this.transport, check), this.clock, this.signal);
+  }
+
   /** Returns the reply whatever its status. */
   send(call: Call): Promise<Reply> {
     return within(this.clock, CALL_TIMEOUT_MS, this.signal, (signal) => this.transport.send(call, signal));
@@ -123,6 +133,29 @@ export class KubeClient {
       next = page.metadata.continue;
       if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
     }
+  }
+
+  /** Cluster-scoped objects by name: one by one, or by a list where they are a large part of their collection. */
+  async getMany<T extends KubeObject>(
+    resource: Resource<T>,
+    names: readonly string[],
+    trim: (item: T) => T = (item) => item,
+  ): Promise<Map<string, T>> {
+    const shouldList =
+      names.length > CONCURRENT_READS && (await this.count(resource)) < names.length * LIST_ITEMS_PER_READ;
+    const items = shouldList
+      ? (await this.list(resource, {}, trim)).items
+      : await pLimit(CONCURRENT_READS).map(names, (name) => this.get(resource, { name }));
+    return new Map(items.flatMap((item) => (item ? [[item.metadata.name, item]] : [])));
+  }
+
+  private async count(resource: Resource<unknown>): Promise<number> {
+    const page = await this.call<{ items: unknown[]; metadata: { remainingItemCount?: number } }>({
+      method: 'GET',
+      path: pathOf(resource, {}),
+      query: { limit: '1' },
+    });
+    return page.items.length + (page.metadata.remainingItemCount ?? 0);
   }
 
   create<T>(resource: Resource<T>, body: object, namespace?: string): Promise<T> {

@@ -1,8 +1,12 @@
 import { setMaxListeners } from 'node:events';
+import pTimeout, { type Options } from 'p-timeout';
 
 /** Time and chance, passed in so that a test can own both. */
 export interface Clock {
+  /** The wall clock, for deadlines and windows only. Other machines may disagree with it. */
   now(): number;
+  /** Milliseconds from an arbitrary start. It never jumps, and it runs on while the process is stopped. */
+  monotonic(): number;
   /** Calls back once, and returns the function that cancels it. */
   after(ms: number, callback: () => void): () => void;
   random(): number;
@@ -12,6 +16,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: Date.now,
+  monotonic: () => performance.now(),
   random: Math.random,
   after(ms, callback) {
     const timer = setTimeout(callback, Math.min(Math.max(ms, 0), LONGEST_TIMER_MS));
@@ -19,7 +24,7 @@ export const systemClock: Clock = {
   },
 };
 
-/** Lets one loop sleep until it is rung, its time is up or it is aborted. A ring while it is awake is kept. */
+/** Lets one loop sleep until it is notified, its time is up or it is aborted. A notification while it is awake is kept. */
 export class Notifier {
   private pending = false;
   private wake?: () => void;
@@ -92,14 +97,10 @@ export async function within<T>(
 }
 
 /** The work's result, or the fallback once `ms` have passed. The work goes on. */
-export async function orElse<T, U>(clock: Clock, ms: number, work: Promise<T>, fallback: () => U): Promise<T | U> {
-  let cancel: (() => void) | undefined;
-  try {
-    return await Promise.race([
-      work,
-      new Promise<U>((resolve) => (cancel = clock.after(ms, () => resolve(fallback())))),
-    ]);
-  } finally {
-    cancel?.();
-  }
+export function orElse<T, U>(clock: Clock, ms: number, work: Promise<T>, fallback: () => U): Promise<T | U> {
+  const customTimers = {
+    setTimeout: (callback: () => void, delay: number) => clock.after(delay, callback),
+    clearTimeout: (cancel?: () => void) => cancel?.(),
+  } as unknown as Options<U>['customTimers'];
+  return pTimeout(work, { milliseconds: Math.max(1, ms), fallback, customTimers });
 }

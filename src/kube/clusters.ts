@@ -1,6 +1,6 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import { blocked, BlockedError } from '../api/blocker.js';
-import type { ClusterRef } from '../api/drain.js';
+import type { ClusterRef } from '../api/target.js';
 import { messageOf } from '../api/text.js';
 import { KubeClient } from './client.js';
 import type { Clock } from './clock.js';
@@ -12,7 +12,7 @@ export type Connect = (config: KubeConfig) => Transport;
 
 const REREAD_SECRET_MS = 30_000;
 
-/** The wire to a workload cluster. It follows the kubeconfig Secret through rotations, and explains every failure. */
+/** The connection to a workload cluster. It follows the kubeconfig Secret through rotations, and explains every failure. */
 class RemoteTransport implements Transport {
   private known?: { text: string; transport: Transport; readAt: number };
 
@@ -28,11 +28,11 @@ class RemoteTransport implements Transport {
   }
 
   private async current(): Promise<Transport> {
-    if (this.known && this.clock.now() - this.known.readAt < REREAD_SECRET_MS) return this.known.transport;
+    if (this.known && this.clock.monotonic() - this.known.readAt < REREAD_SECRET_MS) return this.known.transport;
     const [text = ''] = await this.secrets.read(this.secret.namespace, this.secret.name, ['value']);
     try {
       const transport = this.known?.text === text ? this.known.transport : this.connect(parseUntrustedKubeconfig(text));
-      this.known = { text, transport, readAt: this.clock.now() };
+      this.known = { text, transport, readAt: this.clock.monotonic() };
       return transport;
     } catch (error) {
       const message = `The kubeconfig is refused: ${messageOf(error)}. Store one with inline credentials.`;

@@ -7,6 +7,7 @@ import type { WatchEvent } from './transport.js';
 
 /** How long an informer may be out of touch before nobody should rely on it. */
 const STALE_AFTER_MS = 15_000;
+const REMEMBERED_DELETIONS = 1000;
 
 /** `current` is missing for a deletion, `previous` for an arrival. */
 export type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
@@ -26,13 +27,14 @@ function versionOf(object: KubeObject | undefined): bigint {
 }
 
 /**
- * A copy of a collection, kept current by a list and a watch until the client's signal aborts. Unlike client-node's
+ * A cache of a collection, kept current by a list and a watch until the client's signal aborts. Unlike client-node's
  * informer it pages, backs off, and recovers from errors, expired versions and silent connections.
  */
 export class Informer<T extends KubeObject> {
   private items = new Map<string, T>();
   private readonly listeners = new Set<Listener<T>>();
   private readonly trim: (object: T) => T;
+  private readonly deleted = new Set<string>();
   private listed = false;
   private version = '0';
   private failure?: { error: unknown; since: number };
@@ -48,10 +50,10 @@ export class Informer<T extends KubeObject> {
 
   /** Resolves after the first try to list, which may have failed: see `error`. Later calls start nothing new. */
   start(): Promise<void> {
-    return (this.firstTry ??= new Promise((tried) => void this.follow(tried)));
+    return (this.firstTry ??= new Promise((tried) => void this.run(tried)));
   }
 
-  /** Why the copy is not being kept current at this moment. */
+  /** Why the cache is not being kept current at this moment. */
   get error(): Error | undefined {
     if (!this.failure) return this.listed ? undefined : new Error(`${this.resource.plural} have not been listed yet`);
     return this.failure.error instanceof Error ? this.failure.error : new Error(messageOf(this.failure.error));
@@ -59,11 +61,16 @@ export class Informer<T extends KubeObject> {
 
   /** Listed, and not out of touch for long. */
   get synced(): boolean {
-    return this.listed && (!this.failure || this.client.clock.now() - this.failure.since < STALE_AFTER_MS);
+    return this.listed && (!this.failure || this.client.clock.monotonic() - this.failure.since < STALE_AFTER_MS);
   }
 
   get(name: string, namespace?: string): T | undefined {
     return this.items.get(keyOf({ name, namespace }));
+  }
+
+  /** Whether the watch has reported the deletion of this very object. It remembers only recent ones. */
+  sawDeletionOf(uid: string): boolean {
+    return this.deleted.has(uid);
   }
 
   values(): T[] {
@@ -74,6 +81,24 @@ export class Informer<T extends KubeObject> {
   subscribe(listener: Listener<T>): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
+  }
+
+  /** Returns a lookup of the objects by a key of the caller's choice, which stays current. */
+  index(indexKeyOf: (object: T) => string | undefined): (key: string) => T[] {
+    const groups = new Map<string, Map<string, T>>();
+    const update: Listener<T> = (current, previous) => {
+      const [from, to] = [previous && indexKeyOf(previous), current && indexKeyOf(current)];
+      if (previous && from !== undefined && from !== to) {
+        groups.get(from)?.delete(keyOf(previous.metadata));
+        if (groups.get(from)?.size === 0) groups.delete(from);
+      }
+      if (current && to !== undefined) {
+        groups.set(to, (groups.get(to) ?? new Map<string, T>()).set(keyOf(current.metadata), current));
+      }
+    };
+    for (const item of this.items.values()) update(item, undefined);
+    this.subscribe(update);
+    return (key) => [...(groups.get(key)?.values() ?? [])];
   }
 
   /** Takes in the reply to a read or write, unless the watch has already passed it. Returns the object. */
@@ -88,8 +113,14 @@ export class Informer<T extends KubeObject> {
     if (deleted ? versionOf(previous) > versionOf(object) : versionOf(previous) >= versionOf(object)) return;
     const current = deleted ? undefined : this.trim(object);
     if (current) this.items.set(key, current);
-    else this.items.delete(key);
+    else this.remove(key, object.metadata.uid);
     this.notify(current, previous);
+  }
+
+  private remove(key: string, uid: string): void {
+    this.items.delete(key);
+    if (this.deleted.size === REMEMBERED_DELETIONS) this.deleted.clear();
+    this.deleted.add(uid);
   }
 
   private notify(current: T | undefined, previous: T | undefined): void {
@@ -137,11 +168,11 @@ export class Informer<T extends KubeObject> {
     if (refusal) throw refusal;
   }
 
-  private async follow(tried: () => void): Promise<void> {
+  private async run(tried: () => void): Promise<void> {
     const { clock, signal } = this.client;
     let mustList = true;
-    for (let hasty = 0; !signal.aborted;) {
-      const began = clock.now();
+    for (let shortTries = 0; !signal.aborted;) {
+      const began = clock.monotonic();
       try {
         if (mustList) await this.list();
         mustList = false;
@@ -151,12 +182,12 @@ export class Informer<T extends KubeObject> {
         mustList = true;
         if (!hasStatus(error, 410) && !signal.aborted) {
           if (!this.failure) this.options.onError?.(error);
-          this.failure = { error, since: this.failure?.since ?? clock.now() };
+          this.failure = { error, since: this.failure?.since ?? clock.monotonic() };
         }
       }
       tried();
-      hasty = clock.now() - began < 5000 ? hasty + 1 : 0;
-      if (hasty > 0) await pause(clock, backoff(clock, hasty, 100, 2000), signal);
+      shortTries = clock.monotonic() - began < 5000 ? shortTries + 1 : 0;
+      if (shortTries > 0) await pause(clock, backoff(clock, shortTries, 100, 2000), signal);
     }
     tried();
   }

@@ -4,22 +4,22 @@ import { KubeConfig } from '@kubernetes/client-node';
 import YAML from 'yaml';
 import { messageOf } from '../api/text.js';
 
-/** A parser's error goes on to quote the text around the fault, which may be a credential. Only its position is kept. */
-function discreetly<T>(parse: () => T): T {
-  let fault: string;
+/** A parser's error goes on to quote the text around the mistake, which may be a credential. Only its position is kept. */
+function withoutQuotingInput<T>(parse: () => T): T {
+  let message: string;
   try {
     return parse();
   } catch (error) {
-    fault = messageOf(error);
+    message = messageOf(error);
   }
-  const [, line] = /(?:at line |\()(\d+)[,:]/.exec(fault) ?? [];
+  const [, line] = /(?:at line |\()(\d+)[,:]/.exec(message) ?? [];
   if (line) throw new Error(`it is not valid YAML (line ${line})`);
-  throw new Error(/^\S+ is missing$/.test(fault) ? fault : 'it is not a kubeconfig');
+  throw new Error(/^\S+ is missing$/.test(message) ? message : 'it is not a kubeconfig');
 }
 
 function parse(text: string): KubeConfig {
   const config = new KubeConfig();
-  discreetly(() => config.loadFromString(text));
+  withoutQuotingInput(() => config.loadFromString(text));
   if (!config.getCurrentCluster()) throw new Error('its current context names no cluster');
   return config;
 }
@@ -51,8 +51,10 @@ type Entries = ({ user?: Record<string, unknown>; cluster?: Record<string, unkno
  * client-node reads a token file while it loads, so it is given the document only after the check, and as checked.
  */
 export function parseUntrustedKubeconfig(text: string): KubeConfig {
-  const document = discreetly(() => YAML.parse(text, { logLevel: 'error' }) as { users?: Entries; clusters?: Entries });
-  const entries = discreetly(() => [
+  const document = withoutQuotingInput(
+    () => YAML.parse(text, { logLevel: 'error' }) as { users?: Entries; clusters?: Entries },
+  );
+  const entries = withoutQuotingInput(() => [
     ...(document.users ?? []).map((entry) => entry?.user),
     ...(document.clusters ?? []).map((entry) => entry?.cluster),
   ]);

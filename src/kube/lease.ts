@@ -16,10 +16,20 @@ export const LEASES = resource<Lease>('coordination.k8s.io/v1', 'leases');
 const LEASE_SECONDS = 12;
 /** A term ends this long after its last good renewal was sent. The rest is for writes that are on their way. */
 const TERM_MS = 9000;
+/** Whatever a stored Lease says, so that no value in it can leave the cluster without a coordinator. */
+const LONGEST_LEASE_SECONDS = 60;
 const RENEW_MS = 2000;
 /** Leaves time for a second try within the term. */
 const WRITE_TIMEOUT_MS = 4000;
 const RELEASE_TIMEOUT_MS = 3000;
+
+/** One unbroken period in which this replica holds the Lease. */
+export interface Term {
+  /** Aborts before the Lease can pass to another replica. */
+  signal: AbortSignal;
+  /** Throws once the term is over. After a pause of the process, this knows before the signal's timer has fired. */
+  assertHeld: () => void;
+}
 
 interface Deps {
   client: KubeClient;
@@ -29,11 +39,15 @@ interface Deps {
 }
 
 /**
- * Contends for the Lease until the client's signal aborts, and runs `coordinate` for each term. `term` aborts before
- * the Lease can pass to another replica, and the Lease is released only once `coordinate` has returned.
+ * Contends for the Lease until the client's signal aborts, and runs `coordinate` for each term. The Lease is
+ * released only once `coordinate` has returned.
  */
-export function lead(deps: Deps, coordinate: (term: AbortSignal) => Promise<void>): Promise<void> {
+export function lead(deps: Deps, coordinate: (term: Term) => Promise<void>): Promise<void> {
   return new Candidate(deps).run(coordinate);
+}
+
+function notRenewed(): Error {
+  return new Error('the Lease was not renewed in time');
 }
 
 class Candidate {
@@ -44,6 +58,8 @@ class Candidate {
   private cancelWait?: () => void;
   private term?: AbortController;
   private cancelTermEnd?: () => void;
+  /** On the monotonic clock. */
+  private termEndsAt = -Infinity;
 
   constructor(private readonly deps: Deps) {
     const { client, namespace, identity, log } = deps;
@@ -58,7 +74,7 @@ class Candidate {
     this.leases.subscribe((current, previous) => this.observe(current, previous));
   }
 
-  async run(coordinate: (term: AbortSignal) => Promise<void>): Promise<void> {
+  async run(coordinate: (term: Term) => Promise<void>): Promise<void> {
     const { client, log } = this.deps;
     const { clock, signal } = client;
     await this.leases.start();
@@ -87,15 +103,18 @@ class Candidate {
     // The holder of a Lease that was deleted may not know it yet.
     const { holderIdentity, leaseDurationSeconds = LEASE_SECONDS } = (current ?? previous)?.spec ?? {};
     if (holderIdentity && holderIdentity !== this.holder) {
-      this.cancelWait = this.deps.client.clock.after(leaseDurationSeconds * 1000, () => {
-        this.cancelWait = undefined;
-        this.changed.notify();
-      });
+      this.cancelWait = this.deps.client.clock.after(
+        Math.min(leaseDurationSeconds, LONGEST_LEASE_SECONDS) * 1000,
+        () => {
+          this.cancelWait = undefined;
+          this.changed.notify();
+        },
+      );
     }
     this.changed.notify();
   }
 
-  private async serveTerm(coordinate: (term: AbortSignal) => Promise<void>): Promise<void> {
+  private async serveTerm(coordinate: (term: Term) => Promise<void>): Promise<void> {
     const { client, log } = this.deps;
     const term = (this.term = childOf(client.signal));
     try {
@@ -103,7 +122,11 @@ class Candidate {
       term.signal.throwIfAborted();
       log.info({ holder: this.holder }, 'this replica now coordinates');
       void this.renew(term);
-      await coordinate(term.signal).catch((error: unknown) => {
+      const assertHeld = (): void => {
+        if (client.clock.monotonic() >= this.termEndsAt) term.abort(notRenewed());
+        term.signal.throwIfAborted();
+      };
+      await coordinate({ signal: term.signal, assertHeld }).catch((error: unknown) => {
         if (!term.signal.aborted) log.error(`the coordinator failed: ${messageOf(error)}`);
       });
       const cause = term.signal.aborted ? messageOf(term.signal.reason) : 'the coordinator has stopped';
@@ -138,7 +161,8 @@ class Candidate {
   private async claim(term: AbortController): Promise<void> {
     const { client, namespace } = this.deps;
     // Counted from before the write: no standby can have seen it earlier.
-    const cancel = client.clock.after(TERM_MS, () => term.abort(new Error('the Lease was not renewed in time')));
+    const endsAt = client.clock.monotonic() + TERM_MS;
+    const cancel = client.clock.after(TERM_MS, () => term.abort(notRenewed()));
     try {
       await within(client.clock, WRITE_TIMEOUT_MS, term.signal, async (signal) => {
         try {
@@ -156,6 +180,7 @@ class Candidate {
     }
     this.cancelTermEnd?.();
     this.cancelTermEnd = cancel;
+    this.termEndsAt = endsAt;
   }
 
   private async write(client: KubeClient): Promise<Lease> {

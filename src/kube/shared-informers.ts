@@ -16,13 +16,13 @@ export class SharedInformers<T extends KubeObject> {
     const { clock } = client;
     const known = this.open.get(key);
     if (known) {
-      known.usedAt = clock.now();
+      known.usedAt = clock.monotonic();
       return known.informer;
     }
     const life = childOf(client.signal);
-    const entry = { informer: make(client.until(life.signal)), usedAt: clock.now() };
+    const entry = { informer: make(client.until(life.signal)), usedAt: clock.monotonic() };
     const expire = (): void => {
-      const left = entry.usedAt + idleMs - clock.now();
+      const left = entry.usedAt + idleMs - clock.monotonic();
       if (left > 0) cancel = clock.after(left, expire);
       else life.abort();
     };

@@ -24,12 +24,23 @@ export type WatchEvent =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: KubeObject }
   | { type: 'ERROR'; object: { code?: number; message?: string } };
 
-/** The wire to one API server. */
+/** The connection to one API server. */
 export interface Transport {
   /** Rejects only when no reply came. */
   send(call: Call, signal: AbortSignal): Promise<Reply>;
   /** Resolves when the server closes the watch; rejects when it breaks or is aborted. */
   watch(path: string, query: Query, onEvent: (event: WatchEvent) => void, signal: AbortSignal): Promise<void>;
+}
+
+/** The same transport, with a check that may throw just before each write. */
+export function guardWrites(transport: Transport, check: () => void): Transport {
+  return {
+    async send(call, signal) {
+      if (call.method !== 'GET') check();
+      return transport.send(call, signal);
+    },
+    watch: (...watch) => transport.watch(...watch),
+  };
 }
 
 /** Shorter than the idle limits of API servers and their load balancers, so that a kept connection is a live one. */

@@ -1,39 +1,71 @@
+import pLimit from 'p-limit';
 import { type Blocker, blockerFor } from '../api/blocker.js';
-import type { Drain, Outcome } from '../api/drain.js';
+import { type Drain, isDrained, type Outcome } from '../api/drain.js';
 import { drainName } from '../api/names.js';
+import type { KubeObject } from '../api/object.js';
 import { vouchesFor } from '../api/proof.js';
+import type { Target } from '../api/target.js';
 import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
 import { DRAINS } from '../kube/resources.js';
-import type { Victim } from '../requests/removal.js';
+import { yieldsToOtherInstallation } from './annotations.js';
 
-export type Check =
-  | { valid: true }
-  /** `fault` says what is wrong with the proof of a Drain that is Drained. */
-  | { valid: false; fault?: string; blockers?: Blocker[] };
+/** Enough for the members of one request to share their reads of a cluster. */
+const CONCURRENT_CHECKS = 32;
 
-async function check(victim: Victim, drain: Drain, drainers: Drainers): Promise<Check> {
-  const { phase, outcome, finishTime, uid, goneTime } = drain.status ?? {};
-  if (phase !== 'Drained' || !finishTime || goneTime || uid === undefined || uid !== victim.demand.uid) {
-    return { valid: false };
-  }
-  const live = await drainers[victim.target.kind].verify(drain, outcome as Outcome, finishTime);
-  if (live.blockers.length > 0) return { valid: false, fault: 'its proof no longer holds', blockers: live.blockers };
-  if (live.uid !== uid) return { valid: false, fault: 'it has been replaced' };
-  // A member that has no pod has nothing to carry a proof; the Drain and the live read speak for it.
-  const carriers = [live.holder?.object, victim.machine].filter((carrier) => carrier !== undefined);
-  if (!carriers.every((carrier) => vouchesFor(drain, carrier))) {
-    return { valid: false, fault: 'it does not carry the proof that its Drain issued' };
-  }
-  return victim.unpinned ? { valid: false, fault: 'its Machine is not pinned yet' } : { valid: true };
+/** What a request would remove, as it was read for that request. */
+export interface Candidate {
+  target: Target;
+  request: { uid?: string };
+  object?: KubeObject;
+  /** Its Machine, which must carry the proof too. */
+  machine?: KubeObject;
+  /** Its owner has yet to be told to remove this Machine and not another. */
+  unpinned?: boolean;
 }
 
-/** Whether a victim may go now, from live reads only. An error means that it may not. */
-export async function checkProof(victim: Victim, deps: { client: KubeClient; drainers: Drainers }): Promise<Check> {
-  try {
-    const drain = await deps.client.get(DRAINS, { name: drainName(victim.target) });
-    return drain ? await check(victim, drain, deps.drainers) : { valid: false };
-  } catch (error) {
-    return { valid: false, fault: 'its proof could not be checked', blockers: [blockerFor(error, victim.target)] };
+export type ProofCheck =
+  | { valid: true }
+  /** `problem` says what is wrong with the proof of a Drain that is Drained. */
+  | { valid: false; problem?: string; blockers?: Blocker[] };
+
+async function checkProof(candidate: Candidate, drain: Drain | undefined, drainers: Drainers): Promise<ProofCheck> {
+  const { outcome, uid } = drain?.status ?? {};
+  if (!drain || !isDrained(drain) || uid === undefined || uid !== candidate.request.uid) return { valid: false };
+  const live = await drainers[candidate.target.kind].verify(drain, outcome as Outcome, candidate.object);
+  if (live.blockers.length > 0) return { valid: false, problem: 'its proof no longer holds', blockers: live.blockers };
+  if (live.uid !== uid) return { valid: false, problem: 'it has been replaced' };
+
+  // A member that has no pod has nothing to carry a proof. The Drain and the live read speak for it.
+  const annotated = live.annotated && !yieldsToOtherInstallation(drain, live.annotated) ? live.annotated : undefined;
+  const objects = [annotated?.object, candidate.machine].filter((object) => object !== undefined);
+  if (!objects.every((object) => vouchesFor(drain, object))) {
+    return { valid: false, problem: 'it does not carry the proof that its Drain issued' };
   }
+  return candidate.unpinned ? { valid: false, problem: 'its Machine is not pinned yet' } : { valid: true };
+}
+
+function uncheckable(error: unknown, { target }: Candidate): ProofCheck {
+  return { valid: false, problem: 'its proof could not be checked', blockers: [blockerFor(error, target)] };
+}
+
+/** Whether each candidate may go now, from live reads only. An error means that it may not. */
+export async function checkProofs(
+  candidates: readonly Candidate[],
+  { client, drainers }: { client: KubeClient; drainers: Drainers },
+): Promise<ProofCheck[]> {
+  let drains: Map<string, Drain>;
+  try {
+    drains = await client.getMany(
+      DRAINS,
+      candidates.map(({ target }) => drainName(target)),
+    );
+  } catch (error) {
+    return candidates.map((candidate) => uncheckable(error, candidate));
+  }
+  return pLimit(CONCURRENT_CHECKS).map(candidates, (candidate) =>
+    checkProof(candidate, drains.get(drainName(candidate.target)), drainers).catch((error: unknown) =>
+      uncheckable(error, candidate),
+    ),
+  );
 }

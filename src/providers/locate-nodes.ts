@@ -1,5 +1,5 @@
 import { type Blocker, blockerFor } from '../api/blocker.js';
-import type { ClusterRef, Target } from '../api/drain.js';
+import type { ClusterRef, Target } from '../api/target.js';
 import type { KubeClient } from '../kube/client.js';
 import { within } from '../kube/clock.js';
 import { clusterKey, type Clusters } from '../kube/clusters.js';
@@ -8,8 +8,6 @@ import type { Machine, Provider } from './provider.js';
 
 /** Leaves time for a denial that explains itself before the API server gives up on the review. */
 const REMOTE_TIMEOUT_MS = 3000;
-/** Above this many nodes one list is cheaper than a read of each. */
-const MAX_SINGLE_READS = 8;
 
 export type Located =
   | { type: 'found'; target: Target; node: Node }
@@ -19,16 +17,13 @@ export type Located =
 
 type Nodes = ReadonlyMap<string, Node>;
 
-function identity({ metadata, spec }: Node): Node {
-  return { metadata: { ...metadata, managedFields: undefined }, spec: { providerID: spec?.providerID } };
+/** Drops the list of images, which is most of a Node. */
+function trim({ metadata, spec, status }: Node): Node {
+  return { metadata: { ...metadata, managedFields: undefined }, spec, status: { ...status, images: undefined } };
 }
 
-async function readNodes(client: KubeClient, names: readonly string[]): Promise<Nodes> {
-  const nodes =
-    names.length > MAX_SINGLE_READS
-      ? (await client.list(NODES, {}, identity)).items
-      : await Promise.all(names.map((name) => client.get(NODES, { name })));
-  return new Map(nodes.flatMap((node) => (node ? [[node.metadata.name, node]] : [])));
+function readNodes(client: KubeClient, names: readonly string[]): Promise<Nodes> {
+  return client.getMany(NODES, names, trim);
 }
 
 function readRemote(clusters: Clusters, cluster: ClusterRef, names: readonly string[]): Promise<Nodes | Blocker> {
@@ -43,16 +38,16 @@ function looksAlike(machine: Machine, node: Node | undefined): node is Node {
   return Boolean(machine.spec?.providerID) && node?.spec?.providerID === machine.spec?.providerID;
 }
 
-function place(provider: Provider, machine: Machine, name: string, local: Nodes, remote?: Nodes | Blocker): Located {
+function locate(provider: Provider, machine: Machine, name: string, local: Nodes, remote?: Nodes | Blocker): Located {
   const here: Target = { kind: 'Node', name };
   const there: Target = { ...here, cluster: provider.clusterOf(machine) };
   const own = machine.spec?.providerID;
-  const namesake = local.get(name);
+  const sameName = local.get(name);
   if (remote && 'reason' in remote) {
     const noSecret = remote.reason === 'SecretMissing' || remote.reason === 'SecretForbidden';
-    if (looksAlike(machine, namesake)) {
-      if (noSecret) return { type: 'found', target: here, node: namesake };
-      // Either guess could be wrong: a drain of a stranger's Node, or a second Drain for this one.
+    if (looksAlike(machine, sameName)) {
+      if (noSecret) return { type: 'found', target: here, node: sameName };
+      // Either guess could be wrong: a drain of another cluster's Node, or a second Drain for this one.
       throw new Error(
         `node ${name} may be this cluster's own, and its kubeconfig cannot confirm it: ${remote.message}`,
       );
@@ -64,7 +59,7 @@ function place(provider: Provider, machine: Machine, name: string, local: Nodes,
   // Another provider ID means that the name has passed to another machine.
   if (!node || (own && node.spec?.providerID && node.spec.providerID !== own)) return { type: 'none' };
   // A cluster that manages itself has a kubeconfig too, and its Node must have one Drain whoever asks.
-  return { type: 'found', target: node.metadata.uid === namesake?.metadata.uid ? here : there, node };
+  return { type: 'found', target: node.metadata.uid === sameName?.metadata.uid ? here : there, node };
 }
 
 /** Finds each Machine's Node, in this cluster or in the Machine's own, by live reads. */
@@ -75,7 +70,7 @@ export async function locateNodes(
 ): Promise<Located[]> {
   const nameOf = ({ status }: Machine): string | undefined => status?.nodeRef?.name || undefined;
   const names = machines.flatMap((machine) => nameOf(machine) ?? []);
-  const readBoth = async (): Promise<{ places: Located[]; local: Nodes }> => {
+  const readBoth = async (): Promise<{ locations: Located[]; local: Nodes }> => {
     const remotes = new Map<string, Nodes | Blocker>();
     for (const machine of machines.filter(nameOf)) {
       const cluster = provider.clusterOf(machine);
@@ -83,18 +78,18 @@ export async function locateNodes(
       if (cluster && !remotes.has(key)) remotes.set(key, await readRemote(clusters, cluster, names));
     }
     const local = await readNodes(clusters.local, names);
-    const places = machines.map((machine): Located => {
+    const locations = machines.map((machine): Located => {
       const name = nameOf(machine);
       const remote = remotes.get(clusterKey(provider.clusterOf(machine)));
-      return name ? place(provider, machine, name, local, remote) : { type: 'none' };
+      return name ? locate(provider, machine, name, local, remote) : { type: 'none' };
     });
-    return { places, local };
+    return { locations, local };
   };
-  const { places, local } = await readBoth();
+  const { locations, local } = await readBoth();
   // A Node that registered again between the two reads shows two UIDs, as if it were two Nodes.
-  const doubtful = machines.some((machine, index) => {
-    const first = places[index];
+  const mayBeOneNode = machines.some((machine, index) => {
+    const first = locations[index];
     return first?.type === 'found' && first.target.cluster && looksAlike(machine, local.get(first.target.name));
   });
-  return doubtful ? (await readBoth()).places : places;
+  return mayBeOneNode ? (await readBoth()).locations : locations;
 }

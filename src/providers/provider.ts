@@ -1,6 +1,7 @@
-import type { ClusterRef } from '../api/drain.js';
+import type { ClusterRef } from '../api/target.js';
 import type { KubeObject } from '../api/object.js';
 import type { LabelSelector } from '../api/selector.js';
+import { parseDuration } from '../api/time.js';
 import { type Resource, resource } from '../kube/resources.js';
 
 export type Order = 'Random' | 'Newest' | 'Oldest';
@@ -42,6 +43,12 @@ export interface Owner extends KubeObject {
   spec?: OwnerSpec;
 }
 
+/** Why a removal needs no drain. */
+export interface Pass {
+  reason: string;
+  message: string;
+}
+
 /** How one Machine API orders, pins and describes its Machines. */
 export interface Provider {
   group: string;
@@ -52,7 +59,7 @@ export interface Provider {
   /** The cluster whose kubeconfig reaches the Node, if that is not simply this one. */
   clusterOf(machine: Machine): ClusterRef | undefined;
   /** Why its deletion is none of draingate's business. */
-  passOf(machine: Machine): { reason: string; message: string } | undefined;
+  passOf(machine: Machine): Pass | undefined;
   /** Whether the Machine itself says that its Node has been deleted. */
   reportsNodeGone(machine: Machine): boolean;
   skipsVolumes(machine: Machine): boolean;
@@ -68,4 +75,16 @@ export function machinesOf(apiVersion: string): Resource<Machine> {
 
 export function hasAnnotation({ metadata }: KubeObject, key: string): boolean {
   return metadata.annotations?.[key] !== undefined;
+}
+
+/** In v1beta1 and on a NodePool a duration, in v1beta2 seconds. Zero means none. */
+export function drainTimeoutOf(spec: MachineSpec | undefined): string | undefined {
+  const seconds = spec?.deletion?.nodeDrainTimeoutSeconds;
+  const timeout = seconds === undefined ? spec?.nodeDrainTimeout : `${seconds}s`;
+  try {
+    return timeout && parseDuration(timeout) > 0 ? timeout : undefined;
+  } catch {
+    // A negative or malformed one: its own controller does not honour it either.
+    return undefined;
+  }
 }

@@ -1,19 +1,12 @@
-import { controllerOf, isTerminating } from '../api/object.js';
+import { isTerminating } from '../api/object.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Clusters } from '../kube/clusters.js';
 import { resource } from '../kube/resources.js';
-import { drainTimeoutOf } from '../providers/cluster-api/provider.js';
 import { locateNodes } from '../providers/locate-nodes.js';
-import { type Machine, machinesOf } from '../providers/provider.js';
+import { groupOf } from '../providers/machines.js';
+import { drainTimeoutOf, type Machine, machinesOf, type Pass } from '../providers/provider.js';
 import { providerOf } from '../providers/registry.js';
-import { bypassOf, namespaceTeardown, type Pass, type Removal, type Resolution, type Victim } from './removal.js';
-
-/** The same whether the request names the Machine, its MachineSet, its MachineDeployment or its NodePool. */
-export function groupOf(apiVersion: string, machine: Machine): string | undefined {
-  const deployment = providerOf(apiVersion).deploymentOf(machine);
-  const owner = deployment ? { kind: 'MachineDeployment', name: deployment } : controllerOf(machine);
-  return owner && `${owner.kind}/${machine.metadata.namespace}/${owner.name}`;
-}
+import { bypassOf, namespaceTeardown, type Removal, type Resolution, type Victim } from './removal.js';
 
 /** When the whole cluster goes, there is nowhere to drain to. */
 export async function teardownOf(client: KubeClient, apiVersion: string, machine: Machine): Promise<Pass | undefined> {
@@ -34,33 +27,33 @@ export async function machineVictims(
   const passOf = (machine: Machine): Pass | undefined => bypassOf(machine) ?? provider.passOf(machine);
   const passes = machines.flatMap((machine) => passOf(machine) ?? []);
   const gated = machines.filter((machine) => !passOf(machine));
-  const places = await locateNodes(clusters, provider, gated);
+  const locations = await locateNodes(clusters, provider, gated);
   const victims = gated.flatMap((machine, index): Victim | [] => {
-    const place = places[index];
-    const node = place?.type === 'found' ? place.node : undefined;
-    if (!place || place.type === 'none') {
+    const located = locations[index];
+    const node = located?.type === 'found' ? located.node : undefined;
+    if (!located || located.type === 'none') {
       passes.push({ reason: 'NoNode', message: 'the Machine has no Node' });
       return [];
     }
     // Nothing guards the annotation in another cluster, where a kubelet could set it on its own Node.
-    const bypass = place.target.cluster ? undefined : bypassOf(node);
+    const bypass = located.target.cluster ? undefined : bypassOf(node);
     if (bypass) {
       passes.push(bypass);
       return [];
     }
     const { namespace = '', name, uid } = machine.metadata;
     return {
-      target: place.target,
-      demand: {
+      target: located.target,
+      request: {
         uid: node?.metadata.uid,
         machine: { apiVersion, namespace, name, uid },
         group: groupOf(apiVersion, machine),
         timeout: drainTimeoutOf(machine.spec),
         skipVolumes: provider.skipsVolumes(machine) || undefined,
       },
-      labels: node && (node.metadata.labels ?? {}),
+      object: node,
       machine,
-      blocker: place.type === 'unknown' ? place.blocker : undefined,
+      blocker: located.type === 'unknown' ? located.blocker : undefined,
     };
   });
   return { victims, passes };

@@ -19,6 +19,6 @@ export async function resolveNode(removal: Removal, { client }: { client: KubeCl
   if (isTerminating(node)) return { type: 'harmless', reason: 'AlreadyTerminating' };
   const bypass = bypassOf(node);
   if (bypass) return { type: 'pass', ...bypass };
-  const victim = { target: { kind: 'Node' as const, name }, demand: { uid }, labels: node.metadata.labels ?? {} };
+  const victim = { target: { kind: 'Node' as const, name }, request: { uid }, object: node };
   return { type: 'victims', victims: [victim] };
 }

@@ -1,11 +1,12 @@
 import type { Blocker } from '../api/blocker.js';
-import type { Target } from '../api/drain.js';
 import { BYPASS_ANNOTATION } from '../api/names.js';
-import { isTerminating, type KubeObject, type Labels } from '../api/object.js';
-import type { Demand } from '../api/request.js';
+import { isTerminating, type KubeObject } from '../api/object.js';
+import type { DrainRequest } from '../api/request.js';
+import type { Target } from '../api/target.js';
 import { plain } from '../api/text.js';
 import type { KubeClient } from '../kube/client.js';
 import { NAMESPACES } from '../kube/resources.js';
+import type { Pass } from '../providers/provider.js';
 
 /** An object in a review. Anyone can post one, so only its identity is checked, and the rest is read live. */
 export interface ReviewedObject {
@@ -36,20 +37,15 @@ export interface Removal {
 
 export interface Victim {
   target: Target;
-  demand: Demand;
-  /** The Node's labels, which choose its pool. */
-  labels?: Labels;
+  request: DrainRequest;
+  /** The Node, as read for this request. */
+  object?: KubeObject;
   /** The live Machine, which must carry the proof too. */
   machine?: KubeObject;
   /** Its owner has yet to be told to remove this Machine and not another. */
   unpinned?: boolean;
   /** Why the victim could not be read. */
   blocker?: Blocker;
-}
-
-export interface Pass {
-  reason: string;
-  message: string;
 }
 
 export type Resolution =
@@ -63,8 +59,10 @@ export type Resolution =
       victims: Victim[];
       /** For a scale-down: the groups whose earlier victims these replace. */
       groups?: string[];
-      /** The names of other Machines that still carry draingate's pin. */
-      surplus?: string[];
+      /** Other Machines that still carry draingate's pin. */
+      surplus?: { name: string; uid: string }[];
+      /** The write also changes a drain timeout, which counts only once it is stored. */
+      changesTimeout?: boolean;
       /** Whether the same request would still have the same victims, as far as a watch can tell. */
       unchanged?: () => boolean;
       /** Why further victims need no drain. */

@@ -5,15 +5,8 @@ import { guardOf } from '../api/settings.js';
 import { type Ordinals, ordinalsOf } from '../drainers/statefulset/member.js';
 import type { KubeClient } from '../kube/client.js';
 import { STATEFUL_SETS, type StatefulSet } from '../kube/resources.js';
-import {
-  bypassOf,
-  namespaceTeardown,
-  type Pass,
-  type Removal,
-  replicasOf,
-  type Resolution,
-  type Victim,
-} from './removal.js';
+import type { Pass } from '../providers/provider.js';
+import { bypassOf, namespaceTeardown, type Removal, replicasOf, type Resolution, type Victim } from './removal.js';
 
 /** Each victim gets a Drain of its own. */
 export const MAX_MEMBERS_AT_ONCE = 100;
@@ -29,8 +22,8 @@ function groupOf({ metadata }: KubeObject): string {
 
 export function memberVictim(set: KubeObject, name: string, podUid?: string): Victim {
   const { namespace, uid, generation } = set.metadata;
-  const demand = { uid, group: groupOf(set), ...(podUid ? { podUid } : { generation }) };
-  return { target: { kind: 'Pod', namespace, name }, demand };
+  const request = { uid, group: groupOf(set), ...(podUid ? { podUid } : { generation }) };
+  return { target: { kind: 'Pod', namespace, name }, request };
 }
 
 function ordinalsAfter({ operation, subresource, object }: Removal, before: Ordinals): Ordinals {

@@ -1,22 +1,30 @@
+// The composition root: the one place where the parts of a replica are put together.
 import type { Logger } from 'pino';
+import { AdmissionHandler } from '../admission/handler.js';
 import type { Drain } from '../api/drain.js';
 import type { PoolSettings } from '../api/policy.js';
 import { messageOf } from '../api/text.js';
 import { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
-import { coordinate } from '../controller/coordinator.js';
+import { coordinate } from '../controller/controller.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { NodeDrainer } from '../drainers/node/drainer.js';
-import { OpenSearchDrainer } from '../drainers/statefulset/drainer.js';
+import { StatefulSetDrainer } from '../drainers/statefulset/drainer.js';
+import { OpenSearchBackend } from '../drainers/statefulset/opensearch/backend.js';
 import type { OpenSearchHttp } from '../drainers/statefulset/opensearch/http.js';
-import { Judge } from '../admission/handler.js';
-import { Requests } from '../requests/recorder.js';
 import type { KubeClient } from '../kube/client.js';
 import { Clusters, type Connect } from '../kube/clusters.js';
 import { Informer } from '../kube/informer.js';
+import type { Term } from '../kube/lease.js';
 import { type PolicySource, policySource } from '../kube/policy-source.js';
 import { DRAINS, POLICIES } from '../kube/resources.js';
 import { Secrets } from '../kube/secrets.js';
+import { guardWrites } from '../kube/transport.js';
+import { MachineCache } from '../providers/machine-cache.js';
+import { Machines } from '../providers/machines.js';
+import { RequestRecorder } from '../requests/recorder.js';
+import { ScaleDowns } from '../requests/scale-downs.js';
+import { SequenceCounter } from '../requests/sequence.js';
 
 /** Everything through which draingate meets the world. */
 export interface Edges {
@@ -38,19 +46,33 @@ export function createClusters({
 }
 
 export function createDrainers(deps: Edges & { policy: PolicySource }, clusters = createClusters(deps)): Drainers {
+  const { client, namespace, policy } = deps;
+  const backend = new OpenSearchBackend({ ...deps, secrets: new Secrets(client, namespace) });
+  return { Node: new NodeDrainer({ ...deps, clusters }), Pod: new StatefulSetDrainer(client, policy, backend) };
+}
+
+/** The same edges for one term of the Lease. Every write, to any cluster, first checks that the term still runs. */
+function duringTerm(edges: Edges, { signal, assertHeld }: Term): Edges {
   return {
-    Node: new NodeDrainer({ ...deps, clusters }),
-    Pod: new OpenSearchDrainer({ ...deps, secrets: new Secrets(deps.client, deps.namespace) }),
+    ...edges,
+    client: edges.client.until(signal).guarded(assertHeld),
+    connect: (config) => guardWrites(edges.connect(config), assertHeld),
+    http: {
+      async send(call, signal) {
+        if (call.method !== 'GET') assertHeld();
+        return edges.http.send(call, signal);
+      },
+    },
   };
 }
 
 export interface Replica {
-  judge: Judge['judge'];
+  handle: AdmissionHandler['handle'];
   /** Why no verdict can be given, if none can. */
   syncError(): string | undefined;
   drains(): Drain[];
   /** Coordinates for one term of the Lease. */
-  coordinate(term: AbortSignal): Promise<void>;
+  coordinate(term: Term): Promise<void>;
   /** Writes the denials that are still only counted. */
   flush(): Promise<void>;
 }
@@ -61,6 +83,9 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const onError = (error: unknown): void => log.warn(`a watch failed: ${messageOf(error)}`);
   const drains = new Informer(client, DRAINS, { onError });
   const policies = new Informer(client, POLICIES, { onError });
+  const sequence = new SequenceCounter(drains);
+  const scaleDowns = new ScaleDowns(drains, client.clock);
+  const drainsOfMachine = drains.index(({ status }) => status?.machine?.uid);
   void drains.start();
   void policies.start();
   const syncError = (): string | undefined => {
@@ -70,19 +95,31 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
 
   const policy = policySource(policies, mode);
   const events = new Events(client, log);
-  const requests = new Requests(client, drains, log);
+  const machineCache = new MachineCache(client);
+  const recorder = new RequestRecorder(client, drains, log);
   const clusters = createClusters(edges);
   const drainers = createDrainers({ ...edges, policy }, clusters);
+  const shared = { drains, drainsOfMachine, policy };
+  const gate = { ...shared, client, clusters, drainers, machineCache, recorder, sequence, events, syncError };
   return {
-    judge: new Judge({ client, clusters, drains, drainers, requests, policy, events, syncError }).judge,
+    handle: new AdmissionHandler(gate).handle,
     syncError,
     drains: () => drains.values(),
-    flush: () => requests.flush(),
+    flush: () => recorder.flush(),
     coordinate(term) {
-      // Its own drainers, on a client that ends with the term: a replica that has lost the Lease cannot write.
-      const client = edges.client.until(term);
-      const drainers = createDrainers({ ...edges, client, policy });
-      return coordinate({ client, drains, policy, drainers, events, metrics, log }, policies);
+      const guarded = duringTerm(edges, term);
+      const deps = {
+        ...shared,
+        client: guarded.client,
+        drainers: createDrainers({ ...guarded, policy }),
+        machines: new Machines(guarded.client, machineCache),
+        events: events.through(guarded.client),
+        nextSequence: sequence.issuer(),
+        scaleDowns,
+        metrics,
+        log,
+      };
+      return coordinate(deps, { policies, machineCache });
     },
   };
 }

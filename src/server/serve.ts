@@ -80,7 +80,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   const gate = https.createServer(
     { ...SLOW_CLIENT_LIMITS, ...authority },
-    admissionApp({ handle: replica.judge, log, flushed, metrics }),
+    admissionApp({ handle: replica.handle, log, flushed, metrics }),
   );
   gate.prependListener('secureConnection', (socket: TLSSocket) => {
     if (clientName && socket.getPeerCertificate().subject?.CN !== clientName) socket.destroy();
@@ -116,7 +116,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
     const identity = hostname();
     await lead({ client: client.until(contending.signal), namespace, identity, log }, async (term) => {
-      setMaxListeners(0, term);
+      setMaxListeners(0, term.signal);
       metrics.leader.set(1);
       await replica.coordinate(term).finally(() => metrics.leader.set(0));
     });

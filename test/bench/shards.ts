@@ -18,8 +18,8 @@ async function scene(shards: number) {
   const victims = names.splice(-3);
   cluster.settings.persistent[excludeIds] = victims.map((name) => cluster.nodes.get(name)).join(',');
   for (let first = 0; first < shards; first += SHARDS_PER_INDEX) {
-    const holders = Array.from({ length: SHARDS_PER_INDEX }, (_, n) => names[(first + n) % names.length]);
-    cluster.addIndex(`logs-${first}`, holders);
+    const annotateds = Array.from({ length: SHARDS_PER_INDEX }, (_, n) => names[(first + n) % names.length]);
+    cluster.addIndex(`logs-${first}`, annotateds);
   }
   // Each reply is made once, so that the stand-in's own work is not measured.
   const replies = new Map<string, OpenSearchReply>();
@@ -32,7 +32,7 @@ async function scene(shards: number) {
     const start = performance.now();
     const verdicts = await Promise.all(victims.map((name) => drainer.verify(memberDrain(name), 'Complete')));
     times.push(performance.now() - start);
-    if (verdicts.some(({ blockers, holder }) => !holder || blockers.length > 0)) throw new Error('not drained');
+    if (verdicts.some(({ blockers, annotated }) => !annotated || blockers.length > 0)) throw new Error('not drained');
   }
   return { measure, close, median: () => times.slice(WARM_UP).sort((a, b) => a - b)[ROUNDS >> 1] };
 }

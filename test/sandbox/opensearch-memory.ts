@@ -2,7 +2,8 @@ import type { Drain, DrainStatus } from '../../src/api/drain.js';
 import type { OpenSearchEndpoint } from '../../src/api/policy.js';
 import { withDefaults } from '../../src/api/settings.js';
 import type { Job, Progress } from '../../src/drainers/drainer.js';
-import { OpenSearchDrainer } from '../../src/drainers/statefulset/drainer.js';
+import { StatefulSetDrainer } from '../../src/drainers/statefulset/drainer.js';
+import { OpenSearchBackend } from '../../src/drainers/statefulset/opensearch/backend.js';
 import type { OpenSearchHttp } from '../../src/drainers/statefulset/opensearch/http.js';
 import { KubeClient } from '../../src/kube/client.js';
 import { systemClock } from '../../src/kube/clock.js';
@@ -22,7 +23,7 @@ export class GuardedSet {
   readonly client = new KubeClient(
     { send: async (call) => structuredClone(this.answer(call)), watch: () => Promise.reject(new Error('no watches')) },
     // Date is looked up on each call, so that fake timers move this clock too.
-    { ...systemClock, now: () => Date.now() },
+    { ...systemClock, now: () => Date.now(), monotonic: () => Date.now() },
     new AbortController().signal,
   );
   policy = withDefaults();
@@ -45,14 +46,11 @@ export class GuardedSet {
     this.pods.set(name, { metadata: { namespace: 'search', name, uid, ownerReferences }, status });
   }
 
-  drainer(http: OpenSearchHttp): OpenSearchDrainer {
+  drainer(http: OpenSearchHttp): StatefulSetDrainer {
     const { client } = this;
-    return new OpenSearchDrainer({
-      client,
-      secrets: new Secrets(client, 'draingate'),
-      policy: () => this.policy,
-      http,
-    });
+    const policy = () => this.policy;
+    const backend = new OpenSearchBackend({ client, secrets: new Secrets(client, 'draingate'), policy, http });
+    return new StatefulSetDrainer(client, policy, backend);
   }
 
   private answer({ method, path, body }: Call): Reply {
@@ -96,6 +94,7 @@ export class RecordingJob implements Job {
   drain = () => this.own;
   siblings = () => this.others;
   report = (progress: Progress) => void this.reports.push(progress);
+  note = () => {};
   abort = () => this.controller.abort(new Error('aborted'));
 
   async record(change: Pick<DrainStatus, 'exclusion'>): Promise<void> {

@@ -110,21 +110,22 @@ spec:
                     - User
                     - Denial
                 timeout:
-                  description: How long an attempt may take. Wins over the Machine's and the policy's.
+                  description: How long an attempt that a user began or took over may take. Wins over the Machine's and the policy's.
                   type: string
                   maxLength: 32
                   x-kubernetes-validations:
                     - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
                       message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
                 onTimeout:
-                  description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first."
+                  description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first.
+                    Like timeout, it does not apply to an attempt that a denial begins later."
                   type: string
                   enum:
                     - Fail
                     - Proceed
                     - Force
                 command:
-                  description: How `draingate drain` and `draingate cancel` steer a Drain that already exists.
+                  description: How `draingate drain` and `draingate cancel` control a Drain that already exists.
                   type: object
                   properties:
                     action:
@@ -243,6 +244,76 @@ spec:
                 moreBlockers:
                   description: How many more blockers there are.
                   type: integer
+                requestTime:
+                  description: When the coordinator last saw a request. abandonAfter counts from here.
+                  type: string
+                  format: date-time
+                idleTime:
+                  description: When a drained target was found to have had no request for half of abandonAfter.
+                  type: string
+                  format: date-time
+                sequence:
+                  description: The attempt's events, numbered by one counter for all Drains. They give an order that needs no clock.
+                  type: object
+                  properties:
+                    attempt:
+                      description: The attempt that these numbers belong to.
+                      type: integer
+                    queued:
+                      description: When it was queued.
+                      type: integer
+                    started:
+                      description: When it began to drain.
+                      type: integer
+                    finished:
+                      description: When it became Drained, Failed or Cancelled.
+                      type: integer
+                abandonedSequence:
+                  description: When it was abandoned while drained, as a sequence number. Only a later request may take its place.
+                  type: integer
+                policyTimeout:
+                  description: The policy's timeout when this attempt started.
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                ignoredSpec:
+                  description: What the spec held when a denial began this attempt. A later edit, or `draingate drain`, applies.
+                  type: object
+                  properties:
+                    timeout:
+                      description: The value of spec.timeout that does not apply.
+                      type: string
+                    onTimeout:
+                      description: The value of spec.onTimeout that does not apply.
+                      type: string
+                contested:
+                  description: Its scale-down was asked for again after another replaced it, so it is not superseded a second time.
+                  type: boolean
+                failures:
+                  description: How many attempts in a row have failed. Each doubles the wait for a retry.
+                  type: integer
+                retryPods:
+                  description: In a retry, the UIDs of the only pods to evict until one of them has gone.
+                  type: array
+                  items:
+                    type: string
+                podsAtCordon:
+                  description: The UIDs of the pods that tolerate the cordon and were there before it. Others that do came after it.
+                  type: array
+                  items:
+                    type: string
+                surgedPods:
+                  description: The UIDs of the pods to be surged, recorded before each is changed.
+                  type: array
+                  items:
+                    type: string
+                excusedPods:
+                  description: The UIDs of the pods that a TimedOut or Forced proof lets go with the node.
+                  type: array
+                  items:
+                    type: string
                 proofUids:
                   description: The UIDs of the objects that were given the proof.
                   type: array
@@ -414,10 +485,10 @@ spec:
                         - id
                         - victims
                     timeout:
-                      description: The Machine's or NodePool's own drain timeout.
+                      description: "Deprecated: only version 0.1 reads it. The Machine's or NodePool's own drain timeout."
                       type: string
                     skipVolumes:
-                      description: The Machine asks not to wait for volumes to detach.
+                      description: "Deprecated: only version 0.1 reads it. The Machine asks not to wait for volumes to detach."
                       type: boolean
                     serial:
                       type: integer
@@ -426,8 +497,14 @@ spec:
                       type: string
                       format: date-time
                       description: When the request came.
+                    afterSequence:
+                      description: The highest sequence number that the gate had seen when it came.
+                      type: integer
+                    waveSequence:
+                      description: The same for the latest request for the scale-down itself.
+                      type: integer
                     waitUntil:
-                      description: Until when the request waits for the coordinator's first look.
+                      description: "Deprecated: only version 0.1 reads it. Until when the request waits for the coordinator."
                       type: string
                       format: date-time
                     empty:

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { type Drain, type DrainSpec, isActive, newDrain, type Target } from '../../api/drain.js';
+import { type Drain, type DrainSpec, isActive, newDrain } from '../../api/drain.js';
+import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import { retryConflicts } from '../../kube/client.js';

@@ -1,9 +1,10 @@
-import type { Drain, Target } from '../../api/drain.js';
+import { isActive } from '../../api/drain.js';
+import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { Policy } from '../../api/policy.js';
 import { settingsFor } from '../../api/settings.js';
 import { compareText, count, firstFew } from '../../api/text.js';
-import { instant } from '../../api/time.js';
+import { cameAfterCordonOf } from '../../drainers/node/arrivals.js';
 import { deadAt } from '../../drainers/node/cordon.js';
 import { planNode } from '../../drainers/node/plan.js';
 import { DRAINS, NODES } from '../../kube/resources.js';
@@ -18,19 +19,15 @@ import { type Line, type Style, table } from '../shared/terminal.js';
 const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
 const STYLES: Record<string, Style> = { Block: 'red', Leave: 'dim' };
 
-function cordonedAt(drain: Drain | undefined): number {
-  const { held, startTime, goneTime } = drain?.status ?? {};
-  return held && startTime && !goneTime ? instant(startTime) : Infinity;
-}
-
 async function planOne(connection: Connection, target: Target, policy: Policy, home: string): Promise<PlannedNode> {
   const client = clustersOf(connection).client(target.cluster);
   const node = await client.get(NODES, { name: target.name });
   if (!node) throw new Error(`${describeTarget(target)} no longer exists`);
   const settings = settingsFor(policy, node.metadata.labels ?? {});
+  const drain = await connection.client.get(DRAINS, { name: drainName(target) });
   const planned = await planNode(client, target.name, {
     settings,
-    cordonedAt: cordonedAt(await connection.client.get(DRAINS, { name: drainName(target) })),
+    cameAfterCordon: cameAfterCordonOf(drain && isActive(drain) ? drain.status : undefined),
     ownNamespace: target.cluster ? undefined : home,
   });
   const tiers = [...new Set(planned.flatMap((pod) => ('tier' in pod ? [pod.tier] : [])))].sort((a, b) => a - b);

@@ -1,4 +1,5 @@
-import type { Drain, Target } from '../../api/drain.js';
+import type { Drain } from '../../api/drain.js';
+import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';

@@ -1,7 +1,8 @@
 // What draingate has changed in the cluster, as steps that take it back with the caller's credentials.
 import { pino } from 'pino';
-import { blockerFor } from '../../api/blocker.js';
-import type { Drain, Target } from '../../api/drain.js';
+import { BlockedError } from '../../api/blocker.js';
+import type { Drain } from '../../api/drain.js';
+import type { Target } from '../../api/target.js';
 import {
   describeTarget,
   drainName,
@@ -12,8 +13,7 @@ import {
 } from '../../api/names.js';
 import { isTerminating, type KubeObject } from '../../api/object.js';
 import { Metrics } from '../../audit/metrics.js';
-import { isTornDown } from '../../controller/facts.js';
-import { readMachine } from '../../controller/marks.js';
+import { observe } from '../../controller/observe.js';
 import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
 import { isMarked, trimNode } from '../../drainers/node/cordon.js';
@@ -22,6 +22,7 @@ import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
 import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
 import { DRAINS, NODES, type Pod, PODS, type Resource } from '../../kube/resources.js';
 import { connect } from '../../kube/transport.js';
+import { Machines } from '../../providers/machines.js';
 import { type Machine, machinesOf } from '../../providers/provider.js';
 import { PROVIDERS } from '../../providers/registry.js';
 import { createDrainers } from '../../server/compose.js';
@@ -142,15 +143,11 @@ export class Leftovers {
 
   /** False while the victim is leaving. */
   private async undo(drain: Drain): Promise<boolean> {
-    const { client, drainers } = this;
-    const { spec, status } = drain;
-    try {
-      if ((await drainers[spec.target.kind].observe(drain))?.leaving) return false;
-    } catch (error) {
-      if (isTornDown(drain, await readMachine(client, status?.machine), blockerFor(error, spec.target))) return true;
-      throw error;
-    }
-    return undoDrain(drain, { client, drainers });
+    const deps = { drainers: this.drainers, machines: new Machines(this.client), drainsOfMachine: () => [] };
+    const { target, error, clusterGone } = await observe(drain, true, deps);
+    if (error) throw new BlockedError(error);
+    if (clusterGone) return true;
+    return !target?.leaving && undoDrain(drain, deps);
   }
 
   private async deleteDrain(drain: Drain): Promise<void> {

@@ -6,12 +6,12 @@ import { matches } from '../../api/selector.js';
 import type { Settings } from '../../api/settings.js';
 import { firstFew } from '../../api/text.js';
 import type { Budget, Pod } from '../../kube/resources.js';
-import { arrivalOf, budgetsOf, isFinished, subjectOf, toleratesCordon } from './pods.js';
+import { type CameAfterCordon, canReturn } from './arrivals.js';
+import { budgetsOf, isFinished, subjectOf } from './pods.js';
 
 export interface ClassifyOptions {
   settings: Settings;
-  /** When the drain began. Infinity before there is one. */
-  cordonedAt: number;
+  cameAfterCordon: CameAfterCordon;
   /** They must include those of every pod for which `hasReturned` holds. */
   budgets: () => readonly Budget[];
   /** The namespace of draingate's own pods, if they can be on this node. */
@@ -41,9 +41,9 @@ function tierOf({ metadata, spec }: Pod, rule: PodRule | undefined, ownNamespace
   return (rule?.order ?? 0) * 2 + ((spec?.priority ?? 0) >= SYSTEM_CRITICAL_PRIORITY ? 1 : 0);
 }
 
-/** Evicting such a pod would only bring it back. Arrival times are whole seconds, so a doubtful one is evicted. */
-export function hasReturned(pod: Pod, cordonedAt: number): boolean {
-  return controllerOf(pod) !== undefined && toleratesCordon(pod) && arrivalOf(pod) > cordonedAt;
+/** Evicting such a pod would only bring it back. */
+export function hasReturned(pod: Pod, cameAfterCordon: CameAfterCordon): boolean {
+  return canReturn(pod) && cameAfterCordon(pod);
 }
 
 function whyItStays(pod: Pod, rule: PodRule | undefined): string | undefined {
@@ -83,13 +83,13 @@ function obstacle(pod: Pod, rule: PodRule | undefined, settings: Settings): [Blo
 }
 
 /** The one decision about a pod, shared by the drain, the proof and `draingate plan`. */
-export function classify(pod: Pod, { settings, cordonedAt, budgets, ownNamespace }: ClassifyOptions): PodAction {
+export function classify(pod: Pod, { settings, cameAfterCordon, budgets, ownNamespace }: ClassifyOptions): PodAction {
   const rule = ruleFor(pod, settings.podRules);
   const why = whyItStays(pod, rule);
   if (why) return { action: 'Leave', why };
   const tier = tierOf(pod, rule, ownNamespace);
   let found = obstacle(pod, rule, settings);
-  if (hasReturned(pod, cordonedAt)) {
+  if (hasReturned(pod, cameAfterCordon)) {
     const [budget] = budgetsOf(pod, budgets());
     if (!budget) return { action: 'Leave', why: 'tolerates the cordon and came after it' };
     found ??= [

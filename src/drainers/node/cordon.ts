@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { blocked, type Blocker } from '../../api/blocker.js';
 import { HOLD_ANNOTATION, PROOF_ANNOTATION } from '../../api/names.js';
 import { readAnnotation } from '../../api/object.js';
-import { readProof } from '../../api/proof.js';
+import { hasOwnProof } from '../../api/proof.js';
 import { instant, parseDuration } from '../../api/time.js';
 import type { MergePatch } from '../../kube/client.js';
 import type { Node } from '../../kube/resources.js';
@@ -28,7 +28,7 @@ export function notCordoned({ metadata: { name } }: Node): Blocker {
 
 /** A workload cluster may run a draingate of its own, whose marks name another Drain and are not ours. */
 export function isMarked(node: Node, drain: string): boolean {
-  return holdOn(node)?.drain === drain || readProof(node)?.drain === drain;
+  return holdOn(node)?.drain === drain || hasOwnProof(node, drain);
 }
 
 /** When the node counts as dead, if it stays as it is. */
@@ -43,7 +43,7 @@ export function deadAt({ metadata, spec, status }: Node, deadNodeAfter: string):
  * The changes and their mark, as one patch. A node that this Drain has marked is never cordoned again. Another Drain's
  * mark counts only beside its cordon: without one it is a copy, or is about to be undone.
  */
-export function cordonPatch(node: Node, drain: string): MergePatch | undefined {
+export function cordonPatch(node: Node, drain: string, annotations?: Record<string, string>): MergePatch | undefined {
   const held = holdOn(node);
   if (held && (held.drain === drain || isCordoned(node))) return undefined;
   const found = node.metadata.labels?.[LOAD_BALANCER_LABEL];
@@ -51,7 +51,7 @@ export function cordonPatch(node: Node, drain: string): MergePatch | undefined {
   const mark: Hold = { version: 1, drain, cordon: !isCordoned(node), label };
   return {
     metadata: {
-      annotations: { [HOLD_ANNOTATION]: JSON.stringify(mark) },
+      annotations: { ...annotations, [HOLD_ANNOTATION]: JSON.stringify(mark) },
       labels: label ? { [LOAD_BALANCER_LABEL]: 'draingate' } : undefined,
     },
     spec: { unschedulable: true },
@@ -64,7 +64,7 @@ export function undoPatch(node: Node, drain: string): MergePatch | undefined {
   const ourLabel = mark?.label && node.metadata.labels?.[LOAD_BALANCER_LABEL] === 'draingate';
   return {
     metadata: {
-      annotations: { [HOLD_ANNOTATION]: mark && null, [PROOF_ANNOTATION]: null },
+      annotations: { [HOLD_ANNOTATION]: mark && null, [PROOF_ANNOTATION]: hasOwnProof(node, drain) ? null : undefined },
       labels: ourLabel ? { [LOAD_BALANCER_LABEL]: null } : undefined,
     },
     spec: mark?.cordon ? { unschedulable: null } : undefined,

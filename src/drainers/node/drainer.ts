@@ -1,25 +1,26 @@
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { blocked, BlockedError, type Blocker } from '../../api/blocker.js';
-import type { ClusterRef, Drain, Outcome, Target } from '../../api/drain.js';
+import type { Drain, DrainStatus, Outcome } from '../../api/drain.js';
 import { drainName, PROOF_ANNOTATION } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import { type Settings, settingsFor } from '../../api/settings.js';
+import type { Target } from '../../api/target.js';
 import { messageOf } from '../../api/text.js';
-import { instant } from '../../api/time.js';
 import type { Metrics } from '../../audit/metrics.js';
 import { hasStatus, type KubeClient, type MergePatch, retryConflicts } from '../../kube/client.js';
-import type { Clusters } from '../../kube/clusters.js';
+import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { patchVictim } from '../../kube/patch-victim.js';
 import type { PolicySource } from '../../kube/policy-source.js';
 import { type Node, NODES, PODS } from '../../kube/resources.js';
-import type { Drainer, Holder, Job, Sighting, Verification } from '../drainer.js';
+import type { AnnotatedObject, Drainer, Job, QueueRef, TargetListener, TargetState, Verification } from '../drainer.js';
+import { cameAfterCordonOf, isExcused, podsThatCanReturn } from './arrivals.js';
+import { blockersCleared } from './cleared.js';
 import { cordonPatch, deadAt, holdOn, isCordoned, isMarked, notCordoned, undoPatch } from './cordon.js';
 import { Evacuation } from './evacuation.js';
-import { planNode } from './plan.js';
-import { arrivalOf, subjectOf } from './pods.js';
+import { type ClassifiedPod, listAndClassify, type ListOptions, remaining } from './list-and-classify.js';
+import { subjectOf } from './pods.js';
 import { restoreSurges } from './surge.js';
-import { type ListOptions, remaining, listAndClassify, type ClassifiedPod } from './list-and-classify.js';
 import { attachedVolumes } from './volumes.js';
 import { ClusterWatches } from './watches.js';
 
@@ -32,162 +33,196 @@ export interface NodeDrainerDeps {
   namespace: string;
 }
 
-function stillThere({ pod, fate }: ClassifiedPod): Blocker {
-  if (fate.action === 'Block') return fate.blocker;
+function stillThere({ pod, decision }: ClassifiedPod): Blocker {
+  if (decision.action === 'Block') return decision.blocker;
   return blocked(subjectOf(pod), 'NeverAttempted', 'It is on the node, and the drain has yet to evict it.');
 }
 
 export class NodeDrainer implements Drainer {
   readonly pollMs = 15_000;
+  readonly undoDelayMs = 0;
   private readonly watches: ClusterWatches;
 
   constructor(private readonly deps: NodeDrainerDeps) {
     this.watches = new ClusterWatches(deps.clusters, (error) => deps.log.warn(`a watch failed: ${messageOf(error)}`));
   }
 
-  follow(listener: (target: Target, marked: boolean) => void): void {
-    this.watches.follow(listener);
+  subscribe(listener: TargetListener): void {
+    this.watches.subscribe(listener);
   }
 
-  async observe({ spec: { target }, status }: Drain): Promise<Sighting | undefined> {
-    const nodes = this.watches.nodes(target.cluster);
-    await nodes.start();
-    let node = nodes.error ? undefined : nodes.get(target.name);
-    // Only a live read may say that the node is gone, or is another one than was asked for.
-    const expected = [status?.uid, status?.lastRequest?.uid].filter((uid) => uid !== undefined);
-    if (!node || expected.some((uid) => uid !== node?.metadata.uid)) node = await this.read(target);
+  queueOf({ spec }: Drain): QueueRef {
+    return { key: `cluster ${clusterKey(spec.target.cluster)}` };
+  }
+
+  async observe({ spec: { target }, status = {} }: Drain, live = false): Promise<TargetState | undefined> {
+    const node = await this.find(target, status, live);
     if (!node) return undefined;
-    if (!nodes.synced) throw nodes.error ?? new Error('the nodes cannot be listed');
-    const uncordoned = !isCordoned(node) && (holdOn(node)?.drain === drainName(target) || status?.phase === 'Drained');
+    const name = drainName(target);
+    const settings = this.settings(node);
+    const wasCordoned = holdOn(node)?.drain === name || status.phase === 'Drained';
     return {
       uid: node.metadata.uid,
+      settings,
       leaving: isTerminating(node),
-      marked: isMarked(node, drainName(target)),
-      revoked: uncordoned ? 'somebody else uncordoned the node' : undefined,
-      holder: this.holder(target, node),
-      node: {
-        labels: node.metadata.labels ?? {},
-        cordoned: isCordoned(node),
-        deadAt: deadAt(node, this.settings(node).deadNodeAfter),
-        peers: () => nodes.values().map(({ metadata }) => metadata.labels ?? {}),
-      },
+      marked: isMarked(node, name),
+      revoked: wasCordoned && !isCordoned(node) ? 'somebody else uncordoned the node' : undefined,
+      annotated: this.annotated(target, node),
+      cordoned: isCordoned(node),
+      deadAt: deadAt(node, settings.deadNodeAfter),
+      hasVolumes: Boolean(node.status?.volumesAttached?.length),
+      limits: () => this.watches.limits(target.cluster, this.deps.policy(), settings.pool?.name),
+      // Only this cluster's own Nodes are watched for good.
+      cordonWithProof: target.cluster ? undefined : (proof) => this.cordonWithProof(target, node, proof),
     };
   }
 
-  async isEmpty(target: Target): Promise<boolean> {
+  async isEmpty(target: Target, known?: Node): Promise<boolean> {
     const client = this.client(target);
-    const node = await this.read(target);
+    const node = known ?? (await this.read(target));
     if (!node) return false;
-    if (deadAt(node, this.settings(node).deadNodeAfter) <= client.clock.now()) return true;
-    const classified = await listAndClassify(client, target.name, this.given(target, node));
+    if (this.isDead(node)) return true;
+    const classified = await listAndClassify(client, target.name, this.listOptions(target, node));
     if (remaining(classified).length > 0) return false;
     const staying = classified.map(({ pod }) => pod);
     return (await attachedVolumes(client, node, staying)).length === 0;
   }
 
-  async drain(job: Job): Promise<void> {
-    const { target } = job.drain().spec;
-    const cordoned = await this.cordon(job.drain(), this.client(target).until(job.signal));
-    const node = (): Node => this.watches.nodes(target.cluster).get(target.name) ?? cordoned;
-    await new Evacuation(job, {
-      client: this.client(target),
-      metrics: this.deps.metrics,
-      node,
-      settings: () => this.settings(node()),
-      budgets: () => this.watches.budgets(target.cluster),
-      ownNamespace: this.given(target, cordoned).ownNamespace,
-    }).run();
+  async cordon(job: Job): Promise<void> {
+    const drain = job.drain();
+    await this.ensureCordon(drain, this.client(drain.spec.target).until(job.signal));
   }
 
-  async conclude(drain: Drain, outcome: Outcome): Promise<void> {
+  evict(job: Job): Promise<void> {
+    return this.evacuate(job, false);
+  }
+
+  /** A pod that lands meanwhile is evicted too. */
+  waitForVolumes(job: Job): Promise<void> {
+    return this.evacuate(job, true);
+  }
+
+  async prepareProof(drain: Drain, outcome: Outcome): Promise<void> {
     const { target } = drain.spec;
     const client = this.client(target);
-    const node = await this.cordon(drain, client);
+    const node = await this.ensureCordon(drain, client);
     await restoreSurges(client, target.name);
     if (outcome !== 'Forced') return;
-    const given = this.given(target, node, drain);
-    const doomed = remaining(await listAndClassify(client, target.name, given)).filter(
+    const options = this.listOptions(target, node, drain.status);
+    const running = remaining(await listAndClassify(client, target.name, options)).filter(
       ({ pod }) => !isTerminating(pod),
     );
-    await pLimit(given.settings.evictionSlots).map(doomed, ({ pod }) =>
+    await pLimit(options.settings.evictionSlots).map(running, ({ pod }) =>
       client.delete(PODS, pod).catch((error: unknown) => {
         if (!hasStatus(error, 409)) throw error;
       }),
     );
   }
 
-  async verify(drain: Drain, outcome: Outcome, time: string): Promise<Verification> {
-    const { target } = drain.spec;
-    const client = this.client(target);
-    const node = await this.read(target);
+  async verify({ spec: { target }, status = {} }: Drain, outcome: Outcome, known?: Node): Promise<Verification> {
+    const node = known ?? (await this.read(target));
     const subject = { kind: 'Node', name: target.name };
     if (!node) return { blockers: [blocked(subject, 'Unreachable', 'The node no longer exists.')] };
-    const seen = { uid: node.metadata.uid, holder: this.holder(target, node) };
-    const given = this.given(target, node, drain);
+    const found = { uid: node.metadata.uid, annotated: this.annotated(target, node) };
     if (outcome === 'NodeDead') {
-      const dead = deadAt(node, given.settings.deadNodeAfter) <= client.clock.now();
-      return { ...seen, blockers: dead ? [] : [blocked(subject, 'NodeAlive', 'It is back, and needs a real drain.')] };
+      const alive = blocked(subject, 'NodeAlive', 'It is back, and needs a real drain.');
+      return { ...found, blockers: this.isDead(node) ? [] : [alive] };
     }
-    if (!isCordoned(node)) return { ...seen, blockers: [notCordoned(node)] };
-    // Arrival times are whole seconds: a pod from the proof's own second counts as newer.
-    const since = outcome === 'Complete' ? 0 : Math.floor(instant(time) / 1000) * 1000;
-    const present = remaining(await listAndClassify(client, target.name, given));
-    return { ...seen, blockers: present.filter(({ pod }) => arrivalOf(pod) >= since).map(stillThere) };
+    if (!isCordoned(node)) return { ...found, blockers: [notCordoned(node)] };
+
+    const classified = await listAndClassify(this.client(target), target.name, this.listOptions(target, node, status));
+    const present = remaining(classified);
+    const podsAtCordon = status.podsAtCordon ?? podsThatCanReturn(classified.map(({ pod }) => pod));
+    if (outcome === 'Complete') return { ...found, blockers: present.map(stillThere), evidence: { podsAtCordon } };
+    if (status.phase === 'Drained') {
+      return { ...found, blockers: present.filter(({ pod }) => !isExcused(pod, status)).map(stillThere) };
+    }
+    const excusedPods = present.map(({ pod }) => pod.metadata.uid);
+    return { ...found, blockers: [], evidence: { podsAtCordon, excusedPods } };
   }
 
-  async stillBlocked(drain: Drain): Promise<boolean> {
-    const { target } = drain.spec;
+  async blockersCleared({ spec: { target }, status }: Drain): Promise<boolean> {
     const node = await this.read(target);
-    const culprits = new Map(drain.status?.blockers?.map(({ uid, reason }) => [uid, reason]));
     if (!node) return false;
-    const client = this.client(target);
-    const given = this.given(target, node);
-    const planned = await planNode(client, target.name, given, ({ metadata }) => culprits.has(metadata.uid));
-    // No dry run can show that a surge would find room this time, or that a pod would stay away.
-    return planned.some(({ uid, action }) =>
-      action === 'Surge'
-        ? culprits.get(uid) !== 'NeverAttempted'
-        : action === 'Block' || (action === 'Evict' && culprits.get(uid) === 'KeepsReturning'),
-    );
+    return blockersCleared(this.client(target), node, status?.blockers ?? [], this.listOptions(target, node));
   }
 
-  async undo({ spec: { target } }: Drain): Promise<void> {
+  async undo({ spec: { target }, status }: Drain): Promise<void> {
     const client = this.client(target);
-    await restoreSurges(client, target.name);
+    await restoreSurges(client, target.name, status?.surgedPods);
     await retryConflicts(async () => {
       const node = await this.read(target);
       const patch = node && !isTerminating(node) && undoPatch(node, drainName(target));
-      if (patch) await this.patch(client, target.cluster, node, patch);
+      if (patch) await this.patch(client, target, node, patch);
     });
   }
 
-  private async cordon({ spec: { target }, status }: Drain, client: KubeClient): Promise<Node> {
-    let known = this.watches.openNodes(target.cluster)?.get(target.name);
+  /** A cache can lag. So a Node that is missing from it, or has another UID there, is read live. */
+  private async find(
+    target: Target,
+    { uid, lastRequest, goneTime }: DrainStatus,
+    live: boolean,
+  ): Promise<Node | undefined> {
+    const nodes = this.watches.nodes(target.cluster);
+    await nodes.start();
+    const expected = [uid, lastRequest?.uid].filter((each) => each !== undefined);
+    if (!live && !nodes.error) {
+      const cached = nodes.get(target.name);
+      if (cached && expected.every((each) => each === cached.metadata.uid)) return cached;
+      // Once the Node is known to be gone, the question is whether a new one has taken its name.
+      const wasJustDeleted = uid !== undefined && !goneTime && expected.every((each) => nodes.sawDeletionOf(each));
+      if (!cached && wasJustDeleted) return undefined;
+    }
+    const node = await this.read(target);
+    // The limits of the queue are counted from the cache.
+    if (node && !nodes.synced) throw nodes.error ?? new Error('the nodes cannot be listed');
+    return node;
+  }
+
+  private async evacuate(job: Job, waitForVolumes: boolean): Promise<void> {
+    const { target } = job.drain().spec;
+    const cached = (): Node | undefined => this.watches.nodes(target.cluster).get(target.name);
+    const first = cached() ?? (await this.read(target));
+    if (!first) throw new Error('the node no longer exists');
+    const node = (): Node => cached() ?? first;
+    await new Evacuation(job, {
+      client: this.client(target),
+      metrics: this.deps.metrics,
+      node,
+      settings: () => this.settings(node()),
+      budgets: () => this.watches.budgets(target.cluster),
+      ownNamespace: this.listOptions(target, first).ownNamespace,
+      waitForVolumes,
+    }).run();
+  }
+
+  private async ensureCordon({ spec: { target }, status }: Drain, client: KubeClient): Promise<Node> {
+    let cached = this.watches.openNodes(target.cluster)?.get(target.name);
     return retryConflicts(async () => {
-      const node = known ?? (await this.read(target));
-      known = undefined;
+      const node = cached ?? (await this.read(target));
+      cached = undefined;
       if (!node || node.metadata.uid !== status?.uid) throw new Error('the node has been replaced');
       const patch = cordonPatch(node, drainName(target));
-      if (patch) return this.patch(client, target.cluster, node, patch);
+      if (patch) return this.patch(client, target, node, patch);
       if (!isCordoned(node)) throw new BlockedError(notCordoned(node));
       return node;
     });
   }
 
-  private holder(target: Target, node: Node): Holder {
-    const stamp = async (proof: string | null): Promise<void> => {
-      const patch = { metadata: { annotations: { [PROOF_ANNOTATION]: proof } } };
-      await this.patch(this.client(target), target.cluster, node, patch);
-    };
-    return { object: node, stamp };
+  private async cordonWithProof(target: Target, node: Node, proof: string): Promise<AnnotatedObject> {
+    const annotations = { [PROOF_ANNOTATION]: proof };
+    const patch = cordonPatch(node, drainName(target), annotations) ?? { metadata: { annotations } };
+    return this.annotated(target, await this.patch(this.client(target), target, node, patch));
   }
 
-  private async patch(
-    client: KubeClient,
-    cluster: ClusterRef | undefined,
-    node: Node,
-    patch: MergePatch,
-  ): Promise<Node> {
+  private annotated(target: Target, node: Node): AnnotatedObject {
+    const setProof = async (proof: string | null): Promise<void> => {
+      await this.patch(this.client(target), target, node, { metadata: { annotations: { [PROOF_ANNOTATION]: proof } } });
+    };
+    return { object: node, shared: target.cluster !== undefined, setProof };
+  }
+
+  private async patch(client: KubeClient, { cluster }: Target, node: Node, patch: MergePatch): Promise<Node> {
     const patched = await patchVictim(client, 'Node', NODES, node, patch);
     return this.watches.openNodes(cluster)?.upsert(patched) ?? patched;
   }
@@ -205,11 +240,14 @@ export class NodeDrainer implements Drainer {
     return settingsFor(this.deps.policy(), node.metadata.labels ?? {});
   }
 
-  private given(target: Target, node: Node, drain?: Drain): ListOptions {
-    const startTime = drain?.status?.startTime;
+  private isDead(node: Node): boolean {
+    return deadAt(node, this.settings(node).deadNodeAfter) <= this.deps.clusters.local.clock.now();
+  }
+
+  private listOptions(target: Target, node: Node, status?: DrainStatus): ListOptions {
     return {
       settings: this.settings(node),
-      cordonedAt: startTime ? instant(startTime) : Infinity,
+      cameAfterCordon: cameAfterCordonOf(status),
       ownNamespace: target.cluster ? undefined : this.deps.namespace,
     };
   }

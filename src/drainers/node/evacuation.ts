@@ -1,13 +1,13 @@
 import { BlockedError, type Blocker } from '../../api/blocker.js';
 import type { Settings } from '../../api/settings.js';
 import { count } from '../../api/text.js';
-import { instant } from '../../api/time.js';
 import type { Metrics } from '../../audit/metrics.js';
 import type { KubeClient } from '../../kube/client.js';
 import { Notifier, childOf, pause } from '../../kube/clock.js';
 import { Informer } from '../../kube/informer.js';
 import { type Budget, type Node, NODES, type Pod, PODS } from '../../kube/resources.js';
 import type { Job, Progress } from '../drainer.js';
+import { cameAfterCordonOf, podsThatCanReturn } from './arrivals.js';
 import { classify, type PodAction, hasReturned } from './classify.js';
 import { isCordoned, notCordoned } from './cordon.js';
 import { Evictor } from './evictor.js';
@@ -15,7 +15,7 @@ import { onNode, trimPod } from './pods.js';
 import { Replacements } from './replacements.js';
 import { attachedVolumes } from './volumes.js';
 
-const TURN_MS = 500;
+const POLL_MS = 500;
 
 export interface EvacuationDeps {
   client: KubeClient;
@@ -26,11 +26,13 @@ export interface EvacuationDeps {
   /** The cluster's budgets. The first call opens the watch, so a drain that meets no budget has none. */
   budgets: () => Informer<Budget>;
   ownNamespace?: string;
+  /** Whether to go on until the volumes have detached. */
+  waitForVolumes: boolean;
 }
 
 type Leaving = Exclude<PodAction, { action: 'Leave' }> & { pod: Pod };
 
-/** Moves the pods off one cordoned node, and waits for them and their volumes to be gone. */
+/** Moves the pods off one cordoned node, and waits for them to be gone. */
 export class Evacuation {
   private readonly life: AbortController;
   private readonly client: KubeClient;
@@ -40,8 +42,12 @@ export class Evacuation {
   private readonly replacements: Replacements;
   private watched?: Informer<Budget>;
   private slots = 0;
-  /** A pod's fate stands for as long as the pod and the settings do, unless it rests on a budget. */
-  private fates?: { source: object; byPod: WeakMap<Pod, Leaving | null> };
+  private readonly surged: Set<string>;
+  private podsAtCordon?: string[];
+  /** In a retry, the UIDs of the only pods to evict until one of them has gone. */
+  private retryPods?: string[];
+  /** A pod's action stands for as long as the pod and the settings do, unless it rests on a budget. */
+  private actions?: { source: object; byPod: WeakMap<Pod, Leaving | null> };
 
   constructor(
     private readonly job: Job,
@@ -51,10 +57,12 @@ export class Evacuation {
     this.client = deps.client.until(this.life.signal);
     this.notifier = new Notifier(this.client.clock);
     this.pods = new Informer(this.client, PODS, { ...onNode(job.drain().spec.target.name), trim: trimPod });
+    this.surged = new Set(job.drain().status?.surgedPods);
     this.replacements = new Replacements({
       client: this.client,
       budgets: () => this.listedBudgets(),
       wake: this.notifier.notify,
+      record: ({ metadata }) => job.record({ surgedPods: [...this.surged.add(metadata.uid)] }),
     });
     this.evictor = new Evictor({
       client: this.client,
@@ -72,27 +80,29 @@ export class Evacuation {
   async run(): Promise<void> {
     const { clock, signal } = this.client;
     try {
-      // With every slot in use nothing can be done before a call ends, and that rings too.
+      // With every slot in use nothing can be done before a call ends, and its end notifies too.
       this.pods.subscribe(() => this.evictor.callsInFlight < this.slots && this.notifier.notify());
       await this.pods.start();
-      for (;;) {
+      for (let first = true; ; first = false) {
         signal.throwIfAborted();
         if (!this.pods.synced) throw this.pods.error ?? new Error('the pods cannot be listed');
         const pods = this.pods.values();
+        if (first) this.notePodsAtCordon(pods);
         const leaving = await this.leaving(pods);
         this.assertHeld();
+        this.followRetry(leaving, first);
         if (leaving.length > 0) {
-          const next = this.turn(leaving, pods);
-          await this.notifier.wait(Math.min(TURN_MS, next - clock.now()), signal);
-        } else if (await this.volumesDetached(pods)) {
+          const next = this.evictDuePods(leaving, pods);
+          await this.notifier.wait(Math.min(POLL_MS, next - clock.monotonic()), signal);
+        } else if (!this.deps.waitForVolumes || (await this.volumesDetached(pods))) {
           return;
         } else {
-          await pause(clock, TURN_MS, signal);
+          await pause(clock, POLL_MS, signal);
         }
       }
     } catch (error) {
       // The retry has slots of its own, and must not add to calls that are still out.
-      while (this.evictor.callsInFlight > 0 && !signal.aborted) await this.notifier.wait(TURN_MS, signal);
+      while (this.evictor.callsInFlight > 0 && !signal.aborted) await this.notifier.wait(POLL_MS, signal);
       throw error;
     } finally {
       this.countSlots(0);
@@ -105,6 +115,21 @@ export class Evacuation {
     const node = this.deps.node();
     if (node.metadata.uid !== this.job.drain().status?.uid) throw new Error('the node has been replaced');
     if (!isCordoned(node)) throw new BlockedError(notCordoned(node));
+  }
+
+  private notePodsAtCordon(pods: readonly Pod[]): void {
+    this.podsAtCordon = this.job.drain().status?.podsAtCordon ?? podsThatCanReturn(pods);
+    this.job.note({ podsAtCordon: this.podsAtCordon });
+  }
+
+  /** A pod that left before the retry began says nothing about those that are still there. */
+  private followRetry(leaving: readonly Leaving[], first: boolean): void {
+    const wanted = first ? this.job.drain().status?.retryPods : this.retryPods;
+    if (!wanted) return;
+    const present = wanted.filter((uid) => leaving.some(({ pod }) => pod.metadata.uid === uid));
+    const isOver = present.length === 0 || (!first && present.length < wanted.length);
+    this.retryPods = isOver ? undefined : present;
+    if (isOver) this.job.note({ retryPods: undefined });
   }
 
   private budgets(): Informer<Budget> {
@@ -124,43 +149,47 @@ export class Evacuation {
   }
 
   private async leaving(pods: readonly Pod[]): Promise<Leaving[]> {
-    const cordonedAt = instant(this.job.drain().status?.startTime);
-    const budgets = pods.some((pod) => hasReturned(pod, cordonedAt)) ? await this.listedBudgets() : [];
+    const cameAfterCordon = cameAfterCordonOf({ podsAtCordon: this.podsAtCordon });
+    const budgets = pods.some((pod) => hasReturned(pod, cameAfterCordon)) ? await this.listedBudgets() : [];
     const { ownNamespace } = this.deps;
     const settings = this.deps.settings();
-    const circumstances = { settings, cordonedAt, budgets: () => budgets, ownNamespace };
+    const options = { settings, cameAfterCordon, budgets: () => budgets, ownNamespace };
     // A pool's settings are merged anew for each call; the pool itself changes only with the policy.
     const source = settings.pool ?? settings;
-    if (this.fates?.source !== source || budgets.length > 0) this.fates = { source, byPod: new WeakMap() };
-    this.evictor.notice(pods, cordonedAt);
+    if (this.actions?.source !== source || budgets.length > 0) this.actions = { source, byPod: new WeakMap() };
+    this.evictor.observe(pods);
     const leaving: Leaving[] = [];
     for (const pod of pods) {
-      let known = this.fates.byPod.get(pod);
+      let known = this.actions.byPod.get(pod);
       if (known === undefined) {
-        const fate = classify(pod, circumstances);
-        known = fate.action === 'Leave' ? null : { pod, ...fate };
-        if (budgets.length === 0) this.fates.byPod.set(pod, known);
+        const decision = classify(pod, options);
+        known = decision.action === 'Leave' ? null : { pod, ...decision };
+        if (budgets.length === 0) this.actions.byPod.set(pod, known);
       }
       if (known && !this.evictor.isGone(pod)) leaving.push(known);
     }
     return leaving;
   }
 
-  /** Returns when the next retry is due. */
-  private turn(leaving: readonly Leaving[], pods: readonly Pod[]): number {
+  /** Returns the monotonic time of the next retry. */
+  private evictDuePods(leaving: readonly Leaving[], pods: readonly Pod[]): number {
     const { evictionSlots, surge } = this.deps.settings();
-    const tier = Math.min(...leaving.map((each) => each.tier));
+    const { retryPods } = this;
+    const lowestTier = Math.min(...leaving.map(({ tier }) => tier));
+    const isNext = ({ pod, tier }: Leaving): boolean => retryPods?.includes(pod.metadata.uid) ?? tier === lowestTier;
+    const earlierPods = retryPods ? 'a pod that held the last attempt' : 'pods of an earlier tier';
     const evictable = leaving
-      .filter((each) => each.action === 'Evict' && each.tier === tier && !this.evictor.wasAccepted(each.pod))
+      .filter((each) => each.action === 'Evict' && isNext(each) && !this.evictor.wasAccepted(each.pod))
       .map(({ pod }) => pod)
-      .filter((pod) => this.replacements.clears(pod, surge, pods));
+      .filter((pod) => this.replacements.mayEvict(pod, surge, pods));
     this.countSlots(evictionSlots);
-    const next = this.evictor.turn(evictable, evictionSlots);
-    const blockerOf = (each: Leaving): Blocker =>
-      each.action === 'Block'
-        ? each.blocker
-        : (this.replacements.blockerOf(each.pod) ?? this.evictor.blockerOf(each.pod, each.tier > tier));
-    // A turn runs for every pod event, and few of its reports are ever read.
+    const next = this.evictor.fillSlots(evictable, evictionSlots);
+    const blockerOf = (each: Leaving): Blocker => {
+      if (each.action === 'Block') return each.blocker;
+      const waitsFor = isNext(each) ? undefined : earlierPods;
+      return this.replacements.blockerOf(each.pod) ?? this.evictor.blockerOf(each.pod, waitsFor);
+    };
+    // This runs for every pod event, and few of its reports are ever read.
     const progress: Progress = {
       message: `${count(leaving.length, 'pod')} left`,
       get blockers() {
@@ -172,7 +201,6 @@ export class Evacuation {
   }
 
   private async volumesDetached(staying: readonly Pod[]): Promise<boolean> {
-    if (this.job.drain().status?.lastRequest?.skipVolumes) return true;
     let node = this.deps.node();
     if (node.status?.volumesAttached?.length) node = (await this.client.get(NODES, node.metadata)) ?? node;
     const blockers = await attachedVolumes(this.client, node, staying);

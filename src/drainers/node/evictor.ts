@@ -30,7 +30,7 @@ export interface EvictorDeps {
 }
 
 /**
- * The eviction slots of one drain. Nothing waits for a slot or in one: each turn hands the free slots to the pods
+ * The eviction slots of one drain. Nothing waits for a slot or in one: each pass hands the free slots to the pods
  * that are due, so a refused pod costs a slot only for the length of its call.
  */
 export class Evictor {
@@ -42,14 +42,14 @@ export class Evictor {
 
   constructor(private readonly deps: EvictorDeps) {}
 
-  /** Takes all the pods of the node, before each turn. */
-  notice(pods: readonly Pod[], cordonedAt: number): void {
-    this.returns.notice(pods, cordonedAt, this.deps.client.clock.now());
+  /** Takes all the pods of the node, before each pass. */
+  observe(pods: readonly Pod[]): void {
+    this.returns.observe(pods, this.deps.client.clock.monotonic());
   }
 
-  /** Starts calls for as many of the pods as slots and retry times allow. Returns when the next retry is due. */
-  turn(pods: readonly Pod[], slots: number): number {
-    const now = this.deps.client.clock.now();
+  /** Starts calls for as many of the pods as slots and retry times allow. Returns the monotonic time of the next retry. */
+  fillSlots(pods: readonly Pod[], slots: number): number {
+    const now = this.deps.client.clock.monotonic();
     const waiting = pods.filter((pod) => this.wantsCall(pod)).sort((a, b) => this.rank(a) - this.rank(b));
     let next = Infinity;
     for (const pod of waiting) {
@@ -73,8 +73,8 @@ export class Evictor {
     return this.tries.get(metadata.uid)?.last?.type === 'Accepted';
   }
 
-  /** Only what this pod's own calls showed. */
-  blockerOf(pod: Pod, earlierTierRemains: boolean): Blocker {
+  /** Only what this pod's own calls showed. `waitsFor` names the pods that go before it, if any do. */
+  blockerOf(pod: Pod, waitsFor?: string): Blocker {
     const subject = subjectOf(pod);
     const tries = this.tries.get(pod.metadata.uid);
     if (tries?.last && 'detail' in tries.last) return refusalBlocker(pod, tries.last, this.deps.budgets());
@@ -92,7 +92,7 @@ export class Evictor {
       const message = 'Its controller keeps binding new pods to this node. Remove nodeName from its template.';
       return blocked(subject, 'KeepsReturning', message);
     }
-    const cause = earlierTierRemains ? 'pods of an earlier tier must leave first' : 'it has not had its turn';
+    const cause = waitsFor ? `${waitsFor} must leave first` : 'every slot was in use';
     return blocked(subject, 'NeverAttempted', `No eviction was tried: ${cause}. See the other blockers.`);
   }
 
@@ -140,7 +140,7 @@ export class Evictor {
     tries.last = result;
     if ('detail' in result) {
       const wait = backoff(client.clock, ++tries.failures, FIRST_RETRY_MS, LONGEST_RETRY_MS);
-      tries.dueAt = client.clock.now() + Math.max(wait, result.retryAfterMs ?? 0);
+      tries.dueAt = client.clock.monotonic() + Math.max(wait, result.retryAfterMs ?? 0);
     }
     ended(pod, result);
   }

@@ -7,7 +7,7 @@ export type ListOptions = Omit<ClassifyOptions, 'budgets'>;
 
 export interface ClassifiedPod {
   pod: Pod;
-  fate: PodAction;
+  decision: PodAction;
 }
 
 export async function listBudgets(client: KubeClient, pods: readonly Pod[]): Promise<Budget[]> {
@@ -16,14 +16,18 @@ export async function listBudgets(client: KubeClient, pods: readonly Pod[]): Pro
   return lists.flatMap(({ items }) => items);
 }
 
-/** A live read of a node's pods, each with its fate. */
-export async function listAndClassify(client: KubeClient, node: string, given: ListOptions): Promise<ClassifiedPod[]> {
+/** A live read of a node's pods, each with its action. */
+export async function listAndClassify(
+  client: KubeClient,
+  node: string,
+  options: ListOptions,
+): Promise<ClassifiedPod[]> {
   const pods = await listPods(client, node);
-  const returned = pods.filter((pod) => hasReturned(pod, given.cordonedAt));
+  const returned = pods.filter((pod) => hasReturned(pod, options.cameAfterCordon));
   const budgets = await listBudgets(client, returned);
-  return pods.map((pod) => ({ pod, fate: classify(pod, { ...given, budgets: () => budgets }) }));
+  return pods.map((pod) => ({ pod, decision: classify(pod, { ...options, budgets: () => budgets }) }));
 }
 
 export function remaining(classified: readonly ClassifiedPod[]): ClassifiedPod[] {
-  return classified.filter(({ fate }) => fate.action !== 'Leave');
+  return classified.filter(({ decision }) => decision.action !== 'Leave');
 }

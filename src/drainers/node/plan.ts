@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
 import type { Blocker } from '../../api/blocker.js';
 import type { KubeClient } from '../../kube/client.js';
-import type { Pod } from '../../kube/resources.js';
 import { evict, refusalBlocker } from './eviction.js';
 import { needsSurge } from './surge.js';
 import { type ListOptions, listBudgets, listAndClassify } from './list-and-classify.js';
@@ -16,21 +15,15 @@ export type PlannedPod = { namespace: string; name: string; uid: string } & (
  * What a drain would do with each pod now, from the drainer's own decisions and dry-run evictions. A dry run spends
  * nothing, so several pods can pass against a budget that lets them go only one at a time.
  */
-export async function planNode(
-  client: KubeClient,
-  node: string,
-  given: ListOptions,
-  only: (pod: Pod) => boolean = () => true,
-): Promise<PlannedPod[]> {
-  const classified = await listAndClassify(client, node, given);
+export async function planNode(client: KubeClient, node: string, options: ListOptions): Promise<PlannedPod[]> {
+  const classified = await listAndClassify(client, node, options);
   const pods = classified.map(({ pod }) => pod);
   const budgets = await listBudgets(client, pods);
-  const chosen = classified.filter(({ pod }) => only(pod));
-  return pLimit(given.settings.evictionSlots).map(chosen, async ({ pod, fate }): Promise<PlannedPod> => {
+  return pLimit(options.settings.evictionSlots).map(classified, async ({ pod, decision }): Promise<PlannedPod> => {
     const { namespace = '', name, uid } = pod.metadata;
-    const planned = { namespace, name, uid, ...fate };
+    const planned = { namespace, name, uid, ...decision };
     if (planned.action !== 'Evict') return planned;
-    if (given.settings.surge && (await needsSurge(client, pod, budgets, pods))) {
+    if (options.settings.surge && (await needsSurge(client, pod, budgets, pods))) {
       return { ...planned, action: 'Surge' };
     }
     const result = await evict(client, pod, true);

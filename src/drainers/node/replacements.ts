@@ -24,6 +24,8 @@ export interface ReplacementsDeps {
   budgets: () => Promise<readonly Budget[]>;
   /** Called when a surge has moved on. */
   wake: () => void;
+  /** Puts the pod on the Drain before it is changed, so that an undo can find a write that lands late. */
+  record: (pod: Pod) => Promise<void>;
 }
 
 function isOver(surge: Surge | undefined): boolean {
@@ -34,12 +36,12 @@ function isOver(surge: Surge | undefined): boolean {
 export class Replacements {
   private readonly surges = new Map<string, Surge>();
   /** For each ReplicaSet, the one pod that is being replaced. */
-  private readonly turns = new Map<string, string>();
+  private readonly replacing = new Map<string, string>();
 
   constructor(private readonly deps: ReplacementsDeps) {}
 
   /** Whether the pod may be evicted now. If not, its surge is moved along. `pods` are all those of its node. */
-  clears(pod: Pod, enabled: boolean, pods: readonly Pod[]): boolean {
+  mayEvict(pod: Pod, enabled: boolean, pods: readonly Pod[]): boolean {
     const { uid, namespace } = pod.metadata;
     const released = releaseOf(pod);
     const surge = this.surges.get(uid) ?? { stage: 'undecided', busy: false, dueAt: 0 };
@@ -51,11 +53,11 @@ export class Replacements {
     }
     this.surges.set(uid, surge);
     const set = `${namespace}/${released?.replicaSet ?? controllerOf(pod)?.name}`;
-    const ahead = pods.find(({ metadata }) => metadata.uid === this.turns.get(set) && metadata.uid !== uid);
-    if (!released && ahead && this.holdsTurn(ahead)) {
+    const ahead = pods.find(({ metadata }) => metadata.uid === this.replacing.get(set) && metadata.uid !== uid);
+    if (!released && ahead && this.isBeingReplaced(ahead)) {
       if (releaseOf(ahead)) surge.stage = 'waiting';
-    } else if (surge.dueAt <= this.deps.client.clock.now()) {
-      this.turns.set(set, uid);
+    } else if (surge.dueAt <= this.deps.client.clock.monotonic()) {
+      this.replacing.set(set, uid);
       void this.advance(surge, pod, pods);
     }
     return false;
@@ -75,7 +77,7 @@ export class Replacements {
     return blocked(subjectOf(pod), 'Surging', message);
   }
 
-  private holdsTurn(pod: Pod): boolean {
+  private isBeingReplaced(pod: Pod): boolean {
     const surge = this.surges.get(pod.metadata.uid);
     return !isTerminating(pod) && (releaseOf(pod) !== undefined || (surge !== undefined && !isOver(surge)));
   }
@@ -90,7 +92,7 @@ export class Replacements {
       surge.error = messageOf(error);
     }
     surge.busy = false;
-    surge.dueAt = this.deps.client.clock.now() + POLL_MS;
+    surge.dueAt = this.deps.client.clock.monotonic() + POLL_MS;
     this.deps.wake();
   }
 
@@ -105,6 +107,7 @@ export class Replacements {
     }
     const set = await needsSurge(client, pod, await budgets(), pods);
     if (!set) return 'cleared';
+    await this.deps.record(pod);
     await release(client, pod, set);
     return 'waiting';
   }

@@ -1,29 +1,41 @@
 import { controllerOf } from '../../api/object.js';
-import { instant } from '../../api/time.js';
 import type { Pod } from '../../kube/resources.js';
 import { toleratesCordon } from './pods.js';
 
 const MAX_ROUNDS = 3;
 
 interface Arrival {
-  seenAt: number;
   /** 0 for a pod that was there before; otherwise one more than the last evicted pod of its controller. */
   round: number;
+  /** On the monotonic clock. */
+  firstCallAt?: number;
 }
 
-/** Keeps a drain from looping on controllers whose pods come back to the cordoned node. */
+/** Keeps a drain from looping on controllers that bind their pods to the cordoned node themselves. */
 export class Returns {
   private readonly arrivals = new Map<string, Arrival>();
+  /** By controller UID: the highest round that has been evicted. */
   private readonly evictedRounds = new Map<string, number>();
+  /** By controller UID: when the newest of its pods on the node was created, by the API server's clock. */
+  private readonly newestPods = new Map<string, string>();
 
-  notice(pods: readonly Pod[], cordonedAt: number, now: number): void {
+  observe(pods: readonly Pod[], now: number): void {
     for (const pod of pods) {
-      if (this.arrivals.has(pod.metadata.uid)) continue;
-      const before = this.evictedRounds.get(controllerOf(pod)?.uid ?? '') ?? -1;
-      // One that existed before the cordon and was bound late replaces nothing that this drain evicted.
-      const isNew = instant(pod.metadata.creationTimestamp) > cordonedAt && !toleratesCordon(pod);
-      this.arrivals.set(pod.metadata.uid, { seenAt: now, round: isNew ? before + 1 : 0 });
+      const { uid, creationTimestamp } = pod.metadata;
+      if (this.arrivals.has(uid)) continue;
+      const owner = controllerOf(pod)?.uid ?? '';
+      const evictedRound = toleratesCordon(pod) ? undefined : this.evictedRounds.get(owner);
+      const isNewest = creationTimestamp > (this.newestPods.get(owner) ?? '');
+      if (isNewest) this.newestPods.set(owner, creationTimestamp);
+      // A pod that is no newer than one already seen here may have been bound late, and then replaces nothing.
+      // Creation times are whole seconds. Its eviction waits for one, so that a successor is plainly newer.
+      const arrival = isNewest ? { round: (evictedRound ?? -1) + 1 } : { round: 0, firstCallAt: now + 1000 };
+      this.arrivals.set(uid, evictedRound === undefined ? { round: 0 } : arrival);
     }
+  }
+
+  firstCallAt({ metadata }: Pod): number {
+    return this.arrivals.get(metadata.uid)?.firstCallAt ?? 0;
   }
 
   evicting(pod: Pod): void {
@@ -32,17 +44,7 @@ export class Returns {
     if (owner) this.evictedRounds.set(owner, Math.max(round, this.evictedRounds.get(owner) ?? 0));
   }
 
-  /** A controller that binds its pods itself gets past the cordon without tolerating it. */
   keepsReturning({ metadata }: Pod): boolean {
     return (this.arrivals.get(metadata.uid)?.round ?? 0) >= MAX_ROUNDS;
-  }
-
-  /**
-   * Arrival times are whole seconds. A pod that tolerates the cordon waits for the next one, so that its successor
-   * plainly comes after the cordon and is left alone.
-   */
-  firstCallAt(pod: Pod): number {
-    const seenAt = controllerOf(pod) && toleratesCordon(pod) ? this.arrivals.get(pod.metadata.uid)?.seenAt : undefined;
-    return seenAt === undefined ? 0 : (Math.floor(seenAt / 1000) + 1) * 1000;
   }
 }

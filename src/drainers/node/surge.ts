@@ -3,6 +3,7 @@ import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating, readAnnotation } from '../../api/object.js';
 import { timestamp } from '../../api/time.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
+import { rejectLateWrites } from '../../kube/late-writes.js';
 import {
   type Budget,
   DEPLOYMENTS,
@@ -104,7 +105,12 @@ export async function restore(client: KubeClient, { metadata }: Pod): Promise<vo
   });
 }
 
-/** Gives every released pod of a node back to its ReplicaSet. */
-export async function restoreSurges(client: KubeClient, node: string): Promise<void> {
-  for (const pod of await listPods(client, node)) if (releaseOf(pod)) await restore(client, pod);
+/** Gives every released pod of a node back to its ReplicaSet. `recorded` are the UIDs of pods that may yet be released. */
+export async function restoreSurges(client: KubeClient, node: string, recorded: readonly string[] = []): Promise<void> {
+  await retryConflicts(async () => {
+    for (const pod of await listPods(client, node)) {
+      if (releaseOf(pod)) await restore(client, pod);
+      else if (recorded.includes(pod.metadata.uid) && !isTerminating(pod)) await rejectLateWrites(client, PODS, pod);
+    }
+  });
 }

@@ -1,25 +1,37 @@
-import type { ClusterRef, Target } from '../../api/drain.js';
+import type { ClusterRef, Target } from '../../api/target.js';
+import { isDeepStrictEqual } from 'node:util';
 import { drainName } from '../../api/names.js';
+import type { Policy } from '../../api/policy.js';
+import { poolOf, unavailableLimit } from '../../api/settings.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Informer } from '../../kube/informer.js';
 import { type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
 import { SharedInformers } from '../../kube/shared-informers.js';
+import type { Limits, TargetListener } from '../drainer.js';
 import { isMarked, trimNode } from './cordon.js';
 
 const IDLE_MS = 5 * 60_000;
+
+interface Sizes {
+  policy: Policy;
+  total: number;
+  byPool: Map<string, number>;
+}
 
 /** The watches that the drains of one cluster share: its nodes, and its budgets once a drain has met one. */
 export class ClusterWatches {
   private readonly nodeInformers = new SharedInformers<Node>();
   private readonly budgetInformers = new SharedInformers<Budget>();
-  private listener?: (target: Target, marked: boolean) => void;
+  private listener?: TargetListener;
+  /** Counting is slow in a large cluster, so the counts are kept until a Node comes, goes or is relabelled. */
+  private readonly sizes = new WeakMap<Informer<Node>, Sizes>();
 
   constructor(
     private readonly clusters: Clusters,
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  follow(listener: (target: Target, marked: boolean) => void): void {
+  subscribe(listener: TargetListener): void {
     this.listener = listener;
     this.nodes(undefined);
   }
@@ -32,10 +44,36 @@ export class ClusterWatches {
       informer.subscribe((current, previous) => {
         const name = (current ?? previous)?.metadata.name ?? '';
         const target: Target = { kind: 'Node', name, cluster };
-        this.listener?.(target, current !== undefined && isMarked(current, drainName(target)));
+        if (!current || !previous || !isDeepStrictEqual(current.metadata.labels, previous.metadata.labels)) {
+          this.sizes.delete(informer);
+          this.listener?.limitsChanged();
+        }
+        this.listener?.changed(target, current !== undefined && isMarked(current, drainName(target)));
       });
       return informer;
     });
+  }
+
+  /** How many nodes of the cluster, and of the named pool, may be unavailable. */
+  limits(cluster: ClusterRef | undefined, policy: Policy, poolName: string | undefined): Limits {
+    const { total, byPool } = this.sizesOf(this.nodes(cluster), policy);
+    const limits = { cluster: unavailableLimit(policy.maxUnavailable, total) };
+    const pool = policy.pools.find(({ name }) => name === poolName);
+    if (pool?.maxUnavailable === undefined) return limits;
+    return { ...limits, pool: unavailableLimit(pool.maxUnavailable, byPool.get(pool.name) ?? 0) };
+  }
+
+  private sizesOf(nodes: Informer<Node>, policy: Policy): Sizes {
+    const known = this.sizes.get(nodes);
+    if (known?.policy === policy) return known;
+    const all = nodes.values();
+    const sizes: Sizes = { policy, total: all.length, byPool: new Map() };
+    for (const { metadata } of all) {
+      const name = poolOf(policy, metadata.labels ?? {})?.name;
+      if (name !== undefined) sizes.byPool.set(name, (sizes.byPool.get(name) ?? 0) + 1);
+    }
+    this.sizes.set(nodes, sizes);
+    return sizes;
   }
 
   openNodes(cluster: ClusterRef | undefined): Informer<Node> | undefined {

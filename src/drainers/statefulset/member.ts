@@ -1,11 +1,8 @@
-import { blocked, BlockedError, type Subject } from '../../api/blocker.js';
-import type { Exclusion, Target } from '../../api/drain.js';
+import type { Subject } from '../../api/blocker.js';
 import { isTerminating } from '../../api/object.js';
-import type { Policy } from '../../api/policy.js';
-import { guardOf } from '../../api/settings.js';
+import type { Target } from '../../api/target.js';
 import type { KubeClient } from '../../kube/client.js';
 import { type Pod, PODS, STATEFUL_SETS, type StatefulSet } from '../../kube/resources.js';
-import type { Address } from './opensearch/connection.js';
 
 /** What Kubernetes knows of a member. Its data is on a volume, so it can exist without its pod. */
 export interface Member {
@@ -51,20 +48,4 @@ export async function readMember(client: KubeClient, { namespace = '', name }: T
     client.get(PODS, { namespace, name }),
   ]);
   return { namespace, name, set, pod };
-}
-
-/** Where an exclusion was set. The policy's Secrets for that URL win, since the recorded ones may be retired. */
-export function recordedAddress(policy: Policy, namespace: string, { endpoint }: Exclusion): Address {
-  const current = policy.statefulSets.find(
-    (sets) => sets.namespace === namespace && sets.opensearch.url === endpoint.url,
-  );
-  return { namespace, endpoint: current?.opensearch ?? endpoint };
-}
-
-export function addressOf(policy: Policy, member: Member, recorded?: Exclusion): Address {
-  const guard = member.set && guardOf(policy, member.set);
-  if (guard) return { namespace: member.namespace, endpoint: guard.opensearch };
-  if (recorded) return recordedAddress(policy, member.namespace, recorded);
-  const message = "No entry of the DrainPolicy's statefulSets names a cluster for its StatefulSet. Add one.";
-  throw new BlockedError(blocked(subjectOf(member), 'WrongCluster', message));
 }

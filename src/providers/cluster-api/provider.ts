@@ -1,5 +1,4 @@
-import { parseDuration } from '../../api/time.js';
-import { hasAnnotation, HEALTHY, type Machine, type MachineSpec, type Provider } from '../provider.js';
+import { hasAnnotation, HEALTHY, type Machine, type Provider } from '../provider.js';
 
 const PIN = 'cluster.x-k8s.io/delete-machine';
 const PRE_DRAIN_HOOK = 'pre-drain.delete.hook.machine.cluster.x-k8s.io';
@@ -9,18 +8,6 @@ function isUnhealthy({ status = {} }: Machine): boolean {
     ({ type, status }) => (type === 'NodeHealthy' || type === 'HealthCheckSucceeded') && status === 'False',
   );
   return Boolean(!status.nodeRef?.name || status.failureReason || status.failureMessage || failing);
-}
-
-/** In v1beta1 and on a NodePool a duration, in v1beta2 seconds. Zero means none. */
-export function drainTimeoutOf(spec: MachineSpec | undefined): string | undefined {
-  const seconds = spec?.deletion?.nodeDrainTimeoutSeconds;
-  const timeout = seconds === undefined ? spec?.nodeDrainTimeout : `${seconds}s`;
-  try {
-    return timeout && parseDuration(timeout) > 0 ? timeout : undefined;
-  } catch {
-    // A negative or malformed one: its own controller does not honour it either.
-    return undefined;
-  }
 }
 
 export const clusterApi: Provider = {

@@ -4,12 +4,13 @@ import type { KubeClient } from '../../../kube/client.js';
 import { pause } from '../../../kube/clock.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
 import type { Job } from '../../drainer.js';
+import { readMember } from '../member.js';
+import { addressOf, recordedAddress } from './address.js';
 import type { Clusters } from './clusters.js';
 import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';
 import type { Address } from './connection.js';
 import { isExcluded, scopesLacking } from './exclusion-list.js';
 import type { Exclusions } from './exclusions.js';
-import { addressOf, readMember, recordedAddress } from '../member.js';
 import { ProgressReporter } from './progress.js';
 import type { View } from './view.js';
 
@@ -50,7 +51,7 @@ export class MemberDrain {
     const { job } = this;
     const { clock } = client;
     const reporter = new ProgressReporter(clock);
-    const patientUntil = clock.now() + SIBLING_WAIT_MS;
+    const patientUntil = clock.monotonic() + SIBLING_WAIT_MS;
     let mark = clusters.mark();
     let justWrote = false;
     for (;;) {
@@ -63,7 +64,7 @@ export class MemberDrain {
       let waitMs = clusters.restMs;
       if (nodeId !== undefined) await this.record(view, address, nodeId);
       if (nodeId !== undefined && scopesLacking(view.lists, nodeId).length > 0 && !justWrote) {
-        if (clock.now() < patientUntil && job.siblings().some((sibling) => this.isAwaited(view, sibling))) {
+        if (clock.monotonic() < patientUntil && job.siblings().some((sibling) => this.isAwaited(view, sibling))) {
           waitMs = SIBLING_POLL_MS;
         } else {
           await exclusions.apply(view);

@@ -1,0 +1,109 @@
+import { type Drain, isActive } from '../api/drain.js';
+import { drainName } from '../api/names.js';
+import type { DrainPolicy } from '../api/policy.js';
+import type { Target } from '../api/target.js';
+import { messageOf } from '../api/text.js';
+import { backoff, pause } from '../kube/clock.js';
+import type { Informer } from '../kube/informer.js';
+import type { MachineCache } from '../providers/machine-cache.js';
+import type { ControllerDeps } from './deps.js';
+import { reportOnPolicy } from './policy-status.js';
+import { Queues } from './queue.js';
+import { undoOrphanedMarks } from './undo.js';
+import { Worker } from './worker.js';
+
+export interface Watches {
+  policies: Informer<DrainPolicy>;
+  machineCache: MachineCache;
+}
+
+/** Gives every Drain a worker, and tells it of each change that concerns it. */
+class Controller {
+  private readonly queues: Queues;
+  private readonly workers = new Map<string, { worker: Worker; done: Promise<void> }>();
+
+  constructor(private readonly deps: ControllerDeps) {
+    this.queues = new Queues(deps.drainers, deps.client.clock, (name) => this.notify(name));
+  }
+
+  async run({ policies, machineCache }: Watches): Promise<void> {
+    const { drains, drainers, drainsOfMachine } = this.deps;
+    for (const drain of drains.values()) this.queues.update(drain.metadata.name, drain);
+    for (const drain of drains.values()) {
+      // The last coordinator's final writes may not have reached this replica's cache yet.
+      this.wake(drain.metadata.name, drain.spec.target, isActive(drain) || drain.status?.held === true);
+    }
+    const unsubscribes = [
+      drains.subscribe((current, previous) => this.drainChanged(current, previous)),
+      policies.subscribe(() => {
+        this.queues.limitsChanged();
+        for (const name of this.workers.keys()) this.notify(name);
+      }),
+      machineCache.subscribe((current, previous) => {
+        const uid = (previous ?? current)?.metadata.uid ?? '';
+        for (const { metadata } of drainsOfMachine(uid)) this.notify(metadata.name);
+      }),
+    ];
+    for (const drainer of Object.values(drainers)) {
+      drainer.subscribe?.({
+        changed: (target, marked) => (marked ? this.wake(drainName(target), target) : this.notify(drainName(target))),
+        limitsChanged: () => this.queues.limitsChanged(),
+      });
+    }
+
+    await reportOnPolicy(this.deps, policies);
+    for (const unsubscribe of unsubscribes) unsubscribe();
+    this.queues.stop();
+    await Promise.all([...this.workers.values()].map(({ done }) => done));
+  }
+
+  private drainChanged(current: Drain | undefined, previous: Drain | undefined): void {
+    const drain = current ?? previous;
+    if (!drain) return;
+    this.queues.update(drain.metadata.name, current);
+    this.wake(drain.metadata.name, drain.spec.target);
+    if (current?.status?.phase === 'Failed' && previous?.status?.phase !== 'Failed') {
+      for (const { metadata } of this.deps.scaleDowns.siblingsOf(current)) this.notify(metadata.name);
+    }
+  }
+
+  private notify(name: string): void {
+    this.workers.get(name)?.worker.notifier.notify();
+  }
+
+  private wake(name: string, target: Target, stale = false): void {
+    if (this.workers.has(name) || this.deps.client.signal.aborted) return this.notify(name);
+    const worker = new Worker(name, this.queues, this.deps);
+    this.workers.set(name, { worker, done: worker.run(stale).then(() => this.afterWorker(name, target)) });
+  }
+
+  private async afterWorker(name: string, target: Target): Promise<void> {
+    const { client, drains, log } = this.deps;
+    const { clock, signal } = client;
+    // A wrongly named Drain never changed its target, and the marks there are those of the real one.
+    for (let failures = 1; name === drainName(target) && !signal.aborted; failures++) {
+      try {
+        await undoOrphanedMarks(target, this.deps);
+        break;
+      } catch (error) {
+        if (!signal.aborted) log.warn({ drain: name }, `cannot undo what a deleted Drain left: ${messageOf(error)}`);
+        await pause(clock, backoff(clock, failures, 100, 2000), signal);
+        if (drains.get(name)) break;
+      }
+    }
+    // The cache may still show a Drain that a live read found gone, or already show its successor.
+    await pause(clock, drains.get(name) ? 100 : 0, signal);
+    this.workers.delete(name);
+    const successor = drains.get(name);
+    if (successor) this.wake(name, successor.spec.target);
+  }
+}
+
+/** Coordinates every Drain until the client's signal aborts, and resolves when all work on them has stopped. */
+export async function coordinate(deps: ControllerDeps, watches: Watches): Promise<void> {
+  const { client, drains } = deps;
+  const { clock, signal } = client;
+  await Promise.all([drains.start(), watches.policies.start()]);
+  while (!(drains.synced && watches.policies.synced) && !signal.aborted) await pause(clock, 200, signal);
+  await new Controller(deps).run(watches);
+}

@@ -1,0 +1,99 @@
+// What goes into the reconciler, and what comes out of it.
+import type { Blocker } from '../api/blocker.js';
+import type { DrainStatus, Outcome } from '../api/drain.js';
+import type { Policy } from '../api/policy.js';
+import type { Findings, TargetState, Verification } from '../drainers/drainer.js';
+import type { IssueResult } from '../proof/issue.js';
+import type { Machine } from '../providers/provider.js';
+import type { ScaleDownState } from '../requests/scale-downs.js';
+import type { QueuePosition } from './queue-order.js';
+
+export interface MachineState {
+  object: Machine;
+  /** Its own drain timeout, or its NodePool's. */
+  timeout?: string;
+  skipsVolumes: boolean;
+  /** Why it must not be drained, if it says so. */
+  excluded?: string;
+  /** Its owner. */
+  group?: string;
+  /** It carries this Drain's proof or a pin of draingate's, and no other Drain is using it. */
+  marked: boolean;
+}
+
+/** What one look at the cluster showed. */
+export interface ClusterState {
+  /** Missing if the target is gone. With an `error`, a missing target or Machine says nothing. */
+  target?: TargetState;
+  machine?: MachineState;
+  /** The UID of the Machine that was looked for. */
+  machineUid?: string;
+  /** The target's cluster has been deleted, so nothing there can or need be undone. */
+  clusterGone?: boolean;
+  /** What could not be read, or what the last action failed with. */
+  error?: Blocker;
+  /** The `error` is that of an action. */
+  actionFailed?: boolean;
+  /** No cache was used. */
+  live: boolean;
+}
+
+/** The steps that take time, and so run in the background. */
+export type Step = 'Cordon' | 'Evict' | 'WaitForVolumes';
+
+export interface StepsState {
+  done: readonly Step[];
+  progress?: Pick<DrainStatus, 'message' | 'blockers' | 'moreBlockers'>;
+  findings: Findings;
+  /** How long ago `StopSteps` stopped them. */
+  stoppedForMs?: number;
+}
+
+/** What the actions of this pass have returned so far. */
+export interface Results {
+  position?: QueuePosition;
+  isEmpty?: boolean;
+  blockersCleared?: boolean;
+  verification?: Verification;
+  annotated?: boolean;
+  prepared?: boolean;
+  proofs?: Partial<Record<Outcome, IssueResult>>;
+  /** False if the Machine turned out to be terminating, so that nothing was undone. */
+  undone?: boolean;
+  /** The Drain was deleted, or its finalizer removed. */
+  deleted?: boolean;
+}
+
+export interface Observed extends ClusterState {
+  policy: Policy;
+  scaleDown?: ScaleDownState;
+  /** The sequence number for whatever happens now. */
+  sequence: number;
+  drainer: { pollMs: number; undoDelayMs: number; isWatched: boolean };
+  steps: StepsState;
+  /** By this process's monotonic clock. Infinity for what it has never seen happen. */
+  msSince: { emptyCheck: number; blockerCheck: number; proofCheck: number; proofWithdrawn: number };
+  results: Results;
+}
+
+export type Action =
+  /** Reads. They change nothing. */
+  | { type: 'ReadLive' | 'AskQueue' | 'CheckEmpty' | 'CheckBlockers' }
+  | { type: 'Verify'; outcome: Outcome; live: boolean }
+  /** Sets or removes the pin on the Machine, and the proof on it and on the target. */
+  | { type: 'Annotate'; pinned: boolean }
+  /** Keeps a step running, and ends the pass. */
+  | { type: 'RunStep'; step: Step; deadline: number }
+  | { type: 'StopSteps' }
+  | { type: 'PrepareProof'; outcome: Outcome }
+  | { type: 'WriteProof'; outcome: Outcome; pinned: boolean }
+  | { type: 'CordonAndWriteProof' }
+  | { type: 'Undo' | 'AddFinalizer' | 'RemoveFinalizer' | 'DeleteDrain' };
+
+/** With an action, the reconciler is called again with its result. With `requeueAfterMs`, the pass is over. */
+export interface Decision {
+  status: DrainStatus;
+  action?: Action;
+  /** The next pass comes after this long, or as soon as something changes. */
+  requeueAfterMs?: number;
+}

@@ -1,0 +1,27 @@
+import type { Logger } from 'pino';
+import type { Drain } from '../api/drain.js';
+import type { Events } from '../audit/events.js';
+import type { Metrics } from '../audit/metrics.js';
+import type { Drainers } from '../drainers/drainer.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Informer } from '../kube/informer.js';
+import type { PolicySource } from '../kube/policy-source.js';
+import type { Machines } from '../providers/machines.js';
+import type { ScaleDowns } from '../requests/scale-downs.js';
+
+/** What the coordinator works with, for one term of the Lease. */
+export interface ControllerDeps {
+  /** It checks the Lease before every write, and its signal aborts when the term ends. So do the drainers' clients. */
+  client: KubeClient;
+  drainers: Drainers;
+  machines: Machines;
+  drains: Informer<Drain>;
+  /** The Drains that name a Machine, by its UID. */
+  drainsOfMachine: (uid: string) => Drain[];
+  scaleDowns: ScaleDowns;
+  nextSequence: () => number;
+  policy: PolicySource;
+  events: Pick<Events, 'emit'>;
+  metrics: Metrics;
+  log: Logger;
+}

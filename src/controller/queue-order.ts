@@ -1,0 +1,139 @@
+// Which queued Drains of one queue may start, as a pure function in O(n log n).
+import { type DrainStatus, sequenceOf } from '../api/drain.js';
+import { compareText, count, firstFew } from '../api/text.js';
+import { instant } from '../api/time.js';
+import type { Limits } from '../drainers/drainer.js';
+import { requestOf } from '../requests/record.js';
+import { A_NEW_REQUEST, countUpTo, Waves } from '../requests/waves.js';
+
+/** Only the first few that wait for a limit are told more than that, so that a change does not rewrite the whole queue. */
+const FRONT_OF_QUEUE = 5;
+
+export interface QueueEntry {
+  name: string;
+  status: DrainStatus;
+  /**
+   * For a Drain that is Queued: its limits if it lacks only a place, 'Held' if it waits for something else, and
+   * nothing until it has been looked at.
+   */
+  limits?: Limits | 'Held';
+}
+
+/** `Undecided` while a Drain ahead of it has not been looked at, since nobody may overtake that one. */
+export type QueuePosition = 'Start' | 'Undecided' | { reason: string; message: string };
+
+/** Decides for one waiting Drain. One that may start counts from then on. */
+type Admit = (entry: QueueEntry, limits: Limits) => QueuePosition;
+
+const isWaiting = ({ status }: QueueEntry): boolean => status.phase === 'Queued';
+const holdsPlace = ({ status }: QueueEntry): boolean => status.phase === 'Draining' || status.phase === 'Drained';
+const namesOf = (entries: readonly QueueEntry[]): string => firstFew(entries.map(({ name }) => name).sort());
+const scaleDownOf = ({ status }: QueueEntry): string | undefined => requestOf(status)?.scaleDown?.id;
+
+function increment<K>(counts: Map<K, number>, key: K): number {
+  counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts.get(key) ?? 0;
+}
+
+/** The places that abandoned drains have freed. They stay taken for whoever has not asked since. */
+function abandonedPlaces(entries: readonly QueueEntry[]): (asked: number, pool?: string) => number {
+  const byPool = new Map<string | undefined, number[]>();
+  for (const { status } of entries) {
+    if (status.abandonedSequence === undefined) continue;
+    for (const pool of new Set([undefined, status.pool])) {
+      if (!byPool.get(pool)?.push(status.abandonedSequence)) byPool.set(pool, [status.abandonedSequence]);
+    }
+  }
+  for (const numbers of byPool.values()) numbers.sort((a, b) => a - b);
+  return (asked, pool) => {
+    const numbers = byPool.get(pool) ?? [];
+    return numbers.length - countUpTo(numbers, asked);
+  };
+}
+
+/** Up to `maxUnavailable` nodes at once, in the cluster and in each pool. */
+function upToLimits(entries: readonly QueueEntry[]): Admit {
+  const holders = entries.filter(holdsPlace);
+  const heldByPool = new Map<string | undefined, number>();
+  for (const { status } of holders) increment(heldByPool, status.pool);
+  const waves = new Waves(entries.filter((entry) => isWaiting(entry) || holdsPlace(entry)).map(({ status }) => status));
+  const abandonedSince = abandonedPlaces(entries);
+  const waitingByLimit = new Map<string, number>();
+
+  /** The limit that leaves no place for a request made after this sequence number. */
+  function fullLimit(status: DrainStatus, limits: Limits, asked: number): 'cluster' | 'pool' | undefined {
+    const earlier = waves.earlierWaves(requestOf(status)?.group, status.pool, asked);
+    // A user's drain is a standing request.
+    const abandoned = (pool?: string): number => (status.origin === 'User' ? 0 : abandonedSince(asked, pool));
+    if (holders.length - earlier.total + abandoned() >= limits.cluster) return 'cluster';
+    const inPool = (heldByPool.get(status.pool) ?? 0) - earlier.inPool + abandoned(status.pool);
+    return inPool >= (limits.pool ?? Infinity) ? 'pool' : undefined;
+  }
+
+  return (entry, limits) => {
+    const { status } = entry;
+    const full = fullLimit(status, limits, waves.askedAfter(status));
+    if (!full) {
+      holders.push(entry);
+      increment(heldByPool, status.pool);
+      return 'Start';
+    }
+    const { group } = requestOf(status) ?? {};
+    const limit = full === 'cluster' ? 'maxUnavailable' : `pool ${status.pool}`;
+    const allows = `${limit} allows ${count(limits[full] ?? 0, 'node')} at once`;
+    const isInWaves = waves.hasStarted(group);
+    if (increment(waitingByLimit, `${limit} ${isInWaves ? group : ''}`) > FRONT_OF_QUEUE) {
+      return { reason: 'MaxUnavailable', message: `${allows}, and other drains are ahead of it` };
+    }
+    if (fullLimit(status, limits, A_NEW_REQUEST)) {
+      const inTheWay = full === 'cluster' ? holders : holders.filter((holder) => holder.status.pool === status.pool);
+      return { reason: 'MaxUnavailable', message: `${allows}, held by ${namesOf(inTheWay)}` };
+    }
+    return isInWaves
+      ? { reason: 'NextWave', message: 'the last wave has finished, and the next starts when the request comes again' }
+      : {
+          reason: 'AwaitingRequest',
+          message: 'a drain ahead of it was abandoned, so it starts when it is asked for again',
+        };
+  };
+}
+
+/** The victims of one request start together, and those of the next wait until they are leaving. */
+function oneRequestAtATime(entries: readonly QueueEntry[]): Admit {
+  const holders = entries.filter((entry) => holdsPlace(entry) && !entry.status.leavingTime);
+  const gathered = new Map<string | undefined, number>();
+  for (const entry of entries) if (isWaiting(entry) || holdsPlace(entry)) increment(gathered, scaleDownOf(entry));
+
+  return (entry) => {
+    const { scaleDown } = requestOf(entry.status) ?? {};
+    const others = holders.filter((holder) => !scaleDown || scaleDownOf(holder) !== scaleDown.id);
+    if (others.length > 0) return { reason: 'OtherMember', message: `its set is held by ${namesOf(others)}` };
+    if (entry.status.origin === 'Denial' && scaleDown && (gathered.get(scaleDown.id) ?? 0) < scaleDown.victims) {
+      return { reason: 'Gathering', message: 'it starts together with the other members of the request' };
+    }
+    holders.push(entry);
+    return 'Start';
+  };
+}
+
+/** Drains that version 0.1 queued have no sequence number, and are the oldest. */
+function oldestFirst(a: QueueEntry, b: QueueEntry): number {
+  return (
+    (sequenceOf(a.status).queued ?? 0) - (sequenceOf(b.status).queued ?? 0) ||
+    instant(a.status.queueTime) - instant(b.status.queueTime) ||
+    compareText(a.name, b.name)
+  );
+}
+
+/** The position of each Drain that waits only for a place. `entries` are those whose target is still there. */
+export function orderQueue(entries: readonly QueueEntry[], byRequest = false): Map<string, QueuePosition> {
+  const admit = byRequest ? oneRequestAtATime(entries) : upToLimits(entries);
+  const positions = new Map<string, QueuePosition>();
+  let isUndecided = false;
+  for (const entry of entries.filter(isWaiting).sort(oldestFirst)) {
+    const { name, limits } = entry;
+    if (!limits) isUndecided = true;
+    else if (limits !== 'Held') positions.set(name, isUndecided ? 'Undecided' : admit(entry, limits));
+  }
+  return positions;
+}

@@ -1,0 +1,159 @@
+import pLimit from 'p-limit';
+import { blockerFor, summarize } from '../api/blocker.js';
+import type { Drain, DrainStatus } from '../api/drain.js';
+import type { Drainer, Findings, Job, Progress } from '../drainers/drainer.js';
+import { retryConflicts } from '../kube/client.js';
+import { backoff, childOf, type Clock, pause } from '../kube/clock.js';
+import { DRAINS } from '../kube/resources.js';
+import type { Step, StepsState } from './decision.js';
+import type { ControllerDeps } from './deps.js';
+import { StoredDrain } from './stored-drain.js';
+
+/** Long enough for the first evictions to have had their replies, which the first denial then quotes. */
+const FIRST_REPORT_MS = 250;
+const REPORT_EVERY_MS = 1000;
+/** A full list of blockers costs the API server as much as several evictions. */
+const FULL_REPORT_EVERY_MS = 3000;
+
+const METHODS = { Cordon: 'cordon', Evict: 'evict', WaitForVolumes: 'waitForVolumes' } as const;
+
+/**
+ * Runs the steps of one stretch of draining in the background, one at a time, and passes their progress on at a bounded
+ * rate. It remembers nothing that a restart could not do without.
+ */
+export class Steps implements StepsState {
+  done: Step[] = [];
+  progress: StepsState['progress'];
+  findings: Findings = {};
+
+  private readonly clock: Clock;
+  private readonly oneRecordAtATime = pLimit(1);
+  private running?: { life: AbortController; ended: Promise<void> };
+  private failures = 0;
+  private stoppedAt?: number;
+  private latest?: Progress;
+  private nextReportAt?: number;
+  private cancelReport?: () => void;
+  private cancelDeadline?: () => void;
+
+  constructor(
+    private readonly drainer: Drainer,
+    private readonly deps: ControllerDeps,
+    /** Asks for another pass. */
+    private readonly wake: () => void,
+  ) {
+    this.clock = deps.client.clock;
+  }
+
+  get stoppedForMs(): number | undefined {
+    return this.stoppedAt === undefined ? undefined : this.clock.monotonic() - this.stoppedAt;
+  }
+
+  /** Starts the step unless one is running. That one's end leads to another pass. */
+  run(step: Step, drain: Drain, deadline: number): void {
+    this.stoppedAt = undefined;
+    this.nextReportAt ??= this.clock.monotonic() + FIRST_REPORT_MS;
+    if (!this.running && !this.done.includes(step)) {
+      const life = childOf(this.deps.client.signal);
+      const ended = this.work(step, this.jobFor(drain, life.signal)).finally(() => {
+        life.abort();
+        this.cancelDeadline?.();
+        this.running = undefined;
+        this.wake();
+      });
+      this.running = { life, ended };
+    }
+    this.abortAt(deadline);
+  }
+
+  /** Resolves once the drainer has let go of the target. The progress is then as it stood at the end. */
+  async stop(): Promise<void> {
+    this.abort();
+    await this.running?.ended;
+    this.stoppedAt ??= this.clock.monotonic();
+  }
+
+  startOver(): void {
+    this.done = [];
+    this.latest = this.progress = undefined;
+  }
+
+  /** No eviction starts after the deadline, whatever the worker is waiting for at that moment. */
+  private abortAt(deadline: number): void {
+    this.cancelDeadline?.();
+    if (!this.running) return;
+    this.cancelDeadline = this.clock.after(deadline - this.clock.now(), () =>
+      this.clock.now() < deadline ? this.abortAt(deadline) : this.abort(),
+    );
+  }
+
+  private abort(): void {
+    this.publish();
+    this.running?.life.abort();
+  }
+
+  private async work(step: Step, job: Job): Promise<void> {
+    try {
+      await this.drainer[METHODS[step]](job);
+      if (!job.signal.aborted) this.done.push(step);
+    } catch (error) {
+      if (job.signal.aborted) return;
+      const pods = this.latest?.blockers.filter(({ uid }) => uid !== undefined) ?? [];
+      job.report({
+        message: 'retrying after an error',
+        blockers: [blockerFor(error, job.drain().spec.target), ...pods],
+      });
+      // The error may be that an earlier step has been undone, as by an uncordon.
+      this.done = [];
+      await pause(this.clock, backoff(this.clock, ++this.failures, 500, 5000), job.signal);
+    }
+  }
+
+  private jobFor(first: Drain, signal: AbortSignal): Job {
+    const { client, drains, scaleDowns, policy } = this.deps;
+    const drain = (): Drain => {
+      const latest = drains.get(first.metadata.name) ?? first;
+      return { ...latest, status: { ...latest.status, ...this.findings } };
+    };
+    // A sibling that waits for a person is not about to join in.
+    const mayJoin = ({ status }: Drain): boolean =>
+      status?.phase !== 'Queued' || (policy().autoDrain && drain().status?.origin === 'Denial');
+    const record = async (change: DrainStatus): Promise<void> => {
+      const live = await client.get(DRAINS, first.metadata);
+      const isSameAttempt = live?.metadata.uid === first.metadata.uid && live.status?.attempt === first.status?.attempt;
+      if (!isSameAttempt || live.status?.phase !== 'Draining') throw new Error('the attempt is over');
+      await new StoredDrain(live, this.deps).save({ ...live.status, ...change });
+    };
+    return {
+      signal,
+      drain,
+      siblings: () => scaleDowns.siblingsOf(drain()).filter(mayJoin),
+      record: (change) => this.oneRecordAtATime(() => retryConflicts(() => record(change))),
+      note: (findings) => {
+        this.findings = { ...this.findings, ...findings };
+        // The end of a retry moves the deadline.
+        if ('retryPods' in findings) this.wake();
+      },
+      report: (progress) => {
+        if (!signal.aborted) this.report(progress);
+      },
+    };
+  }
+
+  private report(progress: Progress): void {
+    this.latest = progress;
+    this.cancelReport ??= this.clock.after((this.nextReportAt ?? 0) - this.clock.monotonic(), () => {
+      const before = JSON.stringify(this.progress);
+      this.publish();
+      this.nextReportAt =
+        this.clock.monotonic() + (this.progress?.moreBlockers ? FULL_REPORT_EVERY_MS : REPORT_EVERY_MS);
+      if (JSON.stringify(this.progress) !== before) this.wake();
+    });
+  }
+
+  private publish(): void {
+    this.cancelReport?.();
+    this.cancelReport = undefined;
+    if (this.latest) this.progress = { message: this.latest.message, ...summarize(this.latest.blockers) };
+  }
+}

@@ -1,0 +1,38 @@
+import type { Blocker } from '../../api/blocker.js';
+import type { KubeClient } from '../../kube/client.js';
+import type { Budget, Node } from '../../kube/resources.js';
+import { type ClassifiedPod, listAndClassify, listBudgets, type ListOptions, remaining } from './list-and-classify.js';
+import { budgetsOf, roomIn } from './pods.js';
+
+/** Whether a pod that is still on the node shows that it would no longer block for this reason. */
+function isFreed({ pod, decision }: ClassifiedPod, reason: string, budgets: readonly Budget[]): boolean {
+  if (decision.action !== 'Evict') return false;
+  const own = budgetsOf(pod, budgets);
+  const budgetAllows = own.length <= 1 && own.every((budget) => roomIn(budget) > 0);
+  // No read can show that a webhook would agree, that a surge would find room, or that a pod would stay away.
+  return ['Unmanaged', 'LocalData', 'Waiting', 'DisruptionBudget', 'MultipleBudgets'].includes(reason) && budgetAllows;
+}
+
+/** Whether every blocker of a failed attempt has visibly gone. With no blocker to go by, nothing has. */
+export async function blockersCleared(
+  client: KubeClient,
+  node: Node,
+  blockers: readonly Blocker[],
+  options: ListOptions,
+): Promise<boolean> {
+  const causes = blockers.filter(({ reason }) => reason !== 'NeverAttempted');
+  if (causes.length === 0 || causes.some(({ kind }) => kind !== 'Pod' && kind !== 'Volume')) return false;
+  const attached = new Set(node.status?.volumesAttached?.map(({ name }) => name));
+  if (causes.some(({ kind, name }) => kind === 'Volume' && attached.has(name))) return false;
+
+  // By name, since a StatefulSet's pod that has restarted is the same obstacle under a new UID.
+  const reasons = new Map(causes.map(({ namespace, name, reason }) => [`${namespace}/${name}`, reason]));
+  const reasonOf = ({ pod }: ClassifiedPod): string | undefined =>
+    reasons.get(`${pod.metadata.namespace}/${pod.metadata.name}`);
+  const stillThere = remaining(await listAndClassify(client, node.metadata.name, options)).filter(reasonOf);
+  const budgets = await listBudgets(
+    client,
+    stillThere.map(({ pod }) => pod),
+  );
+  return stillThere.every((each) => isFreed(each, reasonOf(each) ?? '', budgets));
+}

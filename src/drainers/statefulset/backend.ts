@@ -1,0 +1,23 @@
+import type { Blocker } from '../../api/blocker.js';
+import type { Exclusion } from '../../api/drain.js';
+import type { Job } from '../drainer.js';
+import type { Member } from './member.js';
+
+/** The system that holds the members' data, such as OpenSearch. */
+export interface Backend {
+  /** How long to wait between reads, going by what the latest one cost. */
+  readonly pollMs: number;
+  /** This moment. Calls that pass a mark share any read that began after it, so take it before the first await. */
+  mark(): number;
+  /** Whether the member holds no data, and the cluster's word on that can be taken. */
+  isEmpty(member: Member, mark: number): Promise<boolean>;
+  /** Keeps new data off the member and moves its data away. Resolves when it is empty. */
+  moveData(job: Job): Promise<void>;
+  /** What stands in the way of the outcome Complete. */
+  completionBlockers(member: Member, exclusion: Exclusion | undefined, mark: number): Promise<Blocker[]>;
+  /** Whether what a failed attempt ended on has visibly gone. */
+  blockersCleared(member: Member, blockers: readonly Blocker[]): Promise<boolean>;
+  /** Whether the excluded member's process is still part of its cluster. */
+  isRunning(namespace: string, exclusion: Exclusion, mark: number): Promise<boolean>;
+  liftExclusion(namespace: string, exclusion: Exclusion): Promise<void>;
+}

@@ -1,0 +1,91 @@
+import type { Blocker } from '../../../api/blocker.js';
+import type { Exclusion } from '../../../api/drain.js';
+import type { KubeClient } from '../../../kube/client.js';
+import type { PolicySource } from '../../../kube/policy-source.js';
+import { NAMESPACES } from '../../../kube/resources.js';
+import type { Job } from '../../drainer.js';
+import type { Backend } from '../backend.js';
+import type { Member } from '../member.js';
+import { addressOf, recordedAddress } from './address.js';
+import { Clusters } from './clusters.js';
+import { clusterBlockers, completionBlockers, dataBlockers, nodeOf } from './condition.js';
+import type { ConnectionDeps } from './connection.js';
+import { Exclusions } from './exclusions.js';
+import { explainStuck } from './explanation.js';
+import { MemberDrain } from './member-drain.js';
+import type { View } from './view.js';
+
+/** How many shards are asked about before a failed drain is tried again. */
+const EXPLAINED_SHARDS = 5;
+
+/** Empties a member of an OpenSearch or Elasticsearch cluster by excluding it from shard allocation. */
+export class OpenSearchBackend implements Backend {
+  private readonly client: KubeClient;
+  private readonly policy: PolicySource;
+  private readonly clusters: Clusters;
+  private readonly exclusions = new Exclusions();
+
+  constructor({ policy, ...deps }: ConnectionDeps & { policy: PolicySource }) {
+    this.client = deps.client;
+    this.policy = policy;
+    this.clusters = new Clusters(deps);
+  }
+
+  get pollMs(): number {
+    return this.clusters.restMs;
+  }
+
+  mark(): number {
+    return this.clusters.mark();
+  }
+
+  async isEmpty(member: Member, mark: number): Promise<boolean> {
+    const view = await this.clusters.view(addressOf(this.policy(), member), mark);
+    return clusterBlockers(view, member).length === 0 && dataBlockers(view, member).length === 0;
+  }
+
+  moveData(job: Job): Promise<void> {
+    const { client, policy, clusters, exclusions } = this;
+    return new MemberDrain({ client, policy, clusters, exclusions }, job).run();
+  }
+
+  async completionBlockers(member: Member, exclusion: Exclusion | undefined, mark: number): Promise<Blocker[]> {
+    const view = await this.clusters.view(addressOf(this.policy(), member, exclusion), mark);
+    return completionBlockers(view, member, exclusion);
+  }
+
+  async blockersCleared(member: Member, blockers: readonly Blocker[]): Promise<boolean> {
+    const view = await this.clusters.view(addressOf(this.policy(), member));
+    if (clusterBlockers(view, member).length > 0) return false;
+    const node = nodeOf(view, member.name);
+    if (!node?.shards.length) return true;
+    const reasons = blockers.map(({ reason }) => reason);
+    if (reasons.includes('ShardsCannotMove')) {
+      return (await explainStuck(view.connection, node, EXPLAINED_SHARDS)) === undefined;
+    }
+    // The cluster answers and is healthy now. No read can show that it would move shards faster, or accept a write.
+    const mayRecur = ['DataRemaining', 'NotExcluded', 'WriteRefused'];
+    return reasons.some((reason) => !mayRecur.includes(reason)) && !reasons.includes('WriteRefused');
+  }
+
+  async isRunning(namespace: string, exclusion: Exclusion, mark: number): Promise<boolean> {
+    const view = await this.recordedView(namespace, exclusion, mark);
+    return view?.nodes.some(({ id }) => id === exclusion.nodeId) ?? false;
+  }
+
+  async liftExclusion(namespace: string, exclusion: Exclusion): Promise<void> {
+    if (exclusion.scopes.length === 0) return;
+    const view = await this.recordedView(namespace, exclusion);
+    if (view) await this.exclusions.remove(view, exclusion);
+  }
+
+  /** Nothing if the cluster, or the Secrets that open it, went with the namespace: no retry would ever reach it. */
+  private async recordedView(namespace: string, exclusion: Exclusion, mark?: number): Promise<View | undefined> {
+    try {
+      return await this.clusters.view(recordedAddress(this.policy(), namespace, exclusion), mark);
+    } catch (error) {
+      if (await this.client.get(NAMESPACES, { name: namespace })) throw error;
+      return undefined;
+    }
+  }
+}
