@@ -8,8 +8,9 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
-          // Each file starts a control plane, and two at once starve a small machine.
+          // The files take turns on one control plane, which lives in their one worker.
           fileParallelism: false,
+          isolate: false,
           testTimeout: 120_000,
           hookTimeout: 600_000,
           expect: { poll: { timeout: 30_000, interval: 100 } },

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { newAuthority, newKey, type Authority, type KeyPair } from './authority.js';
-import { Child } from './child.js';
+import { Child, scratchDirectory } from './child.js';
 import { Client, type Json } from './client.js';
 import { admissionConfig, auditPolicy, controllers, egressConfig, schedulerConfig } from './component-config.js';
+import { Etcd } from './etcd.js';
 import { freePort } from './ports.js';
 import { until } from './wait.js';
 
@@ -30,20 +31,31 @@ export class ControlPlane {
   authority!: Authority;
   caFile!: string;
   kubeconfig!: string;
+  etcd!: Etcd;
   private agent?: Agent;
   private apiServer?: Child;
   private apiServerArgs: string[] = [];
+  private apiServerStarts = 0;
+  private auditLogOffset = 0;
   private readonly children: Child[] = [];
+  private readonly scratch = scratchDirectory();
+  private readonly directory = this.scratch.path;
+  /** Where the API server dials a Service. */
+  readonly serviceSocket = join(this.directory, 'services.sock');
 
   constructor(
     private readonly bin: string,
-    private readonly directory: string,
-    private readonly serviceSocket: string,
     private readonly options: ControlPlaneOptions,
   ) {}
 
+  /** False once a component has exited. After a restart of the API server, controllers can lag for half a minute. */
+  get undisturbed(): boolean {
+    return this.apiServerStarts === 1 && [this.apiServer!, ...this.children].every((child) => child.running);
+  }
+
   async start(): Promise<void> {
-    const etcd = await this.startEtcd();
+    this.etcd = await Etcd.start(this.directory, (args) => this.spawn('etcd', args));
+    this.children.push(this.etcd.child);
     const [authority, signingKey, port] = await Promise.all([newAuthority(), newKey(), freePort()]);
     const token = randomUUID();
     this.authority = authority;
@@ -59,7 +71,7 @@ export class ControlPlane {
       this.options.webhookClientCertificate ? this.write('webhook-client.json', webhookClient) : undefined,
     );
     this.apiServerArgs = [
-      `--etcd-servers=${etcd}`,
+      `--etcd-servers=${this.etcd.url}`,
       '--bind-address=127.0.0.1',
       '--advertise-address=127.0.0.1',
       '--endpoint-reconciler-type=none',
@@ -83,7 +95,12 @@ export class ControlPlane {
       '--max-mutating-requests-inflight=0',
       '--profiling=false',
       ...(this.options.audit
-        ? [`--audit-policy-file=${this.write('audit.json', auditPolicy)}`, `--audit-log-path=${this.auditLog}`]
+        ? [
+            `--audit-policy-file=${this.write('audit.json', auditPolicy)}`,
+            `--audit-log-path=${this.auditLog}`,
+            // A rotation would move the log from under `requests()`.
+            '--audit-log-maxsize=100000',
+          ]
         : []),
       ...(this.options.apiServerArgs ?? []),
     ];
@@ -91,16 +108,18 @@ export class ControlPlane {
     if (this.options.controllers !== false) this.startControllers();
   }
 
-  /** The controller manager is working once it has given a namespace its service account. */
+  /** The controller manager is working once it has given each namespace its service account. */
   async controllersReady(): Promise<void> {
     if (this.options.controllers === false) return;
-    await until('the controller manager', () => {
+    await until('the controller manager', async () => {
       for (const child of this.children) child.assertRunning();
-      return this.api.find('/api/v1/namespaces/default/serviceaccounts/default');
+      const accounts = await this.api.list('/api/v1/serviceaccounts', { fieldSelector: 'metadata.name=default' });
+      return accounts.length >= (await this.api.list('/api/v1/namespaces')).length;
     });
   }
 
   async startApiServer(): Promise<void> {
+    this.apiServerStarts++;
     const child = (this.apiServer = this.spawn('kube-apiserver', this.apiServerArgs));
     const ready = async () => {
       for (const one of [child, ...this.children]) one.assertRunning();
@@ -116,14 +135,20 @@ export class ControlPlane {
   async stop(): Promise<void> {
     await Promise.all([this.stopApiServer(), ...this.children.map((child) => child.kill())]);
     this.agent?.destroy();
+    this.scratch.remove();
   }
 
   /** Audit events, one for each request, of everyone but the control plane's own components. */
   requests(): Json[] {
     if (!this.options.audit) throw new Error('Start the sandbox with { audit: true } to see requests');
-    const lines = readFileSync(this.auditLog, 'utf8').split('\n').slice(0, -1);
+    const lines = readFileSync(this.auditLog).toString('utf8', this.auditLogOffset).split('\n').slice(0, -1);
     const events = lines.map((line) => JSON.parse(line));
     return events.filter(({ verb, stage }) => stage === (verb === 'watch' ? 'ResponseStarted' : 'ResponseComplete'));
+  }
+
+  /** Leaves the requests so far out of `requests()`. */
+  skipEarlierRequests(): void {
+    this.auditLogOffset = statSync(this.auditLog).size;
   }
 
   /** A self-contained kubeconfig file. */
@@ -141,25 +166,6 @@ export class ControlPlane {
 
   private get auditLog(): string {
     return join(this.directory, 'audit.log');
-  }
-
-  private async startEtcd(): Promise<string> {
-    const [client, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
-    const etcd = this.spawn('etcd', [
-      `--data-dir=${join(this.directory, 'etcd')}`,
-      `--listen-client-urls=${client}`,
-      `--advertise-client-urls=${client}`,
-      `--listen-peer-urls=${peer}`,
-      `--initial-advertise-peer-urls=${peer}`,
-      `--initial-cluster=default=${peer}`,
-      '--heartbeat-interval=20',
-      '--election-timeout=100',
-      '--unsafe-no-fsync',
-      '--logger=zap',
-      '--log-level=error',
-    ]);
-    this.children.push(etcd);
-    return client;
   }
 
   private startControllers(): void {

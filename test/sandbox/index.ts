@@ -18,9 +18,11 @@
  * sandbox.api        client.ts         request, get, find, list, create, apply, patch, delete, watch, as
  * sandbox.scene()    scene.ts          one test's namespace, nodes, workloads and budgets
  * sandbox.kubelets   kubelets.ts       add, stop, resume, markNotReady, heartbeat
- * sandbox.replicas   replicas.ts       start, stopAll, logs, audit; each replica has stop, kill, metrics, port, pid
+ * sandbox.replicas   replicas.ts       start, stopAll, shutDown, logs, audit; each has stop, kill, metrics, port, pid
  * sandbox.plane      control-plane.ts  stopApiServer, startApiServer, caFile, authority
  * installTools       installer.ts      the directory of a tool set's programs (tool-sets.ts)
+ *
+ * `useSandbox` takes over the control plane of the previous file, emptied (shared-plane.ts). `startSandbox` starts its own.
  *
  * Pods outside a scene, draingate's own included, run only on nodes made by `sandbox.kubelets.add`. They are
  * simulated like any other, unless `sandbox.runDraingatePods()` was called first.

@@ -31,7 +31,7 @@ export class Operator {
   }
 
   /** Asks until it is let through, and returns the denials. */
-  async insist(replicas: number, options?: { dryRun?: boolean }): Promise<string[]> {
+  async putUntilAccepted(replicas: number, options?: { dryRun?: boolean }): Promise<string[]> {
     const denials: string[] = [];
     await until(
       () => `${replicas} replicas to be accepted: ${denials.at(-1)}`,

@@ -8,6 +8,8 @@ import { sleep, until } from './wait.js';
 
 export const builtProgram = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
+const LEASE = '/apis/coordination.k8s.io/v1/namespaces/draingate/leases/draingate';
+
 export interface ReplicaOptions {
   /** After the Deployment's own, so they win. */
   args?: string[];
@@ -142,6 +144,24 @@ export class Replicas {
   /** Ends every replica and waits for them. */
   async stopAll(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
     await Promise.all(this.running.map((replica) => replica.kill(signal)));
+  }
+
+  /**
+   * Stops every replica and leaves the Lease free, for a test of what comes after a stop. It skips the seconds that a
+   * replica lingers after SIGTERM.
+   */
+  async shutDown(): Promise<void> {
+    const stopped = this.stopAll();
+    await until('the Lease to be released', async () => {
+      return this.running.length === 0 || !(await this.api.find(LEASE))?.spec.holderIdentity;
+    });
+    await Promise.all([stopped, this.stopAll('SIGKILL')]);
+    await this.releaseLease();
+  }
+
+  /** Frees the Lease of a coordinator that has been killed, so that the next need not wait for it to expire. */
+  async releaseLease(): Promise<void> {
+    if (await this.api.find(LEASE)) await this.api.patch(LEASE, { spec: { holderIdentity: null } });
   }
 
   /** The log lines of all replicas, the dead included. */

@@ -8,6 +8,7 @@ import { Kubelets } from './kubelets.js';
 import { builtProgram, Replicas, type ReplicaOptions } from './replicas.js';
 import { Scene } from './scene.js';
 import { ServiceProxy } from './service-proxy.js';
+import { SharedPlane } from './shared-plane.js';
 import { kubernetesTools } from './tool-sets.js';
 import { until } from './wait.js';
 
@@ -26,24 +27,25 @@ export const serviceAccountUser = 'system:serviceaccount:draingate:draingate';
 /** Arguments one by one or as arrays, with options last. */
 type Command = (string | string[] | RunOptions)[];
 
+/** Counts across sandboxes, so that what a shared plane's controllers remember of a name never meets a new object. */
+let sceneCount = 0;
+
 export class Sandbox {
   /** The administrator's client. */
   api!: Client;
   kubelets!: Kubelets;
   replicas!: Replicas;
-  readonly plane: ControlPlane;
+  plane!: ControlPlane;
   readonly service = new ServiceProxy();
   private readonly scratch = scratchDirectory();
   private readonly commands: Child[] = [];
-  private sceneCount = 0;
+  private shared?: SharedPlane;
 
   constructor(
     /** Holds kubectl. */
     readonly bin: string,
     private readonly options: SandboxOptions,
-  ) {
-    this.plane = new ControlPlane(bin, this.directory, join(this.directory, 'services.sock'), options);
-  }
+  ) {}
 
   /** For a test's own files; removed with the sandbox. */
   get directory(): string {
@@ -55,10 +57,10 @@ export class Sandbox {
     return this.plane.kubeconfig;
   }
 
-  async start(): Promise<void> {
+  async start(share: boolean): Promise<void> {
     const { install = true, replicas = install ? 1 : 0, replicaOptions, policy, nodeMonitorGrace = 60 } = this.options;
-    await this.service.listen(join(this.directory, 'services.sock'));
-    await this.plane.start();
+    await this.startPlane(share);
+    await this.service.listen(this.plane.serviceSocket);
     this.api = this.plane.api;
     this.kubelets = new Kubelets(this.api);
     this.replicas = new Replicas(this.api, this.service, (namespace, name) =>
@@ -75,8 +77,8 @@ export class Sandbox {
     this.kubelets?.close();
     await Promise.all([this.replicas?.stopAll('SIGKILL'), ...this.commands.map((command) => command.kill())]);
     this.service.close();
-    await this.plane.stop();
     this.scratch.remove();
+    await (this.shared ? this.shared.release() : this.plane?.stop());
   }
 
   install(yaml = readFileSync(new URL('../../manifests/install.yaml', import.meta.url), 'utf8')): Promise<void> {
@@ -90,7 +92,7 @@ export class Sandbox {
   }
 
   /** A namespace and nodes for one test. `labels` go on the namespace. */
-  async scene(name = `s${++this.sceneCount}`, labels?: Record<string, string>): Promise<Scene> {
+  async scene(name = `s${++sceneCount}`, labels?: Record<string, string>): Promise<Scene> {
     const scene = new Scene(this.api, this.kubelets, name);
     await scene.addNamespace(name, labels);
     return scene;
@@ -176,6 +178,17 @@ export class Sandbox {
     return child;
   }
 
+  private async startPlane(share: boolean): Promise<void> {
+    if (share && SharedPlane.suits(this.options)) {
+      this.shared = await SharedPlane.acquire(this.bin);
+      this.plane = this.shared.plane;
+      return;
+    }
+    await SharedPlane.stopIdle();
+    this.plane = new ControlPlane(this.bin, this.options);
+    await this.plane.start();
+  }
+
   private prepare(command: Command): [string[], RunOptions] {
     const parts = command.flat();
     const options = parts.find((part) => typeof part === 'object') ?? {};
@@ -185,10 +198,19 @@ export class Sandbox {
 }
 
 /** A real control plane with draingate installed and one replica ready, unless the options say otherwise. */
-export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+export function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  return start(options, false);
+}
+
+/** The same, on the control plane of an earlier sandbox where the options allow it. `stop()` leaves it running, empty. */
+export function startOnSharedPlane(options: SandboxOptions): Promise<Sandbox> {
+  return start(options, true);
+}
+
+async function start(options: SandboxOptions, share: boolean): Promise<Sandbox> {
   const sandbox = new Sandbox(await installTools(kubernetesTools()), options);
   try {
-    await sandbox.start();
+    await sandbox.start(share);
   } catch (error) {
     await sandbox.stop();
     throw error;

@@ -1,11 +1,14 @@
 import { afterAll, beforeAll, beforeEach } from 'vitest';
-import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
+import { startOnSharedPlane, type Sandbox, type SandboxOptions } from './sandbox.js';
 
-/** One sandbox for the file or suite that calls this. A failed test prints the end of the replicas' logs. */
+/**
+ * One sandbox for the file or suite that calls this, with no object and no replica of an earlier one. A failed test
+ * prints the end of the replicas' logs.
+ */
 export function useSandbox(options: SandboxOptions = {}): Sandbox {
   let sandbox: Sandbox | undefined;
   beforeAll(async () => {
-    sandbox = await startSandbox(options);
+    sandbox = await startOnSharedPlane(options);
   });
   afterAll(() => sandbox?.stop());
   beforeEach(({ onTestFailed, task }) => {

@@ -1,6 +1,6 @@
 import { describe, test, vi } from 'vitest';
-import { isReady, paths, sceneLabel, until, useSandbox, type Json } from '../sandbox/index.js';
-import { drainOf, inPool, nodeSteps, pools, PROOF } from './node-steps.js';
+import { isReady, paths, sceneLabel, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { drainOf, inPool, nodeSteps, pools, PROOF } from '../node-steps.js';
 
 vi.setConfig({ maxConcurrency: 8 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { paths, until, useSandbox, type Json } from '../sandbox/index.js';
-import { forEachProvider, openShift, type Pool } from '../sandbox/machines/index.js';
+import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { forEachProvider, openShift, type Pool } from '../../sandbox/machines/index.js';
 
 const sandbox = useSandbox({ policy: { maxUnavailable: '100%' } });
 

@@ -3,9 +3,9 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync,
 import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { paths, run, scratchDirectory, useSandbox } from '../sandbox/index.js';
+import { paths, run, scratchDirectory, useSandbox } from '../../sandbox/index.js';
 
-const checkout = fileURLToPath(new URL('../..', import.meta.url));
+const checkout = fileURLToPath(new URL('../../..', import.meta.url));
 const scratch = scratchDirectory();
 const at = (...parts: string[]) => join(scratch.path, ...parts);
 afterAll(scratch.remove);
@@ -80,7 +80,7 @@ describe('outside the checkout', () => {
   const sandbox = useSandbox({ install: false });
 
   async function expectItToGate(program: string, env?: NodeJS.ProcessEnv) {
-    await sandbox.replicas.stopAll();
+    await sandbox.replicas.shutDown();
     await sandbox.replicas.start(1, { program, env });
     const scene = await sandbox.scene();
     const [node] = await scene.nodes(2);

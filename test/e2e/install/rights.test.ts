@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { issueAuthority, issueServing } from '../../src/tls/issue.js';
-import { installYaml } from '../generate/manifests.js';
-import { newAuthority, paths, patchTypes, serviceAccountUser, useSandbox } from '../sandbox/index.js';
-import type { Json, KeyPair, Replica } from '../sandbox/index.js';
+import { issueAuthority, issueServing } from '../../../src/tls/issue.js';
+import { installYaml } from '../../generate/manifests.js';
+import { newAuthority, paths, patchTypes, serviceAccountUser, useSandbox } from '../../sandbox/index.js';
+import type { Json, KeyPair, Replica } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({ replicas: 0, webhookClientCertificate: true });
 const host = 'draingate.draingate.svc';
@@ -31,7 +31,7 @@ async function grantedIn(namespace: string): Promise<string[]> {
 
 describe('the service account', () => {
   test('has exactly the rights that the security page lists', async () => {
-    const page = readFileSync(new URL('../../docs/security.md', import.meta.url), 'utf8');
+    const page = readFileSync(new URL('../../../docs/security.md', import.meta.url), 'utf8');
     const rows = [...page.matchAll(/^\| (`.+`) \| ([a-z ]+) \| (cluster|own namespace) \|/gm)];
     const listed = (...scopes: string[]) =>
       rows

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { installYaml } from '../generate/manifests.js';
-import { patchTypes, paths, until, useSandbox, type Json } from '../sandbox/index.js';
-import { installCrds, usePools, v1beta2, type Pool } from '../sandbox/machines/index.js';
+import { installYaml } from '../../generate/manifests.js';
+import { patchTypes, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { installCrds, usePools, v1beta2, type Pool } from '../../sandbox/machines/index.js';
 
 const sandbox = useSandbox({ policy: { maxUnavailable: '100%' } });
 beforeAll(() => installCrds(sandbox.api, v1beta2));
@@ -115,7 +115,7 @@ describe.concurrent('by default', () => {
 });
 
 describe('with draingate down', () => {
-  beforeAll(() => sandbox.replicas.stopAll());
+  beforeAll(() => sandbox.replicas.shutDown());
 
   test('Karpenter and the cloud controller go on, and a pool can grow but not shrink', async () => {
     const [spot, lost, pool] = await Promise.all([blockedNode(), blockedNode(), newPool({ replicas: 1 })]);
@@ -130,7 +130,7 @@ describe('with draingate down', () => {
 
 describe.concurrent('with gates.autoscalerTaint and gates.karpenter', () => {
   beforeAll(async () => {
-    await sandbox.replicas.stopAll();
+    await sandbox.replicas.shutDown();
     await sandbox.install(await installYaml({ gates: { autoscalerTaint: true, karpenter: true } }));
     await sandbox.replicas.start();
   });

@@ -1,17 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { drainName } from '../../src/api/names.js';
-import { freePort, paths, startSandbox, until, useSandbox, type Json, type Sandbox } from '../sandbox/index.js';
-import { bestCrds, installCrds, usePools, v1beta2, type Pool, type PoolOptions } from '../sandbox/machines/index.js';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { drainName } from '../../../src/api/names.js';
+import { freePort, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { bestCrds, installCrds, usePools, v1beta2, type Pool, type PoolOptions } from '../../sandbox/machines/index.js';
 
 // draingate and the Machines are in the management cluster; the Nodes and their pods are in the hosted one.
+const hosted = useSandbox({ install: false });
 const management = useSandbox({ controllers: false });
-let hosted: Sandbox;
-beforeAll(async () => {
-  hosted = await startSandbox({ install: false });
-  await installCrds(management.api, v1beta2, bestCrds);
-});
-afterAll(() => hosted?.stop());
+beforeAll(() => installCrds(management.api, v1beta2, bestCrds));
 const newPool = usePools(management, v1beta2);
 
 const kubeconfig = (path = hosted.kubeconfig) => JSON.parse(readFileSync(path, 'utf8'));

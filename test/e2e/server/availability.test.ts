@@ -2,8 +2,8 @@ import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { AUTHORITY_LIFE_MS, DAY_MS, issueAuthority, issueServing } from '../../src/tls/issue.js';
-import { isReady, paths, sleep, until, useSandbox, type Json, type Replica } from '../sandbox/index.js';
+import { AUTHORITY_LIFE_MS, DAY_MS, issueAuthority, issueServing } from '../../../src/tls/issue.js';
+import { isReady, paths, sleep, until, useSandbox, type Json, type Replica } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({ replicas: 2, policy: { maxUnavailable: 2 } });
 const SECRET = '/api/v1/namespaces/draingate/secrets/draingate-tls';

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { paths, until, useSandbox, type Json } from '../sandbox/index.js';
-import { findOpenSearch } from '../sandbox/opensearch-home.js';
-import { guardedLabels, Operator } from '../sandbox/opensearch-operator.js';
-import { excludeIds } from '../sandbox/opensearch-stand-in.js';
-import { OpenSearch } from '../sandbox/opensearch.js';
+import { paths, until, useSandbox, type Json } from '../../../sandbox/index.js';
+import { findOpenSearch } from '../../../sandbox/opensearch-home.js';
+import { guardedLabels, Operator } from '../../../sandbox/opensearch-operator.js';
+import { excludeIds } from '../../../sandbox/opensearch-stand-in.js';
+import { OpenSearch } from '../../../sandbox/opensearch.js';
 
 const bin = await findOpenSearch();
 const members = ['data-0', 'data-1', 'data-2'];
@@ -28,7 +28,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
 
   async function drainLast() {
     expect((await operator.put(2)).status).toBe(403);
-    await operator.insist(2, { dryRun: true });
+    await operator.putUntilAccepted(2, { dryRun: true });
   }
 
   beforeAll(async () => {
@@ -56,8 +56,8 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
 
   test('keeps every document through 3 → 2 → 1, keeps the last member, and fills new members again', async () => {
     await load();
-    const first = await operator.insist(2);
-    const second = await operator.insist(1);
+    const first = await operator.putUntilAccepted(2);
+    const second = await operator.putUntilAccepted(1);
     expect(first[0]).toContain('data-2');
     expect(second[0]).toContain('data-1');
     await search.waitForMembers(['data-0']);
@@ -79,8 +79,8 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
   test('loses documents in the same replay without the gate, and an absent member is then not drained', async () => {
     await load();
     await label({ 'draingate.io/statefulsets': null });
-    await operator.insist(2, { dryRun: true });
-    expect([await operator.insist(2), await operator.insist(1)]).toEqual([[], []]);
+    await operator.putUntilAccepted(2, { dryRun: true });
+    expect([await operator.putUntilAccepted(2), await operator.insist(1)]).toEqual([[], []]);
     await search.waitForMembers(['data-0']);
     expect(await search.count('logs')).toBeLessThan(documents / 2);
 
@@ -99,7 +99,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     const before = await search.settingsWrites();
 
     expect((await operator.put(1)).body.message).toMatch(/data-1[^]*data-2/);
-    await operator.insist(1, { dryRun: true });
+    await operator.putUntilAccepted(1, { dryRun: true });
     expect(await search.shardsOn('data-0')).toHaveLength(6);
     expect((await search.settingsWrites()) - before).toBe(1);
     expect(await excluded()).toEqual([ids['data-1'], ids['data-2']].sort());
@@ -118,7 +118,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     await set({ persistent: { [excludeIds]: 'retired' } });
     await expect.poll(excluded).toContain(ids['data-2']);
     await set({ transient: { [excludeIds]: 'masking' }, persistent: { [allocation]: null } });
-    await operator.insist(2, { dryRun: true });
+    await operator.putUntilAccepted(2, { dryRun: true });
     expect(await search.shardsOn('data-2')).toEqual([]);
 
     expect((await sandbox.cli('cancel', 'pod/data-2', '-n', 'search')).code).toBe(0);
@@ -149,7 +149,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     expect(await proofOn('data-2')).toBeNull();
 
     await search.call('PUT', '/late/_settings', { 'index.routing.allocation.require._name': null });
-    await operator.insist(2, { dryRun: true });
+    await operator.putUntilAccepted(2, { dryRun: true });
     expect(await search.shardsOn('data-2')).toEqual([]);
   });
 
@@ -165,14 +165,14 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
 
     search.keptDown.clear();
     await set({ persistent: { [allocation]: null } });
-    await operator.insist(2, { dryRun: true });
+    await operator.putUntilAccepted(2, { dryRun: true });
     expect(await search.shardsOn('data-2')).toEqual([]);
     expect(await search.count('logs')).toBe(documents);
 
     const { uid } = await proofOn('data-2');
     await sandbox.api.delete(paths.pod('search', 'data-2'));
     await expect.poll(async () => (await proofOn('data-2'))?.uid ?? uid).not.toBe(uid);
-    await operator.insist(2, { dryRun: true });
+    await operator.putUntilAccepted(2, { dryRun: true });
     expect(await excluded()).toEqual([ids['data-2']]);
   });
 
@@ -185,7 +185,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     expect((await operator.put(2, { dryRun: true })).status).toBe(403);
 
     search.keptDown.clear();
-    await operator.insist(2, { dryRun: true });
+    await operator.putUntilAccepted(2, { dryRun: true });
     expect(await excluded()).toEqual([ids['data-2']]);
   });
 
@@ -198,6 +198,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     await sandbox.waitForDrain(last, 'Drained');
     await expect.poll(async () => (await operator.evict('data-2')).status).toBe(201);
     await sandbox.replicas.stopAll('SIGKILL');
+    await sandbox.replicas.releaseLease();
     await search.waitForMembers(['data-0', 'data-1']);
     expect(await search.count('logs')).toBe(documents);
     expect(await excluded()).toEqual([ids['data-2']]);

@@ -1,6 +1,6 @@
 import { beforeAll, describe, test, vi } from 'vitest';
-import { paths, until, useSandbox, type Json } from '../sandbox/index.js';
-import { drainOf, inPool, nodeSteps, pools, PROOF } from './node-steps.js';
+import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { drainOf, inPool, nodeSteps, pools, PROOF } from '../node-steps.js';
 
 vi.setConfig({ maxConcurrency: 8 });
 
@@ -338,7 +338,7 @@ describe("with the cluster's own settings", () => {
     await blockedBy(overdue.node, 'DisruptionBudget');
     for (const { node } of [deleted, stripped]) await blockedBy(node, 'Unmanaged');
 
-    await sandbox.replicas.stopAll();
+    await sandbox.replicas.shutDown();
     await sandbox.api.patch(paths.drain(drainOf(overdue.node)), { spec: { timeout: '1ms' } });
     await sandbox.api.patch(paths.drain(drainOf(stripped.node)), { metadata: { finalizers: null } });
     for (const { node } of [deleted, stripped]) await sandbox.api.delete(paths.drain(drainOf(node)));

@@ -8,9 +8,9 @@ import {
   until,
   useSandbox,
   type Json,
-} from '../sandbox/index.js';
-import { drainOf, inPool, LOAD_BALANCER_LABEL, nodeSteps, pools, reasonsOf } from './node-steps.js';
-import { useOtherWebhook } from './other-webhook.js';
+} from '../../../sandbox/index.js';
+import { drainOf, inPool, LOAD_BALANCER_LABEL, nodeSteps, pools, reasonsOf } from '../../node-steps.js';
+import { useOtherWebhook } from '../../other-webhook.js';
 
 vi.setConfig({ maxConcurrency: 8 });
 

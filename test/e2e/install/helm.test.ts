@@ -5,9 +5,18 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { chart } from '../generate/manifests.js';
-import { helmTools, installTools, isReady, paths, prometheusTools, run, until, useSandbox } from '../sandbox/index.js';
-import type { Json, Scene } from '../sandbox/index.js';
+import { chart } from '../../generate/manifests.js';
+import {
+  helmTools,
+  installTools,
+  isReady,
+  paths,
+  prometheusTools,
+  run,
+  until,
+  useSandbox,
+} from '../../sandbox/index.js';
+import type { Json, Scene } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({ install: false });
 const namespace = 'platform';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, test, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { behaviour, isReady, paths, until, useSandbox, type Json, type Scene } from '../sandbox/index.js';
-import { inPool, nodeSteps, pools } from './node-steps.js';
+import { behaviour, isReady, paths, until, useSandbox, type Json, type Scene } from '../../sandbox/index.js';
+import { inPool, nodeSteps, pools } from '../node-steps.js';
 
 vi.setConfig({ maxConcurrency: 8 });
 
@@ -211,7 +211,7 @@ describe('the whole policy', () => {
   };
 
   test('every example in the manual is accepted, with windows that open', async ({ expect }) => {
-    const root = new URL('../../', import.meta.url);
+    const root = new URL('../../../', import.meta.url);
     const pages = [...readdirSync(root), ...readdirSync(new URL('docs', root)).map((name) => `docs/${name}`)];
     const examples = pages
       .filter((page) => page.endsWith('.md'))
@@ -262,7 +262,7 @@ describe('the whole policy', () => {
   });
 
   test('--mode Audit overrules the policy and its pools', async ({ expect }) => {
-    await sandbox.replicas.stopAll();
+    await sandbox.replicas.shutDown();
     await sandbox.setPolicy({ mode: 'Enforce', pools: pools({ strict: { mode: 'Enforce' } }) });
     const [{ node }] = await Promise.all([
       heldNode(inPool('strict')),

@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { describe, test } from 'vitest';
-import { MAX_REVIEW_BYTES } from '../../src/admission/limits.js';
-import { deleteNodeReview, review } from '../reviews.js';
-import { paths, useSandbox } from '../sandbox/index.js';
+import { MAX_REVIEW_BYTES } from '../../../src/admission/limits.js';
+import { deleteNodeReview, review } from '../../reviews.js';
+import { paths, useSandbox } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({
   audit: true,

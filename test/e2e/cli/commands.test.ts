@@ -1,10 +1,16 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { auditResult, drainsResult, planResult, requestResult, uninstallResult } from '../../src/cli/shared/results.js';
-import { paths, until, useSandbox } from '../sandbox/index.js';
-import { installCrds, startPool, v1beta2 } from '../sandbox/machines/index.js';
-import { guardedLabels } from '../sandbox/opensearch-operator.js';
-import { serve } from '../sandbox/opensearch-server.js';
-import { StandInCluster } from '../sandbox/opensearch-stand-in.js';
+import {
+  auditResult,
+  drainsResult,
+  planResult,
+  requestResult,
+  uninstallResult,
+} from '../../../src/cli/shared/results.js';
+import { paths, until, useSandbox } from '../../sandbox/index.js';
+import { installCrds, startPool, v1beta2 } from '../../sandbox/machines/index.js';
+import { guardedLabels } from '../../sandbox/opensearch-operator.js';
+import { serve } from '../../sandbox/opensearch-server.js';
+import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 
 const sandbox = useSandbox();
 const search = new StandInCluster(['data-0', 'data-1', 'data-2']);
@@ -267,7 +273,7 @@ describe('with the server dead', () => {
     expect(await json(uninstallResult, 'uninstall', '--yes')).toMatchObject({ code: 0, complete: true });
     expect(await marked()).toEqual([`Node ${theirs}`]);
     expect(search.excluded()).toEqual([]);
-    const manifest = new URL('../../manifests/install.yaml', import.meta.url).pathname;
+    const manifest = new URL('../../../manifests/install.yaml', import.meta.url).pathname;
     const remains = async () =>
       (await sandbox.kubectl('get', '-f', manifest, '--ignore-not-found', '-o', 'name')).stdout;
     await expect.poll(remains).toMatch(/^(namespace\/draingate\n)?$/);

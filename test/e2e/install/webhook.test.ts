@@ -4,10 +4,10 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { issueAuthority, issueServing } from '../../src/tls/issue.js';
-import { installYaml } from '../generate/manifests.js';
-import { paths, patchTypes, until, useSandbox, type Json, type Reply } from '../sandbox/index.js';
-import { installCrds, openShift, v1beta2 } from '../sandbox/machines/index.js';
+import { issueAuthority, issueServing } from '../../../src/tls/issue.js';
+import { installYaml } from '../../generate/manifests.js';
+import { paths, patchTypes, until, useSandbox, type Json, type Reply } from '../../sandbox/index.js';
+import { installCrds, openShift, v1beta2 } from '../../sandbox/machines/index.js';
 
 const sandbox = useSandbox({ install: false });
 const BYPASS = 'draingate.io/bypass';

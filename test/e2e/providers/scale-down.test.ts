@@ -1,6 +1,6 @@
 import { test } from 'vitest';
-import { patchTypes, paths, until, useSandbox, type Json, type Reply } from '../sandbox/index.js';
-import { forEachProvider, openShift, updatingInPlace, type Pool } from '../sandbox/machines/index.js';
+import { patchTypes, paths, until, useSandbox, type Json, type Reply } from '../../sandbox/index.js';
+import { forEachProvider, openShift, updatingInPlace, type Pool } from '../../sandbox/machines/index.js';
 
 const oneAtATime = { pace: 'slow' };
 const sandbox = useSandbox({

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { newAuthority, patchTypes, paths, until, useSandbox, type Json } from '../sandbox/index.js';
-import { guardedLabels, Operator } from '../sandbox/opensearch-operator.js';
-import { listen, serve, type Served } from '../sandbox/opensearch-server.js';
-import { StandInCluster } from '../sandbox/opensearch-stand-in.js';
+import { newAuthority, patchTypes, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { guardedLabels, Operator } from '../../sandbox/opensearch-operator.js';
+import { listen, serve, type Served } from '../../sandbox/opensearch-server.js';
+import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 
 const sandbox = useSandbox();
 const password = 'correct-horse-battery';
@@ -194,7 +194,7 @@ describe.concurrent('a guarded StatefulSet', () => {
     const { operator } = await guarded('proceed');
     await createDrain('proceed', { timeout: '1s', onTimeout: 'Proceed' });
     expect((await sandbox.waitForDrain(operator.drainOf('data-2'), 'Drained')).status.outcome).toBe('TimedOut');
-    await operator.insist(2);
+    await operator.putUntilAccepted(2);
     expect((await operator.put(1)).status).toBe(403);
   });
 
@@ -212,7 +212,7 @@ describe.concurrent('a guarded StatefulSet', () => {
     const shown = [await operator.put(2), await sandbox.api.get(paths.drain(operator.drainOf('data-2')))];
 
     await secret('login', { username: 'admin', password });
-    await operator.insist(2);
+    await operator.putUntilAccepted(2);
     secured.leave('data-2');
     await until('the exclusion to be lifted', () => secured.excluded().length === 0);
     const everything = JSON.stringify([shown, sandbox.replicas.logs(), await sandbox.api.list('/api/v1/events')]);
