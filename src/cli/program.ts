@@ -51,10 +51,13 @@ export function createProgram(terminal: Terminal): Command {
 
 const GLOBAL_FLAG = /^(--kubeconfig|--context|--namespace|--output|-n|-o)(=.*)?$/s;
 
-/** kubectl's users write `--context prod drain n`, so such flags are moved behind the command. */
+/** kubectl's users write `--context prod drain n`, so such flags are moved after the command. */
 export function commandFirst(args: readonly string[]): string[] {
-  let at = 0;
-  for (let flag; (flag = GLOBAL_FLAG.exec(args[at] ?? ''));) at += flag[2] ? 1 : 2;
-  const moved = [...args.slice(at, at + 1), ...args.slice(0, at), ...args.slice(at + 1)];
+  let commandIndex = 0;
+  while (GLOBAL_FLAG.test(args[commandIndex] ?? '')) commandIndex += args[commandIndex]?.includes('=') ? 1 : 2;
+  const leadingFlags = args.slice(0, commandIndex);
+  const command = args.slice(commandIndex, commandIndex + 1);
+  const moved = [...command, ...leadingFlags, ...args.slice(commandIndex + 1)];
+  // kubectl takes `-o=json`, where Commander would read the equals sign as a part of the value.
   return moved.map((arg) => arg.replace(/^(-[nol])=(?=.)/, '$1'));
 }

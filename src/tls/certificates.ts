@@ -6,8 +6,8 @@ import { backoff, Notifier, type Clock, pause } from '../kube/clock.js';
 import { INSTALLATION_NAME } from '../kube/installation.js';
 import { Informer } from '../kube/informer.js';
 import { SECRETS } from '../kube/resources.js';
-import { belongTogether, bundleOf, expiryOf, trusts } from './rotation.js';
-import { type ClusterDeps, SECRET_NAME, share, WEBHOOKS } from './shared.js';
+import { bundleOf, expiryOf, keyMatchesCertificate, trusts } from './rotation.js';
+import { type ClusterDeps, SECRET_NAME, syncSecretAndBundle, WEBHOOKS } from './secret.js';
 
 export interface ServingCertificate {
   cert: string;
@@ -16,21 +16,21 @@ export interface ServingCertificate {
   expiresAt: number;
 }
 
-type Use = (certificate: ServingCertificate) => void;
+type CertificateListener = (certificate: ServingCertificate) => void;
 
-/** Changes are watched for; this is for what time alone brings about. */
+/** The watches report every change. This interval catches what no write announces, such as a certificate that ages. */
 const RECHECK_MS = 5 * 60_000;
 /** How long every API server gets to learn of a new CA before a certificate from it is served. */
-export const SETTLE_MS = 5000;
-/** Keeps a tug of war, with a GitOps tool that wipes the caBundle say, from becoming a busy loop. */
-const REST_MS = 100;
+export const CA_PROPAGATION_MS = 5000;
+/** Prevents a busy loop when another writer, such as a GitOps tool, keeps erasing the caBundle. */
+const MIN_INTERVAL_MS = 100;
 export const FILE_POLL_MS = 2000;
 
 /**
  * Keeps draingate's own CA, its serving certificate and the caBundle current, until the client's signal aborts.
- * `use` gets only certificates that the caBundle trusts. Every replica runs this.
+ * `onCertificate` gets only certificates that the caBundle trusts. Every replica runs this.
  */
-export function maintainOwnCertificate(deps: ClusterDeps, use: Use): void {
+export function maintainOwnCertificate(deps: ClusterDeps, onCertificate: CertificateListener): void {
   const { client, namespace } = deps;
   const changed = new Notifier(client.clock);
   const watches = [
@@ -41,37 +41,40 @@ export function maintainOwnCertificate(deps: ClusterDeps, use: Use): void {
     watch.subscribe(changed.notify);
     void watch.start();
   }
-  void followCluster(deps, changed, use);
+  void syncLoop(deps, changed, onCertificate);
 }
 
-async function followCluster(deps: ClusterDeps, changed: Notifier, use: Use): Promise<void> {
+async function syncLoop(deps: ClusterDeps, changed: Notifier, onCertificate: CertificateListener): Promise<void> {
   const { clock, signal } = deps.client;
   let served: string | undefined;
-  let settled: string | undefined;
-  let complaint: string | undefined;
+  let waitedFor: string | undefined;
+  let lastError: string | undefined;
   for (let failures = 0; !signal.aborted;) {
     try {
-      const stored = await share(deps);
+      const stored = await syncSecretAndBundle(deps);
       const { 'tls.crt': cert, 'tls.key': key } = stored;
-      [failures, complaint] = [0, undefined];
+      failures = 0;
+      lastError = undefined;
       if (cert !== served) {
-        const canWait = served && trusts(bundleOf(stored), served) && expiryOf(served) > clock.now() + SETTLE_MS;
-        if (canWait && settled !== cert) {
-          settled = cert;
-          await pause(clock, SETTLE_MS, signal);
+        const oldIsUsable =
+          served && trusts(bundleOf(stored), served) && expiryOf(served) > clock.now() + CA_PROPAGATION_MS;
+        if (oldIsUsable && waitedFor !== cert) {
+          waitedFor = cert;
+          await pause(clock, CA_PROPAGATION_MS, signal);
           continue;
         }
-        use({ cert, key, expiresAt: expiryOf(cert) });
+        onCertificate({ cert, key, expiresAt: expiryOf(cert) });
         served = cert;
       }
     } catch (error) {
       failures++;
-      if (!hasStatus(error, 409) && !signal.aborted && complaint !== messageOf(error)) {
-        complaint = messageOf(error);
-        deps.log.warn(`cannot keep the certificate current: ${complaint}`);
+      const lostRace = hasStatus(error, 409);
+      if (!lostRace && !signal.aborted && lastError !== messageOf(error)) {
+        lastError = messageOf(error);
+        deps.log.warn(`cannot keep the certificate current: ${lastError}`);
       }
     }
-    await pause(clock, REST_MS, signal);
+    await pause(clock, MIN_INTERVAL_MS, signal);
     await changed.wait(failures > 0 ? backoff(clock, failures, 200, 5000) : RECHECK_MS, signal);
   }
 }
@@ -86,7 +89,7 @@ async function readCertificate(files: Files, known?: ServingCertificate): Promis
     const cert = await readFile(files.cert, 'utf8');
     const key = await readFile(files.key, 'utf8');
     if (cert === known?.cert && key === known.key) return known;
-    if (!belongTogether({ cert, key })) throw new Error('the key does not belong to the certificate');
+    if (!keyMatchesCertificate({ cert, key })) throw new Error('the key does not belong to the certificate');
     return { cert, key, expiresAt: expiryOf(cert) };
   } catch (error) {
     throw new Error(`cannot serve ${files.cert} with ${files.key}: ${messageOf(error)}`, { cause: error });
@@ -100,27 +103,27 @@ async function readCertificate(files: Files, known?: ServingCertificate): Promis
 export async function watchCertificateFiles(
   { clock, signal, log }: { clock: Clock; signal: AbortSignal; log: Logger },
   files: Files,
-  use: Use,
+  onCertificate: CertificateListener,
 ): Promise<void> {
   let served = await readCertificate(files);
-  use(served);
+  onCertificate(served);
 
-  async function follow(): Promise<void> {
-    for (let complaint: string | undefined; ;) {
+  async function poll(): Promise<void> {
+    for (let lastError: string | undefined; ;) {
       await pause(clock, FILE_POLL_MS, signal);
       if (signal.aborted) return;
       try {
         const found = await readCertificate(files, served);
-        complaint = undefined;
+        lastError = undefined;
         if (found === served) continue;
-        use(found);
+        onCertificate(found);
         served = found;
         log.info(`reloaded ${files.cert}`);
       } catch (error) {
-        if (complaint !== messageOf(error)) log.warn(`keeping the last certificate: ${messageOf(error)}`);
-        complaint = messageOf(error);
+        if (lastError !== messageOf(error)) log.warn(`keeping the last certificate: ${messageOf(error)}`);
+        lastError = messageOf(error);
       }
     }
   }
-  void follow();
+  void poll();
 }

@@ -11,11 +11,11 @@ export interface KeyPair {
 export const DAY_MS = 86_400_000;
 export const AUTHORITY_LIFE_MS = 3650 * DAY_MS;
 export const SERVING_LIFE_MS = 90 * DAY_MS;
-/** For API servers whose clocks are behind. */
+/** A certificate is valid from an hour ago, so that an API server whose clock is behind accepts it. */
 const BACKDATE_MS = 3_600_000;
 const DNS_NAME = 2;
 
-interface Order {
+interface CertificateRequest {
   commonName: string;
   now: number;
   lifeMs: number;
@@ -24,7 +24,7 @@ interface Order {
   issuer?: KeyPair;
 }
 
-async function issue({ commonName, now, lifeMs, extensions, issuer }: Order): Promise<KeyPair> {
+async function issue({ commonName, now, lifeMs, extensions, issuer }: CertificateRequest): Promise<KeyPair> {
   const { publicKey, privateKey: key } = await promisify(generateKeyPair)('rsa', {
     modulusLength: 2048,
     publicKeyEncoding: { type: 'spki', format: 'pem' },
@@ -32,7 +32,7 @@ async function issue({ commonName, now, lifeMs, extensions, issuer }: Order): Pr
   });
   const certificate = forge.pki.createCertificate();
   certificate.publicKey = forge.pki.publicKeyFromPem(publicKey);
-  // A first byte of 0x40 keeps the number positive and its encoding minimal, as Go insists.
+  // A first byte of 0x40 keeps the number positive and its encoding minimal, as Go requires.
   certificate.serialNumber = `40${randomBytes(15).toString('hex')}`;
   certificate.validity.notBefore = new Date(now - BACKDATE_MS);
   certificate.validity.notAfter = new Date(now + lifeMs);

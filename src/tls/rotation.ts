@@ -3,8 +3,8 @@ import { instant, timestamp } from '../api/time.js';
 import { DAY_MS, issueAuthority, issueServing, type KeyPair, SERVING_LIFE_MS } from './issue.js';
 
 /**
- * The data of the Secret, decoded. Replicas of different versions share it during an upgrade, so a key keeps its
- * meaning for good, and keys that this version does not know are left alone.
+ * The data of the Secret, decoded. Replicas of different versions share it during an upgrade, so a key never
+ * changes its meaning, and keys that this version does not know are left alone.
  */
 export interface Stored {
   'ca.crt': string;
@@ -18,7 +18,7 @@ export interface Stored {
 }
 
 export const RENEW_BEFORE_MS = 30 * DAY_MS;
-/** Ample for every replica to move to the new certificate, and short enough to shut out a key that has leaked. */
+/** How long a replaced CA stays trusted: enough for every replica to switch, but short in case its key has leaked. */
 export const OVERLAP_MS = 10 * 60_000;
 
 function certificatesIn(bundle: string): X509Certificate[] {
@@ -36,14 +36,14 @@ export function expiryOf(cert: string): number {
 }
 
 /** Throws when either is not PEM. */
-export function belongTogether({ cert, key }: KeyPair): boolean {
+export function keyMatchesCertificate({ cert, key }: KeyPair): boolean {
   return new X509Certificate(cert).checkPrivateKey(createPrivateKey(key));
 }
 
-function lasts(pair: KeyPair, from: number, to: number): boolean {
+function isValidBetween(pair: KeyPair, from: number, to: number): boolean {
   try {
     const start = Date.parse(new X509Certificate(pair.cert).validFrom);
-    return belongTogether(pair) && start <= from && expiryOf(pair.cert) > to;
+    return keyMatchesCertificate(pair) && start <= from && expiryOf(pair.cert) > to;
   } catch {
     return false;
   }
@@ -76,16 +76,16 @@ export async function rotate(stored: Partial<Stored>, host: string, trusted: str
   let previous = instant(until) > now ? (stored['previous-ca.crt'] ?? '') : '';
 
   // A CA is replaced before any certificate that it signs could outlive it.
-  if (!lasts(ca, now, now + SERVING_LIFE_MS) || !canSign(ca)) {
+  if (!isValidBetween(ca, now, now + SERVING_LIFE_MS) || !canSign(ca)) {
     previous = [...new Set(certificatesIn(ca.cert + previous + trusted).map(String))].join('');
     until = timestamp(now + OVERLAP_MS);
     ca = await issueAuthority(now);
   }
-  const fits =
-    lasts(serving, now, now + RENEW_BEFORE_MS) &&
+  const servingIsGood =
+    isValidBetween(serving, now, now + RENEW_BEFORE_MS) &&
     trusts(ca.cert, serving.cert) &&
     new X509Certificate(serving.cert).checkHost(host, { subject: 'never' });
-  if (!fits) serving = await issueServing(ca, host, now);
+  if (!servingIsGood) serving = await issueServing(ca, host, now);
 
   return {
     'ca.crt': ca.cert,

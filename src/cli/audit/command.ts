@@ -1,4 +1,4 @@
-import { momentOption, nonEmptyOption } from '../shared/arguments.js';
+import { timeOption, nonEmptyOption } from '../shared/arguments.js';
 import type { CommonOptions } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import { type Example, runInCluster, Subcommand } from '../shared/subcommand.js';
@@ -14,15 +14,15 @@ const EXAMPLES: Example[] = [
 ];
 
 export function auditCommand(terminal: Terminal): Subcommand {
-  const moment = (text: string): number => momentOption(text, Date.now());
+  const parseTime = (text: string): number => timeOption(text, Date.now());
   return new Subcommand('audit', EXAMPLES)
     .summary('report who was blocked from removing what')
     .description(
       "Report who was blocked from removing what, how often, why, and how it ended. The Drains keep each target's latest 20 requesters; a saved log is the full record, and needs no cluster. Dry runs are left out.",
     )
     .option('--log <file...>', 'read saved server logs instead of the Drains; - is stdin')
-    .option('--since <time>', 'from a duration ago (24h), a day in UTC (2026-01-31) or an RFC 3339 time', moment)
-    .option('--until <time>', 'up to such a time', moment)
+    .option('--since <time>', 'from a duration ago (24h), a day in UTC (2026-01-31) or an RFC 3339 time', parseTime)
+    .option('--until <time>', 'up to such a time', parseTime)
     .option('--user <name>', 'only the requests of this user', nonEmptyOption)
     .addCommonOptions('only objects in this namespace (default: all)')
     .action(async (options: CommonOptions & AuditOptions & { log?: string[] }) => {

@@ -12,7 +12,7 @@ export interface AuditFilter {
   namespace?: string;
 }
 
-function admits(
+function matches(
   { since = -Infinity, until = Infinity, user }: AuditFilter,
   who: string,
   from: number,
@@ -21,13 +21,13 @@ function admits(
   return (user === undefined || who === user) && to >= since && from <= until;
 }
 
-function report(records: AuditRecord[], { namespace }: AuditFilter): AuditRecord[] {
+function filterAndSort(records: AuditRecord[], { namespace }: AuditFilter): AuditRecord[] {
   return records
     .filter(({ object }) => namespace === undefined || object.namespace === namespace)
     .sort((a, b) => instant(a.firstTime) - instant(b.firstTime) || compareText(a.object.name, b.object.name));
 }
 
-/** A Drain keeps counts, not single requests, so a record that touches the period is reported whole. */
+/** A Drain stores counts, not single requests, so a record that overlaps the period is reported with its full count. */
 export function recordsOfDrains(drains: readonly Drain[], filter: AuditFilter): AuditRecord[] {
   const records = drains.flatMap(({ metadata, spec: { target }, status = {} }) => {
     const { phase = 'Pending', goneTime, finishTime, blockers = [], message, requests = [] } = status;
@@ -36,13 +36,13 @@ export function recordsOfDrains(drains: readonly Drain[], filter: AuditFilter): 
     const object = { kind: target.kind, namespace: target.namespace, name: target.name };
     const end = { ending: goneTime ? 'Removed' : phase, endTime: goneTime ?? finishTime };
     return requests
-      .filter(({ user, firstTime, lastTime }) => admits(filter, user, instant(firstTime), instant(lastTime)))
+      .filter(({ user, firstTime, lastTime }) => matches(filter, user, instant(firstTime), instant(lastTime)))
       .map(({ user, operation, kind: requestKind, count, firstTime, lastTime }) => ({
         ...{ user, operation, requestKind, object, verdict: 'Denied', count, firstTime, lastTime },
         ...{ reasons: [...new Set(reasons)], message, drains: [metadata.name], ...end },
       }));
   });
-  return report(records, filter);
+  return filterAndSort(records, filter);
 }
 
 const auditLine = z.object({
@@ -62,12 +62,26 @@ const auditLine = z.object({
 });
 type Verdict = Omit<z.infer<typeof auditLine>, 'time'>;
 
+function newRecord({ user, operation, kind, namespace, name, verdict }: Verdict, time: string): AuditRecord {
+  const object = { kind, namespace: namespace || undefined, name };
+  const request = { user, operation, requestKind: kind, object };
+  return { ...request, verdict, count: 0, firstTime: time, lastTime: time, reasons: [], drains: [], ending: 'Open' };
+}
+
+function closeDenials(open: Map<string, AuditRecord>, end: Pick<AuditRecord, 'ending' | 'endTime'>): void {
+  for (const [key, record] of open) {
+    if (record.verdict !== 'Denied') continue;
+    Object.assign(record, end);
+    open.delete(key);
+  }
+}
+
 /** Takes the lines of saved logs in any order, as when several replicas' logs are joined. */
 export class AuditLog {
-  /** Audit lines read, and those among them that could not be understood. */
+  /** How many audit lines were read, and how many of those could not be parsed. */
   lines = 0;
   damaged = 0;
-  /** A controller repeats one denial thousands of times, so each text is kept once, with its times. */
+  /** A controller repeats one denial thousands of times, so each distinct line is stored once, with its times. */
   private readonly verdicts = new Map<string, { verdict: Verdict; times: number[] }>();
 
   add(line: string): void {
@@ -86,41 +100,43 @@ export class AuditLog {
     }
   }
 
-  /** One record for each run of like verdicts. A run of denials ends when anybody's like request gets through. */
+  /** One record for each series of equal verdicts. Denials end when the same request is allowed, whoever sends it. */
   records(filter: AuditFilter): AuditRecord[] {
+    const records: AuditRecord[] = [];
+    const openByRequest = new Map<string, Map<string, AuditRecord>>();
+    for (const { verdict: line, time: ms } of this.inTimeOrder()) {
+      const { user, operation, kind, namespace, name, uid, verdict } = line;
+      const time = timestamp(ms);
+      const request = JSON.stringify([operation, kind, namespace, name, uid]);
+      const open = openByRequest.get(request) ?? new Map<string, AuditRecord>();
+      openByRequest.set(request, open);
+      const end = { ending: verdict === 'Passed' ? 'Passed' : 'Allowed', endTime: time };
+      if (verdict !== 'Denied') closeDenials(open, end);
+      if (verdict === 'Allowed' || !matches(filter, user, ms)) continue;
+
+      const key = JSON.stringify([user, verdict]);
+      let record = open.get(key);
+      if (!record) {
+        record = newRecord(line, time);
+        open.set(key, record);
+        records.push(record);
+      }
+      record.count++;
+      record.lastTime = time;
+      record.message = line.msg;
+      record.reasons = [...new Set([...record.reasons, line.reason])];
+      record.drains = [...new Set([...record.drains, ...(line.drains ?? [])])];
+      if (verdict !== 'Denied') Object.assign(record, end);
+    }
+    return filterAndSort(records, filter);
+  }
+
+  /** Within one millisecond denials come first, so that a verdict that allows can end them. */
+  private inTimeOrder(): { verdict: Verdict; time: number }[] {
     const events = [...this.verdicts.values()].flatMap(({ verdict, times }) =>
       times.map((time) => ({ verdict, time })),
     );
     const denied = ({ verdict }: { verdict: Verdict }): number => Number(verdict.verdict === 'Denied');
-    events.sort((a, b) => a.time - b.time || denied(b) - denied(a));
-    const records: AuditRecord[] = [];
-    const runs = new Map<string, Map<string, AuditRecord>>();
-    for (const { verdict: line, time: ms } of events) {
-      const { user, operation, kind, namespace, name, verdict } = line;
-      const time = timestamp(ms);
-      const subject = JSON.stringify([operation, kind, namespace, name, line.uid]);
-      const open = runs.get(subject) ?? new Map<string, AuditRecord>();
-      runs.set(subject, open);
-      const ending = verdict === 'Passed' ? 'Passed' : 'Allowed';
-      for (const [key, record] of verdict === 'Denied' ? [] : open) {
-        if (record.verdict !== 'Denied') continue;
-        Object.assign(record, { ending, endTime: time });
-        open.delete(key);
-      }
-      if (verdict === 'Allowed' || !admits(filter, user, ms)) continue;
-      const key = JSON.stringify([user, verdict]);
-      const object = { kind, namespace: namespace || undefined, name };
-      const record = open.get(key) ?? {
-        ...{ user, operation, requestKind: kind, object, verdict, count: 0, firstTime: time, lastTime: time },
-        ...{ reasons: [], drains: [], ending: 'Open' },
-      };
-      if (!open.has(key)) records.push(record);
-      open.set(key, record);
-      Object.assign(record, { count: record.count + 1, lastTime: time, message: line.msg });
-      if (verdict !== 'Denied') Object.assign(record, { ending, endTime: time });
-      record.reasons = [...new Set([...record.reasons, line.reason])];
-      record.drains = [...new Set([...record.drains, ...(line.drains ?? [])])];
-    }
-    return report(records, filter);
+    return events.sort((a, b) => a.time - b.time || denied(b) - denied(a));
   }
 }

@@ -10,9 +10,10 @@ import { EXIT, Stop } from '../shared/exit.js';
 import { drainsNamed, targetsOf } from '../shared/locate.js';
 import { isHandled, updateAndWait } from '../shared/update-drains.js';
 
-/** Under way or about to be, or ended with changes still to undo. */
-function isCancellable(one: Drain): boolean {
-  return isActive(one) || !isHandled(one) || (one.status?.held === true && !one.status.goneTime);
+/** A drain can be cancelled while it is active or about to start, and after it has ended with changes left to undo. */
+function isCancellable(drain: Drain): boolean {
+  const hasChangesToUndo = drain.status?.held === true && !drain.status.goneTime;
+  return isActive(drain) || !isHandled(drain) || hasChangesToUndo;
 }
 
 export async function cancel(connection: Connection, selection: Selection | 'all'): Promise<void> {
@@ -25,18 +26,19 @@ export async function cancel(connection: Connection, selection: Selection | 'all
     drains = drains.filter(({ metadata }) => names.has(metadata.name));
   }
   if (drains.length === 0) terminal.note('No drains to cancel.');
-  const send = (one: Drain): Promise<Drain | undefined> =>
+  const sendCancel = (drain: Drain): Promise<Drain | undefined> =>
     retryConflicts(async () => {
-      const live = await client.get(DRAINS, one.metadata);
+      const live = await client.get(DRAINS, drain.metadata);
       if (!live || !isCancellable(live)) return live;
       return client.patch(DRAINS, live, { spec: { command: { action: 'Cancel', id: randomUUID() } } });
     });
-  const settled = ({ status }: Drain): boolean => !status?.held || status.leavingTime !== undefined;
-  const views = await updateAndWait(connection, drains, send, settled);
-  const late = views.find(({ phase, goneTime }) => !goneTime && /Queued|Draining|Drained/.test(phase));
-  if (late)
+  // A node that is being deleted stays cordoned, so there is no undo to wait for.
+  const isDone = ({ status }: Drain): boolean => !status?.held || status.leavingTime !== undefined;
+  const views = await updateAndWait(connection, drains, sendCancel, isDone);
+  const tooLate = views.find(({ phase, goneTime }) => !goneTime && /Queued|Draining|Drained/.test(phase));
+  if (tooLate)
     throw new Stop(
       EXIT.blocked,
-      `${describeTarget(late.target)} stays ${stateOf(late)}: its removal is under way, and cannot be taken back`,
+      `${describeTarget(tooLate.target)} stays ${stateOf(tooLate)}: its removal is under way, and cannot be taken back`,
     );
 }

@@ -11,9 +11,7 @@ const EXAMPLES: Example[] = [
 export function deleteCommand(terminal: Terminal): Subcommand {
   return new Subcommand('delete', EXAMPLES)
     .summary('delete a node, machine or statefulset once it is drained')
-    .description(
-      'Ask to delete an object, follow its drain, and ask again until the request passes or the drain fails.',
-    )
+    .description('Delete an object: follow its drain, and repeat the request until it is allowed or the drain fails.')
     .argument('<object...>', 'KIND/NAME or KIND NAME of a node, machine or statefulset')
     .addOption(maxWaitOption())
     .addCommonOptions()

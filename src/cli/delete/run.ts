@@ -15,13 +15,13 @@ export async function deleteObject(connection: Connection, named: Named): Promis
       path,
       body: { preconditions: { uid: metadata.uid } },
     });
-    if (
-      reply.status === 409 &&
-      (await connection.client.get(found.resource, metadata))?.metadata.uid !== metadata.uid
-    ) {
-      throw new Stop(EXIT.error, `${metadata.name} has been replaced by another of that name, which was not deleted`);
+    if (reply.status === 409) {
+      const live = await connection.client.get(found.resource, metadata);
+      if (live?.metadata.uid !== metadata.uid) {
+        throw new Stop(EXIT.error, `${metadata.name} has been replaced by another of that name, which was not deleted`);
+      }
     }
-    // Somebody else's request got through first.
+    // A 404 means that somebody else's delete was allowed first, which is as good as this one.
     return reply.status === 404 ? { ...reply, status: 200 } : reply;
   });
 }

@@ -11,38 +11,42 @@ import { blockedBy } from '../shared/follower.js';
 import { targetsOf } from '../shared/locate.js';
 import { updateAndWait } from '../shared/update-drains.js';
 
-type Limits = Pick<DrainSpec, 'timeout' | 'onTimeout'>;
+type TimeoutOptions = Pick<DrainSpec, 'timeout' | 'onTimeout'>;
 
-async function start({ client }: Connection, target: Target, limits: Limits): Promise<Drain> {
+async function start({ client }: Connection, target: Target, options: TimeoutOptions): Promise<Drain> {
   const name = drainName(target);
   return retryConflicts(async () => {
     const drain = await client.get(DRAINS, { name });
-    if (!drain) return client.create(DRAINS, newDrain({ target, origin: 'User', ...limits })).catch(notInstalled);
-    if (isTerminating(drain)) throw new Error(`drain/${name} is being deleted: run this again once it has gone`);
-    // An earlier attempt's Force must not come back unasked.
-    const kept = isActive(drain) || !drain.status?.phase ? {} : { timeout: null, onTimeout: null };
-    const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
-    return client.patch(DRAINS, drain, { spec: { ...kept, ...given, command: { action: 'Start', id: randomUUID() } } });
+    if (!drain) return client.create(DRAINS, newDrain({ target, origin: 'User', ...options })).catch(notInstalled);
+    if (isTerminating(drain))
+      throw new Error(`drain/${name} is being deleted: run the same command again when it has gone`);
+    // A new attempt must not inherit the timeout, or the Force, of an attempt that has ended.
+    const hasEnded = drain.status?.phase !== undefined && !isActive(drain);
+    const cleared = hasEnded ? { timeout: null, onTimeout: null } : {};
+    const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+    return client.patch(DRAINS, drain, {
+      spec: { ...cleared, ...given, command: { action: 'Start', id: randomUUID() } },
+    });
   });
 }
 
 export async function drain(
   connection: Connection,
   selection: Selection,
-  limits: Limits,
+  options: TimeoutOptions,
   wait: boolean,
 ): Promise<void> {
   const targets = await targetsOf(connection, selection);
-  const settled = (one: Drain): boolean => !isActive(one) || one.status?.phase === 'Drained';
+  const isDone = (current: Drain): boolean => !isActive(current) || current.status?.phase === 'Drained';
   const views = await updateAndWait(
     connection,
     targets,
-    (to) => start(connection, to, limits),
-    wait ? settled : undefined,
+    (target) => start(connection, target, options),
+    wait ? isDone : undefined,
   );
   if (!wait) return;
   const blocked = blockedBy(views, connection);
   if (blocked) throw blocked;
-  const lost = targets.find((target) => !views.some(({ name }) => name === drainName(target)));
-  if (lost) throw new Stop(EXIT.blocked, `somebody deleted the Drain of ${describeTarget(lost)}, which undid it`);
+  const deleted = targets.find((target) => !views.some(({ name }) => name === drainName(target)));
+  if (deleted) throw new Stop(EXIT.blocked, `somebody deleted the Drain of ${describeTarget(deleted)}, which undid it`);
 }

@@ -71,9 +71,9 @@ function planLines({ target, pool, dead, pods }: PlannedNode): Line[] {
   ];
 }
 
-export async function plan(connection: Connection, chosen: Selection): Promise<void> {
+export async function plan(connection: Connection, selection: Selection): Promise<void> {
   const { client, terminal } = connection;
-  const targets = await targetsOf(connection, chosen);
+  const targets = await targetsOf(connection, selection);
   const [policy, home = 'draingate'] = await Promise.all([readPolicy(client), findNamespace(client)]);
   const nodes: PlannedNode[] = [];
   for (const target of targets) nodes.push(await planOne(connection, target, policy, home));

@@ -10,9 +10,9 @@ const EXAMPLES: Example[] = [
 
 export function scaleCommand(terminal: Terminal): Subcommand {
   return new Subcommand('scale', EXAMPLES)
-    .summary('scale a pool or statefulset once its victims are drained')
+    .summary('scale a pool or statefulset once what it removes is drained')
     .description(
-      'Ask for a replica count, follow the drains, and ask again until the request passes or a drain fails. It stops if somebody else changes the count meanwhile.',
+      'Set a replica count: follow the drains, and repeat the request until it is allowed or a drain fails. It stops if somebody else changes the count meanwhile.',
     )
     .argument('<object...>', 'KIND/NAME or KIND NAME of a machinedeployment, machineset, nodepool or statefulset')
     .requiredOption('--replicas <count>', 'the new count', replicasOption)

@@ -13,14 +13,19 @@ export async function scale(connection: Connection, named: Named, replicas: numb
   const found = await find(connection, named);
   const { uid, name } = found.object.metadata;
   const path = pathOf(found.resource, found.object.metadata, 'scale');
-  let first: number | undefined;
+  let initial: number | undefined;
   await requestRemoval(connection, found, replicas, async () => {
     const { metadata, spec } = await client.call<Scale>({ method: 'GET', path });
     const current = spec?.replicas ?? 0;
-    first ??= current;
-    // A drain can take an hour, and the count was chosen for the object as it was before.
-    if (metadata.uid !== uid || (current !== first && current !== replicas)) {
-      throw new Stop(EXIT.error, `somebody else has set ${name} to ${current} meanwhile: run this again to overrule`);
+    initial ??= current;
+    // A drain can take an hour, and the user chose the count for the object as it was when the command began.
+    const replaced = metadata.uid !== uid;
+    const rescaled = current !== initial && current !== replicas;
+    if (replaced || rescaled) {
+      throw new Stop(
+        EXIT.error,
+        `somebody else has set ${name} to ${current} meanwhile: run the same command again to overrule`,
+      );
     }
     const body = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { replicas } };
     return client.send({ method: 'PATCH', path, body });

@@ -19,17 +19,18 @@ export type Kind = keyof typeof KINDS;
 
 export interface Named {
   kind: Kind;
-  /** The API groups to look in: all that have the kind, unless one was written. */
+  /** The API groups to search: the one that the user named, or else all that have the kind. */
   groups: string[];
   name: string;
 }
 
 function kindOf(word: string): Omit<Named, 'name'> | undefined {
-  const [resource, ...rest] = word.toLowerCase().split('.');
+  const [resource, ...groupParts] = word.toLowerCase().split('.');
+  const writtenGroup = groupParts.join('.');
   for (const [kind, { plural, short, groups }] of Object.entries(KINDS)) {
-    const chosen = groups.filter((group) => rest.length === 0 || (group && group === rest.join('.')));
+    const matching = groupParts.length === 0 ? groups : groups.filter((group) => group && group === writtenGroup);
     const spellings = [kind.toLowerCase(), plural, short];
-    if (spellings.includes(resource ?? '') && chosen.length > 0) return { kind: kind as Kind, groups: chosen };
+    if (spellings.includes(resource ?? '') && matching.length > 0) return { kind: kind as Kind, groups: matching };
   }
   return undefined;
 }
@@ -37,20 +38,21 @@ function kindOf(word: string): Omit<Named, 'name'> | undefined {
 /** Reads `KIND/NAME…` and `KIND NAME…`. Where `bareNodes` allows it, a name without a kind is a node's. */
 export function parseNames(words: readonly string[], allowed: readonly Kind[], bareNodes = true): Named[] {
   const kinds = allowed.map((kind) => kind.toLowerCase()).join(', ');
-  const accept = (word: string): Omit<Named, 'name'> => {
+  const requireKind = (word: string): Omit<Named, 'name'> => {
     const found = kindOf(word);
     if (found && allowed.includes(found.kind)) return found;
     throw new Stop(EXIT.usage, `${JSON.stringify(word)} is not a kind that this command takes: use ${kinds}`);
   };
   const [first = '', ...rest] = words;
-  const shared = kindOf(first) && accept(first);
-  return (shared ? rest : words).map((word) => {
+  const leadingKind = kindOf(first) && requireKind(first);
+  return (leadingKind ? rest : words).map((word) => {
     const slash = word.indexOf('/');
-    if (shared && slash >= 0) throw new Stop(EXIT.usage, `${first} ${word} names its kind twice: write ${word} alone`);
-    if (!shared && slash < 0 && !bareNodes) {
+    if (leadingKind && slash >= 0)
+      throw new Stop(EXIT.usage, `${first} ${word} names its kind twice: write ${word} alone`);
+    if (!leadingKind && slash < 0 && !bareNodes) {
       throw new Stop(EXIT.usage, `${JSON.stringify(word)} needs a kind: write KIND/NAME, with one of ${kinds}`);
     }
-    const kind = shared ?? accept(slash < 0 ? 'node' : word.slice(0, slash));
+    const kind = leadingKind ?? requireKind(slash < 0 ? 'node' : word.slice(0, slash));
     const name = word.slice(slash + 1);
     if (!/^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/.test(name)) {
       throw new Stop(EXIT.usage, `${JSON.stringify(name)} is not a name: names hold a-z, 0-9, "-" and "."`);
@@ -72,8 +74,8 @@ export function parseSelection(words: readonly string[], allowed: readonly Kind[
   const names = parseNames(words, selector === undefined ? allowed : ['Node']);
   if (selector === undefined && names.length > 0) return { names };
   if (selector !== undefined && names.length === 0) return { selector };
-  const fault = selector === undefined ? 'nothing is named' : 'both names and a selector are given';
-  throw new Stop(EXIT.usage, `${fault}: write NODE, KIND/NAME or -l SELECTOR`);
+  const problem = selector === undefined ? 'nothing is named' : 'both names and a selector are given';
+  throw new Stop(EXIT.usage, `${problem}: write NODE, KIND/NAME or -l SELECTOR`);
 }
 
 export function durationOption(text: string): string {
@@ -90,15 +92,17 @@ export function replicasOption(text: string): number {
   throw new InvalidArgumentError('It must be a whole number, 0 or more.');
 }
 
-/** An unset shell variable must not select every node, or another cluster than was meant. */
+/** An unset shell variable must not select every node, or the wrong cluster. */
 export function nonEmptyOption(text: string): string {
   if (text.trim() !== '') return text;
   throw new InvalidArgumentError('It is empty.');
 }
 
-/** A duration before now, a day in UTC, or a time with its zone. */
-export function momentOption(text: string, now: number): number {
-  const date = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/.test(text) ? Date.parse(text) : NaN;
+const DAY_OR_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
+
+/** Parses a duration before now, a day in UTC, or a time with its zone. */
+export function timeOption(text: string, now: number): number {
+  const date = DAY_OR_TIME.test(text) ? Date.parse(text) : NaN;
   try {
     return Number.isNaN(date) ? now - parseDuration(text) : date;
   } catch {

@@ -19,7 +19,7 @@ export interface CommonOptions extends CredentialOptions {
   maxWait?: string;
 }
 
-/** What a command has to work with. */
+/** The cluster that a command acts on, and the flags that all such commands share. */
 export interface Connection {
   /** With the caller's credentials. Its signal aborts with a Stop on Ctrl-C. */
   client: KubeClient;
@@ -32,12 +32,12 @@ export interface Connection {
   suggest: (command: string) => string;
 }
 
-function quoted(word: string): string {
+function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** A blocker is worded for the server, which has other rights than the caller and tries again by itself. */
-export function inCallersTerms(error: unknown): unknown {
+/** Rewords a blocker for the command line. Its own message assumes the server's rights and the server's retries. */
+export function rewordForCaller(error: unknown): unknown {
   if (!(error instanceof BlockedError)) return error;
   const { reason, message } = error.blocker;
   const subject = describeSubject(error.blocker);
@@ -47,7 +47,7 @@ export function inCallersTerms(error: unknown): unknown {
 }
 
 /** Adds the next step to the errors that any call can end in. */
-function explain(error: unknown, server: string): unknown {
+function withRemedy(error: unknown, server: string): unknown {
   const { code, type } = error as { code?: unknown; type?: unknown };
   const message = messageOf(error);
   if (hasStatus(error, 401)) return new Error(`${server} rejects your credentials: log in again, or check --context`);
@@ -61,7 +61,7 @@ function explain(error: unknown, server: string): unknown {
     const cause = typeof code === 'string' ? code : message;
     return new Error(`cannot reach ${server} (${cause}): check the network, --kubeconfig and --context`);
   }
-  return inCallersTerms(error);
+  return rewordForCaller(error);
 }
 
 /** Runs a command's work against the cluster, and closes whatever it opened. */
@@ -72,15 +72,15 @@ export async function withCluster(
 ): Promise<void> {
   const config = findCredentials(options, process.env);
   await terminal.enableLiveDisplay();
-  const life = childOf();
-  const interrupt = (): void => life.abort(new Stop(EXIT.interrupted, 'interrupted'));
+  const lifetime = childOf();
+  const interrupt = (): void => lifetime.abort(new Stop(EXIT.interrupted, 'interrupted'));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   const flags = (['kubeconfig', 'context'] as const).flatMap((flag) =>
-    options[flag] === undefined ? [] : [`--${flag}`, quoted(options[flag])],
+    options[flag] === undefined ? [] : [`--${flag}`, shellQuote(options[flag])],
   );
   try {
     await work({
-      client: new KubeClient(connect(config), systemClock, life.signal),
+      client: new KubeClient(connect(config), systemClock, lifetime.signal),
       namespace: options.namespace ?? config.getContextObject(config.getCurrentContext())?.namespace ?? 'default',
       terminal,
       json: options.output === 'json',
@@ -88,15 +88,15 @@ export async function withCluster(
       suggest: (command) => ['draingate', command, ...flags].join(' '),
     });
   } catch (error) {
-    throw explain(error, config.getCurrentCluster()?.server ?? 'the API server');
+    throw withRemedy(error, config.getCurrentCluster()?.server ?? 'the API server');
   } finally {
     terminal.draw([]);
-    life.abort(new Error('the command has ended'));
+    lifetime.abort(new Error('the command has ended'));
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   }
 }
 
-/** For a call on Drains that can be a 404 only because their definition is missing. */
+/** Handles the error of a call on Drains for which a 404 can only mean that the CRD is missing. */
 export function notInstalled(error: unknown): never {
   if (!hasStatus(error, 404)) throw error;
   throw new Error('draingate is not installed in this cluster: apply manifests/install.yaml, or check --context');
@@ -106,7 +106,7 @@ export async function listDrains(client: KubeClient): Promise<Drain[]> {
   return (await client.list(DRAINS).catch(notInstalled)).items;
 }
 
-/** The defaults where there is no policy, or no draingate yet. */
+/** Returns the defaults if there is no policy, or draingate is not installed. */
 export async function readPolicy(client: KubeClient): Promise<Policy> {
   return withDefaults((await client.get(POLICIES, { name: POLICY_NAME }))?.spec);
 }

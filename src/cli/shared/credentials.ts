@@ -10,14 +10,14 @@ export interface CredentialOptions {
   context?: string;
 }
 
-/** One of several files may hold only a part of a configuration. */
+/** Reads one file of KUBECONFIG, which may hold only a part of the configuration. */
 function readPart(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(file);
     return config;
   } catch {
-    // This fails too, but in words that quote no credential.
+    // client-node's error can quote a credential. readKubeconfig fails too, with a message that does not.
     return readKubeconfig(file);
   }
 }
@@ -52,11 +52,9 @@ export function findCredentials({ kubeconfig, context }: CredentialOptions, env:
   const name = config.getCurrentContext();
   const known = config.getContexts().map((one) => one.name);
   const source = files.length > 0 ? `the kubeconfig ${files.join(delimiter)}` : "the pod's service account";
-  const fault = !name
-    ? 'has no current context'
-    : known.includes(name)
-      ? `has no cluster for the context ${JSON.stringify(name)}`
-      : `has no context ${JSON.stringify(name)}`;
+  let problem = `has no context ${JSON.stringify(name)}`;
+  if (!name) problem = 'has no current context';
+  else if (known.includes(name)) problem = `has no cluster for the context ${JSON.stringify(name)}`;
   const remedy = known.length > 0 ? `pass --context with one of ${firstFew(known, 5)}` : 'pass another --kubeconfig';
-  throw new Error(`${source} ${fault}: ${remedy}`);
+  throw new Error(`${source} ${problem}: ${remedy}`);
 }

@@ -58,16 +58,17 @@ export function headline(view: DrainView, now?: number): { text: string; style?:
 
 export function blockerLines({ blockers, moreBlockers, error }: DrainView, shown = Infinity): string[] {
   const more = moreBlockers + Math.max(0, blockers.length - shown);
+  const errorIsNew = error && !blockers.some(({ message }) => message === error);
   return [
     ...blockers
       .slice(0, shown)
       .map((blocker) => `  ${describeSubject(blocker)}: ${blocker.reason}. ${blocker.message}`),
     ...(more > 0 ? [`  and ${count(more, 'more blocker')}`] : []),
-    ...(error && !blockers.some(({ message }) => message === error) ? [`  Error: ${error}`] : []),
+    ...(errorIsNew ? [`  Error: ${error}`] : []),
   ];
 }
 
-/** How a drain stands at the end of a command. */
+/** A drain's state and all of its blockers, for the end of a command. */
 export function summary(view: DrainView): Line[] {
   return [headline(view), ...blockerLines(view)];
 }

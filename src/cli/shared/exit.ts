@@ -25,7 +25,7 @@ export class Stop extends Error {
 
 /** Writes the one line for an error, and returns the exit code. */
 export function report(error: unknown, stderr: { write(text: string): unknown }): ExitCode {
-  // Commander has had its say already.
+  // Commander has already printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
   stderr.write(`draingate: ${messageOf(error)}\n`);
   return error instanceof Stop ? error.code : EXIT.error;

@@ -12,10 +12,10 @@ import type { Line } from './terminal.js';
 
 const BLOCKERS_SHOWN = 5;
 const REDRAW_MS = 1000;
-const UNANSWERED_MS = 10_000;
-const OUT_OF_TOUCH_MS = 120_000;
+const WARN_UNHANDLED_AFTER_MS = 10_000;
+const MAX_DISCONNECTED_MS = 120_000;
 
-/** The error for drains that did not finish. A failure comes before the cancellations that it caused. */
+/** The error for drains that did not finish. If one failed, the cancellations that its failure caused are left out. */
 export function blockedBy(views: readonly DrainView[], { suggest }: Connection): Stop | undefined {
   const failed = views.filter(({ phase }) => phase === 'Failed');
   const ended = failed.length > 0 ? failed : views.filter(({ phase }) => phase === 'Cancelled');
@@ -32,9 +32,9 @@ export class Follower {
   /** The Drains that the command waits on now. */
   names: string[] = [];
   private readonly notifier: Notifier;
-  private readonly said = new Map<string, Set<string>>();
-  private lastAnswer: number;
-  private lastTouch: number;
+  private readonly printed = new Map<string, Set<string>>();
+  private lastAllHandled: number;
+  private lastConnected: number;
 
   constructor(
     private readonly connection: Connection,
@@ -43,7 +43,7 @@ export class Follower {
     const { client } = connection;
     this.drains = new Informer(client, DRAINS);
     this.notifier = new Notifier(client.clock);
-    this.lastAnswer = this.lastTouch = client.clock.now();
+    this.lastAllHandled = this.lastConnected = client.clock.now();
     this.drains.subscribe((current, previous) => {
       if (this.names.includes((current ?? previous)?.metadata.name ?? '')) this.notifier.notify();
     });
@@ -53,36 +53,40 @@ export class Follower {
     return this.names.flatMap((name) => this.drains.get(name) ?? []);
   }
 
-  /** Shows progress, and sleeps until a Drain changes or a moment has passed. Throws when the wait is over. */
-  async pause(answered: (drain: Drain) => boolean, longestMs = REDRAW_MS): Promise<void> {
+  /** Shows progress, and waits up to a second for a Drain to change. Throws on Ctrl-C or when --max-wait runs out. */
+  async waitForChange(isHandled: (drain: Drain) => boolean, longestMs = REDRAW_MS): Promise<void> {
     const { client, waitUntil } = this.connection;
     const now = client.clock.now();
-    if (!this.drains.error) this.lastTouch = now;
-    else if (now - this.lastTouch > OUT_OF_TOUCH_MS) throw this.drains.error;
-    if (this.current().every(answered)) this.lastAnswer = now;
-    this.show(viewsOf(this.current().filter(answered)), now);
+    if (!this.drains.error) this.lastConnected = now;
+    else if (now - this.lastConnected > MAX_DISCONNECTED_MS) throw this.drains.error;
+    if (this.current().every(isHandled)) this.lastAllHandled = now;
+    this.show(viewsOf(this.current().filter(isHandled)), now);
     if (now >= waitUntil) throw new Stop(EXIT.stillRunning, '--max-wait ran out');
     await this.notifier.wait(Math.min(longestMs, REDRAW_MS, waitUntil - now), client.signal);
     client.signal.throwIfAborted();
   }
 
-  /** Says, for a command that ends early, what is still running, and how to cancel it. */
-  withWhatRuns(error: unknown): unknown {
-    const held = viewsOf(this.current()).filter(({ phase, goneTime }) => !goneTime && !/Failed|Cancelled/.test(phase));
-    if (held.length === 0) return error;
+  /** When a command ends early, prints the drains that continue and how to cancel them. Returns the error to throw. */
+  reportUnfinished(error: unknown): unknown {
+    const unfinished = viewsOf(this.current()).filter(
+      ({ phase, goneTime }) => !goneTime && !/Failed|Cancelled/.test(phase),
+    );
+    if (unfinished.length === 0) return error;
     const { suggest, terminal } = this.connection;
-    const list = held.map(({ name }) => `drain/${name}`).join(' ');
-    terminal.note(...held.map((view) => headline(view)), `To follow: ${suggest('status')}`);
+    const list = unfinished.map(({ name }) => `drain/${name}`).join(' ');
+    terminal.note(...unfinished.map((view) => headline(view)), `To follow: ${suggest('status')}`);
     terminal.note(`To cancel: ${suggest(`cancel ${list}`)}`);
-    if (!(error instanceof Stop) || (error.code !== EXIT.interrupted && error.code !== EXIT.stillRunning)) return error;
-    return new Stop(error.code, `${error.message}; ${held.length === 1 ? 'the drain goes' : 'the drains go'} on`);
+    const stoppedWaiting =
+      error instanceof Stop && (error.code === EXIT.interrupted || error.code === EXIT.stillRunning);
+    if (!stoppedWaiting) return error;
+    return new Stop(error.code, `${error.message}; ${unfinished.length === 1 ? 'the drain goes' : 'the drains go'} on`);
   }
 
   private warnings(now: number): string[] {
-    const { error: fault } = this.drains;
-    if (fault) return [`Out of touch with the cluster, and trying again: ${messageOf(fault)}`];
-    if (now - this.lastAnswer < UNANSWERED_MS) return this.advice(this.current());
-    return ['No coordinator has answered yet. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate'];
+    const { error } = this.drains;
+    if (error) return [`Lost the connection to the cluster, and retrying: ${messageOf(error)}`];
+    if (now - this.lastAllHandled < WARN_UNHANDLED_AFTER_MS) return this.advice(this.current());
+    return ['No coordinator has picked this up yet. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate'];
   }
 
   private show(views: DrainView[], now: number): void {
@@ -92,18 +96,18 @@ export class Follower {
       const frame = views.flatMap((view) => [headline(view, now), ...blockerLines(view, BLOCKERS_SHOWN)]);
       return terminal.draw([...warnings.map((text): Line => ({ text, style: 'red' })), ...frame]);
     }
-    if (this.fresh('', warnings).length > 0) terminal.note(...warnings);
+    if (this.newLines('', warnings).length > 0) terminal.note(...warnings);
     for (const view of views) {
       const head = headline(view);
-      const fresh = this.fresh(view.name, [head.text, ...blockerLines(view, BLOCKERS_SHOWN)]);
-      if (fresh.length > 0) terminal.note(head, ...fresh.filter((line) => line !== head.text));
+      const changed = this.newLines(view.name, [head.text, ...blockerLines(view, BLOCKERS_SHOWN)]);
+      if (changed.length > 0) terminal.note(head, ...changed.filter((line) => line !== head.text));
     }
   }
 
-  /** In a pipe, only what has changed is worth a line. */
-  private fresh(topic: string, lines: string[]): string[] {
-    const before = this.said.get(topic);
-    this.said.set(topic, new Set(lines));
+  /** Returns the lines that the last call for this topic did not have. Without a terminal, only changes are printed. */
+  private newLines(topic: string, lines: string[]): string[] {
+    const before = this.printed.get(topic);
+    this.printed.set(topic, new Set(lines));
     return lines.filter((line) => !before?.has(line));
   }
 }

@@ -3,7 +3,7 @@ import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { resource, type Resource } from '../../kube/resources.js';
 
-/** One object of an installation. Its names are fixed, since a cluster has one gate. */
+/** One object of an installation. Its names are fixed, since a cluster has only one installation. */
 export interface Part<T = KubeObject> {
   kind: string;
   resource: Resource<T>;
@@ -16,7 +16,7 @@ function part<T = KubeObject>(apiVersion: string, kind: string, name = INSTALLAT
   return { kind, resource: resource(apiVersion, plural), name, namespaced };
 }
 
-function local<T = KubeObject>(apiVersion: string, kind: string, name = INSTALLATION_NAME): Part<T> {
+function namespacedPart<T = KubeObject>(apiVersion: string, kind: string, name = INSTALLATION_NAME): Part<T> {
   return part(apiVersion, kind, name, true);
 }
 
@@ -27,31 +27,34 @@ type Webhook = KubeObject & { webhooks?: { clientConfig: { service?: { namespace
 type Binding = KubeObject & { subjects?: { namespace?: string }[] };
 
 export const WEBHOOK = part<Webhook>(ADMISSION, 'ValidatingWebhookConfiguration');
-export const DEPLOYMENT = local<KubeObject & { spec?: { replicas?: number } }>('apps/v1', 'Deployment');
+export const DEPLOYMENT = namespacedPart<KubeObject & { spec?: { replicas?: number } }>('apps/v1', 'Deployment');
 const BINDING = part<Binding>(RBAC, 'ClusterRoleBinding');
 
-/** What the chart can install besides the webhook and the namespace. The binding that tells the namespace is last. */
+/**
+ * What the chart can install besides the webhook and the namespace.
+ * The ClusterRoleBinding is deleted last, because a second run of `uninstall` finds the namespace from it.
+ */
 export const INSTALLED: Part[] = [
   part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-bypass'),
   part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-bypass'),
   DEPLOYMENT,
-  local('coordination.k8s.io/v1', 'Lease'),
-  local('v1', 'Secret', 'draingate-tls'),
-  local('v1', 'Service'),
-  local('policy/v1', 'PodDisruptionBudget'),
-  local('networking.k8s.io/v1', 'NetworkPolicy'),
-  local('monitoring.coreos.com/v1', 'ServiceMonitor'),
-  local('monitoring.coreos.com/v1', 'PrometheusRule'),
+  namespacedPart('coordination.k8s.io/v1', 'Lease'),
+  namespacedPart('v1', 'Secret', 'draingate-tls'),
+  namespacedPart('v1', 'Service'),
+  namespacedPart('policy/v1', 'PodDisruptionBudget'),
+  namespacedPart('networking.k8s.io/v1', 'NetworkPolicy'),
+  namespacedPart('monitoring.coreos.com/v1', 'ServiceMonitor'),
+  namespacedPart('monitoring.coreos.com/v1', 'PrometheusRule'),
   part('scheduling.k8s.io/v1', 'PriorityClass'),
   part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'drains.draingate.io'),
   part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'drainpolicies.draingate.io'),
-  // Helm leaves a hook that failed.
-  local('batch/v1', 'Job', 'draingate-uninstall'),
+  // Helm does not delete the objects of a hook that failed.
+  namespacedPart('batch/v1', 'Job', 'draingate-uninstall'),
   part(RBAC, 'ClusterRoleBinding', 'draingate-uninstall'),
   ...['draingate-uninstall', 'draingate'].flatMap((name) => [
-    local(RBAC, 'RoleBinding', name),
-    local(RBAC, 'Role', name),
-    local('v1', 'ServiceAccount', name),
+    namespacedPart(RBAC, 'RoleBinding', name),
+    namespacedPart(RBAC, 'Role', name),
+    namespacedPart('v1', 'ServiceAccount', name),
     part(RBAC, 'ClusterRole', name),
   ]),
   part(RBAC, 'ClusterRole', 'draingate-bypass'),
@@ -60,18 +63,18 @@ export const INSTALLED: Part[] = [
   BINDING,
 ];
 
-export function readPart<T>(client: KubeClient, which: Part<T>, namespace?: string): Promise<T | undefined> {
-  return client.get(which.resource, { name: which.name, namespace: which.namespaced ? namespace : undefined });
+export function readPart<T>(client: KubeClient, object: Part<T>, namespace?: string): Promise<T | undefined> {
+  return client.get(object.resource, { name: object.name, namespace: object.namespaced ? namespace : undefined });
 }
 
-/** Where draingate is installed, if that is there to be read and the caller may read it. */
+/** draingate's namespace. Undefined if the webhook and the ClusterRoleBinding are both missing or forbidden. */
 export async function findNamespace(client: KubeClient): Promise<string | undefined> {
-  const unlessForbidden = (error: unknown): undefined => {
+  const ignoreForbidden = (error: unknown): undefined => {
     if (!hasStatus(error, 403)) throw error;
   };
-  const webhook = await readPart(client, WEBHOOK).catch(unlessForbidden);
+  const webhook = await readPart(client, WEBHOOK).catch(ignoreForbidden);
   return (
     webhook?.webhooks?.[0]?.clientConfig.service?.namespace ??
-    (await readPart(client, BINDING).catch(unlessForbidden))?.subjects?.[0]?.namespace
+    (await readPart(client, BINDING).catch(ignoreForbidden))?.subjects?.[0]?.namespace
   );
 }

@@ -24,7 +24,7 @@ export function clustersOf({ client }: Connection): Clusters {
   return createClusters({ client, namespace: INSTALLATION_NAME, connect });
 }
 
-/** A group's preferred version comes first, and need not have every kind of the group. */
+/** A group's versions, the preferred one first. The preferred version may lack some of the group's kinds. */
 export async function versionsOf(client: KubeClient, group: string): Promise<string[]> {
   if (group === '') return ['v1'];
   try {
@@ -39,8 +39,8 @@ export async function versionsOf(client: KubeClient, group: string): Promise<str
   }
 }
 
-export async function find({ client, namespace: space }: Connection, { kind, groups, name }: Named): Promise<Found> {
-  const id = { kind, namespace: kind === 'Node' || kind === 'Drain' ? undefined : space, name };
+export async function find({ client, namespace }: Connection, { kind, groups, name }: Named): Promise<Found> {
+  const id = { kind, namespace: kind === 'Node' || kind === 'Drain' ? undefined : namespace, name };
   const inGroup = async (group: string): Promise<Found[]> => {
     for (const apiVersion of await versionsOf(client, group)) {
       const served = resource(apiVersion, KINDS[kind].plural);
@@ -49,8 +49,8 @@ export async function find({ client, namespace: space }: Connection, { kind, gro
     }
     return [];
   };
-  const tries = await Promise.allSettled(groups.map(inGroup));
-  const [found, other] = tries.flatMap((tried) => (tried.status === 'fulfilled' ? tried.value : []));
+  const lookups = await Promise.allSettled(groups.map(inGroup));
+  const [found, other] = lookups.flatMap((lookup) => (lookup.status === 'fulfilled' ? lookup.value : []));
   const word = kind.toLowerCase();
   if (other)
     throw new Stop(
@@ -58,7 +58,7 @@ export async function find({ client, namespace: space }: Connection, { kind, gro
       `two groups have a ${word} ${name}: write ${word}.${groups[0]}/${name} or ${word}.${groups[1]}/${name}`,
     );
   if (found) return found;
-  const failed = tries.find((tried) => tried.status === 'rejected');
+  const failed = lookups.find((lookup) => lookup.status === 'rejected');
   if (failed) throw failed.reason;
   const where = id.namespace ? ` in namespace ${id.namespace}: check the name, -n` : ': check the name';
   throw new Error(`there is no ${word} ${name}${where} and --context`);
@@ -73,51 +73,49 @@ async function targetOf(connection: Connection, named: Named): Promise<Target> {
   throw new Error(`machine ${id.name} has no node, so there is nothing to drain and its deletion is not held`);
 }
 
-/** Every name is checked before anything is done to the first. */
-export async function targetsOf(connection: Connection, chosen: Selection): Promise<Target[]> {
-  if ('selector' in chosen) {
-    const { items } = await connection.client.list(NODES, { labelSelector: chosen.selector }, ({ metadata }) => ({
+/** Resolves every name first, so that a wrong name stops the command before it has changed anything. */
+export async function targetsOf(connection: Connection, selection: Selection): Promise<Target[]> {
+  if ('selector' in selection) {
+    const { items } = await connection.client.list(NODES, { labelSelector: selection.selector }, ({ metadata }) => ({
       metadata,
     }));
-    if (items.length === 0) throw new Error(`no node matches ${chosen.selector}: see kubectl get nodes --show-labels`);
+    if (items.length === 0)
+      throw new Error(`no node matches ${selection.selector}: see kubectl get nodes --show-labels`);
     return items.map(({ metadata: { name } }) => ({ kind: 'Node', name }));
   }
   const targets = new Map<string, Target>();
-  for (const named of chosen.names) {
+  for (const named of selection.names) {
     const target = await targetOf(connection, named);
     targets.set(drainName(target), target);
   }
   return [...targets.values()];
 }
 
-/** A Drain outlives its target, so the target is read only for a Machine that no Drain remembers. */
-export async function drainsNamed(connection: Connection, names: readonly Named[], all: Drain[]): Promise<Drain[]> {
+function isDrainOfMachine({ status }: Drain, { name, groups }: Named, namespace: string): boolean {
+  const machine = status?.machine ?? status?.lastRequest?.machine;
+  if (machine?.name !== name || machine.namespace !== namespace) return false;
+  return groups.includes(providerOf(machine.apiVersion).group);
+}
+
+/** A Drain outlives its target, so the only object that is read is a Machine that no Drain names. */
+async function findDrain(connection: Connection, named: Named, all: Drain[]): Promise<Drain> {
   const { namespace, suggest } = connection;
-  const drains = new Set<Drain>();
-  for (const named of names) {
-    const { kind, name, groups } = named;
-    const remembers = ({ status }: Drain): boolean => {
-      const machine = status?.machine ?? status?.lastRequest?.machine;
-      return (
-        machine?.name === name &&
-        machine.namespace === namespace &&
-        groups.includes(providerOf(machine.apiVersion).group)
-      );
-    };
-    let drain = all.find(kind === 'Machine' ? remembers : ({ metadata }) => kind === 'Drain' && metadata.name === name);
-    let subject = `named ${name}`;
-    if (!drain && kind !== 'Drain') {
-      const target: Target =
-        kind === 'Node'
-          ? { kind, name }
-          : kind === 'Pod'
-            ? { kind, namespace, name }
-            : await targetOf(connection, named);
-      drain = all.find(({ metadata }) => metadata.name === drainName(target));
-      subject = `of ${describeTarget(target)}`;
-    }
+  const { kind, name } = named;
+  const byName = (wanted: string, subject: string): Drain => {
+    const drain = all.find(({ metadata }) => metadata.name === wanted);
     if (!drain) throw new Error(`there is no drain ${subject}: see ${suggest('status --all')}`);
-    drains.add(drain);
-  }
+    return drain;
+  };
+  const byTarget = (target: Target): Drain => byName(drainName(target), `of ${describeTarget(target)}`);
+
+  if (kind === 'Drain') return byName(name, `named ${name}`);
+  if (kind === 'Node') return byTarget({ kind, name });
+  if (kind === 'Pod') return byTarget({ kind, namespace, name });
+  return all.find((drain) => isDrainOfMachine(drain, named, namespace)) ?? byTarget(await targetOf(connection, named));
+}
+
+export async function drainsNamed(connection: Connection, names: readonly Named[], all: Drain[]): Promise<Drain[]> {
+  const drains = new Set<Drain>();
+  for (const named of names) drains.add(await findDrain(connection, named, all));
   return [...drains];
 }

@@ -75,7 +75,7 @@ const auditRecord = z.object({
   user: z.string().describe('Who asked.'),
   operation: z.string().describe('DELETE, UPDATE, or CREATE for an eviction.'),
   requestKind: z.string().describe('The kind of object that the request was for.'),
-  object: object.describe("From a log, the request's object. From the Drains, the victim."),
+  object: object.describe("From a log, the request's object. From the Drains, the node or member that was drained."),
   verdict: z.string().describe('Denied; from a log also WouldDeny and Passed.'),
   count: z.int().describe('How many times.'),
   firstTime: time.describe('The first time.'),
@@ -88,7 +88,7 @@ const auditRecord = z.object({
     .describe(
       "From a log: Allowed, Passed, or Open if the log shows neither. From the Drains: Removed, or the Drain's phase.",
     ),
-  endTime: time.optional().describe('When it ended so.'),
+  endTime: time.optional().describe('When it ended.'),
 });
 export type AuditRecord = z.infer<typeof auditRecord>;
 

@@ -7,27 +7,30 @@ import { Stop } from './exit.js';
 import { Follower } from './follower.js';
 import type { DrainsResult, DrainView } from './results.js';
 
-const WRITES_AT_ONCE = 5;
+const CONCURRENT_WRITES = 5;
 
-/** The coordinator has run the Drain's latest command, which is ours or one that came after it. */
+/** Whether the coordinator has handled the Drain's latest command, which is this process's or a later one. */
 export function isHandled({ spec, status }: Drain): boolean {
   return spec.command ? status?.handledCommand === spec.command.id : status?.phase !== undefined;
 }
 
-/** A selection larger than maxUnavailable waits for its own drained nodes, which no amount of patience changes. */
+/** A selection larger than maxUnavailable waits for its own drained nodes, which only the user can remove. */
 export function stallAdvice(drains: readonly Drain[]): string[] {
-  const some = (phase: Phase): boolean => drains.some(({ status }) => status?.phase === phase && !status.goneTime);
+  const anyIn = (phase: Phase): boolean => drains.some(({ status }) => status?.phase === phase && !status.goneTime);
   const limited = drains.some(({ status }) => status?.phase === 'Queued' && status.reason === 'MaxUnavailable');
-  if (!limited || some('Draining') || !some('Drained')) return [];
+  if (!limited || anyIn('Draining') || !anyIn('Drained')) return [];
   return ['Drained nodes count against maxUnavailable. The rest start as you delete those, or cancel their drains.'];
 }
 
-/** Makes one write for each item, waits until every Drain has settled, and prints how they stand. */
+/**
+ * Makes one write for each item, waits until `isDone` holds for every Drain, and prints them.
+ * Without `isDone` it does not wait.
+ */
 export async function updateAndWait<T>(
   connection: Connection,
   items: readonly T[],
   write: (item: T) => Promise<Drain | undefined>,
-  settled: ((drain: Drain) => boolean) | undefined,
+  isDone: ((drain: Drain) => boolean) | undefined,
 ): Promise<DrainView[]> {
   const { terminal } = connection;
   const follower = new Follower(connection, stallAdvice);
@@ -36,13 +39,13 @@ export async function updateAndWait<T>(
     viewsOf(follower.names.flatMap((name) => results.get(name) ?? follower.drains.get(name) ?? []));
   await follower.drains.start();
   if (follower.drains.error) notInstalled(follower.drains.error);
-  // A result is kept from the moment it is seen: a denial may queue the Drain again while the others still run.
-  const keep = (drain: Drain | undefined): void => {
-    if (!drain || !follower.names.includes(drain.metadata.name) || !isHandled(drain) || !settled?.(drain)) return;
-    results.set(drain.metadata.name, drain);
+  // A finished Drain is saved as soon as it is seen, because a denial may queue it again while the others still run.
+  const saveIfDone = (drain: Drain | undefined): void => {
+    if (!drain || !follower.names.includes(drain.metadata.name)) return;
+    if (isHandled(drain) && isDone?.(drain)) results.set(drain.metadata.name, drain);
   };
-  follower.drains.subscribe(keep);
-  const limit = pLimit(WRITES_AT_ONCE);
+  follower.drains.subscribe(saveIfDone);
+  const limit = pLimit(CONCURRENT_WRITES);
   try {
     const writes = await Promise.allSettled(
       items.map((item) =>
@@ -52,19 +55,19 @@ export async function updateAndWait<T>(
         }),
       ),
     );
-    const refused = writes.find((outcome) => outcome.status === 'rejected');
-    if (refused) throw refused.reason;
-    follower.current().forEach(keep);
-    while (settled && follower.current().some(({ metadata }) => !results.has(metadata.name))) {
-      await follower.pause(isHandled);
+    const failed = writes.find((outcome) => outcome.status === 'rejected');
+    if (failed) throw failed.reason;
+    follower.current().forEach(saveIfDone);
+    while (isDone && follower.current().some(({ metadata }) => !results.has(metadata.name))) {
+      await follower.waitForChange(isHandled);
     }
   } catch (error) {
-    const explained = follower.withWhatRuns(error);
+    const explained = follower.reportUnfinished(error);
     if (connection.json && explained instanceof Stop) terminal.json({ drains: views() } satisfies DrainsResult);
     throw explained;
   }
   if (connection.json) terminal.json({ drains: views() } satisfies DrainsResult);
-  else if (settled) terminal.print(views().flatMap(summary));
+  else if (isDone) terminal.print(views().flatMap(summary));
   else terminal.print(follower.names.toSorted().map((name) => `drain/${name} requested`));
   return views();
 }

@@ -1,3 +1,4 @@
+import type { Drain } from '../../api/drain.js';
 import { describeTarget } from '../../api/names.js';
 import { count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
@@ -8,7 +9,7 @@ import { drainsNamed } from '../shared/locate.js';
 import type { DrainsResult, DrainView } from '../shared/results.js';
 import { type Line, table } from '../shared/terminal.js';
 
-function since(view: DrainView): string | undefined {
+function phaseStart(view: DrainView): string | undefined {
   if (view.phase === 'Queued') return view.queueTime;
   return view.goneTime ?? (view.phase === 'Draining' ? view.startTime : view.finishTime);
 }
@@ -28,7 +29,7 @@ export function statusLines(views: readonly DrainView[], now: number): Line[] {
   const rows = views.map((view) => [
     view.name,
     view.goneTime ? `${stateOf(view)}, gone` : stateOf(view),
-    since(view) ? formatDuration(now - instant(since(view))) : '-',
+    phaseStart(view) ? formatDuration(now - instant(phaseStart(view))) : '-',
     view.phase === 'Draining' && view.deadline ? `in ${formatDuration(instant(view.deadline) - now)}` : '-',
     view.message ?? '',
   ]);
@@ -40,12 +41,16 @@ export function statusLines(views: readonly DrainView[], now: number): Line[] {
   ];
 }
 
+/** A Drain that was cancelled, or whose target is gone, is history once its changes have been undone. */
+function isCurrent({ status = {} }: Drain): boolean {
+  const isOver = status.phase === 'Cancelled' || status.goneTime !== undefined;
+  return !isOver || status.held === true;
+}
+
 export async function status(connection: Connection, names: Named[], all: boolean): Promise<void> {
   const { client, terminal } = connection;
   const drains = await listDrains(client);
-  const current = drains.filter(
-    ({ status }) => all || status?.held || (!status?.goneTime && status?.phase !== 'Cancelled'),
-  );
+  const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
   if (connection.json) return terminal.json({ drains: views } satisfies DrainsResult);
   if (views.length > 0) terminal.print(statusLines(views, client.clock.now()));

@@ -16,7 +16,7 @@ export function uninstallCommand(terminal: Terminal): Subcommand {
     )
     .option('--yes', 'do it; without this it only says what it would do')
     .option('--keep-installation', 'leave what the manifests installed, apart from the webhook, to Helm or GitOps')
-    .addOption(maxWaitOption('how long to wait for victims that are being removed').default('2m'))
+    .addOption(maxWaitOption('how long to wait for nodes and members that are being removed').default('2m'))
     .addCommonOptions("draingate's namespace (default: found from the webhook)")
     .action(async (options: CommonOptions & UninstallOptions) => {
       const { uninstall } = await import('./run.js');

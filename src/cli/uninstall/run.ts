@@ -6,7 +6,7 @@ import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { LEASES } from '../../kube/lease.js';
 import { NAMESPACES, PODS } from '../../kube/resources.js';
-import { type Connection, inCallersTerms } from '../shared/connection.js';
+import { type Connection, rewordForCaller } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../shared/installation.js';
 import { type Step, Leftovers } from './leftovers.js';
@@ -22,30 +22,34 @@ export interface UninstallOptions {
 const NAME_LABEL = 'app.kubernetes.io/name';
 const POLL_MS = 500;
 const STOP_MS = 30_000;
-/** With no pod left only a server run by hand can hold the Lease, and it would have renewed twice in this time. */
-const PODLESS_QUIET_MS = 5000;
+/** With no pod left, only a server run outside the cluster can hold the Lease. It would renew twice in this time. */
+const LEASE_EXPIRY_WITHOUT_PODS_MS = 5000;
 
-/** Two undoing at once would do no harm, but a cordon of the server's could land after our undo. */
+/** Waits until no coordinator runs. One that still ran could cordon a node after this command had uncordoned it. */
 export async function coordinatorStopped(client: KubeClient, namespace: string): Promise<void> {
   const { clock, signal } = client;
-  const began = clock.now();
-  for (let seen = { version: '', since: began }; ; await pause(clock, POLL_MS, signal)) {
-    const { items } = await client.list(PODS, { namespace, labelSelector: `${NAME_LABEL}=${INSTALLATION_NAME}` });
+  const deadline = clock.now() + STOP_MS;
+  let lastRenewal = { version: '', seenAt: clock.now() };
+  for (;;) {
+    const { items: pods } = await client.list(PODS, { namespace, labelSelector: `${NAME_LABEL}=${INSTALLATION_NAME}` });
     const lease = await client.get(LEASES, { namespace, name: INSTALLATION_NAME });
     const { holderIdentity, leaseDurationSeconds = 15 } = lease?.spec ?? {};
     const version = lease?.metadata.resourceVersion ?? '';
-    if (version !== seen.version) seen = { version, since: clock.now() };
-    const quietMs = items.length > 0 ? leaseDurationSeconds * 1000 : PODLESS_QUIET_MS;
-    const free = !holderIdentity || clock.now() - seen.since > quietMs;
-    const late = clock.now() - began > STOP_MS;
-    if (free && (late || items.every((pod) => isTerminating(pod) || isFinished(pod)))) return;
-    if (late && seen.since > began + STOP_MS) {
-      throw new Error(`${holderIdentity} still coordinates: stop it, and whatever scales it up, then run this again`);
+    if (version !== lastRenewal.version) lastRenewal = { version, seenAt: clock.now() };
+
+    const expiryMs = pods.length > 0 ? leaseDurationSeconds * 1000 : LEASE_EXPIRY_WITHOUT_PODS_MS;
+    const leaseIsFree = !holderIdentity || clock.now() - lastRenewal.seenAt > expiryMs;
+    const podsAreStopping = pods.every((pod) => isTerminating(pod) || isFinished(pod));
+    if (leaseIsFree && (podsAreStopping || clock.now() > deadline)) return;
+    if (lastRenewal.seenAt > deadline) {
+      const remedy = 'stop it, and whatever scales it up, then run the same command again';
+      throw new Error(`${holderIdentity} still coordinates: ${remedy}`);
     }
+    await pause(clock, POLL_MS, signal);
   }
 }
 
-/** The namespace goes only if the manifest made it and nobody else runs anything in it. */
+/** The namespace is deleted only if the manifest created it and it holds no other pods. */
 async function namespaceSteps(client: KubeClient, name: string): Promise<Step[]> {
   const namespace = await client.get(NAMESPACES, { name });
   if (!namespace || isTerminating(namespace)) return [];
@@ -90,8 +94,9 @@ const VERBS: Record<string, [string, string]> = {
 
 function stepLine({ action, object: { kind, namespace, name }, state, message }: StepResult): Line {
   const [verb, past] = VERBS[action] ?? [action, action];
-  const lead = { Planned: `would ${verb}`, Done: past, Failed: `could not ${verb}` }[state];
-  const text = `${lead} ${kind.toLowerCase()}/${name}${namespace ? ` in ${namespace}` : ''}${message ? `: ${message}` : ''}`;
+  const prefix = { Planned: `would ${verb}`, Done: past, Failed: `could not ${verb}` }[state];
+  const subject = `${kind.toLowerCase()}/${name}${namespace ? ` in ${namespace}` : ''}`;
+  const text = `${prefix} ${subject}${message ? `: ${message}` : ''}`;
   return { text, style: state === 'Failed' ? 'red' : undefined };
 }
 
@@ -104,66 +109,69 @@ export async function uninstall(connection: Connection, options: UninstallOption
   }
   const results: StepResult[] = [];
   const record = ({ action, object, message }: Step, state: StepResult['state'], error?: unknown): void => {
-    const result = { action, object, state, message: state === 'Failed' ? messageOf(inCallersTerms(error)) : message };
+    const result = { action, object, state, message: state === 'Failed' ? messageOf(rewordForCaller(error)) : message };
     results.push(result);
     if (!json) terminal.print([stepLine(result)]);
   };
-  const inOrder = async (steps: Step[]): Promise<void> => {
+  const runInOrder = async (steps: Step[]): Promise<void> => {
     for (const step of steps) {
       if (options.yes) await step.run();
       record(step, options.yes ? 'Done' : 'Planned');
     }
   };
-  /** One that fails holds up no other. Those whose victim is on its way out are tried again until time is up. */
-  const undo = async (steps: Step[]): Promise<void> => {
-    if (!options.yes) return inOrder(steps);
+  /** A step that fails does not stop the others. A step whose target is being removed is retried until --max-wait. */
+  const runUndoSteps = async (steps: Step[]): Promise<void> => {
+    if (!options.yes) return runInOrder(steps);
     for (let round = 1; steps.length > 0; round++) {
       const waiting: Step[] = [];
       for (const step of steps) {
         try {
-          const obstacle = await step.run();
-          if (!obstacle) record(step, 'Done');
+          const waitReason = await step.run();
+          if (!waitReason) record(step, 'Done');
           else if (client.clock.now() < connection.waitUntil) waiting.push(step);
-          else record(step, 'Failed', obstacle);
+          else record(step, 'Failed', waitReason);
         } catch (error) {
           client.signal.throwIfAborted();
           record(step, 'Failed', error);
         }
       }
       if (waiting.length === 0) return;
-      if (round === 1) terminal.note(`Waiting for ${count(waiting.length, 'victim')} to finish leaving.`);
+      if (round === 1) terminal.note(`Waiting for ${count(waiting.length, 'removal')} to finish.`);
       await pause(client.clock, 2 * POLL_MS, client.signal);
       steps = waiting;
     }
   };
-  const again = suggest(`uninstall --yes${options.keepInstallation ? ' --keep-installation' : ''} -n ${namespace}`);
+  const rerun = suggest(`uninstall --yes${options.keepInstallation ? ' --keep-installation' : ''} -n ${namespace}`);
 
   let complete = false;
   try {
-    await inOrder(await deletions(client, [WEBHOOK], namespace));
-    await inOrder(await scaleToZero(client, namespace));
+    await runInOrder(await deletions(client, [WEBHOOK], namespace));
+    await runInOrder(await scaleToZero(client, namespace));
     if (options.yes) {
       terminal.draw(['Waiting for the server to stop.']);
       await coordinatorStopped(client, namespace);
     }
     const leftovers = await Leftovers.open(client, namespace);
-    await undo(await leftovers.drains());
-    await undo(await leftovers.orphans());
+    await runUndoSteps(await leftovers.drains());
+    await runUndoSteps(await leftovers.orphans());
     const failed = results.filter(({ state }) => state === 'Failed').length;
     if (failed > 0) {
-      const kept = `the gate is off, but ${count(failed, 'thing')} could not be undone, so the rest stays installed`;
-      throw new Stop(EXIT.blocked, `${kept}: clear the cause, then run ${again}`);
+      const problem = `the webhook is removed, but ${count(failed, 'change')} could not be undone, so the rest stays installed`;
+      throw new Stop(EXIT.blocked, `${problem}: clear the cause, then run ${rerun}`);
     }
     if (!options.keepInstallation) {
-      await inOrder([...(await deletions(client, INSTALLED, namespace)), ...(await namespaceSteps(client, namespace))]);
+      await runInOrder([
+        ...(await deletions(client, INSTALLED, namespace)),
+        ...(await namespaceSteps(client, namespace)),
+      ]);
     }
     complete = options.yes === true;
   } catch (error) {
     const interrupted = options.yes && error instanceof Stop && error.code === EXIT.interrupted;
-    throw interrupted ? new Stop(error.code, `interrupted; to finish, run ${again}`) : error;
+    throw interrupted ? new Stop(error.code, `interrupted; to finish, run ${rerun}`) : error;
   } finally {
     if (json) terminal.json({ namespace, complete, steps: results } satisfies UninstallResult);
   }
   if (results.length === 0) terminal.note('Nothing of draingate is left to remove.');
-  else if (!options.yes) terminal.note(`Nothing was changed. To do this, run: ${again}`);
+  else if (!options.yes) terminal.note(`Nothing was changed. To do this, run: ${rerun}`);
 }

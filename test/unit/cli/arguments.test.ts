@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { commandFirst, createProgram } from '../../../src/cli/program.js';
-import { momentOption, parseNames } from '../../../src/cli/shared/arguments.js';
+import { timeOption, parseNames } from '../../../src/cli/shared/arguments.js';
 import { screen } from './fixtures.js';
 
 describe('the command line', () => {
@@ -30,11 +30,11 @@ describe('the command line', () => {
     ]);
   });
 
-  test('a moment is a duration ago, a day, or a time with its zone', () => {
-    expect(momentOption('90s', 100_000)).toBe(10_000);
-    expect(momentOption('1970-01-02', 0)).toBe(86_400_000);
-    expect(momentOption('1970-01-01T02:00:00+01:00', 0)).toBe(3_600_000);
-    for (const bad of ['1970-01-01T02:00:00', '5', '2026-13-01']) expect(() => momentOption(bad, 0)).toThrow('24h');
+  test('--since takes a duration ago, a day, or a time with its zone', () => {
+    expect(timeOption('90s', 100_000)).toBe(10_000);
+    expect(timeOption('1970-01-02', 0)).toBe(86_400_000);
+    expect(timeOption('1970-01-01T02:00:00+01:00', 0)).toBe(3_600_000);
+    for (const bad of ['1970-01-01T02:00:00', '5', '2026-13-01']) expect(() => timeOption(bad, 0)).toThrow('24h');
   });
 
   const { commands } = createProgram(screen().terminal);

@@ -16,7 +16,7 @@ function records(lines, filter = {}) {
   return log.records(filter);
 }
 
-test("denials are counted for each user, and end with anybody's request that gets through", () => {
+test("denials are counted for each user, and end with anybody's request that is allowed", () => {
   const lines = [
     line(1, 'Denied', { reason: 'Queued', drains: ['node-a'] }),
     line(2, 'Denied', { user: 'bob' }),
@@ -76,7 +76,7 @@ test("a Drain's requests are reported with its blockers and its ending", () => {
   }
 });
 
-test("a saved log needs no cluster, and may hold kubectl's prefixes, other lines and a torn one", async () => {
+test("a saved log needs no cluster, and may hold kubectl's prefixes, other lines and a truncated one", async () => {
   const input = [
     'starting',
     `[pod/draingate-1/draingate] 2026-01-01T00:00:00.123456789Z ${line(1, 'Denied', { user: 'eve\x1b[2J\nroot' })}\r`,

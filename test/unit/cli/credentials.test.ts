@@ -10,7 +10,7 @@ describe('credentials', () => {
   const a = file('a', kubeconfig('a', 'https://a.test'));
   const b = file('b', kubeconfig('b', 'https://b.test'));
 
-  test('the files of KUBECONFIG are merged: the first wins, and a missing one is passed over', () => {
+  test('the files of KUBECONFIG are merged: the first wins, and a missing one is skipped', () => {
     const again = file('again', kubeconfig('a', 'https://other.test'));
     const env = { KUBECONFIG: [join(directory, 'absent'), a, b, again].join(delimiter) };
     expect(serverOf({}, env)).toBe('https://a.test');

@@ -41,7 +41,7 @@ describe('before it undoes anything, uninstall', () => {
     expect(await secondsWaited(28_000)).toBe(40);
   });
 
-  test('refuses to work beside a coordinator that goes on running', async () => {
+  test('refuses to work while a coordinator is still running', async () => {
     await expect(secondsWaited(Infinity)).rejects.toThrow('replica-a still coordinates');
   });
 });

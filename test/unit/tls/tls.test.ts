@@ -47,7 +47,7 @@ describe('its own certificate', () => {
     await handshake(servingOf(stored), bundleOf(first), long);
   });
 
-  test('is left alone while it is good, by a replica whose clock is behind too', async () => {
+  test('is not renewed while it is valid, by a replica whose clock is behind too', async () => {
     for (const time of [now - 30 * 60_000, now, now + 59 * DAY_MS]) {
       expect(await rotate(first, host, bundleOf(other), time)).toEqual(first);
     }
@@ -115,15 +115,15 @@ describe('a certificate from files', () => {
     const warnings: string[] = [];
     const clock = { ...systemClock, after: (_ms: number, callback: () => void) => systemClock.after(5, callback) };
     const log = pino({ level: 'warn' }, { write: (line) => void warnings.push(line) });
-    const keep = () => watchCertificateFiles({ clock, signal: stop.signal, log }, files, (one) => used.push(one));
+    const watch = () => watchCertificateFiles({ clock, signal: stop.signal, log }, files, (one) => used.push(one));
     const write = ({ cert, key }: KeyPair) => (writeFileSync(files.cert, cert), writeFileSync(files.key, key));
-    return { used, warnings, keep, write };
+    return { used, warnings, watch, write };
   }
 
   test('is reloaded, and a half-written pair leaves the last good one in use', async () => {
-    const { used, warnings, keep, write } = setUp();
+    const { used, warnings, watch, write } = setUp();
     write(servingOf(first));
-    await keep();
+    await watch();
     expect(used).toEqual([{ ...servingOf(first), expiresAt: expiryOf(first['tls.crt']) }]);
     write({ cert: other['tls.crt'], key: first['tls.key'] });
     await until('a warning', () => warnings.length);
@@ -134,12 +134,12 @@ describe('a certificate from files', () => {
   });
 
   test('is refused at the start in one line that names the file and the cause', async () => {
-    const { used, keep, write } = setUp();
-    await expect(keep()).rejects.toThrow(/^cannot serve .*tls\.crt.*no such file.*$/);
+    const { used, watch, write } = setUp();
+    await expect(watch()).rejects.toThrow(/^cannot serve .*tls\.crt.*no such file.*$/);
     write({ cert: 'text', key: first['tls.key'] });
-    await expect(keep()).rejects.toThrow(/^cannot serve .*tls\.crt.*$/);
+    await expect(watch()).rejects.toThrow(/^cannot serve .*tls\.crt.*$/);
     write({ cert: other['tls.crt'], key: first['tls.key'] });
-    await expect(keep()).rejects.toThrow(/the key does not belong to the certificate$/);
+    await expect(watch()).rejects.toThrow(/the key does not belong to the certificate$/);
     expect(used).toEqual([]);
   });
 });

@@ -8,7 +8,7 @@ import { within } from '../../../kube/clock.js';
 import type { Secrets } from '../../../kube/secrets.js';
 import type { OpenSearchCall, OpenSearchHttp } from './http.js';
 
-/** Under the 10 s of an admission, so that a silent cluster is named in the denial. */
+/** Shorter than the webhook's timeout of 10 s, so that the denial can name a cluster that does not answer. */
 const CALL_TIMEOUT_MS = 6000;
 /** More than the largest routing table that fits in a reply has. */
 const MAX_REPLY_VALUES = 1_500_000;
@@ -41,7 +41,7 @@ export class Connection {
     private readonly access: Pick<OpenSearchCall, 'credentials' | 'ca'>,
   ) {}
 
-  /** Reads the Secrets anew, so that a rotation needs no restart. */
+  /** Reads the Secrets on every call, so that a rotation needs no restart. */
   static async open(deps: ConnectionDeps, { namespace, endpoint }: Address): Promise<Connection> {
     const { credentialsSecretRef: login, caSecretRef: authority } = endpoint;
     const [username, password] = login ? await deps.secrets.read(namespace, login.name, ['username', 'password']) : [];
@@ -56,7 +56,7 @@ export class Connection {
 
   async call<T>(method: OpenSearchCall['method'], path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
     const { client, http } = this.deps;
-    const what = `${method} ${path.split('?')[0]}`;
+    const request = `${method} ${path.split('?')[0]}`;
     const call = { method, url: this.url.replace(/\/+$/, '') + path, body, ...this.access };
     const { status, text } = await within(client.clock, CALL_TIMEOUT_MS, client.signal, (signal) =>
       http.send(call, signal),
@@ -64,13 +64,13 @@ export class Connection {
       client.signal.throwIfAborted();
       throw this.unreachable(error);
     });
-    if (status !== 200) throw this.refusal(what, status);
+    if (status !== 200) throw this.statusError(request, status);
     try {
       return parseReply(text, schema);
     } catch {
       throw this.blockedError(
         'BadReply',
-        `The reply to ${what} is malformed or incomplete. Check that the url leads to OpenSearch's HTTP port, and that no proxy changes replies.`,
+        `The reply to ${request} is malformed or incomplete. Check that the url leads to OpenSearch's HTTP port, and that no proxy changes replies.`,
       );
     }
   }
@@ -84,31 +84,31 @@ export class Connection {
     return this.blockedError('Unreachable', `OpenSearch cannot be read (${cause}). ${remedy}`);
   }
 
-  private refusal(what: string, status: number): BlockedError {
-    const answered = `OpenSearch answered ${what} with ${status}`;
+  private statusError(request: string, status: number): BlockedError {
+    const summary = `OpenSearch answered ${request} with ${status}`;
     if (status === 401) {
       const remedy = this.access.credentials
         ? 'Correct the username and password in the Secret that credentialsSecretRef names.'
         : 'Name a Secret with a username and password in credentialsSecretRef.';
-      return this.blockedError('CredentialsRejected', `${answered}. ${remedy}`);
+      return this.blockedError('CredentialsRejected', `${summary}. ${remedy}`);
     }
     if (status === 403) {
       return this.blockedError(
         'CredentialsRejected',
-        `${answered}. Give the user cluster:monitor/* and cluster:admin/settings/update, and lift any read-only block on the cluster.`,
+        `${summary}. Give the user cluster:monitor/* and cluster:admin/settings/update, and lift any read-only block on the cluster.`,
       );
     }
     if (status >= 500 || status === 429) {
-      return this.blockedError('Unreachable', `${answered}. Check its health and its log; draingate keeps trying.`);
+      return this.blockedError('Unreachable', `${summary}. Check its health and its log; draingate keeps trying.`);
     }
     if (status >= 300 && status < 400) {
       return this.blockedError(
         'BadReply',
-        `${answered}. draingate follows no redirect: put the final address in the url.`,
+        `${summary}. draingate follows no redirect: put the final address in the url.`,
       );
     }
-    return what.startsWith('PUT')
-      ? this.blockedError('WriteRefused', `${answered}. Its log says why it refuses changes to the cluster settings.`)
-      : this.blockedError('BadReply', `${answered}. Check that the url leads to OpenSearch's HTTP port.`);
+    return request.startsWith('PUT')
+      ? this.blockedError('WriteRefused', `${summary}. Its log says why it refuses changes to the cluster settings.`)
+      : this.blockedError('BadReply', `${summary}. Check that the url leads to OpenSearch's HTTP port.`);
   }
 }

@@ -11,8 +11,8 @@ import { explainStuck } from './explanation.js';
 import { type Member, subjectOf } from '../member.js';
 import type { ClusterNode, View } from './view.js';
 
-/** Sizes and explanations cost the cluster more than a poll does. */
-const DETAILS_MS = 10_000;
+/** How often sizes and allocation explanations are read again. They cost the cluster more than a poll does. */
+const DETAILS_REFRESH_MS = 10_000;
 
 const storeReply = z.object({
   nodes: largeRecord(z.object({ indices: z.object({ store: z.object({ size_in_bytes: z.number() }) }) })),
@@ -24,7 +24,7 @@ async function readSize({ connection }: View, { id }: ClusterNode): Promise<stri
   return store && prettyBytes(store.size_in_bytes, { binary: true, maximumFractionDigits: 1, locale: 'en' });
 }
 
-/** Words one member's progress. The details only inform, so a failure to read them blocks nothing. */
+/** Describes one member's progress. The size and the explanation are only for display, so a failed read is ignored. */
 export class ProgressReporter {
   private details?: { state: string; time: number; size?: string; stuck?: string };
 
@@ -34,24 +34,19 @@ export class ProgressReporter {
     const node = nodeOf(view, member.name);
     if (!node?.shards.length) return { message: node ? 'no shards left' : 'absent from the cluster', blockers };
 
-    const idle = isExcluded(view.lists, node.id) && !node.shards.some(({ moving }) => moving);
-    const state = `${node.shards.length} ${idle}`;
-    if (this.details?.state !== state || this.clock.now() - this.details.time >= DETAILS_MS) {
+    const notMoving = isExcluded(view.lists, node.id) && !node.shards.some(({ moving }) => moving);
+    const state = `${node.shards.length} ${notMoving}`;
+    if (this.details?.state !== state || this.clock.now() - this.details.time >= DETAILS_REFRESH_MS) {
       const [size, stuck] = await Promise.all([
         readSize(view, node).catch(() => undefined),
-        idle ? explainStuck(view.connection, node, 1).catch(() => undefined) : undefined,
+        notMoving ? explainStuck(view.connection, node, 1).catch(() => undefined) : undefined,
       ]);
       this.details = { state, time: this.clock.now(), size, stuck };
     }
     const { size, stuck } = this.details;
-    return {
-      message: `${count(node.shards.length, 'shard')}${size ? ` (${size})` : ''} left`,
-      blockers: stuck
-        ? [
-            blocked(subjectOf(member), 'ShardsCannotMove', stuck),
-            ...blockers.filter((b) => b.reason !== 'DataRemaining'),
-          ]
-        : blockers,
-    };
+    const message = `${count(node.shards.length, 'shard')}${size ? ` (${size})` : ''} left`;
+    if (!stuck) return { message, blockers };
+    const others = blockers.filter(({ reason }) => reason !== 'DataRemaining');
+    return { message, blockers: [blocked(subjectOf(member), 'ShardsCannotMove', stuck), ...others] };
   }
 }

@@ -5,26 +5,26 @@ interface Read<T> {
   result: Promise<T>;
 }
 
-/** More than a policy can name. */
+/** More clusters than a policy can name. */
 const MAX_CLUSTERS = 256;
 
-/** Runs one read at a time for each key, and gives it to every caller that it is fresh enough for. */
+/** Runs one read at a time for each key, and shares it among the callers that took their mark before it began. */
 export class SharedReads<T> {
-  private begun = 0;
+  private readsStarted = 0;
   private readonly latest = new LRUCache<string, Read<T>>({ max: MAX_CLUSTERS });
 
-  /** This moment, for `after`. */
+  /** Marks the present moment in the order of reads, for `after`. */
   mark(): number {
-    return this.begun;
+    return this.readsStarted;
   }
 
-  /** The result of a read that began after the mark. */
+  /** Returns the result of a read that began after the mark, and starts one if there is none. */
   async after(mark: number, key: string, read: () => Promise<T>): Promise<T> {
     const earlier = this.latest.get(key);
     if (earlier && earlier.serial <= mark) await Promise.allSettled([earlier.result]);
     let current = this.latest.get(key);
     if (!current || current.serial <= mark) {
-      current = { serial: ++this.begun, result: read() };
+      current = { serial: ++this.readsStarted, result: read() };
       this.latest.set(key, current);
     }
     return current.result;

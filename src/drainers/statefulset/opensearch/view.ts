@@ -43,9 +43,9 @@ const copy = z.object({
 });
 const stateReply = z.object({
   cluster_uuid: z.string(),
-  // An ID goes into a list in which commas and asterisks have a meaning.
+  // A node's ID is written to the exclusion setting, where a comma is a separator and an asterisk a wildcard.
   nodes: largeRecord(z.object({ name: z.string() }), z.string().regex(/^[\w-]+$/)),
-  // The filter drops this from a cluster that has no index.
+  // filter_path leaves this out if the cluster has no index.
   routing_table: z.object({ indices: largeRecord(z.object({ shards: largeRecord(largeArray(copy)) })) }).optional(),
 });
 
@@ -58,7 +58,7 @@ const healthReply = z.object({
 });
 const HEALTH_PATH = `/_cluster/health?expand_wildcards=all&filter_path=${Object.keys(healthReply.shape).join(',')}`;
 
-/** An index or a node that comes or goes between the two replies makes them differ too, but not every time. */
+/** The health and the routing table also disagree when an index or a node changes between the two reads, so retry. */
 const TRIES = 3;
 
 /** The sources of a primary that is being created, and so has no data of its own to lose. */
@@ -69,7 +69,7 @@ function isLost({ primary, state, recovery_source }: z.infer<typeof copy>): bool
   return primary && !active && !NEW_SHARD_SOURCES.includes(recovery_source?.type ?? '');
 }
 
-/** Nothing if the routing table is not whole: a shard that it left out could be on any node. */
+/** Returns undefined if the routing table is incomplete, because a shard that it leaves out could be on any node. */
 function placement(
   state: z.infer<typeof stateReply>,
   health: z.infer<typeof healthReply>,
@@ -79,13 +79,20 @@ function placement(
   let copies = 0;
   for (const [index, { shards }] of Object.entries(state.routing_table?.indices ?? {})) {
     for (const [number, group] of Object.entries(shards)) {
-      for (const one of group) {
+      for (const shardCopy of group) {
         copies++;
         // The health was read at another instant, perhaps before a member left with this primary.
-        red ||= isLost(one);
-        if (one.state === 'UNASSIGNED') continue;
-        const shard = { index, shard: Number(number), primary: one.primary, moving: one.state !== 'STARTED' };
-        for (const id of one.state === 'RELOCATING' ? [one.node, one.relocating_node] : [one.node]) {
+        red ||= isLost(shardCopy);
+        if (shardCopy.state === 'UNASSIGNED') continue;
+        const shard = {
+          index,
+          shard: Number(number),
+          primary: shardCopy.primary,
+          moving: shardCopy.state !== 'STARTED',
+        };
+        const nodeIds =
+          shardCopy.state === 'RELOCATING' ? [shardCopy.node, shardCopy.relocating_node] : [shardCopy.node];
+        for (const id of nodeIds) {
           const node = nodes.get(id ?? '');
           if (!node) return undefined;
           node.shards.push(shard);
@@ -94,11 +101,13 @@ function placement(
     }
   }
   const counted = health.active_shards + health.initializing_shards + health.unassigned_shards;
-  return copies === counted && nodes.size === health.number_of_nodes ? { nodes: [...nodes.values()], red } : undefined;
+  const isComplete = copies === counted && nodes.size === health.number_of_nodes;
+  return isComplete ? { nodes: [...nodes.values()], red } : undefined;
 }
 
 export async function readView(connection: Connection): Promise<View> {
-  // The settings come first: a node that was excluded and is then empty stays empty, but not the other way round.
+  // The exclusions are read first. A node that is seen excluded and then empty stays empty, whereas one that is seen
+  // empty and then excluded may have received a shard in between.
   const lists = await readLists(connection);
   for (let tries = 0; tries < TRIES; tries++) {
     const health = await connection.call('GET', HEALTH_PATH, healthReply);

@@ -40,7 +40,7 @@ async function save({ client, namespace }: ClusterDeps, secret: Secret | undefin
  * Brings the Secret up to date, then the caBundle of every webhook entry, and returns what they hold.
  * When replicas race, one write wins and the others fail with 409.
  */
-export async function share(deps: ClusterDeps): Promise<Stored> {
+export async function syncSecretAndBundle(deps: ClusterDeps): Promise<Stored> {
   const { client, namespace, log } = deps;
   // In this order, the Secret is at least as new as the caBundle: a slow replica cannot put an old CA back.
   const configuration = await client.get(WEBHOOKS, { name: INSTALLATION_NAME });
@@ -57,9 +57,9 @@ export async function share(deps: ClusterDeps): Promise<Stored> {
   }
 
   if (!configuration) throw new Error(`there is no ValidatingWebhookConfiguration ${INSTALLATION_NAME}: install it`);
-  const foreign = entries.find(({ clientConfig: { service } }) => service && service.namespace !== namespace);
-  if (foreign) {
-    throw new Error(`the webhook calls namespace ${foreign.clientConfig.service?.namespace}, not ${namespace}`);
+  const otherNamespace = entries.find(({ clientConfig: { service } }) => service && service.namespace !== namespace);
+  if (otherNamespace) {
+    throw new Error(`the webhook calls namespace ${otherNamespace.clientConfig.service?.namespace}, not ${namespace}`);
   }
   const caBundle = encode(bundleOf(stored));
   if (entries.some(({ clientConfig }) => clientConfig.caBundle !== caBundle)) {
