@@ -1,99 +1,131 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { DEFAULT_POLICY } from '../../../src/api/settings.js';
-import { nextStep } from '../../../src/controller/transitions.js';
-import type { Json } from '../../sandbox/client.js';
-
-const NOW = Date.parse('2026-01-01T12:00:00Z');
-const at = (minutes: number) => new Date(NOW + minutes * 60_000).toISOString();
-
-const node = { labels: {}, cordoned: false, deadAt: Infinity, peers: () => [] };
-const sighting = { uid: 'uid-1', leaving: false, marked: false, node };
-const fault = { kind: 'Node', name: 'a', reason: 'Unreachable', message: 'no route' };
-const terminating = { deletionTimestamp: at(0) };
-const cancel = { command: { action: 'Cancel', id: '1' } };
-const start = { command: { action: 'Start', id: '1' } };
-
-const request = (minutes: number, more = {}) => ({
-  lastRequest: { serial: 2, uid: 'uid-1', time: at(minutes), ...more },
-});
-const queued = { phase: 'Queued', attempt: 1, origin: 'Denial', uid: 'uid-1', queueTime: at(-20) };
-const draining = { ...queued, phase: 'Draining', held: true, startTime: at(-10), deadline: at(50) };
-const drained = { ...draining, phase: 'Drained', outcome: 'Complete', finishTime: at(-6), proofUids: ['uid-1'] };
-const failed = { ...draining, phase: 'Failed', held: undefined, finishTime: at(-6) };
-const cancelled = { ...failed, phase: 'Cancelled' };
-
-function stepOf(status: Json, { spec, metadata, settings, now = NOW, ...facts }: Json = {}): Json {
-  const drain = {
-    metadata: { name: 'node-a', creationTimestamp: at(-20), ...metadata },
-    spec: { target: { kind: 'Node', name: 'a' }, origin: 'Denial', ...spec },
-    status,
-  };
-  return nextStep(drain, { sighting, settings: { ...DEFAULT_POLICY, ...settings }, ...facts }, now);
-}
-
-const becomes = (status: Json) => ({ do: 'become', status });
-const later = (minutes: number) => ({ now: NOW + minutes * 60_000 });
+import {
+  at,
+  cancel,
+  draining,
+  drained,
+  error,
+  later,
+  machine,
+  machineRef,
+  NOW,
+  pass,
+  pod,
+  queued,
+  request,
+  start,
+  terminating,
+} from './passes.js';
 
 describe('a new Drain', () => {
   test('is queued at once if a user made it', () => {
-    expect(stepOf({}, { spec: { origin: undefined } })).toMatchObject(
-      becomes({ phase: 'Queued', origin: 'User', attempt: 1, uid: 'uid-1' }),
-    );
+    const { status, actions } = pass({}, { spec: { origin: undefined }, metadata: { finalizers: [] } });
+    expect(status).toMatchObject({ phase: 'Queued', origin: 'User', attempt: 1, uid: 'uid-1' });
+    expect(actions).toEqual(['AddFinalizer', 'AskQueue']);
   });
 
   test("waits for the gate's request, and is cancelled if that never comes", () => {
-    expect(stepOf({})).toEqual({ do: 'rest' });
-    expect(stepOf(request(0))).toMatchObject(becomes({ phase: 'Queued', origin: 'Denial' }));
-    expect(stepOf({}, later(40))).toMatchObject(becomes({ phase: 'Cancelled', reason: 'Abandoned' }));
+    expect(pass({})).toEqual({ status: {}, actions: [], waitMs: 40 * 60_000 });
+    expect(pass(request()).status).toMatchObject({ phase: 'Queued', origin: 'Denial', handledRequest: 2 });
+    expect(pass({}, later(40)).status).toMatchObject({ phase: 'Cancelled', reason: 'Abandoned' });
   });
 
-  test('fails under any name but that of its target', () => {
-    expect(stepOf({}, { metadata: { name: 'mine' } })).toMatchObject(becomes({ phase: 'Failed', reason: 'WrongName' }));
+  test('fails under any name but that of its target, and its deletion undoes nothing', () => {
+    const { status } = pass({}, { metadata: { name: 'mine' } });
+    expect(status).toMatchObject({ phase: 'Failed', reason: 'WrongName' });
+    const deleted = { metadata: { name: 'mine', ...terminating }, target: { marked: true } };
+    expect(pass(status, deleted).actions).toEqual(['RemoveFinalizer']);
   });
 
   test('fails if its target never existed', () => {
-    expect(stepOf({ ...queued, uid: undefined }, { sighting: undefined })).toMatchObject(
-      becomes({ phase: 'Failed', reason: 'NotFound' }),
-    );
+    expect(pass({ ...queued, uid: undefined }, { target: null }).status).toMatchObject({
+      phase: 'Failed',
+      reason: 'NotFound',
+    });
   });
 });
 
 describe('an attempt', () => {
-  test('waits, drains, and then keeps its proof', () => {
-    expect([queued, draining, drained].map((status) => stepOf(status).do)).toEqual(['wait', 'drain', 'keep']);
+  test('waits for a place, and starts when it has one', () => {
+    expect(pass(queued)).toMatchObject({
+      status: { phase: 'Queued', reason: 'MaxUnavailable' },
+      actions: ['AskQueue'],
+    });
+    const { status, actions } = pass(queued, { replies: { position: 'Start' } });
+    expect(status).toMatchObject({ phase: 'Draining', held: true, startTime: at(0), deadline: at(60) });
+    expect(actions).toEqual(['AskQueue', 'Cordon']);
   });
 
-  test('expires at its deadline, also while its target cannot be read', () => {
-    expect(stepOf(draining, { now: NOW + 50 * 60_000 - 1 }).do).toBe('drain');
-    expect(stepOf(draining, later(50)).do).toBe('expire');
-    expect(stepOf(draining, { ...later(50), sighting: undefined, fault }).do).toBe('expire');
+  test('marks the Machine, cordons, evicts, waits for volumes and writes the proof, in that order', () => {
+    const scaleDown = request({ machine: machineRef, group: 'g', scaleDown: { id: 'x', victims: 1 } });
+    const after = (done: string[], state = {}) =>
+      pass(
+        { ...draining, ...scaleDown },
+        { steps: { done }, target: { hasVolumes: true }, machine: machine({ group: 'g', ...state }) },
+      );
+    expect(after([]).actions).toEqual(['Annotate', 'Cordon']);
+    expect(after(['Cordon']).actions.at(-1)).toBe('Evict');
+    expect(after(['Cordon', 'Evict']).actions.at(-1)).toBe('WaitForVolumes');
+    expect(after(['Cordon', 'Evict'], { skipsVolumes: true }).actions.at(-1)).toBe('WriteProof Complete');
+    expect(after(['Cordon', 'Evict', 'WaitForVolumes']).status).toMatchObject({
+      phase: 'Drained',
+      outcome: 'Complete',
+    });
   });
 
-  test("counts its own timeout, or else its Machine's, from its start", () => {
-    const asked = { ...draining, ...request(0, { timeout: '30m' }) };
-    expect(stepOf(asked)).toMatchObject(becomes({ deadline: at(20) }));
-    expect(stepOf(asked, { spec: { timeout: '15m' } })).toMatchObject(becomes({ deadline: at(5) }));
+  test('goes on if the proof fails its live check', () => {
+    const blockers = [pod('late', 'Unmanaged')];
+    const options = { steps: { done: ['Cordon', 'Evict'] }, replies: { issued: { blockers } } };
+    expect(pass(draining, options).status).toMatchObject({ phase: 'Draining', blockers });
   });
 
-  test("keeps its deadline when the policy's timeout changes", () => {
-    expect(stepOf(draining, { settings: { timeout: '1m' } }).do).toBe('drain');
+  test('checks its proof now and then, and for each request, and resumes if it no longer holds', () => {
+    expect(pass(drained).actions).toEqual([]);
+    expect(pass(drained, { msSince: { proofCheck: 15_000 } }).actions).toEqual(['Verify Complete']);
+    const replies = { blockers: [pod('late', 'Unmanaged')] };
+    const asked = { ...drained, ...request() };
+    expect(pass(asked, { replies }).status).toMatchObject({ phase: 'Draining', attempt: 1, deadline: at(50) });
+    expect(pass(asked, { replies, ...later(51) }).status).toMatchObject({ attempt: 2, deadline: at(111) });
   });
 
   test.each([queued, draining])('declares a dead node dead while $phase', (status) => {
-    expect(stepOf(status, { sighting: { ...sighting, node: { ...node, deadAt: NOW } } }).do).toBe('declare dead');
+    expect(pass(status, { target: { deadAt: NOW } }).status).toMatchObject({ outcome: 'NodeDead', held: true });
   });
 
   test('gives a node back before it queues for it again', () => {
-    expect(stepOf({ ...queued, held: true }).do).toBe('undo');
+    expect(pass({ ...queued, held: true }).actions).toEqual(['Undo']);
   });
 
   test.each([
-    ['gone', undefined],
-    ['another one of its name', { ...sighting, uid: 'uid-2' }],
-  ])('ends when its node is %s', (_, sighting) => {
-    expect(stepOf(draining, { sighting })).toMatchObject(becomes({ phase: 'Cancelled', reason: 'TargetGone' }));
-    expect(stepOf(drained, { sighting })).toMatchObject(becomes({ phase: 'Drained', goneTime: at(0) }));
+    ['gone', null],
+    ['another one of its name', { uid: 'uid-2' }],
+  ])('ends when its node is %s', (_, target) => {
+    expect(pass(draining, { target }).status).toMatchObject({ phase: 'Cancelled', reason: 'TargetGone' });
+    expect(pass(drained, { target }).status).toMatchObject({ phase: 'Drained', goneTime: at(0) });
+  });
+
+  test("follows its node into another pool, so that it counts against that pool's limit", () => {
+    expect(pass({ ...drained, pool: 'old' }, { settings: { pool: { name: 'new' } } }).status.pool).toBe('new');
+  });
+});
+
+describe('an empty node whose removal is waiting', () => {
+  const asked = request({ empty: true });
+  const target = { cordonWithProof: () => {} };
+
+  test('is proved at once, whatever the queue', () => {
+    expect(pass(asked, { target })).toMatchObject({ status: { phase: 'Drained' }, actions: ['CordonAndWriteProof'] });
+  });
+
+  test('is given back, and has to queue, if a pod has landed meanwhile', () => {
+    const { status } = pass(asked, { target, replies: { issued: { blockers: [pod('late', 'Unmanaged')] } } });
+    expect(status).toMatchObject({ phase: 'Queued', held: true });
+    expect(pass(status, { target }).actions).toEqual(['Undo']);
+  });
+
+  test('skips the queue by the usual steps where no watch would find a write that was left over', () => {
+    expect(pass(asked, { replies: { isEmpty: true } }).status.phase).toBe('Draining');
+    expect(pass(asked).status.phase).toBe('Queued');
   });
 });
 
@@ -102,191 +134,85 @@ describe.each([queued, draining, drained])('a Drain that is $phase', (status) =>
     CancelRequested: { spec: cancel },
     Deleted: { metadata: terminating },
     AuditMode: { settings: { mode: 'Audit' } },
-    SiblingFailed: { failedSibling: 'node-b' },
+    SiblingFailed: { scaleDown: { failed: { metadata: { name: 'node-b' } }, requestedAt: 0 } },
   };
 
-  test.each(Object.entries(causes))('is cancelled, and loses its proof, for the reason %s', (reason, circumstances) => {
-    expect(stepOf(status, circumstances)).toMatchObject(becomes({ phase: 'Cancelled', reason, proofUids: undefined }));
+  test.each(Object.entries(causes))('is cancelled, and loses its proof, for the reason %s', (reason, options) => {
+    const next = pass(status, options).status;
+    expect(next).toMatchObject({ phase: 'Cancelled', reason, sequence: { finished: 100 } });
+    expect(next.proofUids).toBeUndefined();
   });
 
-  test('is cancelled when its scale-down chooses other victims', () => {
-    expect(stepOf({ ...status, ...request(0, { withdrawn: true }) }).status.reason).toBe('Superseded');
+  test('is cancelled when its scale-down chooses other victims, or its Machine leaves the pool', () => {
+    expect(pass({ ...status, ...request({ withdrawn: true }) }).status.reason).toBe('Superseded');
+    const scaleDown = request({ machine: machineRef, group: 'g', scaleDown: { id: 'x', victims: 1 } });
+    expect(pass({ ...status, ...scaleDown }, { machine: machine({ group: 'other' }) }).status.reason).toBe(
+      'Superseded',
+    );
+  });
+
+  test('stops evicting for a Machine that has been excluded from draining', () => {
+    const next = pass({ ...status, ...request({ machine: machineRef }) }, { machine: machine({ excluded: 'a hook' }) });
+    expect(next.status.reason).toBe(status === drained ? undefined : 'DrainExcluded');
   });
 
   test("outlives Audit mode, a sibling's failure and silence if a user began it", () => {
-    const circumstances = {
-      ...causes.AuditMode,
-      ...causes.SiblingFailed,
-      ...later(49),
-      settings: { abandonAfter: '1m' },
-    };
-    expect(stepOf({ ...status, origin: 'User' }, circumstances)).toEqual(stepOf(status));
-    expect(stepOf({ ...status, origin: 'User' }, causes.AuditMode)).toEqual(stepOf(status));
+    const users = { ...status, origin: 'User' };
+    const options = { ...causes.SiblingFailed, ...later(49), settings: { abandonAfter: '1m', mode: 'Audit' } };
+    expect(pass(users, options).status).toEqual(pass(users).status);
+    expect(pass(users).status.phase).toBe(status.phase);
   });
 
   test("becomes a user's when a user starts it", () => {
-    expect(stepOf(status, { spec: start })).toMatchObject(becomes({ phase: status.phase, origin: 'User' }));
+    expect(pass(status, { spec: start }).status).toMatchObject({ phase: status.phase, origin: 'User' });
+  });
+
+  test.each(['queueTime', 'deadline', 'requestTime'])('fails, and says why, if its %s is no time', (field) => {
+    const { status: next } = pass({ ...status, [field]: '2099-01-01T00:00:00,5Z' });
+    expect(next).toMatchObject({ phase: 'Failed', reason: 'InvalidStatus' });
+    expect(next.error).toContain(`status.${field} is "2099-01-01T00:00:00,5Z"`);
+    expect(pass(next, { spec: start }).status.error).toBeUndefined();
   });
 });
 
 test.each([draining, drained])("somebody else's uncordon cancels a Drain that is $phase", (status) => {
-  expect(stepOf(status, { sighting: { ...sighting, revoked: 'uncordoned' } }).status.reason).toBe('Revoked');
+  expect(pass(status, { target: { revoked: 'uncordoned' } }).status.reason).toBe('Revoked');
 });
 
-test('a denial that nobody repeats is abandoned while queued or drained, and not in mid-drain', () => {
+describe('a denial that nobody repeats', () => {
   const settings = { abandonAfter: '5m' };
-  expect(stepOf(queued, { settings }).status.reason).toBe('Abandoned');
-  expect(stepOf(drained, { settings }).status.reason).toBe('Abandoned');
-  expect(stepOf(draining, { settings }).do).toBe('drain');
-  expect(stepOf({ ...drained, ...request(-4) }, { settings }).do).toBe('keep');
-});
 
-describe('a Drain that has ended', () => {
-  test.each([failed, cancelled])('is undone before anything else when $phase', (status) => {
-    expect(stepOf({ ...status, held: true, ...request(0) }, { spec: start }).do).toBe('undo');
-    expect(stepOf(status, { sighting: { ...sighting, marked: true } }).do).toBe('undo');
+  test('is abandoned while queued, and not in mid-drain', () => {
+    expect(pass(queued, { settings }).status.reason).toBe('Abandoned');
+    expect(pass(draining, { settings }).status.phase).toBe('Draining');
   });
 
-  test.each([failed, cancelled])('starts at once on a command when $phase', (status) => {
-    expect(stepOf(status, { spec: start })).toMatchObject(
-      becomes({ phase: 'Queued', attempt: 2, origin: 'User', deadline: undefined, handledCommand: '1' }),
-    );
-    expect(stepOf({ ...status, handledCommand: '1' }, { spec: start }).do).toBe('rest');
+  test('is marked idle while drained, then abandoned, and remembers the place that it freed', () => {
+    const { status, waitMs } = pass(drained, { settings });
+    expect([status.phase, status.idleTime, waitMs]).toEqual(['Drained', at(0), 10_000]);
+    expect(pass(status, { settings, ...later(1) }).status).toMatchObject({
+      reason: 'Abandoned',
+      abandonedSequence: 100,
+    });
+    expect(pass({ ...status, ...request() }, { settings, ...later(1) }).status).not.toHaveProperty('idleTime');
   });
 
-  test('is queued again by a request that came after its cancellation, and by no earlier one', () => {
-    expect(stepOf({ ...cancelled, ...request(-5) })).toMatchObject(becomes({ phase: 'Queued', queueTime: at(0) }));
-    expect(stepOf({ ...cancelled, ...request(-7) }).do).toBe('rest');
+  test("counts from when the coordinator saw a request, whatever the gate's clock said", () => {
+    for (const time of [at(-600), at(600)]) {
+      const { status } = pass({ ...queued, ...request({ time }) }, { settings });
+      expect(pass(status, { settings, ...later(4) }).status.phase).toBe('Queued');
+      expect(pass(status, { settings, ...later(5) }).status.reason).toBe('Abandoned');
+    }
   });
 
-  test('is retried no sooner than five minutes after its failure', () => {
-    expect(stepOf({ ...failed, ...request(-1.1) }).do).toBe('rest');
-    expect(stepOf({ ...failed, ...request(-1) })).toMatchObject({ do: 'retry', status: { queueTime: at(0) } });
-  });
-
-  test('does not wait out its failure for a node that has been emptied', () => {
-    const asked = request(-5, { empty: true, waitUntil: at(0.05) });
-    expect(stepOf({ ...failed, ...asked })).toMatchObject(becomes({ phase: 'Queued' }));
-  });
-
-  test('starts anew for a new Node of the old name, and not for a request about the old one', () => {
-    const [gone, successor] = [
-      { ...drained, held: undefined, goneTime: at(-1) },
-      { ...sighting, uid: 'uid-2' },
-    ];
-    expect(stepOf({ ...gone, ...request(0) }, { sighting: successor }).do).toBe('rest');
-    expect(stepOf({ ...gone, ...request(0, { uid: 'uid-2' }) }, { sighting: successor })).toMatchObject(
-      becomes({ phase: 'Queued', uid: 'uid-2', outcome: undefined, proofUids: undefined, goneTime: undefined }),
-    );
-  });
-
-  test('lets go of its finalizer only once it is undone', () => {
-    expect(stepOf({ ...cancelled, held: true }, { metadata: terminating }).do).toBe('undo');
-    expect(stepOf({ ...cancelled, held: true }, { metadata: terminating, sighting: undefined, fault }).do).toBe('rest');
-    expect(stepOf(cancelled, { metadata: terminating }).do).toBe('release');
-  });
-
-  test('outlasts its retention until its exclusion is lifted, unless that cluster no longer answers', () => {
-    const gone = { ...drained, goneTime: at(-5), exclusion: { nodeId: 'id', scopes: ['persistent'] } };
-    const circumstances = { settings: { retention: '2m' }, sighting: undefined };
-    expect(stepOf(gone, circumstances).do).toBe('undo');
-    expect(stepOf(gone, { ...circumstances, fault }).do).toBe('forget');
-  });
-
-  test('is forgotten when its target has been gone for the retention', () => {
-    const [gone, settings] = [{ ...cancelled, goneTime: at(-1) }, { retention: '2m' }];
-    expect(stepOf(gone, { settings, sighting: undefined }).do).toBe('rest');
-    expect(stepOf(gone, { settings, sighting: undefined, ...later(1) }).do).toBe('forget');
+  test('is kept by a request that was recorded on another Drain of its scale-down', () => {
+    expect(pass(queued, { settings, scaleDown: { requestedAt: NOW - 60_000 } }).status.phase).toBe('Queued');
   });
 });
 
-describe('in any circumstances', () => {
-  const oneOf = (...choices: Json[]) => fc.constantFrom(...choices);
-  const statuses = fc
-    .tuple(
-      oneOf(
-        {},
-        queued,
-        draining,
-        drained,
-        failed,
-        cancelled,
-        { ...failed, held: true },
-        { ...drained, goneTime: at(-1) },
-      ),
-      oneOf({}, { origin: 'User' }, { handledRequest: 2 }, { handledCommand: '1' }),
-      oneOf(
-        ...[{}, request(0), request(-90), request(0, { withdrawn: true }), request(0, { timeout: '1m' })],
-        ...[request(0, { uid: 'uid-2' }), request(0, { empty: true, waitUntil: at(0.05) })],
-        request(0, { scaleDown: { id: 'x', victims: 2 }, machine: { apiVersion: 'v', uid: 'm' } }),
-      ),
-    )
-    .map((parts) => Object.assign({}, ...parts));
-  const circumstances = fc
-    .tuple(
-      oneOf(
-        ...[{}, { sighting: undefined }, { sighting: undefined, fault }, { machine: { metadata: terminating } }],
-        ...[{ leaving: true }, { marked: true }, { revoked: 'uncordoned' }, { uid: 'uid-2' }].map((change) => ({
-          sighting: { ...sighting, ...change },
-        })),
-      ),
-      oneOf({}, { spec: cancel }, { spec: start }, { spec: { origin: 'User' } }, { spec: { timeout: '1m' } }),
-      oneOf({}, {}, { metadata: terminating }),
-      oneOf({}, {}, { failedSibling: 'node-b' }, { settings: { mode: 'Audit' } }),
-      oneOf(later(0), later(55), later(200), later(20_000)),
-    )
-    .map((parts) => Object.assign({}, ...parts));
-
-  /** Checks every step up to the first that acts. */
-  function always(check: (status: Json, step: Json, circumstances: Json, steps: number) => void) {
-    const property = fc.property(statuses, circumstances, (status, circumstances) => {
-      for (let steps = 1; steps <= 20; steps++) {
-        const step = stepOf(status, circumstances);
-        check(status, step, circumstances, steps);
-        if (step.do !== 'become') return;
-        status = step.status;
-      }
-    });
-    fc.assert(property, { seed: 1, numRuns: 4000 });
-  }
-
-  test('a Drain comes to rest or to an action within a few steps', () => {
-    always((_status, _step, _circumstances, steps) => expect(steps).toBeLessThan(10));
-  });
-
-  test('no decision alone starts a drain or issues a proof', () => {
-    always((status, step) => {
-      if (['Draining', 'Drained'].includes(step.status?.phase)) expect(step.status.phase).toBe(status.phase);
-    });
-  });
-
-  test('an attempt keeps its start, and only one that has ended is followed by another', () => {
-    always((status, step) => {
-      if (!step.status) return;
-      if (step.status.attempt === status.attempt) expect(step.status.startTime).toBe(status.startTime);
-      else expect(status.goneTime ?? status.phase ?? 'new').not.toMatch(/Queued|Draining|Drained/);
-    });
-  });
-
-  test('nothing is cancelled or undone while its victim is leaving', () => {
-    always((status, step, { sighting, machine }) => {
-      if (!sighting?.leaving && !machine) return;
-      expect(step.do).not.toBe('undo');
-      if (['Draining', 'Drained'].includes(status.phase)) expect(step.status?.phase).not.toBe('Cancelled');
-    });
-  });
-
-  test('a target that cannot be read is never taken for gone', () => {
-    always((status, step, { fault }) => {
-      if (fault && !status.goneTime) expect(step.status?.goneTime).toBeUndefined();
-    });
-  });
-
-  test('the record of changes is kept until they are undone or their target is long gone', () => {
-    always((status, step) => {
-      if (!status.held) return;
-      if (step.status) expect(step.status.held).toBe(true);
-      if (step.do === 'release' || step.do === 'forget') expect(status.goneTime).toBeDefined();
-    });
+test("a node that cannot be read is not cancelled by the cluster's Audit mode, which its pool may overrule", () => {
+  expect(pass(draining, { error, settings: { mode: 'Audit' } }).status).toMatchObject({
+    phase: 'Draining',
+    error: 'no route',
   });
 });

@@ -33,7 +33,7 @@ async function mirrored(items, options) {
     watch: (_path, query, emit, signal) =>
       Promise.race([aborted(signal), new Promise((close, fail) => server.watches.push({ query, emit, close, fail }))]),
   };
-  const client = new KubeClient(transport, { ...systemClock, now: () => Date.now() }, life.signal);
+  const client = new KubeClient(transport, { ...systemClock, monotonic: () => Date.now() }, life.signal);
   const informer = new Informer(client, NODES, options);
   await informer.start();
   await pass(0);

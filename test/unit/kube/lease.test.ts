@@ -41,8 +41,8 @@ function cluster() {
 
   function start({ skew = 0, windDown = 0, identity = `replica-${replicas.length}`, fails = false } = {}) {
     const stop = new AbortController();
-    const clock = { ...systemClock, now: () => Date.now() + skew };
-    const replica: Json = { cutOff: false, deaf: false, losesReplies: false, leading: false, terms: 0 };
+    const clock = { ...systemClock, now: () => Date.now() + skew, monotonic: () => Date.now() + replica.pausedMs };
+    const replica: Json = { cutOff: false, deaf: false, losesReplies: false, leading: false, terms: 0, pausedMs: 0 };
     const transport = {
       async send(call: Json, signal: AbortSignal) {
         if (replica.cutOff) return silence(signal);
@@ -62,7 +62,8 @@ function cluster() {
       if (replicas.some((other) => other.leading)) overlaps.push(identity);
       replica.leading = true;
       replica.terms++;
-      await pause(clock, 1e9, term);
+      replica.term = term;
+      await pause(clock, 1e9, term.signal);
       if (windDown) await pause(clock, windDown, new AbortController().signal);
       replica.leading = false;
     });
@@ -193,4 +194,13 @@ test('a replica whose coordinator fails lets another lead', async () => {
   const healthy = start();
   await pass(1000);
   expect(healthy.leading).toBe(true);
+});
+
+test('a leader that wakes from a pause knows that its term is over before any timer has fired', async () => {
+  const { leader } = await cluster().pair();
+  leader.pausedMs = 5000;
+  expect(leader.term.assertHeld).not.toThrow();
+  leader.pausedMs = 9000;
+  expect(leader.term.assertHeld).toThrow('not renewed in time');
+  expect(leader.term.signal.aborted).toBe(true);
 });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { clusterApi, drainTimeoutOf } from '../../../src/providers/cluster-api/provider.js';
+import { clusterApi } from '../../../src/providers/cluster-api/provider.js';
+import { drainTimeoutOf } from '../../../src/providers/provider.js';
 import { openShift } from '../../../src/providers/openshift/provider.js';
 import { chooseVictims } from '../../../src/providers/deletion-order.js';
 

@@ -33,7 +33,10 @@ describe('a write to a guarded StatefulSet', () => {
     expect(await update(new GuardedSet(), { replicas: 2 })).toEqual({
       type: 'victims',
       victims: [
-        { target: { kind: 'Pod', namespace: 'search', name: 'data-2' }, demand: { uid: setUid, group, generation: 1 } },
+        {
+          target: { kind: 'Pod', namespace: 'search', name: 'data-2' },
+          request: { uid: setUid, group, generation: 1 },
+        },
       ],
       groups: [group],
     });
@@ -133,7 +136,7 @@ describe('the deletion of a guarded StatefulSet', () => {
 describe('an eviction', () => {
   test('removes the member, and remembers which pod was meant', async () => {
     expect(await evict(new GuardedSet(), 'data-0')).toMatchObject({
-      victims: [{ target: { name: 'data-0' }, demand: { uid: setUid, podUid: 'uid-of-data-0' } }],
+      victims: [{ target: { name: 'data-0' }, request: { uid: setUid, podUid: 'uid-of-data-0' } }],
     });
   });
 

@@ -1,17 +1,20 @@
 import { describe, expect, test } from 'vitest';
 import { withDefaults } from '../../../../src/api/settings.js';
+import { cameAfterCordonOf } from '../../../../src/drainers/node/arrivals.js';
 import { classify } from '../../../../src/drainers/node/classify.js';
 import type { Json } from '../../../sandbox/index.js';
 import { budget, CORDONED_AT, ownedBy, pod, secondsLater } from './objects.js';
 
-const fateOf = (shape: Json, policy: Json = {}, budgets: Json[] = []): Json =>
+const actionOn = (shape: Json, policy: Json = {}, budgets: Json[] = []): Json =>
   classify(pod('p', shape), {
     settings: withDefaults(policy),
-    cordonedAt: CORDONED_AT,
+    // As for a proof of version 0.1, which lets these tests say in a pod itself when it came.
+    cameAfterCordon: cameAfterCordonOf({ phase: 'Drained', startTime: new Date(CORDONED_AT).toISOString() }),
     budgets: () => budgets,
     ownNamespace: 'draingate',
   });
-const verdictOn = (...args: Parameters<typeof fateOf>) => fateOf(...args).blocker?.reason ?? fateOf(...args).action;
+const verdictOn = (...args: Parameters<typeof actionOn>) =>
+  actionOn(...args).blocker?.reason ?? actionOn(...args).action;
 
 const bare = { ownerReferences: undefined };
 const emptyDir = { spec: { volumes: [{ name: 'v', emptyDir: {} }] } };
@@ -47,12 +50,12 @@ test("tiers go by a rule's order, then ordinary before critical, with draingate'
   const critical = { spec: { priority: 2_000_000_000 } };
   const own = { namespace: 'draingate', labels: { 'app.kubernetes.io/name': 'draingate' } };
   const tiers = [
-    fateOf(critical, rule('Evict', { order: -1 })),
-    fateOf({ spec: { priority: 1_000_000_000 } }),
-    fateOf(critical),
-    fateOf({}, rule('Evict', { order: 1 })),
-    fateOf(critical, rule('Evict', { order: 1000 })),
-    fateOf(own, rule('Evict', { order: -1000 })),
+    actionOn(critical, rule('Evict', { order: -1 })),
+    actionOn({ spec: { priority: 1_000_000_000 } }),
+    actionOn(critical),
+    actionOn({}, rule('Evict', { order: 1 })),
+    actionOn(critical, rule('Evict', { order: 1000 })),
+    actionOn(own, rule('Evict', { order: -1000 })),
   ].map(({ tier }) => tier);
   expect(tiers).toEqual([...new Set(tiers)].sort((a, b) => a - b));
 });

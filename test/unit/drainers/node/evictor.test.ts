@@ -3,7 +3,7 @@ import { Metrics } from '../../../../src/audit/metrics.js';
 import { Evictor } from '../../../../src/drainers/node/evictor.js';
 import type { Reply } from '../../../../src/kube/transport.js';
 import type { Json } from '../../../sandbox/index.js';
-import { budget, BUDGET_REFUSAL, CORDONED_AT, pod, scriptedClient, secondsLater, settle } from './objects.js';
+import { budget, BUDGET_REFUSAL, pod, scriptedClient, secondsLater, settle } from './objects.js';
 
 const ACCEPTED = { status: 201, body: {} };
 
@@ -24,11 +24,11 @@ function drainOf(pods: Json[], slots: number, inherited: Json[] = []) {
     time,
     life,
     budgets,
-    reasons: () => pods.map((each) => evictor.blockerOf(each, false).reason),
+    reasons: () => pods.map((each) => evictor.blockerOf(each).reason),
     /** Returns the pods whose calls are in flight. */
-    turn(): string[] {
-      evictor.notice(pods, CORDONED_AT);
-      evictor.turn(pods, slots);
+    fill(): string[] {
+      evictor.observe(pods);
+      evictor.fillSlots(pods, slots);
       return open.map(({ name }) => name);
     },
     async answer(reply: Reply): Promise<void> {
@@ -42,54 +42,54 @@ const named = (...names: string[]) => names.map((name) => pod(name));
 
 test('a slot is held for the call alone, and a pod without a call comes before every retry', async () => {
   const drain = drainOf(named('a', 'b', 'c'), 2);
-  expect(drain.turn()).toEqual(['a', 'b']);
-  expect(drain.turn()).toEqual(['a', 'b']);
+  expect(drain.fill()).toEqual(['a', 'b']);
+  expect(drain.fill()).toEqual(['a', 'b']);
   expect(drain.reasons()).toEqual(['Evicting', 'Evicting', 'NeverAttempted']);
   await drain.answer(BUDGET_REFUSAL);
   expect(drain.reasons()).toEqual(['DisruptionBudget', 'DisruptionBudget', 'NeverAttempted']);
   drain.time.now += 60_000;
-  expect(drain.turn()).toEqual(['c', 'a']);
+  expect(drain.fill()).toEqual(['c', 'a']);
 });
 
 test('retries back off from half a second to fifteen', async () => {
   const drain = drainOf(named('a'), 1);
-  drain.turn();
+  drain.fill();
   for (const wait of [500, 1000, 2000, 4000, 8000, 15_000, 15_000]) {
     await drain.answer(BUDGET_REFUSAL);
     drain.time.now += wait - 1;
-    expect(drain.turn()).toEqual([]);
+    expect(drain.fill()).toEqual([]);
     drain.time.now += 1;
-    expect(drain.turn()).toEqual(['a']);
+    expect(drain.fill()).toEqual(['a']);
   }
 });
 
 test('a budget wakes at once as many pods as it has room for, and once for each state of it', async () => {
   const drain = drainOf(named('a', 'b', 'c'), 5);
-  drain.turn();
+  drain.fill();
   await drain.answer(BUDGET_REFUSAL);
   drain.budgets[0] = budget({ disruptionsAllowed: 2, observedGeneration: 0 });
-  expect(drain.turn()).toEqual([]);
+  expect(drain.fill()).toEqual([]);
   drain.budgets[0] = budget({ disruptionsAllowed: 2 });
-  expect(drain.turn()).toEqual(['a', 'b']);
+  expect(drain.fill()).toEqual(['a', 'b']);
   await drain.answer(BUDGET_REFUSAL);
-  expect(drain.turn()).toEqual([]);
+  expect(drain.fill()).toEqual([]);
 });
 
 test("room in a budget does not cut short another webhook's Retry-After", async () => {
   const drain = drainOf(named('a'), 5);
-  drain.turn();
+  drain.fill();
   await drain.answer({ status: 429, body: {}, retryAfterSeconds: 10 });
   drain.budgets[0] = budget({ disruptionsAllowed: 1 });
   drain.time.now += 9999;
-  expect(drain.turn()).toEqual([]);
+  expect(drain.fill()).toEqual([]);
 });
 
 test('after the deadline no call starts, and a late reply blames nobody', async () => {
   const drain = drainOf(named('a', 'b'), 1);
-  drain.turn();
+  drain.fill();
   drain.life.abort();
   await drain.answer({ status: 500, body: {} });
-  expect(drain.turn()).toEqual([]);
+  expect(drain.fill()).toEqual([]);
   expect(drain.reasons()).toEqual(['Evicting', 'NeverAttempted']);
 });
 
@@ -101,24 +101,31 @@ test('after a restart it repeats an earlier refusal, and no reason that may have
   expect(drainOf(named('a', 'b'), 1, earlier).reasons()).toEqual(['DisruptionBudget', 'NeverAttempted']);
 });
 
-test("a pod that tolerates the cordon is not evicted in the cordon's own second", () => {
-  const drain = drainOf([pod('a', { spec: { tolerations: [{ operator: 'Exists' }] } }), pod('b')], 5);
-  drain.time.now += 599;
-  expect(drain.turn()).toEqual(['b']);
+test('a pod that may be a replacement from the same second waits for the next, so that a loop shows', async () => {
+  const pods = named('a');
+  const drain = drainOf(pods, 5);
+  drain.fill();
+  await drain.answer(ACCEPTED);
+  pods[0] = pod('b');
+  expect(drain.fill()).toEqual([]);
+  drain.time.now += 999;
+  expect(drain.fill()).toEqual([]);
   drain.time.now += 1;
-  expect(drain.turn()).toEqual(['b', 'a']);
+  expect(drain.fill()).toEqual(['b']);
 });
 
 test.for([
-  ['made after the cordon are evicted three times over', 1, 3],
-  ['made before the cordon and bound late are all evicted', -1, 8],
-] as const)("one controller's pods that are %s", async ([, created, evictions]) => {
+  ['each made after the last was evicted are evicted three times over', 1, 3],
+  ['made before the cordon and bound late are all evicted', 0, 8],
+] as const)("one controller's pods that are %s", async ([, secondsApart, evictions]) => {
   const pods: Json[] = [];
   const drain = drainOf(pods, 5);
   const called = [];
   for (let i = 0; i < 8; i++) {
-    pods[0] = pod(`p${i}`, { creationTimestamp: secondsLater(created) });
-    called.push(...drain.turn());
+    pods[0] = pod(`p${i}`, { creationTimestamp: secondsLater(i * secondsApart - 1) });
+    drain.fill();
+    drain.time.now += 1000;
+    called.push(...drain.fill());
     await drain.answer(ACCEPTED);
   }
   expect(called).toHaveLength(evictions);

@@ -39,7 +39,7 @@ export const BUDGET_REFUSAL: Reply = {
 export function scriptedClient(answer: (call: Call, signal: AbortSignal) => Reply | Promise<Reply>) {
   const time = { now: CORDONED_AT };
   const life = new AbortController();
-  const clock = { now: () => time.now, after: () => () => {}, random: () => 0 };
+  const clock = { now: () => time.now, monotonic: () => time.now, after: () => () => {}, random: () => 0 };
   const transport = {
     send: async (call: Call, signal: AbortSignal) => answer(call, signal),
     watch: () => new Promise<void>(() => {}),

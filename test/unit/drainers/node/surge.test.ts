@@ -30,8 +30,13 @@ function cluster(pods: Json[], budgets: Json[] = []) {
     return { status: 200, body: bodies[plural] };
   });
   const here = () => pods.filter(({ spec }) => spec.nodeName === 'a');
-  const replacements = new Replacements({ client, budgets: async () => budgets, wake: () => {} });
-  const cleared = () => here().filter((each) => replacements.clears(each, true, here()));
+  const replacements = new Replacements({
+    client,
+    budgets: async () => budgets,
+    wake: () => {},
+    record: async () => {},
+  });
+  const cleared = () => here().filter((each) => replacements.mayEvict(each, true, here()));
   return {
     replacements,
     needsSurge: async () => (await needsSurge(client, pods[0], budgets, here())) !== undefined,

@@ -22,7 +22,7 @@ describe('draining', () => {
     const { cluster, drainer } = threeMembers();
     const job = new RecordingJob(memberDrain('data-2'));
     job.record = () => Promise.reject(new Error('the attempt is over'));
-    await expect(drainer.drain(job)).rejects.toThrow('the attempt is over');
+    await expect(drainer.evict(job)).rejects.toThrow('the attempt is over');
     expect(cluster.callsTo('PUT')).toEqual([]);
   });
 
@@ -30,7 +30,7 @@ describe('draining', () => {
     const { cluster, drainer } = threeMembers();
     const job = new RecordingJob(memberDrain('data-2'));
     job.record = async () => job.abort();
-    await expect(drainer.drain(job)).rejects.toThrow('aborted');
+    await expect(drainer.evict(job)).rejects.toThrow('aborted');
     expect(cluster.callsTo('PUT')).toEqual([]);
   });
 
@@ -165,7 +165,7 @@ describe('undoing', () => {
   test('removes the proof and the exclusion from another process, after the policy has dropped the set', async () => {
     const { world, cluster, drainer, drained } = threeMembers();
     const drain = await drained();
-    await (await drainer.verify(drain, 'Complete')).holder!.stamp('proof');
+    await (await drainer.verify(drain, 'Complete')).annotated!.setProof('proof');
     expect(world.pods.get('data-2').metadata.annotations).toEqual({ 'draingate.io/drained': 'proof' });
     world.policy = { ...world.policy, statefulSets: [] };
     await world.drainer(cluster).undo(drain);

@@ -81,9 +81,9 @@ describe('the live check', () => {
     const blockers = [{ kind: 'Pod', name: 'data-2', reason: 'ShardsCannotMove', message: '' }];
     const failed = memberDrain('data-2', { phase: 'Failed', blockers });
     cluster.settings.persistent[excludeIds] = 'id-data-0,id-data-1';
-    expect(await drainer.stillBlocked(failed)).toBe(true);
+    expect(await drainer.blockersCleared(failed)).toBe(false);
     cluster.join('data-3');
-    expect(await drainer.stillBlocked(failed)).toBe(false);
+    expect(await drainer.blockersCleared(failed)).toBe(true);
   });
 });
 
@@ -91,7 +91,12 @@ describe('a member', () => {
   test('is still there without its pod, while its set wants it', async () => {
     const { world, drainer } = threeMembers();
     world.pods.delete('data-2');
-    expect(await drainer.observe(memberDrain('data-2'))).toEqual({ uid: setUid, leaving: false, marked: false });
+    expect(await drainer.observe(memberDrain('data-2'))).toEqual({
+      uid: setUid,
+      leaving: false,
+      marked: false,
+      settings: world.policy,
+    });
   });
 
   test.each([

@@ -124,7 +124,7 @@ test.each([
 ])('an exclusion that is answered with %i %s fails the job', async (status, text, reason) => {
   const cluster = drainedCluster();
   cluster.intercept = ({ method }, honest) => (method === 'PUT' ? { status, text } : honest());
-  const drain = new GuardedSet().drainer(cluster).drain(new RecordingJob(memberDrain('data-1')));
+  const drain = new GuardedSet().drainer(cluster).evict(new RecordingJob(memberDrain('data-1')));
   await expect(drain).rejects.toMatchObject({ blocker: { reason } });
 });
 

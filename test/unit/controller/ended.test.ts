@@ -1,0 +1,147 @@
+import { describe, expect, test } from 'vitest';
+import {
+  at,
+  cancelled,
+  drained,
+  error,
+  failed,
+  later,
+  machine,
+  machineRef,
+  pass,
+  pod,
+  request,
+  start,
+  terminating,
+} from './passes.js';
+
+describe('a Drain that has ended', () => {
+  test.each([failed, cancelled])('is undone before anything else when $phase', (status) => {
+    expect(pass({ ...status, held: true, ...request() }, { spec: start }).actions).toEqual(['Undo']);
+    expect(pass(status, { target: { marked: true } }).actions).toEqual(['Undo']);
+    expect(pass({ ...status, machine: machineRef }, { machine: machine({ marked: true }) }).actions).toEqual(['Undo']);
+  });
+
+  test("waits with a member's undo until a verdict that was just given has shown", () => {
+    const drainer = { pollMs: 1000, undoDelayMs: 1000 };
+    expect(pass({ ...cancelled, held: true }, { drainer, msSince: { proofWithdrawn: 400 } })).toMatchObject({
+      actions: [],
+      waitMs: 600,
+    });
+  });
+
+  test.each([failed, cancelled])('starts at once on a command when $phase', (status) => {
+    const next = pass(status, { spec: start }).status;
+    expect(next).toMatchObject({ phase: 'Queued', attempt: 2, origin: 'User', handledCommand: '1' });
+    expect(next.deadline).toBeUndefined();
+    expect(pass({ ...status, handledCommand: '1' }, { spec: start }).status.phase).toBe(status.phase);
+  });
+
+  test("is queued again by a request that came after its cancellation, and by no earlier one, whatever the gate's clock", () => {
+    expect(pass({ ...cancelled, ...request({ time: at(-600) }) }).status).toMatchObject({
+      phase: 'Queued',
+      queueTime: at(0),
+    });
+    for (const afterSequence of [29, undefined]) {
+      const earlier = request({ afterSequence, time: at(600), waitUntil: at(600), empty: true });
+      expect(pass({ ...cancelled, ...earlier }).status).toMatchObject({ phase: 'Cancelled', handledRequest: 2 });
+    }
+  });
+
+  test('is contested if its scale-down comes again soon after another replaced it', () => {
+    const superseded = { ...cancelled, reason: 'Superseded', ...request({ scaleDown: { id: 'x', victims: 2 } }) };
+    expect(pass(superseded).status.contested).toBe(true);
+    expect(pass(superseded, later(60)).status.contested).toBeUndefined();
+  });
+
+  test('starts anew for a new Node of the old name, and not for a request about the old one', () => {
+    const gone = { ...drained, held: undefined, goneTime: at(-1) };
+    const target = { uid: 'uid-2' };
+    expect(pass({ ...gone, ...request() }, { target }).status).toMatchObject({ phase: 'Drained', attempt: 1 });
+    const { status } = pass({ ...gone, machine: machineRef, ...request({ uid: 'uid-2' }) }, { target });
+    expect(status).toMatchObject({ phase: 'Queued', uid: 'uid-2' });
+    for (const field of ['outcome', 'proofUids', 'goneTime', 'machine']) expect(status).not.toHaveProperty(field);
+  });
+
+  test('lets go of its finalizer only once it is undone', () => {
+    const held = { ...cancelled, held: true };
+    expect(pass(held, { metadata: terminating }).actions).toEqual(['Undo']);
+    expect(pass(held, { metadata: terminating, error }).actions).toEqual([]);
+    expect(pass(cancelled, { metadata: terminating }).actions).toEqual(['RemoveFinalizer']);
+  });
+
+  test('has nothing to undo in a cluster that has been torn down', () => {
+    const { status, actions } = pass(
+      { ...cancelled, held: true, error: 'no Secret' },
+      { target: null, clusterGone: true },
+    );
+    expect([status.goneTime, status.held, status.error, actions]).toEqual([at(0), undefined, undefined, []]);
+  });
+
+  test('outlasts its retention until its exclusion is lifted, unless that cluster no longer answers', () => {
+    const gone = { ...drained, goneTime: at(-5), exclusion: { nodeId: 'id', scopes: ['persistent'] } };
+    const options = { settings: { retention: '2m' }, target: null };
+    expect(pass(gone, options).actions).toEqual(['Undo']);
+    expect(pass(gone, { ...options, error }).actions).toEqual(['DeleteDrain']);
+  });
+
+  test('is deleted when its target has been gone for the retention', () => {
+    const [gone, options] = [
+      { ...cancelled, goneTime: at(-1) },
+      { settings: { retention: '2m' }, target: null },
+    ];
+    expect(pass(gone, options)).toMatchObject({ actions: [], waitMs: 60_000 });
+    expect(pass(gone, { ...options, ...later(1) }).actions).toEqual(['DeleteDrain']);
+  });
+});
+
+describe('a failed drain', () => {
+  const blockers = [pod('db', 'DisruptionBudget'), pod('web', 'NeverAttempted')];
+  const asked = { ...failed, finishTime: at(0), blockers, ...request() };
+
+  test.each([
+    [1, 5],
+    [2, 10],
+    [4, 40],
+    [5, 60],
+    [2000, 60],
+  ])('after %i failures is retried by a request %i minutes later, and no sooner', (failures, minutes) => {
+    expect(pass({ ...asked, failures }, later(minutes - 0.1)).status).toMatchObject({
+      phase: 'Failed',
+      handledRequest: 2,
+    });
+    expect(pass({ ...asked, failures }, later(minutes)).status).toMatchObject({ phase: 'Queued', failures });
+  });
+
+  test('is not retried without a request', () => {
+    expect(pass({ ...asked, handledRequest: 2 }, later(100)).status.phase).toBe('Failed');
+  });
+
+  test('is retried at once when its blockers have cleared, or its node has been emptied', () => {
+    expect(pass(asked, { replies: { blockersCleared: true } }).status.phase).toBe('Queued');
+    expect(pass({ ...asked, ...request({ empty: true }) }).status.phase).toBe('Queued');
+  });
+
+  test('keeps a request for later if its blockers have only just been checked', () => {
+    const { status, waitMs } = pass(asked, { msSince: { blockerCheck: 1000 } });
+    expect([status.handledRequest, waitMs]).toEqual([undefined, 4000]);
+  });
+
+  describe('in its retry', () => {
+    const retry = () => pass(asked, { ...later(5), replies: { position: 'Start' } }).status;
+    const steps = { progress: { message: '2 pods left', blockers } };
+
+    test('tries only the pods that held it, and fails after five minutes even under Force', () => {
+      expect(retry()).toMatchObject({ phase: 'Draining', retryPods: ['uid-db'], deadline: at(10) });
+      const { status } = pass(retry(), { steps, settings: { onTimeout: 'Force' }, ...later(10) });
+      expect(status).toMatchObject({ phase: 'Failed', failures: 2 });
+    });
+
+    test('becomes an ordinary drain once one of them has gone, or a user starts it', () => {
+      for (const options of [{ steps: { findings: { retryPods: undefined } } }, { spec: start }]) {
+        const { status } = pass(retry(), { ...options, ...later(6) });
+        expect([status.retryPods, status.deadline]).toEqual([undefined, at(65)]);
+      }
+    });
+  });
+});
