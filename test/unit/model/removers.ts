@@ -1,6 +1,6 @@
 import type { World } from './world.js';
 
-interface Wish {
+interface Requester {
   user: string;
   plural: string;
   name: string;
@@ -11,7 +11,7 @@ interface Wish {
 
 /** Those who ask for a removal, and ask again when they are denied. */
 export class Removers {
-  readonly wishes = new Set<Wish>();
+  readonly asking = new Set<Requester>();
   private readonly chance;
   private count = 0;
 
@@ -21,31 +21,24 @@ export class Removers {
 
   /** Some ask once, some for a while, and some until they get their way. */
   add(plural: string, name: string, replicas?: number, patience = this.chance.pick([0, 20_000, Infinity, Infinity])) {
-    const wish = { user: `remover-${++this.count}`, plural, name, replicas, until: this.world.clock.now() + patience };
-    this.wishes.add(wish);
-    void this.pursue(wish).then(() => this.wishes.delete(wish));
-  }
-
-  /** Two who want different counts of one set replace each other's victims for ever, so only the last one stays. */
-  agree() {
-    const wishes = [...this.wishes];
-    for (const wish of wishes) {
-      const last = wishes.findLast(({ name }) => name === wish.name)!;
-      if (wish.replicas !== last.replicas) wish.until = 0;
-    }
+    const until = this.world.clock.now() + patience;
+    const requester = { user: `remover-${++this.count}`, plural, name, replicas, until };
+    this.asking.add(requester);
+    void this.keepAsking(requester).then(() => this.asking.delete(requester));
   }
 
   giveUp() {
-    for (const wish of this.wishes) wish.until = 0;
+    for (const requester of this.asking) requester.until = 0;
   }
 
-  private async pursue(wish: Wish) {
-    const { store, clock, admission } = this.world;
-    const { user, plural, name, replicas } = wish;
+  private async keepAsking(requester: Requester) {
+    const { clock, management } = this.world;
+    const { user, plural, name, replicas } = requester;
+    const { store, admission } = plural === 'nodes' ? this.world.clusterOf(name) : management;
     const pace = this.chance.pick([2000, 5000, 10_000]);
     const ask = (via: number) => admission.request(user, plural, name, replicas, via);
     do {
-      if (replicas !== undefined && store.get(plural, name).spec.replicas <= replicas) return;
+      if (replicas !== undefined && (store.get(plural, name)?.spec.replicas ?? 0) <= replicas) return;
       const via = this.chance.between(0, 1);
       if ((await ask(via)) || (this.chance.odds(0.2) && (await ask(via)))) {
         // An operator takes the next step at once, on the strength of the last.
@@ -53,6 +46,6 @@ export class Removers {
         return;
       }
       await clock.sleep(this.chance.between(pace / 2, pace));
-    } while (clock.now() < wish.until);
+    } while (clock.now() < requester.until);
   }
 }

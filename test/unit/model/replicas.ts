@@ -1,30 +1,101 @@
 import { setMaxListeners } from 'node:events';
 import type { Json } from '../../sandbox/client.js';
+import type { Cluster } from './cluster/cluster.js';
 import { Link } from './link.js';
-import type { World } from './world.js';
+import { Process } from './process.js';
 
-export interface Running {
-  name: string;
-  link: Link;
-  judge: (review: Json) => Json;
-  leads: boolean;
+/** With no fault, a watch event, a few reads and a write all fit in this time. */
+const FRESH_WITHIN_MS = 300;
+
+/** One run of the real product, from its start to its end. */
+export class Replica {
+  readonly name;
+  readonly process;
+  /** To its own cluster and to OpenSearch, and to the workload cluster. */
+  readonly links: Link[];
+  readonly handle: (review: Json) => Json;
+  leads = false;
+  /** Nothing more leaves a replica that was killed. What is on its way still arrives. */
+  dead = false;
+  private readonly life = new AbortController();
+  private readonly contending = new AbortController();
+  private readonly lags: { from: number; until: number }[] = [];
+
+  constructor(
+    readonly cluster: Cluster,
+    private readonly onEnd: () => void,
+  ) {
+    const { world } = cluster;
+    const { product, trace, maxSkewMs } = world;
+    const name = (this.name = `${cluster.name === 'workload' ? 'workload-' : ''}draingate-${world.replicas.size + 1}`);
+    world.replicas.set(name, this);
+    const chance = world.chance(`process of ${name}`);
+    this.process = new Process(world.clock, chance, chance.between(-maxSkewMs, maxSkewMs));
+    trace.note(`${name} starts, with its clock ${this.process.skewMs} ms ahead`, true);
+    this.links = [...new Set([cluster, world.workload ?? cluster])].map((to) => new Link(this, to));
+    setMaxListeners(0, this.life.signal, this.contending.signal);
+
+    const warn = (...parts: unknown[]) => this.dead || trace.note(`${name} logs ${JSON.stringify(parts)}`);
+    const log = { info() {}, warn, error: (text: string) => world.violate(7, '', `${name} logs ${text}`) };
+    const [local, remote = local] = this.links;
+    const client = new product.KubeClient(local, this.process, this.life.signal);
+    const namespace = 'draingate';
+    const edges = { client, namespace, connect: () => remote, http: local.http, log, metrics: new product.Metrics() };
+    const { handle, judge, coordinate, flush } = product.startReplica(edges, 'Enforce');
+    this.handle = handle ?? judge;
+
+    const serve = async (term: Json) => {
+      setMaxListeners(0, term.signal ?? term);
+      trace.note(`${name} leads`, true);
+      cluster.replicas.terms++;
+      this.leads = true;
+      await coordinate(term).finally(() => (this.leads = false));
+    };
+    void product
+      .lead({ client: client.until(this.contending.signal), namespace, identity: name, log }, serve)
+      .then(flush)
+      .then(() => this.kill());
+  }
+
   /** As by SIGKILL. */
-  kill(): void;
+  kill() {
+    if (this.dead) return;
+    this.dead = true;
+    this.contending.abort('killed');
+    this.life.abort('killed');
+    this.onEnd();
+  }
+
   /** As by SIGTERM. */
-  stop(): void;
+  stop() {
+    this.process.deliver(this, () => this.contending.abort('stopped'));
+  }
+
+  /** Records a fault that keeps news from this replica, or holds up what it has decided, for at most `ms`. */
+  lag(fault: string, ms: number) {
+    const { world } = this.cluster;
+    world.disturb(fault, ms);
+    this.lags.push({ from: world.clock.now(), until: world.clock.now() + ms });
+  }
+
+  /** The earliest true time whose state a decision of this replica may rest on now. */
+  viewSince() {
+    let since = this.cluster.world.clock.now() - FRESH_WITHIN_MS;
+    for (const { from, until } of this.lags.toReversed()) {
+      if (until >= since) since = Math.min(since, from - FRESH_WITHIN_MS);
+    }
+    return since;
+  }
 }
 
-export const isDraingate = (writer: string) => writer.startsWith('draingate');
-
-/** Two replicas of the real product that contend for the Lease. One that ends is started again. */
+/** The replicas of one installation, which contend for its Lease. One that ends is started again. */
 export class Replicas {
   terms = 0;
-  private readonly running: (Running | undefined)[] = [];
+  private readonly running: (Replica | undefined)[] = [];
   private readonly chance;
-  private started = 0;
 
-  constructor(private readonly world: World) {
-    this.chance = world.chance('replicas');
+  constructor(private readonly cluster: Cluster) {
+    this.chance = cluster.world.chance(`replicas of ${cluster.name}`);
   }
 
   at(index: number) {
@@ -35,42 +106,21 @@ export class Replicas {
     return this.running.filter((replica) => replica !== undefined);
   }
 
-  start(index: number) {
-    const { world } = this;
-    const { product, clock, trace } = world;
-    const name = `draingate-${++this.started}`;
-    const [life, contending] = [new AbortController(), new AbortController()];
-    setMaxListeners(0, life.signal, contending.signal);
-    const kill = () => {
-      if (link.dead) return;
-      link.dead = true;
-      this.running[index] = undefined;
-      contending.abort('killed');
-      life.abort('killed');
-      const downMs = this.chance.between(100, 15_000);
-      world.disturb(`${name} ends`, downMs + 15_000);
-      clock.after(downMs, () => this.start(index));
-    };
-    const link = new Link(world, name, kill);
-    const say = (...parts: unknown[]) => link.dead || trace.note(`${name} logs ${JSON.stringify(parts)}`);
-    const log = { info() {}, warn: say, error: (text: string) => world.violate(7, '', `${name} logs ${text}`) };
-    const client = new product.KubeClient(link, clock, life.signal);
-    const namespace = 'draingate';
-    const edges = { client, namespace, connect: () => link, http: link.http, log, metrics: new product.Metrics() };
-    const { judge, coordinate, flush } = product.startReplica(edges, 'Enforce');
-    const replica = { name, link, judge, leads: false, kill, stop: () => contending.abort('stopped') };
-    this.running[index] = replica;
+  /** The one that the stored Lease names, whatever the replicas believe. */
+  leaseHolder() {
+    const holder = this.cluster.store.get('leases', 'draingate')?.spec.holderIdentity;
+    return this.cluster.world.replicas.get(holder?.split('_')[0]);
+  }
 
-    const serve = async (term: AbortSignal) => {
-      setMaxListeners(0, term);
-      trace.note(`${name} leads`, true);
-      this.terms++;
-      replica.leads = true;
-      await coordinate(term).finally(() => (replica.leads = false));
-    };
-    void product
-      .lead({ client: client.until(contending.signal), namespace, identity: name, log }, serve)
-      .then(flush)
-      .then(kill);
+  start(index: number) {
+    const { world, gone } = this.cluster;
+    if (gone) return;
+    const replica = new Replica(this.cluster, () => {
+      this.running[index] = undefined;
+      const downMs = this.chance.between(100, 15_000);
+      world.disturb(`${replica.name} ends`, downMs + 15_000);
+      world.clock.after(downMs, () => this.start(index));
+    });
+    this.running[index] = replica;
   }
 }

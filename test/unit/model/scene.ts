@@ -1,7 +1,10 @@
 import { excludeIds } from '../../sandbox/opensearch-stand-in.js';
+import { Cluster } from './cluster/cluster.js';
 import { runMachines } from './cluster/machines.js';
 import { addMember, MAX_MEMBERS, runMembers } from './cluster/members.js';
-import { addPod, runWorkloads } from './cluster/workloads.js';
+import type { Store } from './cluster/store.js';
+import { addPod, DEPLOYMENT, ownedBy, runWorkloads } from './cluster/workloads.js';
+import { drawSettings, POOL_LABEL, POOLS } from './policies.js';
 import type { World } from './world.js';
 
 export const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
@@ -14,7 +17,15 @@ const KUBECONFIG = JSON.stringify({
   users: [{ name: 'own', user: { token: 'none' } }],
 });
 
-export function addNode({ store }: World, by: string, name: string, { labels = {}, annotations = {}, spec = {} } = {}) {
+export interface Scene {
+  /** Whether the Machines' Nodes are in a second cluster, and whether that one runs draingate too. */
+  clusters: 'one' | 'two' | 'two installations';
+  members: boolean;
+  /** Wins over what the seed draws for the first policy. */
+  policy?: object;
+}
+
+export function addNode(store: Store, by: string, name: string, { labels = {}, annotations = {}, spec = {} } = {}) {
   store.create(by, 'nodes', {
     apiVersion: 'v1',
     metadata: { name, labels, annotations },
@@ -23,25 +34,51 @@ export function addNode({ store }: World, by: string, name: string, { labels = {
   });
 }
 
-function addApplications(world: World, nodes: string[]) {
-  const chance = world.chance('applications');
+function addApplications(cluster: Cluster, nodes: string[]) {
+  const { store, world } = cluster;
+  const chance = world.chance(`applications of ${cluster.name}`);
   // `held` can never be evicted, `web` one pod at a time, and `free` at will.
-  const replicas = { held: chance.pick([0, 0, 1, 3]), web: chance.between(2, 4), free: chance.between(2, 6) };
+  const replicas = {
+    held: chance.pick([0, 0, 1, 3]),
+    web: chance.between(2, 4),
+    free: chance.between(2, 6),
+    [DEPLOYMENT]: 1,
+  };
   for (const [app, count] of Object.entries(replicas)) {
     const homes = app === 'held' ? nodes.slice(0, 2) : nodes;
-    for (let pod = 0; pod < count; pod++) addPod(world, 'scene', app, chance.pick(homes), 'ReplicaSet', true);
-    if (app === 'free') continue;
+    for (let pod = 0; pod < count; pod++) addPod(store, 'scene', app, chance.pick(homes), 'ReplicaSet', true);
+    if (app !== 'held' && app !== 'web') continue;
     const spec = { selector: { matchLabels: { app } }, minAvailable: app === 'held' ? count : count - 1 };
-    world.store.create('scene', 'poddisruptionbudgets', { metadata: { namespace: 'shop', name: app }, spec });
+    store.create('scene', 'poddisruptionbudgets', { metadata: { namespace: 'shop', name: app }, spec });
   }
-  addPod(world, 'scene', 'agent', chance.pick(nodes), 'DaemonSet', true);
-  runWorkloads(world, replicas);
+  addPod(store, 'scene', 'agent', chance.pick(nodes), 'DaemonSet', true);
+  const metadata = { namespace: 'shop', name: DEPLOYMENT };
+  const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1 } };
+  store.create('scene', 'deployments', { metadata, spec: { replicas: 1, strategy } });
+  const ownerReferences = ownedBy('Deployment', DEPLOYMENT);
+  store.create('scene', 'replicasets', { metadata: { ...metadata, ownerReferences }, spec: { replicas: 1 } });
+  runWorkloads(cluster, replicas);
+}
+
+function addNodes(cluster: Cluster, prefix: string, count: number) {
+  const chance = cluster.world.chance(`nodes of ${cluster.name}`);
+  const nodes = Array.from({ length: count }, (_, index) => `${prefix}${index}`);
+  for (const name of nodes) {
+    const labels = {
+      [LOAD_BALANCER_LABEL]: chance.odds(0.2) ? 'theirs' : undefined,
+      [POOL_LABEL]: chance.pick([...POOLS, POOLS[0], undefined]),
+    };
+    addNode(cluster.store, 'scene', name, { labels });
+  }
+  addApplications(cluster, nodes);
+  return nodes;
 }
 
 function addMachines(world: World, nodes: string[]) {
-  const { store } = world;
+  const { store } = world.management;
   const chance = world.chance('pool');
   const [apiVersion, namespace, labels] = ['cluster.x-k8s.io/v1beta2', 'fleet', { pool: 'pool' }];
+  const clusterName = world.workload ? 'workload' : 'own';
   const deletion = chance.odds(0.25) ? { nodeDrainTimeoutSeconds: 15 } : undefined;
   const set = store.create('scene', 'machinesets', {
     apiVersion,
@@ -54,19 +91,26 @@ function addMachines(world: World, nodes: string[]) {
     store.create('scene', 'machines', {
       apiVersion,
       metadata: { namespace, name: `machine-${name}`, labels, ownerReferences, finalizers: ['machine'] },
-      spec: { clusterName: 'own', providerID: `model://${name}`, deletion },
+      spec: { clusterName, providerID: `model://${name}`, deletion },
       status: { nodeRef: { name }, conditions: [{ type: 'NodeHealthy', status: 'True' }] },
     });
   }
-  const secret = { metadata: { namespace, name: 'own-kubeconfig' }, data: { value: btoa(KUBECONFIG) } };
-  if (chance.odds(0.5)) store.create('scene', 'secrets', secret);
+  store.create('scene', 'clusters', {
+    apiVersion,
+    metadata: { namespace, name: clusterName, finalizers: ['cluster'] },
+  });
+  const secret = { metadata: { namespace, name: `${clusterName}-kubeconfig` }, data: { value: btoa(KUBECONFIG) } };
+  if (world.workload || chance.odds(0.5)) store.create('scene', 'secrets', secret);
   runMachines(world);
 }
 
 function addMembers(world: World) {
-  const { store, search } = world;
+  const { management, search } = world;
+  const { store } = management;
   const chance = world.chance('search');
   const members = Array.from({ length: MAX_MEMBERS }, (_, ordinal) => `data-${ordinal}`);
+  const labels = { 'draingate.io/statefulsets': 'guarded' };
+  store.create('scene', 'namespaces', { metadata: { name: 'search', labels } });
   const metadata = { namespace: 'search', name: 'data' };
   store.create('scene', 'statefulsets', { apiVersion: 'apps/v1', metadata, spec: { replicas: members.length } });
   for (const name of members) addMember(world, name);
@@ -75,28 +119,20 @@ function addMembers(world: World) {
   runMembers(world);
 }
 
-/** A small cluster with short timeouts, different for each seed. */
-export function setScene(world: World, withMembers: boolean) {
-  const { store } = world;
-  const chance = world.chance('scene');
-  const spec = {
-    timeout: `${chance.pick([15, 30, 45])}s`,
-    onTimeout: chance.pick(['Fail', 'Fail', 'Fail', 'Proceed', 'Force']),
-    abandonAfter: `${chance.pick([25, 40])}s`,
-    deadNodeAfter: '20s',
-    retention: '20s',
-    maxUnavailable: chance.pick([1, 1, 2, 3]),
-    evictionSlots: chance.pick([1, 1, 2, 5]),
-    statefulSets: withMembers ? [{ namespace: 'search', opensearch: { url: 'http://search.invalid' } }] : [],
-  };
+function addPolicy({ store, world, name }: Cluster, own: object = {}) {
+  const spec = { ...drawSettings(world.chance(`policy of ${name}`)), deadNodeAfter: '20s', retention: '20s', ...own };
   store.create('scene', 'drainpolicies', { metadata: { name: 'default' }, spec });
-  const labels = { 'draingate.io/statefulsets': 'guarded' };
-  store.create('scene', 'namespaces', { metadata: { name: 'search', labels } });
-  const nodes = Array.from({ length: chance.between(4, 6) }, (_, index) => `n${index}`);
-  for (const name of nodes) {
-    addNode(world, 'scene', name, { labels: chance.odds(0.2) ? { [LOAD_BALANCER_LABEL]: 'theirs' } : {} });
-  }
-  addApplications(world, nodes);
+}
+
+/** One or two small clusters with short timeouts, different for each seed. */
+export function setScene(world: World, { clusters, members, policy }: Scene) {
+  const size = world.chance('scene').between(4, 6);
+  const statefulSets = members ? [{ namespace: 'search', opensearch: { url: 'http://search.invalid' } }] : [];
+  addPolicy(world.management, { statefulSets, ...policy });
+  if (clusters !== 'one') world.workload = new Cluster(world, 'workload');
+  if (clusters === 'two installations') addPolicy(world.workload!, policy);
+  const local = addNodes(world.management, 'n', world.workload ? 2 : size);
+  const nodes = world.workload ? addNodes(world.workload, 'w', size) : local;
   addMachines(world, nodes.slice(0, -1));
-  if (withMembers) addMembers(world);
+  if (members) addMembers(world);
 }

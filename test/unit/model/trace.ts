@@ -14,10 +14,10 @@ function differences(before: Json, after: Json, path: string): string[] {
   return keys.flatMap((key) => differences(before?.[key], after?.[key], prefix + key));
 }
 
-function describe({ by, plural, name, before, after }: Change) {
+function describe({ cluster, by, plural, name, before, after }: Change) {
   const deleting = after?.metadata.deletionTimestamp && !before?.metadata.deletionTimestamp;
   const what = !after ? 'removes' : !before ? 'creates' : deleting ? 'deletes' : 'writes';
-  return `${by} ${what} ${plural}/${name} ${before && after ? differences(before, after, '').join(' ') : ''}`;
+  return `${by} ${what} ${cluster === 'workload' ? 'workload:' : ''}${plural}/${name} ${before && after ? differences(before, after, '').join(' ') : ''}`;
 }
 
 /** What happened in a schedule. It is put into words only when the schedule fails. */
@@ -35,8 +35,8 @@ export class Trace {
   lines(subject?: string) {
     const lines = this.entries.flatMap(({ time, what, general }) => {
       const text = typeof what === 'string' ? what : describe(what);
-      const stamp = new Date(time - EPOCH).toISOString().slice(14, 23);
-      return general || text.includes(subject ?? '') ? `${stamp} ${text}` : [];
+      const when = new Date(time - EPOCH).toISOString().slice(14, 23);
+      return general || text.includes(subject ?? '') ? `${when} ${text}` : [];
     });
     return subject === undefined ? lines : lines.slice(-SHORT);
   }

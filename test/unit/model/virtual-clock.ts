@@ -1,5 +1,3 @@
-import type { Clock } from '../../../src/kube/clock.js';
-
 export const EPOCH = Date.parse('2026-01-01T00:00:00Z');
 
 interface Timer {
@@ -7,13 +5,11 @@ interface Timer {
   callback?: () => void;
 }
 
-/** Time that passes only from one timer to the next, once everything that the last one woke has come to rest. */
-export class VirtualClock implements Clock {
+/** Time that passes only from one timer to the next, once everything that the last one woke is idle. */
+export class VirtualClock {
   private time = EPOCH;
   /** The next one last. */
   private readonly timers: Timer[] = [];
-
-  constructor(readonly random: () => number) {}
 
   now() {
     return this.time;
@@ -43,7 +39,7 @@ export class VirtualClock implements Clock {
   }
 
   /** The Kubernetes API keeps whole seconds. */
-  stamp() {
+  timestamp() {
     return new Date(this.time).toISOString().replace(/\.\d+/, '');
   }
 

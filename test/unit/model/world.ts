@@ -1,16 +1,12 @@
 import type { OpenSearchCall } from '../../../src/drainers/statefulset/opensearch/http.js';
 import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 import { Chance } from './chance.js';
-import { Admission } from './cluster/admission.js';
-import { ApiServer } from './cluster/api-server.js';
-import { Store } from './cluster/store.js';
-import type { CallFault, Tap } from './link.js';
+import { Cluster } from './cluster/cluster.js';
+import type { CallFault } from './link.js';
 import type { Product } from './product.js';
-import { Replicas } from './replicas.js';
+import type { Replica } from './replicas.js';
 import { Trace } from './trace.js';
 import { VirtualClock } from './virtual-clock.js';
-
-const CONTROL_EVERY_MS = 400;
 
 export interface Violation {
   promise: number;
@@ -21,20 +17,23 @@ export interface Violation {
 
 /** Everything that exists in one schedule. */
 export class World {
+  /** True time, which the API servers and the oracle use. No replica can read it. */
   readonly clock;
-  readonly store;
-  readonly api;
   readonly trace;
-  readonly admission;
-  readonly replicas;
+  /** It has draingate, the Machines and the StatefulSet. */
+  readonly management;
+  /** In some schedules the Machines' Nodes are in this second cluster. */
+  workload?: Cluster;
+  /** Every replica that has ever run, by the name under which it writes. */
+  readonly replicas = new Map<string, Replica>();
   readonly search = new StandInCluster();
-  readonly taps: Tap[] = [];
   /** Told of each change that draingate makes to the excluded IDs. */
   readonly searchTaps: ((before: string[], after: string[]) => void)[] = [];
   /** How often each notable thing happened, to show that the schedules reach it. */
   readonly seen = new Map<string, number>();
   callFaults: readonly CallFault[] = [];
   faultRate = 0;
+  maxSkewMs = 0;
   violation?: Violation;
   private disturbedUntil = 0;
 
@@ -42,17 +41,23 @@ export class World {
     readonly seed: number,
     readonly product: Product,
   ) {
-    this.clock = new VirtualClock(this.chance('jitter').next);
-    this.store = new Store(this.clock);
-    this.api = new ApiServer(this.store);
+    this.clock = new VirtualClock();
     this.trace = new Trace(this.clock);
-    this.admission = new Admission(this);
-    this.replicas = new Replicas(this);
-    this.store.onChange((change) => change.plural === 'leases' || this.trace.note(change));
+    this.management = new Cluster(this, 'management');
   }
 
-  get policy() {
-    return this.store.get('drainpolicies', 'default').spec;
+  /** Those that have not been torn down. */
+  get clusters() {
+    return this.workload && !this.workload.gone ? [this.management, this.workload] : [this.management];
+  }
+
+  get installations() {
+    return this.clusters.filter(({ policy }) => policy);
+  }
+
+  /** The workload cluster's Nodes are named w0, w1 and so on. */
+  clusterOf(node: string) {
+    return node.startsWith('w') ? this.workload! : this.management;
   }
 
   chance(stream: string) {
@@ -77,21 +82,6 @@ export class World {
   /** For how long a thing has been so with no fault to excuse it. Only promises about time ask this. */
   calmSince(time: number) {
     return this.clock.now() - Math.max(time, this.disturbedUntil);
-  }
-
-  /** Runs a controller soon after a change to what it watches, and again for as long as it returns true. */
-  control(watched: string[], reconcile: () => boolean) {
-    let due = false;
-    const wake = () => {
-      if (due) return;
-      due = true;
-      this.clock.after(CONTROL_EVERY_MS, () => {
-        due = false;
-        if (reconcile()) wake();
-      });
-    };
-    this.store.onChange(({ plural }) => watched.includes(plural) && wake());
-    wake();
   }
 
   askSearch(by: string, call: OpenSearchCall) {

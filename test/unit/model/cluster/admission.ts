@@ -1,7 +1,9 @@
 import type { Json } from '../../../sandbox/client.js';
-import type { World } from '../world.js';
+import type { Replica } from '../replicas.js';
+import type { Cluster } from './cluster.js';
 import { mergePatch } from './store.js';
 
+const WEBHOOK_TIMEOUT_MS = 10_000;
 const GROUPS = { nodes: '', machines: 'cluster.x-k8s.io', machinesets: 'cluster.x-k8s.io', statefulsets: 'apps' };
 
 /** A DELETE, or with `replicas` a write to `/scale`. */
@@ -15,7 +17,6 @@ export interface Request {
 export interface Answer {
   allowed: boolean;
   reason: string;
-  replica: string;
   /** It came at once, so it cannot have waited for a read. */
   immediate: boolean;
 }
@@ -38,22 +39,22 @@ function reviewOf({ user, plural, object, replicas }: Request) {
 /** The API server's side of the webhook. It fails closed, and reviews again an object that changed meanwhile. */
 export class Admission {
   /** Each is told of a review as it begins, and returns what to tell of its answer. */
-  readonly observers: ((request: Request) => (answer: Answer) => void)[] = [];
+  readonly observers: ((request: Request, replica: Replica) => (answer: Answer) => void)[] = [];
   private readonly chance;
 
-  constructor(private readonly world: World) {
-    this.chance = world.chance('admission');
+  constructor(private readonly cluster: Cluster) {
+    this.chance = cluster.world.chance(`admission of ${cluster.name}`);
   }
 
   /** Whether the request went through. */
   async request(user: string, plural: string, name: string, replicas?: number, via?: number): Promise<boolean> {
-    const { store, clock } = this.world;
+    const { store, policy, world } = this.cluster;
     for (let tries = 0; tries < 3; tries++) {
       const object = store.get(plural, name);
-      if (!object || object.metadata.deletionTimestamp) return true;
-      const gated = replicas === undefined || replicas < object.spec.replicas;
+      if (this.cluster.gone || !object || object.metadata.deletionTimestamp) return true;
+      const gated = policy && (replicas === undefined || replicas < object.spec.replicas);
       if (gated && !(await this.review({ user, plural, object, replicas }, via))) return false;
-      await clock.sleep(this.chance.between(0, 5));
+      await world.clock.sleep(this.chance.between(0, 5));
       if (store.get(plural, name) !== object) continue;
       if (replicas === undefined) store.delete(user, plural, name);
       else store.replace(user, plural, mergePatch(object, { spec: { replicas } }));
@@ -62,20 +63,29 @@ export class Admission {
     return false;
   }
 
-  private async review(request: Request, via = this.chance.between(0, 1)) {
-    const { replicas, product, trace } = this.world;
+  private review(request: Request, via = this.chance.between(0, 1)) {
+    const { replicas, world } = this.cluster;
     const replica = replicas.at(via) ?? replicas.at(1 - via);
     if (!replica) return false;
-    const listeners = this.observers.map((observe) => observe(request));
-    const pending = replica.judge(product.decodeReview(reviewOf(request)));
-    const { verdict, reason, message } = await pending;
-    const allowed = verdict !== 'Denied' && !replica.link.dead;
-    const what = request.replicas === undefined ? 'delete' : `scale to ${request.replicas}`;
-    const { name } = request.object.metadata;
-    trace.note(
-      `${request.user}: ${what} ${name}: ${replica.name} says ${verdict} (${reason}) ${message.slice(0, 150)}`,
-    );
-    for (const tell of listeners) tell({ allowed, reason, replica: replica.name, immediate: !('then' in pending) });
-    return allowed;
+    const listeners = this.observers.map((observe) => observe(request, replica));
+    return new Promise<boolean>((resolve) => {
+      let timedOut = false;
+      const cancel = world.clock.after(WEBHOOK_TIMEOUT_MS, () => {
+        timedOut = true;
+        resolve(false);
+      });
+      // A process that was stopped still reads and handles a review that the API server has given up on.
+      replica.process.deliver(request, async () => {
+        const pending = replica.handle(world.product.decodeReview(reviewOf(request)));
+        const { verdict, reason, message } = await pending;
+        const allowed = verdict !== 'Denied' && !replica.dead && !timedOut;
+        const what = request.replicas === undefined ? 'delete' : `scale to ${request.replicas}`;
+        const answer = `${replica.name} says ${verdict} (${reason}) ${message.slice(0, 150)}`;
+        world.trace.note(`${request.user}: ${what} ${request.object.metadata.name}: ${answer}`);
+        for (const tell of listeners) tell({ allowed, reason, immediate: !('then' in pending) });
+        cancel();
+        resolve(allowed);
+      });
+    });
   }
 }

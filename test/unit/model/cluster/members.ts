@@ -3,7 +3,7 @@ import { podStatus } from './workloads.js';
 
 export const MAX_MEMBERS = 4;
 
-export function addMember({ store, search }: World, name: string) {
+export function addMember({ management: { store }, search }: World, name: string) {
   const { uid } = store.get('statefulsets', 'data').metadata;
   const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'data', uid, controller: true }];
   const metadata = { namespace: 'search', name, ownerReferences };
@@ -13,7 +13,11 @@ export function addMember({ store, search }: World, name: string) {
 
 /** The StatefulSet controller, the members' processes, and OpenSearch moving shards. */
 export function runMembers(world: World) {
-  const { store, search, clock } = world;
+  const {
+    management: { store },
+    search,
+    clock,
+  } = world;
   const chance = world.chance('members');
   clock.every(1000, () => {
     const { replicas } = store.get('statefulsets', 'data').spec;

@@ -3,7 +3,10 @@ import type { Json } from '../../../sandbox/client.js';
 import type { VirtualClock } from '../virtual-clock.js';
 
 export interface Change {
+  cluster: string;
   version: number;
+  /** True time. */
+  time: number;
   plural: string;
   name: string;
   by: string;
@@ -34,7 +37,10 @@ export class Store {
   private readonly listeners = new Set<(change: Change) => void>();
   private uids = 0;
 
-  constructor(private readonly clock: VirtualClock) {}
+  constructor(
+    private readonly clock: VirtualClock,
+    private readonly cluster: string,
+  ) {}
 
   get version() {
     return this.history.length;
@@ -48,6 +54,16 @@ export class Store {
     return [...(this.collections.get(plural)?.values() ?? [])];
   }
 
+  /** Every state that an object has been in since a true time, the latest first. */
+  statesSince(time: number, plural: string, name: string): Json[] {
+    const states = [this.get(plural, name)];
+    for (let index = this.version - 1; this.history[index]?.time >= time; index--) {
+      const change = this.history[index];
+      if (change.plural === plural && change.name === name) states.push(change.before);
+    }
+    return states.filter((state) => state !== undefined);
+  }
+
   /** Listeners must not write: they would see changes out of order. */
   onChange(listener: (change: Change) => void) {
     this.listeners.add(listener);
@@ -55,7 +71,11 @@ export class Store {
   }
 
   create(by: string, plural: string, object: Json): Json {
-    const metadata = { uid: `uid-${++this.uids}`, generation: 1, creationTimestamp: this.clock.stamp() };
+    const metadata = {
+      uid: `uid-${this.cluster[0]}-${++this.uids}`,
+      generation: 1,
+      creationTimestamp: this.clock.timestamp(),
+    };
     return this.commit(by, plural, undefined, mergePatch({}, mergePatch(object, { metadata })));
   }
 
@@ -78,7 +98,7 @@ export class Store {
   /** A pod stays until its kubelet removes it, and anything else for as long as it has finalizers. */
   delete(by: string, plural: string, name: string) {
     if (this.get(plural, name)?.metadata.deletionTimestamp) return;
-    this.patch(by, plural, name, { metadata: { deletionTimestamp: this.clock.stamp() } });
+    this.patch(by, plural, name, { metadata: { deletionTimestamp: this.clock.timestamp() } });
   }
 
   remove(by: string, plural: string, name: string) {
@@ -93,7 +113,7 @@ export class Store {
     this.collections.set(plural, collection);
     if (after) collection.set(name, after);
     else collection.delete(name);
-    const change = { version, plural, name, by, before, after };
+    const change = { cluster: this.cluster, version, time: this.clock.now(), plural, name, by, before, after };
     this.history.push(change);
     for (const listener of [...this.listeners]) listener(change);
     return after;

@@ -1,30 +1,35 @@
 import { addressOf } from '../cluster/api-server.js';
-import type { World } from '../world.js';
+import type { Replica } from '../replicas.js';
+import type { History } from './history.js';
+import { poll } from './poll.js';
 
-/** Several times what the busiest sound second needs: more is a loop. */
+/** Several times what the busiest correct second needs: more is a loop. */
 const MAX_CALLS_A_SECOND = 1500;
+const GIVES_UP_WITHIN_MS = 5000;
 
-/** Promise 8. */
-export function checkCost(world: World) {
-  const { store, clock } = world;
+function checkCalls({ world, cluster }: History) {
   let calls = 0;
-  clock.every(1000, () => (calls = 0));
-  world.taps.push((_, { method, path, query }) => {
+  cluster.every(1000, () => (calls = 0));
+  cluster.taps.push((_, { method, path, query }) => {
     const { plural, name } = addressOf(path);
     if (++calls > MAX_CALLS_A_SECOND) world.violate(8, '', `it calls the API server in a loop: ${method} ${path}`);
-    if (plural === 'pods' && !name && !query?.fieldSelector) world.violate(8, '', 'it reads the pods of every node');
+    const isNarrow = name ?? query?.fieldSelector ?? query?.labelSelector;
+    if (plural === 'pods' && !isNarrow) world.violate(8, '', 'it reads the pods of every node');
   });
+}
 
-  const denials = new Map<string, { replica: string; time: number; state: string }>();
-  world.admission.observers.push(({ user, plural, object }) => {
+function checkRepeatedDenials({ world, cluster, attempts }: History) {
+  const { clock } = world;
+  const denials = new Map<string, { replica: Replica; time: number; state: string }>();
+  cluster.admission.observers.push(({ user, plural, object }, replica) => {
     const { name, resourceVersion } = object.metadata;
     const stateNow = () => {
-      const { metadata, status } = store.get('drains', `node-${name}`) ?? {};
-      const underWay = status?.phase === 'Draining' && clock.now() - Date.parse(status.startTime) > 1000;
+      const { metadata, status } = cluster.store.get('drains', `node-${name}`) ?? {};
+      const underWay = status?.phase === 'Draining' && clock.now() - attempts.get(metadata.name)!.startedAt! > 1000;
       return underWay ? `${resourceVersion} ${metadata.resourceVersion}` : '';
     };
     const [state, time, last] = [stateNow(), clock.now(), denials.get(user)];
-    return ({ reason, replica, immediate }) => {
+    return ({ reason, immediate }) => {
       if (plural !== 'nodes' || reason !== 'NotDrained') return;
       denials.set(user, { replica, time: clock.now(), state: stateNow() });
       if (!state || last?.state !== state || last.replica !== replica || last.time !== time) return;
@@ -32,4 +37,25 @@ export function checkCost(world: World) {
       if (!immediate && world.calmSince(0) > 10_000) world.violate(8, name, 'a repeated denial waited for a read');
     };
   });
+}
+
+/** Nothing can be undone in a cluster that has been torn down, so nothing is retried there. */
+function checkTeardown({ world, cluster }: History) {
+  if (!world.workload || cluster === world.workload) return;
+  poll(cluster, 1000, (hasLasted) => {
+    if (cluster.store.get('clusters', 'workload')) return;
+    for (const { spec, status } of cluster.store.list('drains')) {
+      const isRetried = spec.target.cluster && (status?.error || (status?.goneTime && status.held));
+      if (isRetried && hasLasted(spec.target.name) > GIVES_UP_WITHIN_MS) {
+        world.violate(8, spec.target.name, 'its undo is retried, though its cluster has been torn down');
+      }
+    }
+  });
+}
+
+/** Promise 8. */
+export function checkCost(history: History) {
+  checkCalls(history);
+  checkRepeatedDenials(history);
+  checkTeardown(history);
 }

@@ -1,0 +1,55 @@
+import type { Attempt, History } from './history.js';
+import { annotation, drainNameOf, HOLD, isActive, uidOf } from './objects.js';
+
+/** Once when the smaller size is first asked for, and once more for a request that crossed with the first. */
+const MAX_SUPERSEDED = 2;
+
+/** A denial begins an attempt only for a request that arrived, or was still being answered, after the last one ended. */
+function checkNewAttempts(history: History) {
+  const { world } = history;
+  history.listeners.push(({ attempt, after, begins }) => {
+    const { target, previous, byUser, resumed } = attempt;
+    if (!begins || byUser || resumed || !isActive(after)) return;
+    const isSameTarget = previous && previous.drain.status.uid === after.status.uid && !previous.drain.status.goneTime;
+    const endedAt = isSameTarget ? Math.min(previous.interruptedAt ?? Infinity, previous.decidedAt ?? Infinity) : 0;
+    if (!history.wasAskedSince(target, Math.min(endedAt, world.clock.now()))) {
+      world.violate(6, target, 'it is drained again, though nobody has asked since its last attempt ended');
+    }
+  });
+}
+
+/** The attempt whose cordon a person lifted never sets it again. */
+function checkUncordons(history: History) {
+  const { world, cluster } = history;
+  const lifted = new Map<string, Attempt | undefined>();
+  for (const { store } of world.clusters) {
+    store.onChange(({ plural, name, by, before, after }) => {
+      if (plural !== 'nodes' || !before || !after || before.spec.unschedulable === after.spec.unschedulable) return;
+      const attempt = history.attemptOn(name);
+      const isOurs = JSON.parse(annotation(after, HOLD) ?? '{}').drain === drainNameOf(cluster, name);
+      if (!after.spec.unschedulable) {
+        if (by === 'person' && isOurs && attempt?.startedAt) lifted.set(uidOf(after), attempt);
+      } else if (world.replicas.get(by)?.cluster === cluster && attempt && lifted.get(uidOf(after)) === attempt) {
+        world.violate(6, name, 'it was cordoned again after a person had uncordoned it');
+      }
+    });
+  }
+}
+
+/** Two callers who keep asking for different sizes do not keep replacing each other's victims. */
+function checkSuperseding({ world, requests, listeners }: History) {
+  const counts = new Map<string, number>();
+  listeners.push(({ attempt, after, enters }) => {
+    if (enters !== 'Cancelled' || after.status.reason !== 'Superseded') return;
+    const callers = new Set(requests.map(({ user }) => user));
+    const key = `${uidOf(after)} ${callers.size}`;
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    if (counts.get(key)! > MAX_SUPERSEDED) world.violate(4, attempt.target, 'the same callers keep superseding it');
+  });
+}
+
+export function checkCancellations(history: History) {
+  checkNewAttempts(history);
+  checkUncordons(history);
+  checkSuperseding(history);
+}

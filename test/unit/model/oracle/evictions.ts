@@ -1,0 +1,105 @@
+import type { Json } from '../../../sandbox/client.js';
+import { addressOf } from '../cluster/api-server.js';
+import { budgetOf, DEPLOYMENT } from '../cluster/workloads.js';
+import type { Replica } from '../replicas.js';
+import type { Attempt, History } from './history.js';
+import { annotation, HOLD, nodeNamed, ownerKind, uidOf, workloadsOn } from './objects.js';
+import { poll } from './poll.js';
+import { settingsSince } from './settings.js';
+
+const EVICTED_WITHIN_MS = 2000;
+
+interface PodRemoval {
+  replica: Replica;
+  pod: Json;
+  node: string;
+  attempt?: Attempt;
+  /** Through the Eviction API, and not by DELETE. */
+  evicts: boolean;
+}
+
+/** Tells of each eviction or deletion as it is sent. The listener may return what to call when it is answered. */
+export function onPodRemoval(history: History, listener: (removal: PodRemoval) => (() => void) | void) {
+  history.cluster.taps.push((replica, { method, path, query }, { store }) => {
+    if (method === 'GET' || query?.dryRun) return;
+    const { plural, name, subresource } = addressOf(path);
+    const evicts = subresource === 'eviction';
+    const pod = plural === 'pods' && (evicts || method === 'DELETE') && store.get('pods', name!);
+    if (!pod) return;
+    const node = pod.spec.nodeName;
+    return listener({ replica, pod, node, attempt: history.attemptOn(node), evicts });
+  });
+}
+
+function checkSlots(history: History) {
+  const { world, cluster } = history;
+  const inFlight = new Map<string, number>();
+  onPodRemoval(history, ({ replica, node, attempt, evicts }) => {
+    if (!evicts) return;
+    // A call that an earlier term or attempt sent cannot be called back, and holds none of this one's slots.
+    const { metadata, status } = attempt?.drain ?? {};
+    const key = [replica.name, cluster.replicas.terms, metadata?.uid, status?.attempt].join();
+    const add = (count: number) => inFlight.set(key, (inFlight.get(key) ?? 0) + count);
+    const slots = settingsSince(cluster, node, replica.viewSince()).map(({ evictionSlots }) => evictionSlots);
+    if (add(1).get(key)! > Math.max(...slots)) world.violate(4, node, 'more evictions than slots');
+    return () => void add(-1);
+  });
+}
+
+/** The failed attempt that a denial is retrying on the same Node. */
+function failureBefore({ byUser, previous, drain }: Attempt) {
+  const failed = previous?.drain;
+  const isSame = failed && uidOf(failed) === uidOf(drain) && failed.status.uid === drain.status.uid;
+  return !byUser && isSame && failed.status.phase === 'Failed' ? previous : undefined;
+}
+
+const blockersOf = (attempt?: Attempt): Json[] => attempt?.drain.status.blockers ?? [];
+
+/** A retry leaves the other pods alone until one of those that held the last attempt has gone. */
+function checkRetries(history: History) {
+  const { world } = history;
+  history.listeners.push(({ attempt, begins }) => void (begins && failureBefore(attempt) && world.count('retry')));
+  onPodRemoval(history, ({ pod, node, attempt, evicts }) => {
+    const failure = evicts && attempt?.drain.status.phase === 'Draining' && failureBefore(attempt);
+    if (!failure || !blockersOf(failure).some(({ reason }) => reason === 'DisruptionBudget')) return;
+    const held = new Set([...failure.podsAtFinish, ...blockersOf(failure).flatMap(({ uid }) => uid ?? [])]);
+    const staying = workloadsOn(world, node).filter(
+      (each) => held.has(uidOf(each)) && !each.metadata.deletionTimestamp,
+    );
+    if (staying.length === held.size && !held.has(uidOf(pod))) {
+      world.violate(4, node, `a retry evicted ${pod.metadata.name} while every pod that was refused is still there`);
+    }
+  });
+}
+
+function checkFreePods(history: History) {
+  const { world, cluster } = history;
+  poll(cluster, 500, (hasLasted) => {
+    const now = cluster.replicas.leaseHolder()?.process.now() ?? Infinity;
+    for (const { metadata, status } of cluster.store.list('drains')) {
+      if (status?.phase !== 'Draining' || now >= Date.parse(status.deadline)) continue;
+      const attempt = history.attempts.get(metadata.name)!;
+      const { store, gone } = world.clusterOf(attempt.target);
+      // Nobody fights a person who uncordons a node, even when its Machine is too far gone for the drain to be undone.
+      const node = nodeNamed(world, attempt.target);
+      if (gone || (annotation(node, HOLD) && !node.spec.unschedulable)) continue;
+      const pods = workloadsOn(world, attempt.target);
+      const held = blockersOf(failureBefore(attempt)).filter(({ kind }) => kind === 'Pod');
+      if (held.length > 0 && held.every(({ uid }) => pods.some((pod) => uidOf(pod) === uid))) continue;
+      for (const pod of pods) {
+        const { name, uid, labels, deletionTimestamp } = pod.metadata;
+        const mayWait = labels.app === DEPLOYMENT || budgetOf(store, pod) || deletionTimestamp;
+        if (ownerKind(pod) === 'ReplicaSet' && !mayWait && hasLasted(uid) > EVICTED_WITHIN_MS) {
+          world.violate(4, attempt.target, `${name} is free to go, and has not been evicted`);
+        }
+      }
+    }
+  });
+}
+
+/** Promise 4, within one drain. */
+export function checkEvictions(history: History) {
+  checkSlots(history);
+  checkRetries(history);
+  checkFreePods(history);
+}

@@ -1,0 +1,106 @@
+import type { Json } from '../../../sandbox/client.js';
+import type { Attempt, History, Transition } from './history.js';
+import { holdsVictim, workloadsOn } from './objects.js';
+import { poll } from './poll.js';
+import { settingsSince } from './settings.js';
+
+const STARTED_WITHIN_MS = 5000;
+/** Longer than any fault delays a write, so the drain cannot have found the node empty of such a pod. */
+const SETTLED_AFTER_MS = 25_000;
+
+/** Nodes queue by cluster. */
+const inSameQueue = (a: Json, b: Json) =>
+  a.spec.target.kind === b.spec.target.kind && a.spec.target.cluster?.name === b.spec.target.cluster?.name;
+
+/** Only drains that had pods to move count here: an empty node may skip the queue. */
+class Limits {
+  private readonly busy = new Set<Attempt>();
+  /** Drained attempts that were abandoned, and whose place nobody has taken since. */
+  private readonly abandoned = new Set<Attempt>();
+  private readonly sceneVersions;
+
+  constructor(private readonly history: History) {
+    this.sceneVersions = new Map(history.world.clusters.map(({ store }) => [store, store.version]));
+  }
+
+  readonly check = ({ attempt, replica, before, after, enters }: Transition) => {
+    const { world } = this.history;
+    if (enters === 'Cancelled' && after.status.reason === 'Abandoned' && before.status?.phase === 'Drained') {
+      if (this.busy.has(attempt)) this.abandoned.add(attempt);
+    }
+    if (enters !== 'Draining' || holdsVictim(before) || after.spec.target.kind !== 'Node') return;
+    const { target } = attempt;
+    if (after.spec.target.cluster && !world.workload) {
+      world.violate(4, target, 'it is drained a second time, as a node of another cluster');
+    }
+    const since = replica.viewSince();
+    const reserved = [...this.abandoned].filter((other) => this.isCurrent(other) && inSameQueue(other.drain, after));
+    const closed = reserved.filter((other) => !attempt.byUser && !this.history.wasAskedSince(target, other.decidedAt!));
+    for (const other of reserved) if (!closed.includes(other)) this.abandoned.delete(other);
+    if (!this.hasSettledPod(target, since)) return;
+
+    const holding = [...this.busy].filter(
+      (other) => this.isCurrent(other) && holdsVictim(other.drain) && inSameQueue(other.drain, after),
+    );
+    const counted = holding.filter((other) => !this.isEarlierWave(other, attempt));
+    const names = (attempts: Attempt[]) => attempts.map((other) => other.target);
+    if (!this.hasRoom(attempt, counted, since)) {
+      world.violate(4, target, `it started beside ${names(counted)}, over maxUnavailable`);
+    } else if (!this.hasRoom(attempt, [...counted, ...closed], since)) {
+      world.violate(4, target, `it took the place of ${names(closed)}, and nobody has asked since that was abandoned`);
+    }
+    if (counted.length < holding.length) world.count('next wave');
+    this.busy.add(attempt);
+  };
+
+  private isCurrent(attempt: Attempt) {
+    const { name, uid } = attempt.drain.metadata;
+    const stored = this.history.cluster.store.get('drains', name);
+    return this.history.attempts.get(name) === attempt && stored?.metadata.uid === uid && !stored.status.goneTime;
+  }
+
+  private hasSettledPod(node: string, since: number) {
+    const { world } = this.history;
+    const settledBy = Math.min(since - 1000, world.clock.now() - SETTLED_AFTER_MS);
+    const sceneVersion = this.sceneVersions.get(world.clusterOf(node).store)!;
+    return workloadsOn(world, node).some(
+      ({ metadata }) => Date.parse(metadata.creationTimestamp) < settledBy || metadata.resourceVersion < sceneVersion,
+    );
+  }
+
+  /** The drained victims of a scale-down hold no place against a request that came after they had finished. */
+  private isEarlierWave(other: Attempt, next: Attempt) {
+    const { phase, machine } = other.drain.status;
+    const areSiblings = machine && next.drain.status.machine;
+    return areSiblings && phase === 'Drained' && this.history.wasAskedSince(next.target, other.decidedAt!);
+  }
+
+  private hasRoom({ target }: Attempt, others: Attempt[], since: number) {
+    const { cluster } = this.history;
+    const staysIn = (pool: Json) => (other: Attempt) =>
+      settingsSince(cluster, other.target, since).every((settings) => settings.pool?.name === pool.name);
+    return settingsSince(cluster, target, since).some(
+      ({ cluster, pool }) =>
+        others.length < cluster.maxUnavailable &&
+        (!pool?.maxUnavailable || others.filter(staysIn(pool)).length < pool.maxUnavailable),
+    );
+  }
+}
+
+/** Promise 4, between drains: the limits of the cluster and its pools, waves, and a queue that moves. */
+export function checkQueue(history: History) {
+  const { world, cluster } = history;
+  history.listeners.push(new Limits(history).check);
+  poll(cluster, 500, (hasLasted) => {
+    const drains = cluster.store.list('drains');
+    for (const drain of drains) {
+      const { kind, name } = drain.spec.target;
+      if (kind !== 'Node' || drain.status?.phase !== 'Queued' || world.clusterOf(name).gone) continue;
+      // The end of the schedule shows that such a Drain starts once it is asked for.
+      if (drain.status.reason === 'AwaitingRequest' && world.seen.has('Cancelled Abandoned')) continue;
+      const isAlone = !drains.some((other) => holdsVictim(other) && inSameQueue(other, drain));
+      if (isAlone && hasLasted(name) > STARTED_WITHIN_MS)
+        world.violate(4, name, 'it stays queued, though no node is held');
+    }
+  });
+}
