@@ -8,7 +8,7 @@ import { CALL_FAULTS, type CallFault } from './link.js';
 import { startOracle } from './oracle/oracle.js';
 import type { Product } from './product.js';
 import { Removers } from './removers.js';
-import { type Scene, setScene } from './scene.js';
+import { addNode, type Scene, setScene } from './scene.js';
 import { World } from './world.js';
 
 const ACTIONS = { ...REQUESTS, ...MEDDLING, ...SETTINGS, ...OUTAGES };
@@ -79,6 +79,8 @@ async function waitUntil({ clock }: World, ms: number, done: () => boolean) {
 /** Takes away whatever may rightly hold a drain for ever. */
 function clearTheWay(cluster: Cluster) {
   const { store } = cluster;
+  // A surge needs somewhere to put the replacement.
+  addNode(store, 'autoscaler', cluster.name === 'workload' ? 'w9' : 'n9');
   for (const node of store.list('nodes')) if (!isUp(node)) setReady(cluster, node.metadata.name, true);
   for (const { metadata } of store.list('poddisruptionbudgets')) {
     store.patch('person', 'poddisruptionbudgets', metadata.name, { spec: { minAvailable: 0 } });

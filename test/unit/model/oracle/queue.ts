@@ -96,6 +96,8 @@ export function checkQueue(history: History) {
     for (const drain of drains) {
       const { kind, name } = drain.spec.target;
       if (kind !== 'Node' || drain.status?.phase !== 'Queued' || world.clusterOf(name).gone) continue;
+      // Without a kubeconfig, a Node that is missing here may be in a cluster that cannot be reached.
+      if (drain.spec.target.cluster && !world.workload) continue;
       // The end of the schedule shows that such a Drain starts once it is asked for.
       if (drain.status.reason === 'AwaitingRequest' && world.seen.has('Cancelled Abandoned')) continue;
       const isAlone = !drains.some((other) => holdsVictim(other) && inSameQueue(other, drain));
