@@ -41,11 +41,11 @@ export class Replica {
     const client = new product.KubeClient(local, this.process, this.life.signal);
     const namespace = 'draingate';
     const edges = { client, namespace, connect: () => remote, http: local.http, log, metrics: new product.Metrics() };
-    const { handle, judge, coordinate, flush } = product.startReplica(edges, 'Enforce');
-    this.handle = handle ?? judge;
+    const { handle, coordinate, flush } = product.startReplica(edges, 'Enforce');
+    this.handle = handle;
 
     const serve = async (term: Json) => {
-      setMaxListeners(0, term.signal ?? term);
+      setMaxListeners(0, term.signal);
       trace.note(`${name} leads`, true);
       cluster.replicas.terms++;
       this.leads = true;
