@@ -309,7 +309,7 @@ function afterRequest({ drain, status, observed, now, at }: Pass): Decision | un
     // Asked for again so soon, it has two callers. They would otherwise keep replacing each other's victims.
     const wasJustSuperseded =
       status.reason === 'Superseded' && now < instant(status.finishTime) + parseDuration(observed.policy.abandonAfter);
-    return next({ ...attempt, contested: (wasJustSuperseded && request.scaleDown !== undefined) || undefined });
+    return next({ ...attempt, contested: wasJustSuperseded || undefined });
   }
 
   if (request.empty) return next(attempt);
