@@ -11,7 +11,9 @@ import { clusterApi } from './provider.js';
 export async function isClusterGone(client: KubeClient, { spec, status }: Drain, error: Blocker): Promise<boolean> {
   const { cluster } = spec.target;
   if (!cluster) return false;
-  const hadMachine = status?.machine !== undefined;
+  // A gate creates the Drain of another cluster's Node only for a Machine, even if it then fails to record which.
+  const isUnrecorded = spec.origin === 'Denial' && !status?.lastRequest;
+  const hadMachine = status?.machine !== undefined || isUnrecorded;
   if (hadMachine && error.reason === 'SecretMissing') return true;
   const lostSecret = status?.uid !== undefined && ['SecretMissing', 'SecretForbidden'].includes(error.reason);
   if (!hadMachine && !lostSecret) return false;
