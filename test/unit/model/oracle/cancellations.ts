@@ -18,18 +18,22 @@ function checkNewAttempts(history: History) {
   });
 }
 
-/** The attempt whose cordon a person lifted never sets it again. */
+/** A cordon that a person lifted is set again only for a new attempt. That of an empty Node cordons before it is stored. */
 function checkUncordons(history: History) {
   const { world, cluster } = history;
-  const lifted = new Map<string, Attempt | undefined>();
+  const lifted = new Map<string, { attempt: Attempt; time: number }>();
   for (const { store } of world.clusters) {
-    store.onChange(({ plural, name, by, before, after }) => {
+    store.onChange(({ plural, name, by, time, before, after }) => {
       if (plural !== 'nodes' || !before || !after || before.spec.unschedulable === after.spec.unschedulable) return;
       const attempt = history.attemptOn(name);
       const isOurs = JSON.parse(annotation(after, HOLD) ?? '{}').drain === drainNameOf(cluster, name);
       if (!after.spec.unschedulable) {
-        if (by === 'person' && isOurs && attempt?.startedAt) lifted.set(uidOf(after), attempt);
-      } else if (world.replicas.get(by)?.cluster === cluster && attempt && lifted.get(uidOf(after)) === attempt) {
+        if (by === 'person' && isOurs && attempt?.startedAt) lifted.set(uidOf(after), { attempt, time });
+        return;
+      }
+      const uncordon = lifted.get(uidOf(after));
+      if (world.replicas.get(by)?.cluster !== cluster || !uncordon || uncordon.attempt !== attempt) return;
+      if (isActive(attempt.drain) || !history.wasAskedSince(name, uncordon.time)) {
         world.violate(6, name, 'it was cordoned again after a person had uncordoned it');
       }
     });

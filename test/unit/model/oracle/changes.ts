@@ -17,6 +17,7 @@ const MARKS: Record<string, (object: Json) => unknown> = {
   proof: (object) => annotation(object, PROOF),
   hold: (object) => annotation(object, HOLD),
   surge: (object) => annotation(object, SURGE),
+  'undo annotation': (object) => annotation(object, 'draingate.io/undo'),
 };
 
 /** Promises 6 and 7. It learns whose each change is from who wrote it. Returns what draingate has yet to undo. */
@@ -49,7 +50,7 @@ export function checkChanges(world: World) {
           world.violate(7, subject, `its ${mark} was written without a mark`);
         }
         // Only the management cluster sees the Machine. A surged pod is given back before a proof excuses it.
-        const isUndo = !read(after) && writer === world.management && mark !== 'surge';
+        const isUndo = !read(after) && writer === world.management && plural !== 'pods' && mark !== 'undo annotation';
         if (isUndo && world.calmSince(leavingSince.get(subject) ?? Infinity) > NOTICED_WITHIN_MS) {
           world.violate(6, subject, `its ${mark} was undone while its Machine was terminating`);
         }

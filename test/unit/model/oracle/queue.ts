@@ -18,8 +18,10 @@ class Limits {
   /** Drained attempts that were abandoned, and whose place nobody has taken since. */
   private readonly abandoned = new Set<Attempt>();
   private readonly sceneVersions;
+  private readonly machines;
 
   constructor(private readonly history: History) {
+    this.machines = new Set(history.cluster.store.list('machines').map(({ metadata }) => metadata.name));
     this.sceneVersions = new Map(history.world.clusters.map(({ store }) => [store, store.version]));
   }
 
@@ -70,9 +72,10 @@ class Limits {
 
   /** The drained victims of a scale-down hold no place against a request that came after they had finished. */
   private isEarlierWave(other: Attempt, next: Attempt) {
-    const { phase, machine } = other.drain.status;
-    const areSiblings = machine && next.drain.status.machine;
-    return areSiblings && phase === 'Drained' && this.history.wasAskedSince(next.target, other.decidedAt!);
+    const { history } = this;
+    const isScaledDown = history.requests.some(({ plural }) => plural === 'machinesets');
+    const areSiblings = isScaledDown && [other, next].every(({ target }) => this.machines.has(`machine-${target}`));
+    return areSiblings && other.drain.status.phase === 'Drained' && history.wasAskedSince(next.target, other.decidedAt!);
   }
 
   private hasRoom({ target }: Attempt, others: Attempt[], since: number) {
