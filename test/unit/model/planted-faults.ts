@@ -1,53 +1,62 @@
+import { POOL_LABEL } from './policies.js';
 import type { Mix } from './schedule.js';
 
 export interface PlantedFault {
   name: string;
-  /** The promises by which it may show. */
-  promises: number[];
+  /** What the oracle says of it. */
+  shows: RegExp;
   /** A file under src, a text that occurs in it, and what every occurrence becomes. */
   edits: [string, string, string][];
   /** Schedules in which it shows soon. */
   focus: Mix;
 }
 
-const quiet: Mix = { requests: ['delete a Node'], troubles: [], callFaults: [] };
+const quiet: Mix = { clusters: 'one', requests: ['delete a Node'], troubles: [], callFaults: [], maxSkewMs: 0 };
 const maintenance: Mix = { ...quiet, requests: ['drain for maintenance'] };
+const machines: Mix = { ...quiet, requests: ['delete a Machine'] };
 const scaleDowns: Mix = { ...quiet, requests: ['scale Machines down'] };
 const members: Mix = { ...quiet, requests: ['scale members down'] };
+const pool = (settings: object) => ({
+  name: 'red',
+  nodeSelector: { matchLabels: { [POOL_LABEL]: 'red' } },
+  ...settings,
+});
+const oneAtATime = { maxUnavailable: 1, pools: [] };
+const timesOutSoon = (onTimeout: string) => ({ timeout: '2s', onTimeout, maxUnavailable: 3, pools: [] });
 
 export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a proof is not checked against the UID',
-    promises: [2],
+    shows: /allowed without/,
     edits: [
-      ['proof/check.ts', ' || uid !== victim.demand.uid', ''],
+      ['proof/check.ts', ' || uid !== candidate.request.uid', ''],
       ['proof/check.ts', 'live.uid !== uid', 'false'],
-      ['api/proof.ts', 'carried?.uid === object.metadata.uid', 'carried !== undefined'],
-      ['admission/handler.ts', ' && (victim.demand.uid ?? status?.uid) === status?.uid', ''],
+      ['proof/check.ts', 'vouchesFor(drain, object)', "object.metadata.annotations?.['draingate.io/drained']"],
+      ['admission/victims.ts', ' && (victim.request.uid ?? uid) === uid', ''],
     ],
     focus: { ...maintenance, troubles: ['re-create a Node', 'delay a watch'] },
   },
   {
     name: 'a proof is not checked against live state',
-    promises: [2],
+    shows: /allowed without the live condition/,
     edits: [['proof/check.ts', 'live.blockers.length > 0', 'false']],
     focus: { ...maintenance, troubles: ['land a pod', 'uncordon'] },
   },
   {
     name: 'a proof is spent twice',
-    promises: [1],
+    shows: /had no pin and proof/,
     edits: [['providers/deletion-order.ts', 'live.length - replicas', 'sets[0].spec.replicas - replicas']],
     focus: scaleDowns,
   },
   {
     name: "one member's proof vouches for the others",
-    promises: [1, 2],
-    edits: [['admission/handler.ts', 'standings.every(', 'standings.some(']],
+    shows: /allowed without/,
+    edits: [['admission/handler.ts', 'states.every(', 'states.some(']],
     focus: members,
   },
   {
     name: 'a slot is held across a wait',
-    promises: [4],
+    shows: /is free to go/,
     edits: [
       [
         'drainers/node/evictor.ts',
@@ -59,56 +68,165 @@ export const PLANTED_FAULTS: PlantedFault[] = [
         }`,
       ],
     ],
-    focus: quiet,
+    focus: { ...quiet, policy: { evictionSlots: 1, pools: [] } },
   },
   {
     name: 'a restart resets the deadline',
-    promises: [3],
+    shows: /its start moved/,
     edits: [
       [
-        'controller/attempt.ts',
-        'const trouble = facts.fault',
-        `const fresh = timestamp(this.now() + parseDuration(facts.settings.timeout));
-        if (!this.run && record.status.blockers) record.status = { ...record.status, deadline: fresh };
-        const trouble = facts.fault`,
+        'controller/reconcile.ts',
+        'const found = { ...pass.status, ...steps.findings };',
+        `const isNew = pass.status.blockers && !steps.progress && observed.live;
+        const found = { ...pass.status, ...steps.findings, ...(isNew && { startTime: timestamp(now) }) };`,
       ],
     ],
     focus: { ...maintenance, troubles: ['stop a replica'] },
   },
   {
     name: 'a drain proceeds though nobody chose that',
-    promises: [5],
-    edits: [['controller/status.ts', ': settings.onTimeout;', ": 'Proceed';"]],
-    focus: maintenance,
+    shows: /nobody chose Proceed/,
+    edits: [['controller/deadlines.ts', ': settings.onTimeout;', ": 'Proceed';"]],
+    focus: { ...maintenance, policy: timesOutSoon('Fail') },
   },
   {
     name: "an undo lifts somebody else's cordon",
-    promises: [6],
+    shows: /somebody else's cordon/,
     edits: [['drainers/node/cordon.ts', 'cordon: !isCordoned(node)', 'cordon: true']],
     focus: { ...maintenance, troubles: ['cordon', 'cancel'] },
   },
   {
     name: 'an undo forgets the label',
-    promises: [6],
+    shows: /left over: the label/,
     edits: [['drainers/node/cordon.ts', '[LOAD_BALANCER_LABEL]: null', '']],
     focus: { ...maintenance, troubles: ['cancel'] },
   },
   {
     name: 'an exclusion is lifted under a verdict that is on its way',
-    promises: [1],
-    edits: [['controller/worker.ts', 'this.hadProof = true', 'void 0']],
+    shows: /it left with a shard/,
+    edits: [['drainers/statefulset/drainer.ts', 'undoDelayMs = 1000', 'undoDelayMs = 0']],
     focus: { ...members, troubles: ['cancel the drain of members as it is used'] },
   },
   {
     name: 'an exclusion is set before it is recorded',
-    promises: [7],
+    shows: /before that was recorded/,
     edits: [['drainers/statefulset/opensearch/member-drain.ts', 'await this.job.record({ exclusion })', 'void 0']],
     focus: members,
   },
   {
     name: 'a repeated denial reads again',
-    promises: [8],
-    edits: [['admission/handler.ts', 'if (repeated)', 'if (false)']],
+    shows: /waited for a read/,
+    edits: [['admission/handler.ts', 'if (cached)', 'if (false)']],
     focus: quiet,
+  },
+  {
+    name: "a denial's attempt inherits the Drain's own timeout",
+    shows: /the timeout that applies|nobody chose/,
+    edits: [['controller/reconcile.ts', 'phases.specToIgnore(drain)', 'undefined']],
+    focus: { ...quiet, requests: ['drain for maintenance', 'delete a Node'], troubles: ['cancel'] },
+  },
+  {
+    name: 'an earlier request reverses a cancellation',
+    shows: /nobody has asked since its last attempt ended/,
+    edits: [['controller/reconcile.ts', '!cameAfterEnd(request, status)', 'false']],
+    focus: { ...quiet, requests: ['ask once to delete a Node'], troubles: ['cancel just after a denial'] },
+  },
+  {
+    name: 'a leader that was paused writes without checking its Lease',
+    shows: /without the Lease/,
+    edits: [['kube/lease.ts', 'client.clock.monotonic() >= this.termEndsAt', 'false']],
+    focus: { ...maintenance, troubles: ['pause a replica'] },
+  },
+  {
+    name: 'one request opens every wave',
+    shows: /over maxUnavailable/,
+    edits: [['controller/queue-order.ts', 'waves.askedAfter(status)', 'A_NEW_REQUEST']],
+    focus: { ...scaleDowns, policy: oneAtATime },
+  },
+  {
+    name: "a pool's limit is ignored",
+    shows: /over maxUnavailable/,
+    edits: [['controller/queue-order.ts', '(limits.pool ?? Infinity)', 'Infinity']],
+    focus: {
+      ...maintenance,
+      policy: { maxUnavailable: 3, pools: [pool({ maxUnavailable: 1 })] },
+    },
+  },
+  {
+    name: 'a proof excuses pods by the time on two clocks',
+    shows: /allowed without the live condition|stays Drained/,
+    edits: [['drainers/node/arrivals.ts', 'if (excusedPods)', 'if (false)']],
+    focus: { ...maintenance, troubles: ['land a pod'], maxSkewMs: 60_000, policy: timesOutSoon('Proceed') },
+  },
+  {
+    name: "an abandoned drain's place goes to a Drain that nobody has asked for since",
+    shows: /it took the place of/,
+    edits: [['controller/queue-order.ts', 'abandonedSince(asked, pool)', '0']],
+    focus: { ...quiet, requests: ['ask once to delete a Node'], policy: oneAtATime },
+  },
+  {
+    name: "the cluster's settings stand in for a pool's that cannot be read",
+    shows: /nobody chose/,
+    edits: [
+      [
+        'controller/reconcile.ts',
+        'target && deadlineOf(drain, target.settings,',
+        'deadlineOf(drain, target?.settings ?? observed.policy,',
+      ],
+      ['controller/reconcile.ts', '  if (!error) {', '  if (!observed.actionFailed) {'],
+    ],
+    focus: {
+      ...machines,
+      troubles: ['refuse reads of Machines or Nodes'],
+      policy: { ...timesOutSoon('Force'), timeout: '10s', pools: [pool({ onTimeout: 'Fail' })] },
+    },
+  },
+  {
+    name: 'a timeout that was removed from a Machine still ends its drain',
+    shows: /the timeout that applies|before its deadline|nobody chose/,
+    edits: [
+      [
+        'controller/observe.ts',
+        'await machines.drainTimeout(object, live)',
+        '(await machines.drainTimeout(object, live)) ?? drain.status?.lastRequest?.timeout',
+      ],
+    ],
+    focus: { ...machines, troubles: ["set or remove a Machine's timeout"] },
+  },
+  {
+    name: 'a retry evicts every pod',
+    shows: /a retry evicted/,
+    edits: [['controller/reconcile.ts', 'pods?.length ? pods : undefined', 'undefined']],
+    focus: { ...quiet, troubles: ['open or close a budget', 'land a pod'], policy: timesOutSoon('Fail') },
+  },
+  {
+    name: 'a pin lands after its undo',
+    shows: /left over: the pin/,
+    edits: [['controller/undo.ts', 'await machines.rejectLateWrites(machine)', 'void 0']],
+    focus: { ...quiet, requests: ['undo a pin before it lands'] },
+  },
+  {
+    name: 'a surge lands after its undo',
+    shows: /left over: the surge/,
+    edits: [['drainers/node/surge.ts', 'await rejectLateWrites(client, PODS, pod)', 'void 0']],
+    focus: { ...quiet, requests: ['undo a surge before it lands'], policy: { surge: true, pools: [] } },
+  },
+  {
+    name: "two callers keep replacing each other's victims",
+    shows: /keep superseding/,
+    edits: [['controller/reconcile.ts', 'wasJustSuperseded || undefined', 'undefined']],
+    focus: { ...quiet, requests: ['scale Machines down to two sizes'], policy: oneAtATime },
+  },
+  {
+    name: "two installations overwrite each other's proof",
+    shows: /overwrote the proof/,
+    edits: [['proof/annotations.ts', 'shared === true', 'false']],
+    focus: { ...quiet, clusters: 'two installations', requests: ['delete a Machine', 'drain for maintenance'] },
+  },
+  {
+    name: 'an undo is retried in a cluster that has been torn down',
+    shows: /has been torn down/,
+    edits: [['controller/observe.ts', 'return clusterGone ?', 'return false ?']],
+    focus: { ...scaleDowns, clusters: 'two', troubles: ['tear the workload cluster down'] },
   },
 ];

@@ -8,7 +8,7 @@ import { loadProduct } from './product.js';
 import { reportOf, runSchedule } from './schedule.js';
 
 const MAX_SCHEDULES = 100;
-const sound = await loadProduct();
+const correct = await loadProduct();
 
 for (const fault of PLANTED_FAULTS) {
   test(`the model notices when ${fault.name}`, async () => {
@@ -18,9 +18,10 @@ for (const fault of PLANTED_FAULTS) {
     for (let seed = 1; seed <= MAX_SCHEDULES; seed++) {
       const world = await runSchedule(faulty, seed, fault.focus);
       if (!world.violation) continue;
-      expect(fault.promises, reportOf(world)).toContain(world.violation.promise);
+      if (process.env.SAY) console.log(fault.name, seed, world.violation);
+      expect(world.violation.message, reportOf(world)).toMatch(fault.shows);
       // The same schedule passes without the fault, so the fault is what was noticed.
-      expect(reportOf(await runSchedule(sound, seed, fault.focus))).toBeUndefined();
+      expect(reportOf(await runSchedule(correct, seed, fault.focus))).toBeUndefined();
       return;
     }
     expect.fail(`${MAX_SCHEDULES} schedules passed`);

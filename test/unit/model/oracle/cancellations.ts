@@ -32,6 +32,7 @@ function checkUncordons(history: History) {
         return;
       }
       const uncordon = lifted.get(uidOf(after));
+      lifted.delete(uidOf(after));
       if (world.replicas.get(by)?.cluster !== cluster || !uncordon || uncordon.attempt !== attempt) return;
       if (isActive(attempt.drain) || !history.wasAskedSince(name, uncordon.time)) {
         world.violate(6, name, 'it was cordoned again after a person had uncordoned it');

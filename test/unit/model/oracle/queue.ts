@@ -75,7 +75,9 @@ class Limits {
     const { history } = this;
     const isScaledDown = history.requests.some(({ plural }) => plural === 'machinesets');
     const areSiblings = isScaledDown && [other, next].every(({ target }) => this.machines.has(`machine-${target}`));
-    return areSiblings && other.drain.status.phase === 'Drained' && history.wasAskedSince(next.target, other.decidedAt!);
+    return (
+      areSiblings && other.drain.status.phase === 'Drained' && history.wasAskedSince(next.target, other.decidedAt!)
+    );
   }
 
   private hasRoom({ target }: Attempt, others: Attempt[], since: number) {
