@@ -79,6 +79,7 @@ async function waitUntil({ clock }: World, ms: number, done: () => boolean) {
 /** Takes away whatever may rightly hold a drain for ever. */
 function clearTheWay(cluster: Cluster) {
   const { store } = cluster;
+  store.patch('person', 'drainpolicies', 'default', { spec: { timeout: '45s' } });
   // A surge needs somewhere to put the replacement.
   addNode(store, 'autoscaler', cluster.name === 'workload' ? 'w9' : 'n9');
   for (const node of store.list('nodes')) if (!isUp(node)) setReady(cluster, node.metadata.name, true);

@@ -62,7 +62,7 @@ export const MEDDLING = {
   'pin a Machine': onAny('machines', ({ metadata }, { store }) =>
     store.patch('person', 'machines', metadata.name, { metadata: { annotations: { [PIN]: 'yes' } } }),
   ),
-  'tear the workload cluster down': ({ world, chance }) => void (chance.odds(0.5) && tearDown(world)),
+  'tear the workload cluster down': ({ world }) => void tearDown(world),
   'scale members up': onAny('statefulsets', ({ spec }, { store }) =>
     store.patch('person', 'statefulsets', 'data', { spec: { replicas: Math.min(4, spec.replicas + 1) } }),
   ),
