@@ -5,6 +5,8 @@ import { poll } from './poll.js';
 
 /** Several times what the busiest correct second needs: more is a loop. */
 const MAX_CALLS_A_SECOND = 1500;
+/** Nothing announces a teardown. A Drain learns of it at its next retry, and those are up to 37.5 s apart. */
+const LEARNS_OF_TEARDOWN_WITHIN_MS = 40_000;
 const GIVES_UP_WITHIN_MS = 5000;
 
 function checkCalls({ world, cluster }: History) {
@@ -46,7 +48,8 @@ function checkTeardown({ world, cluster }: History) {
     if (cluster.store.get('clusters', 'workload')) return;
     for (const { spec, status } of cluster.store.list('drains')) {
       const isRetried = spec.target.cluster && (status?.error || (status?.goneTime && status.held));
-      if (isRetried && hasLasted(spec.target.name) > GIVES_UP_WITHIN_MS) {
+      const limitMs = status?.goneTime ? GIVES_UP_WITHIN_MS : LEARNS_OF_TEARDOWN_WITHIN_MS;
+      if (isRetried && hasLasted(`${spec.target.name} ${limitMs}`) > limitMs) {
         world.violate(8, spec.target.name, 'its undo is retried, though its cluster has been torn down');
       }
     }
