@@ -18,7 +18,6 @@ for (const fault of PLANTED_FAULTS) {
     for (let seed = 1; seed <= MAX_SCHEDULES; seed++) {
       const world = await runSchedule(faulty, seed, fault.focus);
       if (!world.violation) continue;
-      if (process.env.SAY) console.log(fault.name, seed, world.violation);
       expect(world.violation.message, reportOf(world)).toMatch(fault.shows);
       // The same schedule passes without the fault, so the fault is what was noticed.
       expect(reportOf(await runSchedule(correct, seed, fault.focus))).toBeUndefined();

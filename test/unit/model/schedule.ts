@@ -3,6 +3,7 @@ import { MEDDLING } from './actions/people.js';
 import { REQUESTS } from './actions/requests.js';
 import { SETTINGS } from './actions/settings.js';
 import type { Cluster } from './cluster/cluster.js';
+import { restoreLostShards } from './cluster/members.js';
 import { isUp, setReady } from './cluster/workloads.js';
 import { CALL_FAULTS, type CallFault } from './link.js';
 import { startOracle } from './oracle/oracle.js';
@@ -14,8 +15,8 @@ import { World } from './world.js';
 const ACTIONS = { ...REQUESTS, ...MEDDLING, ...SETTINGS, ...OUTAGES };
 type ActionName = keyof typeof ACTIONS;
 
-/** A failed drain is tried again after five minutes. */
-const REMOVED_WITHIN_MS = 10 * 60_000;
+/** A drain that has failed three times is tried again after twenty minutes. */
+const REMOVED_WITHIN_MS = 25 * 60_000;
 const TIDY_WITHIN_MS = 5 * 60_000;
 
 /** What may happen in a schedule. */
@@ -99,6 +100,7 @@ async function calm(world: World, removers: Removers, leftovers: () => string[])
   world.trace.note('the faults stop', true);
   if (world.chance('calm').odds(0.4)) removers.giveUp();
   world.clusters.forEach(clearTheWay);
+  world.clock.after(30_000, () => restoreLostShards(world));
   if (!(await waitUntil(world, REMOVED_WITHIN_MS, () => removers.asking.size === 0))) {
     const [{ name, plural }] = removers.asking;
     world.violate(3, name.replace('machine-', ''), `a request for ${plural}/${name} never passes`);

@@ -41,3 +41,11 @@ export function runMembers(world: World) {
     if (empty && spare && !spare.target) spare.target = empty;
   });
 }
+
+/** A person who erases an exclusion can cost a shard, and the cluster is then red until somebody restores it. */
+export function restoreLostShards({ search, management }: World) {
+  const { replicas = 0 } = management.store.get('statefulsets', 'data')?.spec ?? {};
+  for (const shard of search.shards) {
+    if (!search.nodes.has(shard.node) && Number(shard.node.slice(-1)) >= replicas) shard.node = 'data-0';
+  }
+}
