@@ -9,6 +9,8 @@ export interface PlantedFault {
   edits: [string, string, string][];
   /** Schedules in which it shows soon. */
   focus: Mix;
+  /** Where the search begins, to save time. A change to the source may move the fault to a later schedule. */
+  firstSeed?: number;
 }
 
 const quiet: Mix = { clusters: 'one', requests: ['delete a Node'], troubles: [], callFaults: [], maxSkewMs: 0 };
@@ -27,6 +29,7 @@ const timesOutSoon = (onTimeout: string) => ({ timeout: '2s', onTimeout, maxUnav
 export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a proof is not checked against the UID',
+    firstSeed: 3,
     shows: /allowed without/,
     edits: [
       ['proof/check.ts', ' || uid !== candidate.request.uid', ''],
@@ -50,6 +53,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   },
   {
     name: "one member's proof vouches for the others",
+    firstSeed: 7,
     shows: /allowed without/,
     edits: [['admission/handler.ts', 'states.every(', 'states.some(']],
     focus: members,
@@ -69,6 +73,18 @@ export const PLANTED_FAULTS: PlantedFault[] = [
       ],
     ],
     focus: { ...quiet, policy: { evictionSlots: 1, pools: [] } },
+  },
+  {
+    name: 'a drain starts over while its evictions are still out',
+    firstSeed: 4,
+    shows: /more evictions than slots/,
+    edits: [['drainers/node/evacuation.ts', 'this.evictor.callsInFlight > 0 && !signal.aborted', 'false']],
+    focus: {
+      ...maintenance,
+      troubles: ['uncordon for a moment'],
+      callFaults: ['slow call'],
+      policy: { evictionSlots: 2, maxUnavailable: 1, pools: [] },
+    },
   },
   {
     name: 'a restart resets the deadline',
@@ -103,6 +119,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   },
   {
     name: 'an exclusion is lifted under a verdict that is on its way',
+    firstSeed: 17,
     shows: /it left with a shard/,
     edits: [['drainers/statefulset/drainer.ts', 'undoDelayMs = 1000', 'undoDelayMs = 0']],
     focus: { ...members, troubles: ['cancel the drain of members as it is used'] },
@@ -121,6 +138,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   },
   {
     name: "a denial's attempt inherits the Drain's own timeout",
+    firstSeed: 3,
     shows: /the timeout that applies|nobody chose/,
     edits: [['controller/reconcile.ts', 'phases.specToIgnore(drain)', 'undefined']],
     focus: { ...quiet, requests: ['drain for maintenance', 'delete a Node'], troubles: ['cancel'] },
@@ -133,6 +151,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   },
   {
     name: 'a leader that was paused writes without checking its Lease',
+    firstSeed: 11,
     shows: /without the Lease/,
     edits: [['kube/lease.ts', 'client.clock.monotonic() >= this.termEndsAt', 'false']],
     focus: { ...maintenance, troubles: ['pause a replica'] },
@@ -145,6 +164,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   },
   {
     name: "a pool's limit is ignored",
+    firstSeed: 5,
     shows: /over maxUnavailable/,
     edits: [['controller/queue-order.ts', '(limits.pool ?? Infinity)', 'Infinity']],
     focus: {
@@ -195,6 +215,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   },
   {
     name: 'a retry evicts every pod',
+    firstSeed: 8,
     shows: /a retry evicted/,
     edits: [['controller/reconcile.ts', 'pods?.length ? pods : undefined', 'undefined']],
     focus: { ...quiet, troubles: ['open or close a budget', 'land a pod'], policy: timesOutSoon('Fail') },

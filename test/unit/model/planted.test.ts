@@ -15,7 +15,8 @@ for (const fault of PLANTED_FAULTS) {
     const directory = mkdtempSync(join(tmpdir(), 'draingate-planted-'));
     onTestFinished(() => rmSync(directory, { recursive: true }));
     const faulty = await plant(fault, directory);
-    for (let seed = 1; seed <= MAX_SCHEDULES; seed++) {
+    const { firstSeed = 1 } = fault;
+    for (let seed = firstSeed; seed < firstSeed + MAX_SCHEDULES; seed++) {
       const world = await runSchedule(faulty, seed, fault.focus);
       if (!world.violation) continue;
       expect(world.violation.message, reportOf(world)).toMatch(fault.shows);

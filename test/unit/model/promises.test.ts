@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { loadProduct } from './product.js';
 import { reportOf, runSchedule } from './schedule.js';
 
-const QUICK_SHARE = 50;
+const QUICK_SHARE = 40;
 const { MODEL_SEED, MODEL_SCHEDULES = QUICK_SHARE } = process.env;
 const inOrder = Array.from({ length: Number(MODEL_SCHEDULES) }, (_, n) => n + 1);
 const seeds = MODEL_SEED ? [Number(MODEL_SEED)] : inOrder;

@@ -23,6 +23,12 @@ export const MEDDLING = {
   cordon: onAny('nodes', ({ metadata }, { store }) =>
     store.patch('person', 'nodes', metadata.name, { spec: { unschedulable: true } }),
   ),
+  'uncordon for a moment': onNode((name, { world, store, chance }) => {
+    store.patch('person', 'nodes', name, { spec: { unschedulable: null } });
+    for (let pod = 0; pod < 3; pod++) addPod(store, 'scheduler', 'late', name, 'Job', true);
+    const cordon = () => store.patch('person', 'nodes', name, { spec: { unschedulable: true } });
+    world.clock.after(chance.between(5, 25), cordon);
+  }),
   'land a pod': spoiling((name, { store, chance }) =>
     addPod(store, 'person', 'late', name, chance.pick(['Job', 'Job', undefined]), true),
   ),
