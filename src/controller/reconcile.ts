@@ -259,8 +259,7 @@ function whileEnded(pass: Pass): Decision {
   const { target, error, policy } = observed;
   if (status.held && leftNothingToUndo(pass)) return next({ ...status, held: undefined, surgedPods: undefined });
 
-  // A target that is gone took draingate's changes with it, but an exclusion stays in a cluster that still answers.
-  const hasExpired = now >= retentionEndsAt(status, policy) && !(status.exclusion && needsUndo(pass));
+  const hasExpired = now >= retentionEndsAt(status, policy) && !hasChangesElsewhere(pass);
   const isDeleted = isTerminating(drain);
   if (!observed.actionFailed) {
     if (hasExpired && !isDeleted && !isPending(status)) return act(status, { type: 'DeleteDrain' });
@@ -327,6 +326,13 @@ function needsUndo({ status, observed }: Pass): boolean {
   const { target, machine, error, clusterGone, results } = observed;
   const hasChanges = Boolean(status.held || target?.marked || machine?.marked);
   return hasChanges && !error && !clusterGone && !isLeaving(observed) && results.undone === undefined;
+}
+
+/** A target that is gone took its cordon with it. Its Machine can outlive it, and so can an exclusion. */
+function hasChangesElsewhere(pass: Pass): boolean {
+  const { status, observed } = pass;
+  if (observed.error) return status.held === true && status.machine !== undefined;
+  return Boolean(status.exclusion ?? observed.machine) && needsUndo(pass);
 }
 
 /** A drained target has no surged pod, and took its cordon with it. */
