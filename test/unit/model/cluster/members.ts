@@ -3,7 +3,7 @@ import { podStatus } from './workloads.js';
 
 export const MAX_MEMBERS = 4;
 
-export function addMember({ store, search }: World, name: string) {
+export function addMember({ management: { store }, search }: World, name: string) {
   const { uid } = store.get('statefulsets', 'data').metadata;
   const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'data', uid, controller: true }];
   const metadata = { namespace: 'search', name, ownerReferences };
@@ -13,7 +13,11 @@ export function addMember({ store, search }: World, name: string) {
 
 /** The StatefulSet controller, the members' processes, and OpenSearch moving shards. */
 export function runMembers(world: World) {
-  const { store, search, clock } = world;
+  const {
+    management: { store },
+    search,
+    clock,
+  } = world;
   const chance = world.chance('members');
   clock.every(1000, () => {
     const { replicas } = store.get('statefulsets', 'data').spec;
@@ -36,4 +40,12 @@ export function runMembers(world: World) {
     const spare = search.shards.find(({ node }) => open.includes(node) && search.shardsOn(node).length > 1);
     if (empty && spare && !spare.target) spare.target = empty;
   });
+}
+
+/** A person who erases an exclusion can cost a shard, and the cluster is then red until somebody restores it. */
+export function restoreLostShards({ search, management }: World) {
+  const { replicas = 0 } = management.store.get('statefulsets', 'data')?.spec ?? {};
+  for (const shard of search.shards) {
+    if (!search.nodes.has(shard.node) && Number(shard.node.slice(-1)) >= replicas) shard.node = 'data-0';
+  }
 }
