@@ -1,4 +1,4 @@
-import { type Drain, isActive, isDrained } from '../api/drain.js';
+import { type Drain, isDrained } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import { enforcesAnywhere } from '../api/settings.js';
 import { messageOf } from '../api/text.js';
@@ -15,7 +15,7 @@ import type { Route } from '../requests/routes.js';
 import type { SequenceCounter } from '../requests/sequence.js';
 import { DenialCache, fingerprint } from './denial-cache.js';
 import { allowed, notDrained, wouldDeny } from './messages.js';
-import { DrainRequests, type DrainRequestsDeps } from './request-drains.js';
+import { DrainRequests, type DrainRequestsDeps, isWantedByLargerRequest } from './request-drains.js';
 import type { Review } from './review.js';
 import { stateOf, type Victims, victimsOf, type VictimState } from './victims.js';
 
@@ -135,8 +135,8 @@ export class AdmissionHandler {
    * The pool's controller may remove any pinned Machine, so one that this request did not choose must lose its pin.
    * One that another caller's larger scale-down still wants keeps it, and is harmless once it is drained.
    */
-  private pinsInTheWay({ surplus = [] }: Victims): string[] {
-    const isHarmless = (drain: Drain): boolean => drain.status?.contested === true && isDrained(drain);
+  private pinsInTheWay({ surplus = [], enforced }: Victims): string[] {
+    const isHarmless = (drain: Drain): boolean => isWantedByLargerRequest(drain, enforced) && isDrained(drain);
     return surplus.filter(({ uid }) => !this.deps.drainsOfMachine(uid).some(isHarmless)).map(({ name }) => name);
   }
 
@@ -164,7 +164,7 @@ export class AdmissionHandler {
       return isDrained(latest.drain) ? { ...latest, check } : latest;
     });
     const isContested = (uid: string): boolean =>
-      this.deps.drainsOfMachine(uid).some((drain) => drain.status?.contested && isActive(drain));
+      this.deps.drainsOfMachine(uid).some((drain) => isWantedByLargerRequest(drain, states));
     const notes = {
       surplus: this.pinsInTheWay(victims),
       contested: victims.surplus?.some(({ uid }) => isContested(uid)),

@@ -42,6 +42,12 @@ export function waveFinishedSince(states: readonly VictimState[], sequence: numb
   return states.some(finishedSince) && !states.some((state) => phaseOf(state) === 'Draining');
 }
 
+/** Another caller keeps asking for fewer replicas than this request does. Cancelling its drains would never end. */
+export function isWantedByLargerRequest(drain: Drain, states: readonly VictimState[]): boolean {
+  const { contested = false, lastRequest } = drain.status ?? {};
+  return contested && isActive(drain) && (lastRequest?.scaleDown?.victims ?? 0) > states.length;
+}
+
 /** The gate's side of starting drains: it records what a request wants, and waits a moment for the coordinator. */
 export class DrainRequests {
   private readonly scaleDownDrains: (group: string) => Drain[];
@@ -60,7 +66,8 @@ export class DrainRequests {
     const wanted = new Set(enforced.map(({ name }) => name));
     return groups
       .flatMap(this.scaleDownDrains)
-      .filter(({ metadata, status }) => !wanted.has(metadata.name) && !status?.leavingTime && !status?.contested)
+      .filter((drain) => !wanted.has(drain.metadata.name) && !drain.status?.leavingTime)
+      .filter((drain) => !isWantedByLargerRequest(drain, enforced))
       .map(({ metadata }) => metadata.name);
   }
 

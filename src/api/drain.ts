@@ -103,7 +103,7 @@ export const drainStatus = z.object({
   contested: z
     .boolean()
     .optional()
-    .describe('Its scale-down was asked for again after another replaced it, so it is not superseded a second time.'),
+    .describe('It was asked for again soon after it was superseded, so a smaller scale-down no longer supersedes it.'),
   failures: z.int().optional().describe('How many attempts in a row have failed. Each doubles the wait for a retry.'),
   retryPods: uids.optional().describe('In a retry, the UIDs of the only pods to evict until one of them has gone.'),
   podsAtCordon: uids

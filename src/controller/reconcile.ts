@@ -23,6 +23,8 @@ const BLOCKER_CHECK_EVERY_MS = 5000;
 /** How long past its deadline a drain that may proceed keeps trying to issue the proof, before it fails. */
 const PROOF_GRACE_MS = 10_000;
 const SOON_MS = 500;
+/** Far more changes of status than any pass needs. Nothing that is stored may keep the reconciler going for ever. */
+const MAX_CHANGES = 20;
 
 const PROOF_AT_DEADLINE = { Fail: undefined, Proceed: 'TimedOut', Force: 'Forced' } as const;
 
@@ -43,12 +45,14 @@ const wait = (status: DrainStatus, requeueAfterMs: number): Decision => ({ statu
 /** Takes a Drain, what was observed and the time. Returns the next status, and an action or how long to wait. */
 export function reconcile(drain: Drain, observed: Observed, now: number): Decision {
   const at = { now, sequence: observed.sequence };
-  for (let status = drain.status ?? {}; ;) {
+  let status = drain.status ?? {};
+  for (let changes = 0; changes < MAX_CHANGES; changes++) {
     const decision = decide({ drain: { ...drain, status }, status, observed, now, at });
     status = decision.status;
     if (decision.requeueAfterMs !== undefined) return endOfPass(decision, observed, now);
     if (decision.action) return decision;
   }
+  throw new Error(`its status does not settle: it is ${status.phase} (${status.reason}) again`);
 }
 
 function decide(pass: Pass): Decision {
@@ -159,7 +163,8 @@ function whileDraining(pass: Pass): Decision {
 
   const pollMs = Math.min(observed.drainer.pollMs, deadline - now);
   const reported = { ...handled(status, now), ...steps.progress };
-  if (error || !target) return wait({ ...reported, ...(error && !steps.progress && summarize([error])) }, pollMs);
+  if (error && (observed.actionFailed || !steps.progress)) return wait({ ...reported, ...summarize([error]) }, pollMs);
+  if (error || !target) return wait(reported, pollMs);
   const run = (step: Step): Decision => ({ ...wait(reported, pollMs), action: { type: 'RunStep', step, deadline } });
 
   // 1. Mark the Machine: pin it for its scale-down, and take off any earlier proof.

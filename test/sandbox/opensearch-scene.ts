@@ -15,7 +15,7 @@ export function threeMembers() {
   function start(drain: Drain, siblings?: Drain[]) {
     const job = new RecordingJob(drain, siblings);
     const run = { job, end: undefined as unknown };
-    drainer.drain(job).then(
+    drainer.evict(job).then(
       () => (run.end = 'empty'),
       (error) => (run.end = error),
     );

@@ -1,5 +1,6 @@
 import { DEFAULT_POLICY } from '../../../src/api/settings.js';
 import { reconcile } from '../../../src/controller/reconcile.js';
+import { machineOf } from '../../../src/requests/record.js';
 import type { Json } from '../../sandbox/client.js';
 
 export const NOW = Date.parse('2026-01-01T12:00:00Z');
@@ -50,7 +51,7 @@ export function pass(status: Json, options: Json = {}): { status: Json; actions:
     metadata: { name: 'node-a', creationTimestamp: at(-20), finalizers, ...metadata },
     spec: { target: { kind: 'Node', name: 'a' }, origin: 'Denial', ...spec },
   };
-  const machineUid = () => (status.lastRequest?.machine ?? status.machine)?.uid;
+  const machineUid = () => machineOf(status)?.uid;
   const observed = {
     ...{ policy, sequence: 100, live: false, machineUid: machineUid(), results: {} as Json },
     target: target && !more.error ? { uid: 'uid-1', settings: policy, leaving: false, ...target } : undefined,
@@ -60,7 +61,7 @@ export function pass(status: Json, options: Json = {}): { status: Json; actions:
     ...more,
   };
   const actions: string[] = [];
-  while (actions.length < 20) {
+  for (let calls = 0; calls < 20; calls++) {
     const decision: Json = reconcile({ ...drain, status }, observed, now);
     const { type, step, outcome } = decision.action ?? {};
     status = JSON.parse(JSON.stringify(decision.status));

@@ -197,7 +197,8 @@ test('a replica whose coordinator fails lets another lead', async () => {
 });
 
 test('a leader that wakes from a pause knows that its term is over before any timer has fired', async () => {
-  const { leader } = await cluster().pair();
+  const leader = cluster().start();
+  await pass(100);
   leader.pausedMs = 5000;
   expect(leader.term.assertHeld).not.toThrow();
   leader.pausedMs = 9000;

@@ -16,10 +16,10 @@ const there = { ...here, cluster: { namespace: 'pool', name: 'hosted' } };
 /** A cluster whose reads give these answers in turn, and then keep to the last. A string is a failure. */
 function cluster(...answers) {
   const client = { clock: systemClock, signal: new AbortController().signal, until: () => client };
-  client.get = async () => {
+  client.getMany = async () => {
     const answer = answers.length > 1 ? answers.shift() : answers[0];
     if (typeof answer === 'string') throw new BlockedError(blocked({ kind: 'Cluster', name: 'c' }, answer, answer));
-    return answer;
+    return new Map(answer ? [['a', answer]] : []);
   };
   return client;
 }
