@@ -1,9 +1,21 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { Sequencer } from './test/sandbox/sequencer.js';
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: Sequencer },
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000, sequence: { groupOrder: 0 } } },
+      {
+        test: {
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          // The default leaves a core free, which on two cores means one worker.
+          maxWorkers: availableParallelism(),
+          testTimeout: 60_000,
+          sequence: { groupOrder: 0 },
+        },
+      },
       {
         test: {
           name: 'e2e',
@@ -11,6 +23,8 @@ export default defineConfig({
           // The files take turns on one control plane, which lives in their one worker.
           fileParallelism: false,
           isolate: false,
+          maxConcurrency: 8,
+          globalSetup: 'test/e2e/install/global-setup.ts',
           testTimeout: 120_000,
           hookTimeout: 600_000,
           expect: { poll: { timeout: 30_000, interval: 100 } },

@@ -27,6 +27,7 @@ export function nodeSteps(sandbox: Sandbox) {
   const steps = {
     remove: (node: string, options?: Json) => sandbox.api.delete(paths.node(node), options),
     marks: async (node: string) => marksOn(await sandbox.api.get(paths.node(node))),
+    findDrain: (node: string) => sandbox.api.find(paths.drain(drainOf(node))),
     status: async (node: string) => (await sandbox.api.find(paths.drain(drainOf(node))))?.status,
     cordon: (node: string, unschedulable = true) => sandbox.api.patch(paths.node(node), { spec: { unschedulable } }),
     change: (node: string, spec: Json) => sandbox.api.patch(paths.drain(drainOf(node)), { spec }),
@@ -63,6 +64,21 @@ export function nodeSteps(sandbox: Sandbox) {
         async () => (marks = await steps.marks(node)).join() === left.join(),
         { interval: 100, timeout: 45_000 },
       );
+    },
+
+    waitsFor: (node: string, why: string) =>
+      steps.reaches(node, ({ phase, reason }) => phase === 'Queued' && reason === why),
+
+    removed: (node: string) => until(`${node} to go`, async () => (await steps.remove(node)).status === 200),
+
+    /** A node whose one pod a budget will not let go. */
+    async budgetedNode(options?: Json) {
+      const scene = await sandbox.scene();
+      const node = await scene.node(options);
+      await scene.replicaSet('web', { node, stopDelay: 600_000, spec: { terminationGracePeriodSeconds: 600 } });
+      const budget = await scene.budget('web', { maxUnavailable: 0 });
+      const [pod] = await scene.pods();
+      return { scene, node, pod, budget };
     },
 
     /** A node that a pod with no controller holds until `free` is called. */

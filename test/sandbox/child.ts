@@ -13,6 +13,8 @@ export interface Result {
 
 export interface RunOptions extends SpawnOptionsWithoutStdio {
   input?: string;
+  /** Runs it in a process group of its own, so that whatever it starts is killed with it. */
+  group?: boolean;
 }
 
 /**
@@ -49,15 +51,17 @@ export class Child {
   stdout = '';
   stderr = '';
   running = true;
+  private readonly group: boolean;
 
-  constructor(program: string, args: string[], { input, env, ...options }: RunOptions = {}) {
+  constructor(program: string, args: string[], { input, env, group = false, ...options }: RunOptions = {}) {
     this.name = basename(program);
-    this.process = spawn(program, args, { ...options, env: { ...process.env, ...env } });
+    this.process = spawn(program, args, { detached: group, ...options, env: { ...process.env, ...env } });
+    this.group = group;
     this.process.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.process.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.process.on('error', (error) => (this.stderr += `${error.message}\n`));
     this.process.stdin.on('error', () => {}).end(input);
-    if (this.process.pid) this.process.once('exit', onOurDeath('kill -9 "$1"', String(this.process.pid)));
+    if (this.process.pid) this.process.once('exit', onOurDeath('kill -9 "$1"', `${group ? '-' : ''}${this.pid}`));
     this.exited = new Promise((resolve) =>
       this.process.once('close', (code, signal) => {
         this.running = false;
@@ -72,7 +76,9 @@ export class Child {
 
   /** Sends the signal and waits for the exit. */
   kill(signal: NodeJS.Signals = 'SIGKILL'): Promise<Result> {
-    this.process.kill(signal);
+    const exited = this.process.exitCode !== null || this.process.signalCode !== null;
+    if (this.group && !exited) process.kill(-this.pid, signal);
+    else this.process.kill(signal);
     return this.exited;
   }
 

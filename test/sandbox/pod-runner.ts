@@ -1,7 +1,7 @@
 import { paths, patchTypes, type Client, type Json } from './client.js';
 import { sleep } from './wait.js';
 
-/** Pod annotations that steer the simulated kubelet. They can be changed while the pod lives. */
+/** Pod annotations that control the simulated kubelet. They can be changed while the pod lives. */
 export const behaviour = {
   /** Milliseconds from binding to Running. */
   startDelay: 'sandbox.test/start-delay',

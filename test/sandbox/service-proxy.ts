@@ -13,7 +13,7 @@ export class ServiceProxy {
   readonly endpoints = new Set<Endpoint>();
   private readonly sockets = new Set<Duplex>();
   private readonly server = createServer().on('connect', (_request, socket) => this.forward(socket));
-  private turn = 0;
+  private connections = 0;
 
   async listen(socketPath: string): Promise<void> {
     await once(this.server.listen(socketPath), 'listening');
@@ -35,7 +35,7 @@ export class ServiceProxy {
     const ready = [...this.endpoints].filter((endpoint) => endpoint.ready);
     if (ready.length === 0) return void client.end('HTTP/1.1 503 connection refused\r\n\r\n');
 
-    const { port } = ready[this.turn++ % ready.length]!;
+    const { port } = ready[this.connections++ % ready.length]!;
     const upstream = connect({ port, host: '127.0.0.1', noDelay: true }, () => {
       client.write('HTTP/1.1 200 OK\r\n\r\n');
       client.pipe(upstream).pipe(client);

@@ -1,8 +1,6 @@
-import { describe, test, vi } from 'vitest';
+import { describe, test } from 'vitest';
 import { isReady, paths, sceneLabel, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { drainOf, inPool, nodeSteps, pools, PROOF } from '../node-steps.js';
-
-vi.setConfig({ maxConcurrency: 8 });
 
 const sandbox = useSandbox({
   audit: true,
@@ -91,7 +89,7 @@ describe.concurrent('the Node gate', () => {
     expect(again.headers['retry-after']).toBeUndefined();
   });
 
-  test('judges each node of a delete by collection', async ({ expect }) => {
+  test('reviews each node of a delete by collection', async ({ expect }) => {
     const { scene, node: busy } = await heldNode();
     const empty = await scene.node({ name: `${scene.namespace}-0` });
     const collection = `/api/v1/nodes?labelSelector=${sceneLabel}%3D${scene.namespace}`;

@@ -87,6 +87,13 @@ function createDrain(namespace: string, spec: Json) {
 }
 
 describe.concurrent('a guarded StatefulSet', () => {
+  // First, because the namespace controller waits five seconds before each of its passes.
+  test('goes with its namespace', async ({ expect }) => {
+    const { operator } = await guarded('teardown');
+    await sandbox.api.delete('/api/v1/namespaces/teardown');
+    await expect.poll(() => sandbox.api.find(operator.path)).toBeUndefined();
+  });
+
   test.for(Object.keys(removals))(
     'is not shrunk by %s until the right members are drained',
     async (form, { expect }) => {
@@ -154,12 +161,6 @@ describe.concurrent('a guarded StatefulSet', () => {
     const ownerReferences = [{ ...kind, name: 'cluster', uid: owner.metadata.uid }];
     await sandbox.api.patch(operator.path, { metadata: { ownerReferences } });
     await sandbox.api.delete(owner);
-    await expect.poll(() => sandbox.api.find(operator.path)).toBeUndefined();
-  });
-
-  test('goes with its namespace', async ({ expect }) => {
-    const { operator } = await guarded('teardown');
-    await sandbox.api.delete('/api/v1/namespaces/teardown');
     await expect.poll(() => sandbox.api.find(operator.path)).toBeUndefined();
   });
 

@@ -227,12 +227,12 @@ describe('with the server dead', () => {
     const scene = await sandbox.scene();
     const surged = await scene.node({ labels: { surge: 'yes' } });
     await scene.deployment('web', { node: surged });
-    const [leaving, stray, theirs] = await (await sandbox.scene()).nodes(3);
+    const [leaving, orphan, theirs] = await (await sandbox.scene()).nodes(3);
     await sandbox.api.patch(paths.node(theirs), { spec: { unschedulable: true } });
     await sandbox.api.patch(paths.node(leaving), { metadata: { finalizers: ['example.com/slow'] } });
     expect((await pool.scale(1)).body.message).toContain('draingate status');
-    expect((await sandbox.cli('drain', surged, leaving, stray, theirs, '--no-wait')).code).toBe(0);
-    for (const node of [leaving, stray, theirs]) await sandbox.waitForDrain(`node-${node}`, 'Drained');
+    expect((await sandbox.cli('drain', surged, leaving, orphan, theirs, '--no-wait')).code).toBe(0);
+    for (const node of [leaving, orphan, theirs]) await sandbox.waitForDrain(`node-${node}`, 'Drained');
     expect((await sandbox.cli('drain', 'pod/data-1', '-n', 'search', '--no-wait')).code).toBe(0);
     await until('the exclusion', () => search.excluded().includes('id-data-1'));
     await until('the surge', async () => (await scene.pods()).length === 2);
@@ -240,15 +240,15 @@ describe('with the server dead', () => {
     expect((await sandbox.api.delete(paths.node(leaving))).status).toBeLessThan(300);
 
     await sandbox.replicas.stopAll('SIGKILL');
-    await sandbox.api.patch(paths.drain(`node-${stray}`), { metadata: { finalizers: null } });
-    await sandbox.api.delete(paths.drain(`node-${stray}`));
-    const down = await sandbox.cli('delete', 'node', stray);
+    await sandbox.api.patch(paths.drain(`node-${orphan}`), { metadata: { finalizers: null } });
+    await sandbox.api.delete(paths.drain(`node-${orphan}`));
+    const down = await sandbox.cli('delete', 'node', orphan);
     expect(down).toMatchObject({ code: 1, stderr: expect.stringContaining('draingate gives no verdict') });
 
     const before = await marked();
     const dry = await sandbox.cli('uninstall');
     expect(dry.stdout).toMatch(/^would delete validatingwebhookconfiguration\/draingate\n/);
-    expect(dry.stdout).toContain(`would undo node/${stray}`);
+    expect(dry.stdout).toContain(`would undo node/${orphan}`);
     expect(dry.stderr).toBe('Nothing was changed. To do this, run: draingate uninstall --yes -n draingate\n');
     expect(await marked()).toEqual(before);
     expect(await sandbox.api.find(WEBHOOK)).toBeDefined();

@@ -1,8 +1,6 @@
-import { beforeAll, describe, test, vi } from 'vitest';
-import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { describe, test } from 'vitest';
+import { paths, useSandbox } from '../../sandbox/index.js';
 import { drainOf, inPool, nodeSteps, pools, PROOF } from '../node-steps.js';
-
-vi.setConfig({ maxConcurrency: 8 });
 
 const policy = {
   maxUnavailable: '100%',
@@ -19,21 +17,7 @@ const policy = {
 };
 const sandbox = useSandbox({ policy });
 const { remove, marks, status, drain, command, reaches, blockedBy, expire, undone, heldNode } = nodeSteps(sandbox);
-
-const findDrain = (node: string) => sandbox.api.find(paths.drain(drainOf(node)));
-const waitsFor = (node: string, why: string) =>
-  reaches(node, ({ phase, reason }) => phase === 'Queued' && reason === why);
-const removed = (node: string) => until(`${node} to go`, async () => (await remove(node)).status === 200);
-
-/** A node whose one pod a budget will not let go. */
-async function budgetedNode(options?: Json) {
-  const scene = await sandbox.scene();
-  const node = await scene.node(options);
-  await scene.replicaSet('web', { node, stopDelay: 600_000, spec: { terminationGracePeriodSeconds: 600 } });
-  const budget = await scene.budget('web', { maxUnavailable: 0 });
-  const [pod] = await scene.pods();
-  return { scene, node, pod, budget };
-}
+const { findDrain, waitsFor, removed, budgetedNode } = nodeSteps(sandbox);
 
 /** Asks again, and returns the status once the coordinator has dealt with that request. */
 async function askAgain(node: string) {
@@ -43,7 +27,7 @@ async function askAgain(node: string) {
 }
 
 describe.concurrent('the queue', () => {
-  test('goes oldest first, and a drained node keeps its place until it is gone', async ({ expect }) => {
+  test('goes oldest first, and a drained node counts as unavailable until it is gone', async ({ expect }) => {
     const { scene, node: first, free } = await heldNode(inPool('single'));
     const { node: second } = await heldNode({ name: `${scene.namespace}-z`, ...inPool('single') }, scene);
     const { node: third } = await heldNode({ name: `${scene.namespace}-a`, ...inPool('single') }, scene);
@@ -265,89 +249,5 @@ describe.concurrent('a Drain', () => {
     const { uid } = (await sandbox.api.get(paths.node(node))).metadata;
     expect(await reaches(node, 'Draining')).toMatchObject({ attempt: 2, uid });
     expect((await status(node)).goneTime).toBeUndefined();
-  });
-});
-
-describe("with the cluster's own settings", () => {
-  beforeAll(async () => {
-    await sandbox.api.delete(paths.drain());
-    await until('every Drain to go', async () => (await sandbox.api.list(paths.drain())).length === 0);
-  });
-
-  test("maxUnavailable holds whatever a pool's allows, and a new value applies at once", async ({ expect }) => {
-    await sandbox.setPolicy({ maxUnavailable: 1, pools: pools({ wide: { maxUnavailable: 5 } }) });
-    const [first, second] = await (await sandbox.scene()).nodes(2, inPool('wide'));
-    await drain(first);
-    await reaches(first, 'Drained');
-    await drain(second);
-    const { message } = await waitsFor(second, 'MaxUnavailable');
-    expect(message).toBe(`maxUnavailable allows 1 node at once, held by node-${first}`);
-    await sandbox.setPolicy(policy);
-    await reaches(second, 'Drained');
-  });
-
-  test('autoDrain: false leaves the start to a person', async ({ expect }) => {
-    await sandbox.setPolicy({ ...policy, autoDrain: false });
-    const { node } = await heldNode();
-    await remove(node);
-    await waitsFor(node, 'AutoDrainOff');
-    expect((await remove(node)).body.message).toContain(`draingate drain drain/node-${node}`);
-    expect(await marks(node)).toEqual([]);
-    await command(node, 'Start');
-    await reaches(node, 'Draining');
-  });
-
-  test('abandonAfter undoes what a denial began, queued or drained, and nothing else', async ({ expect }) => {
-    await sandbox.setPolicy(policy);
-    const [draining, queued, drained, users] = await Promise.all([
-      heldNode(inPool('single')),
-      heldNode(inPool('single')),
-      heldNode(),
-      heldNode(),
-    ]);
-    await Promise.all([remove(draining.node), remove(drained.node), drain(users.node)]);
-    await reaches(draining.node, 'Draining');
-    await Promise.all([remove(queued.node), drained.free(), users.free()]);
-    await Promise.all([reaches(drained.node, 'Drained'), reaches(users.node, 'Drained')]);
-
-    await sandbox.setPolicy({ ...policy, abandonAfter: '2s' });
-    for (const { node } of [queued, drained]) {
-      expect(await reaches(node, 'Cancelled')).toMatchObject({ reason: 'Abandoned' });
-      await undone(node);
-    }
-    expect(await status(draining.node)).toMatchObject({ phase: 'Draining' });
-    expect(await status(users.node)).toMatchObject({ phase: 'Drained' });
-  });
-
-  test('retention counts from when the node is gone', async ({ expect }) => {
-    await sandbox.setPolicy(policy);
-    const [gone, kept] = await (await sandbox.scene()).nodes(2);
-    await Promise.all([removed(gone), drain(kept)]);
-    const { goneTime } = await reaches(gone, ({ goneTime }) => goneTime);
-    await sandbox.setPolicy({ ...policy, retention: '2s' });
-    await expect.poll(() => findDrain(gone)).toBeUndefined();
-    expect(Date.now() - Date.parse(goneTime)).toBeGreaterThanOrEqual(2000);
-    expect(await status(kept)).toMatchObject({ phase: 'Drained' });
-  });
-
-  test('a restart moves no deadline, and picks up what happened meanwhile', async ({ expect }) => {
-    await sandbox.setPolicy(policy);
-    const [overdue, going, deleted, stripped] = await Promise.all([budgetedNode(), heldNode(), heldNode(), heldNode()]);
-    await Promise.all([going, overdue, deleted, stripped].map(({ node }) => drain(node)));
-    const { startTime, deadline } = await blockedBy(going.node, 'Unmanaged');
-    await blockedBy(overdue.node, 'DisruptionBudget');
-    for (const { node } of [deleted, stripped]) await blockedBy(node, 'Unmanaged');
-
-    await sandbox.replicas.shutDown();
-    await sandbox.api.patch(paths.drain(drainOf(overdue.node)), { spec: { timeout: '1ms' } });
-    await sandbox.api.patch(paths.drain(drainOf(stripped.node)), { metadata: { finalizers: null } });
-    for (const { node } of [deleted, stripped]) await sandbox.api.delete(paths.drain(drainOf(node)));
-    await going.scene.pod('late', { node: going.node });
-    await sandbox.setPolicy({ ...policy, timeout: '5h' });
-    await sandbox.replicas.start();
-
-    expect(await blockedBy(going.node, 'Unmanaged', 'Unmanaged')).toMatchObject({ attempt: 1, startTime, deadline });
-    expect(await reaches(overdue.node, 'Failed')).toMatchObject({ blockers: [{ reason: 'DisruptionBudget' }] });
-    await Promise.all([overdue, deleted, stripped].map(({ node }) => undone(node)));
   });
 });

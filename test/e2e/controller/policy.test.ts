@@ -1,10 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { describe, test, vi } from 'vitest';
+import { describe, test } from 'vitest';
 import { stringify } from 'yaml';
 import { behaviour, isReady, paths, until, useSandbox, type Json, type Scene } from '../../sandbox/index.js';
 import { inPool, nodeSteps, pools } from '../node-steps.js';
-
-vi.setConfig({ maxConcurrency: 8 });
 
 /** A daily window of two hours that opened about an hour ago on Tokyo's clocks, which have no daylight saving. */
 const inTokyo = new Date(Date.now() + 8 * 3_600_000);

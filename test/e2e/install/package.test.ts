@@ -1,79 +1,18 @@
 /** Each way of getting draingate, built outside the checkout from its sources, installs itself and gates a delete. */
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { paths, run, scratchDirectory, useSandbox } from '../../sandbox/index.js';
+import { beforeAll, describe, expect, inject, test } from 'vitest';
+import { paths, until, useSandbox } from '../../sandbox/index.js';
+import { checkout, lines, sh, type Image } from './packages.js';
 
-const checkout = fileURLToPath(new URL('../../..', import.meta.url));
-const scratch = scratchDirectory();
-const at = (...parts: string[]) => join(scratch.path, ...parts);
-afterAll(scratch.remove);
+const at = (...parts: string[]) => join(inject('packages'), ...parts);
 
-async function sh(cwd: string, command: string, more: NodeJS.ProcessEnv = {}): Promise<string> {
-  // Nothing of the checkout may help: not its programs, nor the settings that `npm test` passes down.
-  const PATH = process.env.PATH!.split(':').filter((entry) => !entry.includes('node_modules'));
-  const npm = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_local_prefix: undefined };
-  const env = { ...npm, PATH: PATH.join(':'), NODE_ENV: undefined, ...more };
-  const { code, stdout, stderr } = await run('/bin/sh', ['-c', command], { cwd, env });
-  if (code !== 0) throw new Error(`${command} failed in ${cwd}:\n${stdout}${stderr}`);
-  return stdout.trim();
-}
-
-async function installPackage(name: string, from: string) {
-  mkdirSync(at(name));
-  writeFileSync(at(name, 'package.json'), '{}');
-  await sh(at(name), `npm install ${from}`);
-}
-
-async function fromGit() {
-  const filter = (path: string) => !['node_modules', 'dist', '.git'].some((name) => path === join(checkout, name));
-  cpSync(checkout, at('repository'), { recursive: true, filter });
-  const commit = 'git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm sources';
-  await sh(at('repository'), `git init -q && git add -A && ${commit}`);
-  await installPackage('git', `git+${pathToFileURL(at('repository'))}`);
-}
-
-async function fromTarball() {
-  const tarball = await sh(checkout, `npm pack --ignore-scripts --silent --pack-destination ${scratch.path}`);
-  await installPackage('tarball', at(tarball.split('\n').at(-1)!));
-}
-
-/**
- * No container runtime is needed: each stage is a directory, and each instruction is replayed in it with the Node.js
- * of this machine. So this checks the steps, not the base image.
- */
-async function replayDockerfile() {
-  const lines = (name: string) => readFileSync(join(checkout, name), 'utf8').match(/^[^#\n].*/gm)!;
-  const image = { root: '', cwd: '', env: {} as NodeJS.ProcessEnv, settings: {} as Record<string, string> };
-  for (const line of lines('Dockerfile')) {
-    const [instruction, ...words] = line.split(' ') as [string, string, ...string[]];
-    if (instruction === 'FROM')
-      Object.assign(image, { root: at('stages', words[2] ?? 'final'), env: {}, settings: {} });
-    else if (instruction === 'WORKDIR') mkdirSync((image.cwd = join(image.root, words[0])), { recursive: true });
-    else if (instruction === 'ENV') Object.assign(image.env, Object.fromEntries(words.map((word) => word.split('='))));
-    else if (instruction === 'RUN') await sh(image.cwd, words.join(' '), image.env);
-    else if (instruction === 'COPY') {
-      const stage = words[0].startsWith('--from=') && words.shift()!.slice('--from='.length);
-      const target = words.pop()!;
-      for (const source of words) {
-        if (!stage) expect(lines('.dockerignore'), 'the build context').toContain(`!${source}`);
-        const to = join(image.cwd, target, target.endsWith('/') ? source.split('/').at(-1)! : '');
-        cpSync(stage ? at('stages', stage, source) : join(checkout, source), to, {
-          recursive: true,
-          verbatimSymlinks: true,
-        });
-      }
-    } else if (['USER', 'EXPOSE', 'ENTRYPOINT', 'CMD'].includes(instruction))
-      image.settings[instruction] = words.join(' ');
-    else throw new Error(`Teach this test to replay ${instruction}`);
-  }
-  return image;
-}
-
-let image: Awaited<ReturnType<typeof replayDockerfile>>;
+let image: Image;
 beforeAll(async () => {
-  [image] = await Promise.all([fromTarball().then(replayDockerfile), fromGit()]);
+  await until('the builds of global-setup.ts', () => existsSync(at('result.json')), { timeout: 590_000 });
+  const result = JSON.parse(readFileSync(at('result.json'), 'utf8'));
+  if (result.error) throw new Error(result.error);
+  image = result.image;
 });
 
 describe('outside the checkout', () => {
@@ -109,6 +48,7 @@ describe('outside the checkout', () => {
   });
 
   test('the image has no sources or build tools, runs as a numbered user other than root, and gates', async () => {
+    for (const source of image.context) expect(lines('.dockerignore'), 'the build context').toContain(`!${source}`);
     expect(image.settings.USER).toMatch(/^[1-9]\d*(:\d+)?$/);
     expect(JSON.parse(image.settings.CMD!)).toEqual(['serve']);
     const [interpreter, script] = JSON.parse(image.settings.ENTRYPOINT!);

@@ -211,7 +211,7 @@ describe('break glass, with the server dead', () => {
     await until('the binding', async () => (await sandbox.kubectl(canI)).code === 0);
   });
 
-  test.concurrent.for(kinds)('a holder of the verb removes a %s, given a reason', async ([, make], { expect }) => {
+  test.concurrent.for(kinds)('a user with the verb removes a %s, given a reason', async ([, make], { expect }) => {
     const [object, onCall] = [await make(), sandbox.api.as('on-call')];
     expect((await onCall.delete(object)).body.message).toMatch(/failed calling webhook/);
     for (const blank of ['', ' \n'])

@@ -104,6 +104,26 @@ describe.concurrent('a hosted cluster that cannot be used holds the Machine, say
   const command = { apiVersion: 'client.authentication.k8s.io/v1', command: 'true' };
   const closedPort = async () => ({ server: `https://127.0.0.1:${await freePort()}` });
 
+  // First, because the API server remembers a token for ten seconds.
+  test('credentials that are rotated in the middle of a drain', async ({ expect }) => {
+    const pool = await newPool({ kind: 'NodePool', hosted, replicas: 1 });
+    const account = { namespace: pool.scene.namespace, name: 'first' };
+    await hosted.api.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account });
+    await hosted.grant(`system:serviceaccount:${account.namespace}:first`);
+    const first = await hosted.serviceAccountKubeconfig(account.namespace, 'first');
+    await Promise.all([storeKubeconfig(pool, kubeconfig(first)), bindSecrets(pool), pool.block()]);
+    await pool.scale(0);
+    await expect.poll(() => pool.cordoned()).toEqual(pool.names);
+
+    await storeKubeconfig(pool, kubeconfig());
+    await hosted.api.delete({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account });
+    const refused = async () => (await hosted.kubectl('get', '--raw=/api', '--kubeconfig', first)).code !== 0;
+    await until('the API server to forget the first token', refused, { interval: 500 });
+    await pool.release();
+    await pool.scaleUntilDone(0);
+    expect(pool.controllers.removed).toMatchObject([{ outcome: 'Complete' }]);
+  });
+
   test.for([
     ['no binding', 'SecretForbidden', /kubectl.* create rolebinding/, (pool) => storeKubeconfig(pool, kubeconfig())],
     ['no Secret', 'SecretMissing', /guest-kubeconfig/, bindSecrets],
@@ -132,25 +152,6 @@ describe.concurrent('a hosted cluster that cannot be used holds the Machine, say
       for (const token of ['expired-token', kubeconfig().users[0].user.token]) expect(recorded).not.toContain(token);
     },
   );
-
-  test('credentials that are rotated in the middle of a drain', async ({ expect }) => {
-    const pool = await newPool({ kind: 'NodePool', hosted, replicas: 1 });
-    const account = { namespace: pool.scene.namespace, name: 'first' };
-    await hosted.api.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account });
-    await hosted.grant(`system:serviceaccount:${account.namespace}:first`);
-    const first = await hosted.serviceAccountKubeconfig(account.namespace, 'first');
-    await Promise.all([storeKubeconfig(pool, kubeconfig(first)), bindSecrets(pool), pool.block()]);
-    await pool.scale(0);
-    await expect.poll(() => pool.cordoned()).toEqual(pool.names);
-
-    await storeKubeconfig(pool, kubeconfig());
-    await hosted.api.delete({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account });
-    const refused = async () => (await hosted.kubectl('get', '--raw=/api', '--kubeconfig', first)).code !== 0;
-    await until('the API server to forget the first token', refused, { interval: 2000 });
-    await pool.release();
-    await pool.scaleUntilDone(0);
-    expect(pool.controllers.removed).toMatchObject([{ outcome: 'Complete' }]);
-  });
 });
 
 test('23 pods stuck on NotReady nodes hold a NodePool for its 30 s, and a kill -9 does not add to that', async () => {

@@ -1,40 +1,10 @@
-import { X509Certificate } from 'node:crypto';
-import { once } from 'node:events';
-import { connect } from 'node:tls';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { AUTHORITY_LIFE_MS, DAY_MS, issueAuthority, issueServing } from '../../../src/tls/issue.js';
+import { describe, expect, test } from 'vitest';
 import { isReady, paths, sleep, until, useSandbox, type Json, type Replica } from '../../sandbox/index.js';
+import { useReviewTraffic } from '../review-traffic.js';
 
 const sandbox = useSandbox({ replicas: 2, policy: { maxUnavailable: 2 } });
-const SECRET = '/api/v1/namespaces/draingate/secrets/draingate-tls';
+const { ask, withoutFailedAdmission } = useReviewTraffic(sandbox);
 const LEASE = '/apis/coordination.k8s.io/v1/namespaces/draingate/leases/draingate';
-const WEBHOOK = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/draingate';
-const decode = (base64 = '') => Buffer.from(base64, 'base64').toString();
-const encode = (text: string) => Buffer.from(text).toString('base64');
-
-let busyNode: string;
-beforeAll(async () => {
-  const scene = await sandbox.scene();
-  await scene.pod('app', { node: (busyNode = await scene.node()) });
-});
-
-const ask = () => sandbox.api.delete(paths.node(busyNode), { dryRun: ['All'] });
-
-/** Runs `work` while reviews flow, and expects draingate's own verdict for every one of them. */
-async function withoutFailedAdmission(work: () => Promise<unknown>) {
-  await expect.poll(async () => (await ask()).status).toBe(403);
-  const replies: Json[] = [];
-  let working = true;
-  const flow = async () => {
-    for (; working; await sleep(20)) replies.push(await ask());
-  };
-  const flows = [flow(), flow()];
-  await work().finally(() => (working = false));
-  await Promise.all(flows);
-  sandbox.service.dropConnections();
-  expect(replies.length).toBeGreaterThan(0);
-  expect(replies.filter(({ status }) => status !== 403).map(({ body }) => body.message)).toEqual([]);
-}
 
 async function leaders(): Promise<Replica[]> {
   const { running } = sandbox.replicas;
@@ -42,83 +12,6 @@ async function leaders(): Promise<Replica[]> {
   return running.filter((_, index) => /^draingate_leader 1$/m.test(metrics[index]!));
 }
 const leader = () => until('a leader', async () => (await leaders())[0], { interval: 200 });
-
-describe('certificates', () => {
-  async function servedBy({ port }: Replica): Promise<string> {
-    const socket = connect({ host: '127.0.0.1', port, rejectUnauthorized: false });
-    await once(socket, 'secureConnect');
-    const { fingerprint256 } = socket.getPeerCertificate();
-    socket.destroy();
-    return fingerprint256;
-  }
-
-  /** Waits until the Secret holds a certificate other than `old`, every entry trusts it and every replica serves it. */
-  function agreement(old?: string): Promise<Json> {
-    return until(
-      'the Secret, the caBundle and the replicas to agree',
-      async () => {
-        const data = (await sandbox.api.find(SECRET))?.data;
-        if (!data || data['tls.crt'] === old) return undefined;
-        const { webhooks } = await sandbox.api.get(WEBHOOK);
-        const bundle = decode(data['ca.crt']) + decode(data['previous-ca.crt']);
-        const { fingerprint256 } = new X509Certificate(decode(data['tls.crt']));
-        const served = await Promise.all(sandbox.replicas.running.map(servedBy));
-        const trusted = webhooks.every(({ clientConfig }: Json) => decode(clientConfig.caBundle) === bundle);
-        return trusted && served.every((one) => one === fingerprint256) && data;
-      },
-      { interval: 250 },
-    );
-  }
-
-  test('replicas that start together agree on one CA', async () => {
-    const data = await agreement();
-    expect(decode(data['previous-ca.crt'])).toBe('');
-    expect(sandbox.replicas.logs().filter(({ msg }) => /wrote the Secret/.test(msg))).toHaveLength(1);
-  });
-
-  test('a certificate near its end is renewed under the same CA, with no failed admission', async () => {
-    const before = await agreement();
-    const ca = { cert: decode(before['ca.crt']), key: decode(before['ca.key']) };
-    const aged = await issueServing(ca, 'draingate.draingate.svc', Date.now() - 80 * DAY_MS);
-    await withoutFailedAdmission(async () => {
-      await sandbox.api.patch(SECRET, {
-        data: { 'tls.crt': encode(aged.cert), 'tls.key': encode(aged.key), later: 'eA==' },
-      });
-      expect(await agreement(encode(aged.cert))).toMatchObject({ 'ca.crt': before['ca.crt'], later: 'eA==' });
-    });
-  });
-
-  test('a CA near its end is replaced, and leaves the caBundle after the overlap, with no failed admission', async () => {
-    const before = await agreement();
-    const aged = await issueAuthority(Date.now() - AUTHORITY_LIFE_MS + 60 * DAY_MS);
-    await withoutFailedAdmission(async () => {
-      await sandbox.api.patch(SECRET, { data: { 'ca.crt': encode(aged.cert), 'ca.key': encode(aged.key) } });
-      const rotated = await agreement(before['tls.crt']);
-      expect(decode(rotated['previous-ca.crt'])).toContain(decode(before['ca.crt']));
-      await sandbox.api.patch(SECRET, { data: { 'previous-ca.until': encode(new Date().toISOString()) } });
-      await expect.poll(async () => decode((await agreement())['previous-ca.crt'])).toBe('');
-      expect((await ask()).status).toBe(403);
-    });
-  });
-
-  test('a deleted Secret is replaced by a new CA, with no failed admission', async () => {
-    const before = await agreement();
-    await withoutFailedAdmission(async () => {
-      await sandbox.api.delete(SECRET);
-      expect((await agreement(before['tls.crt']))['ca.key']).not.toBe(before['ca.key']);
-    });
-  });
-
-  test('a wiped caBundle is repaired', async () => {
-    const before = await agreement();
-    const { webhooks } = await sandbox.api.get(WEBHOOK);
-    const wipe = webhooks.map((_: Json, i: number) => ({ op: 'remove', path: `/webhooks/${i}/clientConfig/caBundle` }));
-    await sandbox.api.patch(WEBHOOK, wipe, 'json');
-    expect(await agreement()).toEqual(before);
-    await expect.poll(async () => (await ask()).status).toBe(403);
-    expect(JSON.stringify(sandbox.replicas.logs())).not.toMatch(/PRIVATE KEY|LS0tLS1CRUdJTi/);
-  });
-});
 
 describe('two replicas', () => {
   test('both answer admissions, and one coordinates', async () => {
@@ -146,8 +39,8 @@ describe('two replicas', () => {
       const exited = old.stop();
       await until('the standby to lead', async () => (await leaders()).includes(standby));
       expect(old.running, 'the hand-over came before the exit, not by expiry').toBe(true);
-      expect((await exited).code).toBe(0);
-      await sandbox.replicas.start();
+      const [{ code }] = await Promise.all([exited, sandbox.replicas.start()]);
+      expect(code).toBe(0);
     });
   });
 
@@ -224,27 +117,29 @@ test(
 
     // An eviction that is cut off may have been charged to its budget without deleting its pod. Kubernetes refunds
     // that after two minutes, so the test makes those charges two minutes older.
-    let struckAt = 0;
+    let failedAt = 0;
     async function expireCutOffEvictions() {
-      if (Date.now() - struckAt < 3000) return;
+      if (Date.now() - failedAt < 3000) return;
       for (const budget of await sandbox.api.list(
         `/apis/policy/v1/namespaces/${scene.namespace}/poddisruptionbudgets`,
       )) {
+        // The charge for a pod that was deleted must stay, since the budget's controller may not have seen that yet.
+        const live = (await scene.pods()).filter(({ metadata }) => !metadata.deletionTimestamp);
         const cutOff = Object.entries<string>(budget.status.disruptedPods ?? {}).filter(
-          ([, time]) => Date.parse(time) < struckAt + 1000,
+          ([name, time]) => Date.parse(time) < failedAt + 1000 && live.some(({ metadata }) => metadata.name === name),
         );
         if (cutOff.length === 0) continue;
-        const disruptedPods = Object.fromEntries(cutOff.map(([pod]) => [pod, new Date(struckAt - 120_000)]));
+        const disruptedPods = Object.fromEntries(cutOff.map(([pod]) => [pod, new Date(failedAt - 120_000)]));
         const metadata = { resourceVersion: budget.metadata.resourceVersion };
         await sandbox.api.patch(`${await sandbox.api.pathOf(budget)}/status`, { metadata, status: { disruptedPods } });
       }
     }
     const killLeader = async () => {
       await (await leader()).kill();
-      struckAt = Date.now();
+      failedAt = Date.now();
     };
 
-    // Each fault strikes while a drain is under way: the remover holds back the later nodes until it has struck.
+    // Each failure comes while a drain is under way: the later nodes are not deleted until it has happened.
     const removed: string[] = [];
     const leftBehind: Json[] = [];
     async function remove(node: string) {
@@ -258,9 +153,9 @@ test(
       leftBehind.push(...(await until('its pods', () => scene.pods({ node }).catch(() => undefined))));
       removed.push(node);
     }
-    async function during(nodes: string[], fault: () => Promise<unknown>) {
+    async function during(nodes: string[], fail: () => Promise<unknown>) {
       const cordoned = async () => (await sandbox.api.find(paths.node(nodes[0])))?.spec.unschedulable;
-      await Promise.all([...nodes.map(remove), until('a cordon', cordoned).then(fault)]);
+      await Promise.all([...nodes.map(remove), until('a cordon', cordoned).then(fail)]);
     }
 
     await during(victims.slice(0, 2), async () => {
@@ -272,11 +167,13 @@ test(
     });
     await during(victims.slice(2, 4), async () => {
       await sandbox.plane.stopApiServer();
-      struckAt = Date.now();
+      failedAt = Date.now();
       await sandbox.plane.startApiServer();
     });
     await during(victims.slice(4), async () => {
       await killLeader();
+      // The first kill has already waited for a Lease to expire.
+      await sandbox.replicas.releaseLease();
       await sandbox.replicas.start();
     });
     stopWatching();

@@ -52,9 +52,21 @@ function smallCrd(group: string, version: string, kind: string): Json {
   };
 }
 
+const parsed = new Map<string, Json>();
+
+/** Descriptions are most of a CRD's size, and the API server would copy them at every step of installing it. */
+function readUpstream(file: string): Json {
+  if (!parsed.has(file)) {
+    const dropDescription = (key: unknown, value: unknown) =>
+      key === 'description' && typeof value === 'string' ? undefined : value;
+    parsed.set(file, parse(readFileSync(new URL(file, upstream), 'utf8'), dropDescription));
+  }
+  return parsed.get(file);
+}
+
 /** Only one version is served, because converting between them takes Cluster API's own webhook. */
 function upstreamCrd(project: string, version: string, kind: string): Json {
-  const crd = parse(readFileSync(new URL(`${project}-${pluralOf(kind)}.yaml`, upstream), 'utf8'));
+  const crd = readUpstream(`${project}-${pluralOf(kind)}.yaml`);
   const only = crd.spec.versions.find(({ name }: Json) => name === version);
   return { ...crd, spec: { ...crd.spec, versions: [{ ...only, storage: true }] } };
 }

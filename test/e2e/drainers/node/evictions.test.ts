@@ -1,4 +1,4 @@
-import { describe, test, vi } from 'vitest';
+import { describe, test } from 'vitest';
 import {
   behaviour,
   isReady,
@@ -11,8 +11,6 @@ import {
 } from '../../../sandbox/index.js';
 import { drainOf, inPool, LOAD_BALANCER_LABEL, nodeSteps, pools, reasonsOf } from '../../node-steps.js';
 import { useOtherWebhook } from '../../other-webhook.js';
-
-vi.setConfig({ maxConcurrency: 8 });
 
 const sandbox = useSandbox({
   policy: {
@@ -117,7 +115,7 @@ describe.concurrent('a reply to an eviction', () => {
 
   test.for([
     ['elsewhere is left alone', 1],
-    ['on the same node is evicted in its turn', 2],
+    ['on the same node is evicted as well', 2],
   ] as const)("409: a new pod with the old one's name %s", async ([, calls], { expect }) => {
     const { scene, node, seen } = await watchedNode();
     const [pod, spare] = await Promise.all([scene.pod('db-0', { node }), scene.node()]);

@@ -12,8 +12,11 @@ const excludeNames = 'cluster.routing.allocation.exclude._name';
 const allocation = 'cluster.routing.allocation.enable';
 
 describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
-  const sandbox = useSandbox();
   const search = new OpenSearch(members);
+  let started: Promise<void>;
+  // The members start while the sandbox does. A later hook reports their failure.
+  beforeAll(() => void (started = search.start(bin!)).catch(() => {}));
+  const sandbox = useSandbox();
   const operator = new Operator(sandbox, 'search');
   const last = operator.drainOf('data-2');
   let ids: Record<string, string>;
@@ -32,7 +35,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
   }
 
   beforeAll(async () => {
-    await search.start(bin!);
+    await started;
     ids = await search.members();
     await sandbox.setPolicy({ statefulSets: [{ namespace: 'search', opensearch: { url: search.url } }] });
     sandbox.kubelets.pods.launch = async ({ metadata }) => search.launch(metadata.name);
@@ -74,22 +77,6 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     expect(await search.members()).toEqual(ids);
     for (const member of members)
       await expect.poll(() => search.shardsOn(member)).toMatchObject([{ state: 'STARTED' }]);
-  });
-
-  test('loses documents in the same replay without the gate, and an absent member is then not drained', async () => {
-    await load();
-    await label({ 'draingate.io/statefulsets': null });
-    await operator.putUntilAccepted(2, { dryRun: true });
-    expect([await operator.putUntilAccepted(2), await operator.insist(1)]).toEqual([[], []]);
-    await search.waitForMembers(['data-0']);
-    expect(await search.count('logs')).toBeLessThan(documents / 2);
-
-    search.keptDown.add('data-1').add('data-2');
-    await label(guardedLabels);
-    await operator.put(3);
-    await expect.poll(async () => (await operator.put(2, { dryRun: true })).status).toBe(403);
-    expect((await operator.put(2)).status).toBe(403);
-    expect((await operator.blocker('data-2', 'ClusterRed')).message).toContain('allocation/explain');
   });
 
   test('excludes two victims in one write, and empties them of hidden and closed indices too', async () => {
@@ -208,5 +195,22 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     await sandbox.replicas.start();
     await expect.poll(excluded, { timeout: 60_000 }).toEqual([]);
     await expect.poll(() => search.shardsOn('data-2')).toHaveLength(1);
+  });
+
+  // Last, because it leaves two members stopped, and they are slow to start.
+  test('loses documents in the same replay without the gate, and an absent member is then not drained', async () => {
+    await load();
+    await label({ 'draingate.io/statefulsets': null });
+    await operator.putUntilAccepted(2, { dryRun: true });
+    expect([await operator.putUntilAccepted(2), await operator.insist(1)]).toEqual([[], []]);
+    await search.waitForMembers(['data-0']);
+    expect(await search.count('logs')).toBeLessThan(documents / 2);
+
+    search.keptDown.add('data-1').add('data-2');
+    await label(guardedLabels);
+    await operator.put(3);
+    await expect.poll(async () => (await operator.put(2, { dryRun: true })).status).toBe(403);
+    expect((await operator.put(2)).status).toBe(403);
+    expect((await operator.blocker('data-2', 'ClusterRed')).message).toContain('allocation/explain');
   });
 });
