@@ -9,6 +9,7 @@ import { jsonOf, runReports, runRequests } from '../../upgrade/commands.js';
 import { missingFrom, shapeOf } from '../../upgrade/public-names.js';
 import { released } from '../../upgrade/release.js';
 import { Restored } from '../../upgrade/restore.js';
+import { drainSteps, HOUR } from '../faults/drain-steps.js';
 import { drainOf, nodeSteps } from '../node-steps.js';
 
 const sandbox = useSandbox({ install: released.read('manifests/install.yaml'), replicas: 0 });
@@ -157,6 +158,13 @@ describe('the new server', () => {
       expect((await members.operator.put(2)).status).toBe(200);
       members.cluster.leave('data-2');
       await expect.poll(() => members.cluster.excluded()).not.toContain('id-data-2');
+    });
+
+    test("an old denial's attempt by the policy, not by the Force of a user's earlier one", async ({ expect }) => {
+      const node = 'stored-earlier-force-1';
+      await drainSteps(sandbox).age(drainOf(node), 2 * HOUR);
+      expect(await reaches(node, ({ phase }) => phase !== 'Draining')).toMatchObject({ phase: 'Failed' });
+      expect(await restored.scenes['stored-earlier-force'].pods()).toHaveLength(1);
     });
 
     test.for(['failed', 'cancelled'])('a new attempt of an old %s drain', async (phase, { expect }) => {

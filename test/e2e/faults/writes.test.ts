@@ -1,0 +1,90 @@
+/** Writes that arrive late, and stored values that cannot be read, do no lasting harm. */
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { paths, until, useSandbox } from '../../sandbox/index.js';
+import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
+import { drainOf, inPool, nodeSteps, pools } from '../node-steps.js';
+import { ApiProxy, type Call } from './api-proxy.js';
+import { drainSteps } from './drain-steps.js';
+
+const sandbox = useSandbox({
+  replicas: 0,
+  policy: { maxUnavailable: '100%', pools: pools({ surge: { surge: true } }) },
+});
+const { remove, status, command, drain, reaches, blockedBy, undone, heldNode } = nodeSteps(sandbox);
+const { coordinatorCatchesUp } = drainSteps(sandbox);
+const newPool = usePools(sandbox, v1beta2);
+let proxy: ApiProxy;
+
+beforeAll(async () => {
+  await installCrds(sandbox.api, v1beta2);
+  proxy = await ApiProxy.start(sandbox);
+  await sandbox.replicas.start(1, { kubeconfig: proxy.kubeconfig });
+});
+afterAll(() => proxy?.close());
+
+describe('a write that reaches the API server only after the undo', () => {
+  /** Keeps such writes from the API server while the drain starts and is cancelled, and then delivers them. */
+  async function deliverAfterUndo(node: string, isLate: (call: Call) => boolean, start: () => Promise<unknown>) {
+    proxy.drop(isLate);
+    await start();
+    await until('the write', () => proxy.calls.some(isLate));
+    await command(node, 'Cancel');
+    await reaches(node, ({ phase, held }) => phase === 'Cancelled' && !held);
+    for (const call of proxy.calls.filter(isLate)) (await call.forward()).resume();
+  }
+
+  test.concurrent('leaves no pin', async ({ expect }) => {
+    const pool = await newPool({ replicas: 1 });
+    await pool.block();
+    const [node] = pool.names;
+    const pins = ({ url, body }: Call) => url.includes(`/machines/${node}`) && body.includes(`"${v1beta2.pin}":"`);
+    await deliverAfterUndo(node, pins, () => pool.scale(0));
+    await expect.poll(() => pool.pins()).toEqual({});
+  });
+
+  test.concurrent('leaves no pod outside its ReplicaSet', async ({ expect }) => {
+    const scene = await sandbox.scene();
+    const node = await scene.node(inPool('surge'));
+    await scene.deployment('web', { node });
+    const [pod] = await scene.pods();
+    const surges = ({ url, body }: Call) => url.includes(pod.metadata.name) && body.includes('"draingate.io/surge":"');
+    await deliverAfterUndo(node, surges, () => drain(node));
+    await expect.poll(async () => (await sandbox.api.get(pod)).metadata.labels).toEqual(pod.metadata.labels);
+  });
+});
+
+describe('a time that the API server accepts and JavaScript cannot parse', () => {
+  const time = '2099-01-01T00:00:00,5Z';
+
+  test.concurrent.for([
+    ['deadline', { deadline: time }],
+    ['startTime', { startTime: time }],
+    ['queueTime', { queueTime: time }],
+  ] as const)('in %s fails that one Drain, which shows it', async ([field, patch], { expect }) => {
+    const [{ node }, other] = await Promise.all([heldNode(), heldNode()]);
+    for (const name of [node, other.node]) expect((await remove(name)).status).toBe(403);
+    await blockedBy(node, 'Unmanaged');
+
+    await sandbox.api.patch(`${paths.drain(drainOf(node))}/status`, { status: patch });
+    await expect.poll(() => status(node)).toMatchObject({ phase: 'Failed', reason: 'InvalidStatus' });
+    const { message } = await status(node);
+    for (const part of [field, time]) expect(message).toContain(part);
+    await undone(node);
+    await other.free();
+    await reaches(other.node, 'Drained');
+    expect((await remove(other.node)).status).toBe(200);
+  });
+
+  test.concurrent('shows as the error of a Drain that has ended', async ({ expect }) => {
+    const { node } = await heldNode();
+    await drain(node);
+    await blockedBy(node, 'Unmanaged');
+    await command(node, 'Cancel');
+    await reaches(node, ({ held }) => !held);
+
+    await sandbox.api.patch(`${paths.drain(drainOf(node))}/status`, { status: { finishTime: time } });
+    await expect.poll(async () => (await status(node)).error ?? '').toContain(time);
+    expect(await status(node)).toMatchObject({ phase: 'Cancelled', error: expect.stringContaining('finishTime') });
+    await coordinatorCatchesUp();
+  });
+});
