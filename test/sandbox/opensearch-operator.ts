@@ -45,10 +45,10 @@ export class Operator {
     return denials;
   }
 
-  evict(name: string): Promise<Reply> {
+  evict(name: string, query = ''): Promise<Reply> {
     const { namespace } = this;
     const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { namespace, name } };
-    return this.sandbox.api.request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, eviction);
+    return this.sandbox.api.request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction${query}`, eviction);
   }
 
   /** Waits until the member's Drain shows a blocker with that reason, and returns it. */

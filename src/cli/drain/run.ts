@@ -3,6 +3,7 @@ import { type Drain, type DrainSpec, isActive, newDrain } from '../../api/drain.
 import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
+import { stillIgnored } from '../../controller/deadlines.js';
 import { retryConflicts } from '../../kube/client.js';
 import { DRAINS } from '../../kube/resources.js';
 import type { Selection } from '../shared/arguments.js';
@@ -23,7 +24,9 @@ async function start({ client }: Connection, target: Target, options: TimeoutOpt
       throw new Error(`drain/${name} is being deleted: run the same command again when it has gone`);
     // A new attempt must not inherit the timeout, or the Force, of an attempt that has ended.
     const hasEnded = drain.status?.phase !== undefined && !isActive(drain);
-    const cleared = hasEnded ? { timeout: null, onTimeout: null } : {};
+    // Nor must taking over an attempt that a denial began bring back what that attempt ignores.
+    const inherited = hasEnded ? drain.spec : stillIgnored(drain);
+    const cleared = { timeout: inherited?.timeout && null, onTimeout: inherited?.onTimeout && null };
     const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
     return client.patch(DRAINS, drain, {
       spec: { ...cleared, ...given, command: { action: 'Start', id: randomUUID() } },

@@ -124,10 +124,12 @@ export class Evacuation {
 
   /** A pod that left before the retry began says nothing about those that are still there. */
   private followRetry(leaving: readonly Leaving[], first: boolean): void {
-    const wanted = first ? this.job.drain().status?.retryPods : this.retryPods;
-    if (!wanted) return;
-    const present = wanted.filter((uid) => leaving.some(({ pod }) => pod.metadata.uid === uid));
-    const isOver = present.length === 0 || (!first && present.length < wanted.length);
+    // A user who takes the attempt over removes the stored list.
+    const stored = this.job.drain().status?.retryPods;
+    if (!stored || first) this.retryPods = stored;
+    if (!this.retryPods) return;
+    const present = this.retryPods.filter((uid) => leaving.some(({ pod }) => pod.metadata.uid === uid));
+    const isOver = present.length === 0 || (!first && present.length < this.retryPods.length);
     this.retryPods = isOver ? undefined : present;
     if (isOver) this.job.note({ retryPods: undefined });
   }

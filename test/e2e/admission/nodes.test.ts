@@ -82,7 +82,7 @@ describe.concurrent('the Node gate', () => {
       `admission webhook "nodes.draingate.io" denied the request: node ${node} is draining: 1 pod left ` +
       `(deadline ${deadline.slice(0, 19)}Z). Blocked by pod ${scene.namespace}/on-${node} (Unmanaged): ` +
       'No controller would bring it back. Delete it, or set unmanagedPods: Evict. ' +
-      `Ask again to go on. See: draingate status drain/node-${node}`;
+      `Run the same command again when the drain has finished. See: draingate status drain/node-${node}`;
     await expect.poll(async () => (await remove(node)).body.message).toBe(text);
     const again = await remove(node);
     expect(again).toMatchObject({ status: 403, body: { reason: 'Forbidden', message: text } });

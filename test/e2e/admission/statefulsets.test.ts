@@ -140,6 +140,8 @@ describe.concurrent('a guarded StatefulSet', () => {
     const { operator } = await guarded('no-evictions', { 'draingate.io/statefulsets': 'guarded' });
     expect((await operator.evict('data-0')).status).toBe(201);
     await sandbox.api.patch('/api/v1/namespaces/no-evictions', { metadata: { labels: guardedLabels } });
+    // The API server learns of a namespace's labels from a cache.
+    await expect.poll(async () => (await operator.evict('data-1', '?dryRun=All')).status).toBe(429);
     const denial = await operator.evict('data-1');
     expect({ status: denial.status, message: denial.body.message }).toEqual({
       status: 429,

@@ -119,8 +119,7 @@ describe.concurrent('a failed drain', () => {
     });
 
   test('is retried by a request only after five minutes', async ({ expect }) => {
-    const { node, budget } = await failed();
-    await sandbox.api.delete(budget);
+    const { node } = await failed();
     expect(await askAgain(node)).toMatchObject({ phase: 'Failed', attempt: 1 });
     await age(node);
     await remove(node);
@@ -131,7 +130,7 @@ describe.concurrent('a failed drain', () => {
     ['Surging', {}],
     ['KeepsReturning', { tolerations: [{ operator: 'Exists' }] }],
   ] as const)(
-    'is not retried for a pod that was %s, though a dry run would pass',
+    'is not retried early for a pod that was %s, though its budget has room',
     async ([reason, spec], { expect }) => {
       const scene = await sandbox.scene();
       const node = await scene.node(reason === 'Surging' ? inPool('surge') : {});
@@ -141,19 +140,20 @@ describe.concurrent('a failed drain', () => {
       await blockedBy(node, reason);
       await expire(node);
       await undone(node);
-      await age(node);
       expect(await askAgain(node)).toMatchObject({ phase: 'Failed', attempt: 1 });
     },
   );
 
-  test('is not retried while its blocker still would block, except by a person', async ({ expect }) => {
+  test("leaves its blocker's neighbours alone in a retry, until a person takes that over", async ({ expect }) => {
     const { scene, node } = await failed();
     await scene.replicaSet('neighbour', { node });
     await age(node);
-    expect(await askAgain(node)).toMatchObject({ phase: 'Failed', attempt: 1 });
+    await remove(node);
+    expect(await blockedBy(node, 'DisruptionBudget', 'NeverAttempted')).toMatchObject({ attempt: 2 });
     expect(await scene.pods({ app: 'neighbour', node })).toHaveLength(1);
     await command(node, 'Start');
-    expect(await reaches(node, 'Draining')).toMatchObject({ attempt: 2, origin: 'User' });
+    expect(await blockedBy(node, 'DisruptionBudget')).toMatchObject({ attempt: 2, origin: 'User' });
+    expect(await scene.pods({ app: 'neighbour', node })).toEqual([]);
   });
 });
 

@@ -238,10 +238,10 @@ forEachProvider(sandbox, (provider, newPool) => {
   test.concurrent("a NodePool's drain timeout counts before its Machines have it", async ({ expect }) => {
     const pool = await newPool({ kind: 'NodePool', replicas: 2, inPlace: true });
     await pool.block();
-    const spec = { replicas: 1, nodeDrainTimeout: '2s' };
-    await expect
-      .poll(async () => (await send(await sandbox.api.pathOf(pool.owner), { spec }, patchTypes.merge)).status)
-      .toBe(200);
+    await pool.controllers.stop();
+    await sandbox.api.patch(pool.owner, { spec: { nodeDrainTimeout: '2s' } });
+    await expect.poll(async () => (await pool.scale(1)).status).toBe(200);
+    await pool.controllers.start();
     await pool.settle(1);
     expect(pool.controllers.removed).toMatchObject([{ name: pool.names[0], outcome: 'TimedOut' }]);
   });
