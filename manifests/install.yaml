@@ -296,7 +296,7 @@ spec:
                       description: The value of spec.onTimeout that does not apply.
                       type: string
                 contested:
-                  description: Its scale-down was asked for again after another replaced it, so it is not superseded a second time.
+                  description: It was asked for again soon after it was superseded, so a smaller scale-down no longer supersedes it.
                   type: boolean
                 failures:
                   description: How many attempts in a row have failed. Each doubles the wait for a retry.

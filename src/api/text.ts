@@ -1,4 +1,4 @@
-/** One line of plain text of bounded length: what other people wrote cannot steer a terminal or start a log line. */
+/** One line of plain text of bounded length: what other people wrote cannot control a terminal or start a log line. */
 export function plain(text: string, limit = 1024): string {
   const line = text.slice(0, limit + 1).replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, ' ');
   return line.length > limit ? `${line.slice(0, limit - 1).replace(/\p{Cs}$/u, '')}…` : line;

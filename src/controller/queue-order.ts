@@ -63,7 +63,7 @@ function upToLimits(entries: readonly QueueEntry[]): Admit {
   /** The limit that leaves no place for a request made after this sequence number. */
   function fullLimit(status: DrainStatus, limits: Limits, asked: number): 'cluster' | 'pool' | undefined {
     const earlier = waves.earlierWaves(requestOf(status)?.group, status.pool, asked);
-    // A user's drain is a standing request.
+    // A user's drain stays wanted until it is cancelled, so it needs no new request.
     const abandoned = (pool?: string): number => (status.origin === 'User' ? 0 : abandonedSince(asked, pool));
     if (holders.length - earlier.total + abandoned() >= limits.cluster) return 'cluster';
     const inPool = (heldByPool.get(status.pool) ?? 0) - earlier.inPool + abandoned(status.pool);

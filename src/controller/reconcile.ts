@@ -188,7 +188,7 @@ function atDeadline(pass: Pass): Decision {
   const { drain, observed, now, at } = pass;
   const { target, machine, error, steps, results } = observed;
   if (steps.stoppedForMs === undefined) return act(pass.status, { type: 'StopSteps' });
-  // What happens now cannot be taken back, so it does not rest on a cache.
+  // What happens now cannot be taken back, so it is not decided from a cache.
   if (!observed.live && !error) return act(pass.status, { type: 'ReadLive' });
 
   const hasEvicted = steps.done.includes('Evict');

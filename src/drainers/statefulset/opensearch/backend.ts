@@ -32,7 +32,7 @@ export class OpenSearchBackend implements Backend {
   }
 
   get pollMs(): number {
-    return this.clusters.restMs;
+    return this.clusters.pollMs;
   }
 
   mark(): number {

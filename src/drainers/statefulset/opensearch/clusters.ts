@@ -2,15 +2,15 @@ import { type Address, Connection, type ConnectionDeps } from './connection.js';
 import { SharedReads } from './shared-reads.js';
 import { readView, type View } from './view.js';
 
-const SHORTEST_REST_MS = 1000;
-const LONGEST_REST_MS = 15_000;
+const SHORTEST_POLL_MS = 1000;
+const LONGEST_POLL_MS = 15_000;
 /** A cluster manager is to spend at most a fifth of its time on our routing tables. */
-const REST_PER_POLL = 4;
+const WAIT_PER_POLL_TIME = 4;
 
 /** Polls clusters, once for all who ask together. */
 export class Clusters {
   /** How long to wait between polls, going by what the latest one cost. */
-  restMs = SHORTEST_REST_MS;
+  pollMs = SHORTEST_POLL_MS;
   private readonly polls = new SharedReads<View>();
 
   constructor(private readonly wiring: ConnectionDeps) {}
@@ -30,9 +30,12 @@ export class Clusters {
   private async poll(address: Address): Promise<View> {
     const { clock } = this.wiring.client;
     const connection = await Connection.open(this.wiring, address);
-    const began = clock.now();
+    const began = clock.monotonic();
     const view = await readView(connection);
-    this.restMs = Math.min(LONGEST_REST_MS, Math.max(SHORTEST_REST_MS, (clock.now() - began) * REST_PER_POLL));
+    this.pollMs = Math.min(
+      LONGEST_POLL_MS,
+      Math.max(SHORTEST_POLL_MS, (clock.monotonic() - began) * WAIT_PER_POLL_TIME),
+    );
     return view;
   }
 }

@@ -10,8 +10,11 @@ export type Scope = Exclusion['scopes'][number];
 export type Lists = Partial<Record<Scope, string[]>>;
 export type Entry = Pick<Exclusion, 'nodeId' | 'scopes'>;
 
+/** Room for some 40,000 IDs. Splitting a longer one could take more memory than the replica has. */
+const MAX_LIST_LENGTH = 1_000_000;
+
 const list = z
-  .object({ [EXCLUDE_SETTING]: z.union([z.string(), z.array(z.string())]).optional() })
+  .object({ [EXCLUDE_SETTING]: z.union([z.string().max(MAX_LIST_LENGTH), z.array(z.string())]).optional() })
   .transform((settings) =>
     settings[EXCLUDE_SETTING]?.toString()
       .split(',')

@@ -52,14 +52,14 @@ async function whyStuck(connection: Connection, node: ClusterNode, one: Shard): 
   return `${stuck}. Add a data node, lower the index's replicas or lift the rule. Refused by ${refusals.join('; ')}`;
 }
 
-/** Asks about the node's first few resting shards, always the same ones, and explains the first that is stuck. */
+/** Asks about the node's first few shards that are not moving, always the same ones, and explains the first that is stuck. */
 export async function explainStuck(
   connection: Connection,
   node: ClusterNode,
   few: number,
 ): Promise<string | undefined> {
-  const resting = node.shards.filter(({ moving }) => !moving).sort(byName);
-  for (const shard of resting.slice(0, few)) {
+  const stationary = node.shards.filter(({ moving }) => !moving).sort(byName);
+  for (const shard of stationary.slice(0, few)) {
     const why = await whyStuck(connection, node, shard);
     if (why) return why;
   }

@@ -61,7 +61,7 @@ export class MemberDrain {
       const view = await this.unlessAborted(clusters.view(address, mark));
 
       const nodeId = nodeIdOf(view, member, this.recorded);
-      let waitMs = clusters.restMs;
+      let waitMs = clusters.pollMs;
       if (nodeId !== undefined) await this.record(view, address, nodeId);
       if (nodeId !== undefined && scopesLacking(view.lists, nodeId).length > 0 && !justWrote) {
         if (clock.monotonic() < patientUntil && job.siblings().some((sibling) => this.isAwaited(view, sibling))) {
