@@ -202,7 +202,7 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     await load();
     await label({ 'draingate.io/statefulsets': null });
     await operator.putUntilAccepted(2, { dryRun: true });
-    expect([await operator.putUntilAccepted(2), await operator.insist(1)]).toEqual([[], []]);
+    expect([await operator.putUntilAccepted(2), await operator.putUntilAccepted(1)]).toEqual([[], []]);
     await search.waitForMembers(['data-0']);
     expect(await search.count('logs')).toBeLessThan(documents / 2);
 
