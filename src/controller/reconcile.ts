@@ -316,15 +316,17 @@ function afterRequest({ drain, status, observed, now, at }: Pass): Decision | un
     return next({ ...attempt, contested: wasJustSuperseded || undefined });
   }
 
-  if (request.empty) return next(attempt);
+  const pods = status.blockers?.flatMap(({ uid, reason }) => (uid && reason !== 'NeverAttempted' ? uid : []));
+  const retry = { ...attempt, failures: status.failures ?? 1, retryPods: pods?.length ? pods : undefined };
+  // A gate also takes a dead node for empty, and the node may not be dead by the time the attempt starts.
+  if (request.empty) return next(retry);
   if (error) return undefined;
   if (now < retryAt(status) && !results.blockersCleared) {
     if (results.blockersCleared === false) return undefined;
     const checkInMs = BLOCKER_CHECK_EVERY_MS - msSince.blockerCheck;
     return checkInMs > 0 ? wait(status, checkInMs) : act(status, { type: 'CheckBlockers' });
   }
-  const pods = status.blockers?.flatMap(({ uid, reason }) => (uid && reason !== 'NeverAttempted' ? uid : []));
-  return next({ ...attempt, failures: status.failures ?? 1, retryPods: pods?.length ? pods : undefined });
+  return next(retry);
 }
 
 function needsUndo({ status, observed }: Pass): boolean {
