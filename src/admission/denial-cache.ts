@@ -8,7 +8,7 @@ import type { Informer } from '../kube/informer.js';
 import { type Arrival, covers, isPending } from '../requests/record.js';
 import type { Removal } from '../requests/removal.js';
 import { type DenialNotes, notDrained } from './messages.js';
-import { repeatTargets, waveFinishedSince } from './request-drains.js';
+import { repeatTargets, waitsForFailedSibling, waveFinishedSince } from './request-drains.js';
 import { stateOf, type VictimState } from './victims.js';
 
 /** Bounds how long a change that no watch shows, such as a Cluster's deletion, can go unnoticed. */
@@ -48,13 +48,15 @@ export function fingerprint(removal: Removal): string {
 
 /** Whether the Drains still know this request, and a live review would do no more than deny it again. */
 function stillApplies({ arrival }: Denial, states: readonly VictimState[], drains: (Drain | undefined)[]): boolean {
+  const hasFailure = drains.some((drain) => drain?.status?.phase === 'Failed');
   const areCurrent = states.every(({ victim }, index) => {
     const { lastRequest, goneTime, error } = drains[index]?.status ?? {};
+    const isRecorded = covers(lastRequest, victim.request) || (hasFailure && waitsForFailedSibling(drains[index]));
     // What the gate could not read, the coordinator may have read since.
-    return covers(lastRequest, victim.request) && !goneTime && (!victim.blocker || error !== undefined);
+    return isRecorded && !goneTime && (!victim.blocker || error !== undefined);
   });
   if (!areCurrent) return false;
-  if (drains.some((drain) => drain?.status?.phase === 'Failed')) return true;
+  if (hasFailure) return true;
   const isUnderWay = (drain: Drain | undefined): boolean =>
     drain?.status !== undefined && (drain.status.phase ? isActive(drain) : isPending(drain.status));
   const wouldStartDrain =

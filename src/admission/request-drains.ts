@@ -35,6 +35,15 @@ export function repeatTargets(states: readonly VictimState[]): VictimState[] {
   return one ? [one] : states.slice(0, 1);
 }
 
+/**
+ * A scale-down with a failed victim is not recorded on the other Drains until that one is retried. The record would
+ * start a cancelled drain only for it to be cancelled again, or cancel a drain that somebody else has asked for.
+ */
+export function waitsForFailedSibling(drain: Drain | undefined): boolean {
+  const phase = drain?.status?.phase;
+  return phase !== undefined && phase !== 'Failed';
+}
+
 /** Whether a wave has finished since the request with this sequence number, so that a new one would start the next. */
 export function waveFinishedSince(states: readonly VictimState[], sequence: number): boolean {
   const finishedSince = ({ drain }: VictimState): boolean =>
@@ -152,12 +161,13 @@ export class DrainRequests {
     const hasFailure = states.some((state) => phaseOf(state) === 'Failed');
     const isNews = ({ victim, check }: VictimState, drain: Drain | undefined): boolean => {
       const { status = {} } = drain ?? {};
-      if (!drain || !covers(status.lastRequest, victim.request) || status.goneTime) return true;
+      if (!drain || status.goneTime) return true;
+      if (hasFailure && !empty && waitsForFailedSibling(drain)) return false;
+      if (!covers(status.lastRequest, victim.request)) return true;
       if (isDrained(drain)) return check?.valid === false;
       if (empty) return true;
       if (!status.phase) return !isPending(status);
-      // A cancelled victim cannot start again before the failed one of its scale-down does.
-      return status.phase === 'Failed' || (status.phase === 'Cancelled' && !hasFailure);
+      return status.phase === 'Failed' || status.phase === 'Cancelled';
     };
     const news = states.filter((state) => isNews(state, this.deps.drains.get(state.name)));
     const repeats = news.length > 0 ? [] : repeatTargets(states);
