@@ -1,8 +1,11 @@
 import type { Attempt, History } from './history.js';
-import { annotation, drainNameOf, HOLD, isActive, uidOf } from './objects.js';
+import { annotation, drainNameOf, HOLD, isActive, milliseconds, uidOf } from './objects.js';
+import { settingsSince } from './settings.js';
 
 /** Once when the smaller size is first asked for, and once more for a request that crossed with the first. */
 const MAX_SUPERSEDED = 2;
+/** A few steps of a schedule may each start it once. More is a loop. */
+const MAX_FOR_ONE_FAILURE = 8;
 
 /** A denial begins an attempt only for a request that arrived, or was still being answered, after the last one ended. */
 function checkNewAttempts(history: History) {
@@ -42,14 +45,33 @@ function checkUncordons(history: History) {
 }
 
 /** Two callers who keep asking for different sizes do not keep replacing each other's victims. */
-function checkSuperseding({ world, requests, listeners }: History) {
+function checkSuperseding({ world, cluster, requests, listeners }: History) {
   const counts = new Map<string, number>();
-  listeners.push(({ attempt, after, enters }) => {
+  const rounds = new Map<string, number>();
+  listeners.push(({ attempt, replica, after, begins, enters }) => {
+    // A victim that comes back only after abandonAfter begins a new round.
+    const { finishTime } = attempt.previous?.drain.status ?? {};
+    const abandonAfter = settingsSince(cluster, attempt.target, replica.viewSince()).map((each) => each.abandonAfter);
+    const isLate = replica.process.now() - Date.parse(finishTime) >= Math.min(...abandonAfter.map(milliseconds));
+    if (begins && isLate) rounds.set(uidOf(after), world.clock.now());
     if (enters !== 'Cancelled' || after.status.reason !== 'Superseded') return;
     const callers = new Set(requests.map(({ user }) => user));
-    const key = `${uidOf(after)} ${callers.size}`;
+    const key = `${uidOf(after)} ${rounds.get(uidOf(after))} ${callers.size}`;
     counts.set(key, (counts.get(key) ?? 0) + 1);
     if (counts.get(key)! > MAX_SUPERSEDED) world.violate(4, attempt.target, 'the same callers keep superseding it');
+  });
+}
+
+/** One failure does not make a sibling start and stop with every request. */
+function checkSiblings({ world, listeners }: History) {
+  const counts = new Map<string, number>();
+  listeners.push(({ attempt, after, enters }) => {
+    if (enters === 'Failed') counts.clear();
+    if (enters !== 'Cancelled' || after.status.reason !== 'SiblingFailed') return;
+    counts.set(uidOf(after), (counts.get(uidOf(after)) ?? 0) + 1);
+    if (counts.get(uidOf(after))! > MAX_FOR_ONE_FAILURE) {
+      world.violate(4, attempt.target, 'it keeps starting and being cancelled for one failed sibling');
+    }
   });
 }
 
@@ -57,4 +79,5 @@ export function checkCancellations(history: History) {
   checkNewAttempts(history);
   checkUncordons(history);
   checkSuperseding(history);
+  checkSiblings(history);
 }
