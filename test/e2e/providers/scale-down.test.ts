@@ -65,7 +65,9 @@ forEachProvider(sandbox, (provider, newPool) => {
 
       const seen = () =>
         sandbox.replicas.audit().filter(({ namespace }) => namespace === pool.owner.metadata.namespace);
-      await expect.poll(seen).toMatchObject([{ verdict: 'Denied', kind, operation: 'UPDATE' }]);
+      // An API server repeats a denied review if its cache of the object was behind, so there may be two lines.
+      const lines = () => new Set(seen().map((line) => `${line.verdict} ${line.operation} ${line.kind}`));
+      await expect.poll(lines).toEqual(new Set([`Denied UPDATE ${kind}`]));
     });
 
     if (kind === 'NodePool') continue;
