@@ -246,7 +246,7 @@ describe('the new server', () => {
     const denial = expect.objectContaining({ user: 'admin', verdict: 'Denied', drains: [drainOf(node)] });
     for (const { records } of [fromDrains, fromLog]) expect(records).toContainEqual(denial);
 
-    await sandbox.replicas.stopAll('SIGKILL');
+    await sandbox.replicas.shutDown();
     expect(await jsonOf(sandbox, released.program, 'uninstall --yes --keep-installation --max-wait 30s')).toMatchObject(
       {
         complete: true,
