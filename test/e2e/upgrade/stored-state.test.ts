@@ -9,7 +9,7 @@ import { jsonOf, runReports, runRequests } from '../../upgrade/commands.js';
 import { missingFrom, shapeOf } from '../../upgrade/public-names.js';
 import { released } from '../../upgrade/release.js';
 import { Restored } from '../../upgrade/restore.js';
-import { drainSteps, HOUR } from '../faults/drain-steps.js';
+import { drainSteps, HOUR } from '../drain-steps.js';
 import { drainOf, nodeSteps } from '../node-steps.js';
 
 const sandbox = useSandbox({ install: released.read('manifests/install.yaml'), replicas: 0 });

@@ -2,7 +2,7 @@
 import { describe, test } from 'vitest';
 import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { drainOf, nodeSteps, pools, reasonsOf } from '../node-steps.js';
-import { drainSteps, HOUR, MINUTE, timeoutOf } from './drain-steps.js';
+import { drainSteps, HOUR, MINUTE, timeoutOf } from '../drain-steps.js';
 
 const sandbox = useSandbox({
   policy: {

@@ -3,7 +3,7 @@ import { beforeAll, describe, test } from 'vitest';
 import { useSandbox } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { drainOf, inPool, nodeSteps, pools } from '../node-steps.js';
-import { drainSteps, HOUR } from './drain-steps.js';
+import { drainSteps, HOUR } from '../drain-steps.js';
 
 const sandbox = useSandbox({ policy: { maxUnavailable: '100%', pools: pools({ single: { maxUnavailable: 1 } }) } });
 const { remove, marks, status, cordon, command, reaches, blockedBy, undone, heldNode } = nodeSteps(sandbox);
@@ -41,7 +41,9 @@ test.concurrent('the place of an abandoned drain goes only to a node that is ask
   await reaches(first, 'Drained');
   await Promise.all(nodes.map((node) => denialsSettle(drainOf(node))));
 
-  await age(drainOf(first), 2 * HOUR);
+  await age(drainOf(first), HOUR / 2);
+  await reaches(first, ({ idleTime }) => idleTime);
+  await age(drainOf(first), HOUR);
   expect(await reaches(first, 'Cancelled')).toMatchObject({ reason: 'Abandoned' });
   await undone(first);
   await coordinatorCatchesUp();

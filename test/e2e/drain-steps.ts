@@ -1,4 +1,4 @@
-import { paths, until, type Json, type Sandbox } from '../../sandbox/index.js';
+import { paths, until, type Json, type Sandbox } from '../sandbox/index.js';
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;

@@ -7,8 +7,8 @@ import { patchTypes, paths, useSandbox, type Json } from '../../sandbox/index.js
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { Members } from '../../upgrade/members.js';
 import { drainOf, inPool, nodeSteps, pools } from '../node-steps.js';
-import { ApiProxy } from './api-proxy.js';
-import { drainSteps, HOUR, MINUTE, timeoutOf } from './drain-steps.js';
+import { ApiProxy } from '../api-proxy.js';
+import { drainSteps, HOUR, MINUTE, timeoutOf } from '../drain-steps.js';
 
 const sandbox = useSandbox({ replicas: 0 });
 const { remove, status, command, drain, reaches, blockedBy, undone, heldNode } = nodeSteps(sandbox);
@@ -161,6 +161,19 @@ describe('at the deadline', () => {
       phase: 'Failed',
       survives: true,
     });
+  });
+
+  test.concurrent('nor does a user who takes that attempt over without asking for Force', async ({ expect }) => {
+    const { node } = await heldNode(inPool('careful'));
+    await drain(node, { timeout: '2h', onTimeout: 'Force' });
+    await blockedBy(node, 'Unmanaged');
+    await command(node, 'Cancel');
+    await reaches(node, ({ phase, held }) => phase === 'Cancelled' && !held);
+    await until('a new attempt', async () => (await remove(node)).body.message.includes('is draining'));
+
+    expect((await sandbox.cli('drain', node, '--no-wait')).code).toBe(0);
+    expect(timeoutOf(await reaches(node, ({ origin }) => origin === 'User'))).toBe(HOUR);
+    expect((await sandbox.api.get(paths.drain(drainOf(node)))).spec).not.toHaveProperty('onTimeout');
   });
 
   test.concurrent('a new Node does not inherit the Force of an earlier one of its name', async ({ expect }) => {

@@ -3,8 +3,8 @@ import { afterAll, beforeAll, describe, test } from 'vitest';
 import { paths, until, useSandbox } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { drainOf, inPool, nodeSteps, pools } from '../node-steps.js';
-import { ApiProxy, type Call } from './api-proxy.js';
-import { drainSteps } from './drain-steps.js';
+import { ApiProxy, type Call } from '../api-proxy.js';
+import { drainSteps } from '../drain-steps.js';
 
 const sandbox = useSandbox({
   replicas: 0,

@@ -6,7 +6,7 @@ import { Agent, createServer, request, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Sandbox } from '../../sandbox/index.js';
+import type { Sandbox } from '../sandbox/index.js';
 
 export interface Call {
   method: string;

@@ -5,8 +5,8 @@ import { drainName } from '../../../src/api/names.js';
 import { paths, useSandbox } from '../../sandbox/index.js';
 import { controllerUser, installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { drainOf, nodeSteps, PROOF } from '../node-steps.js';
-import { ApiProxy } from './api-proxy.js';
-import { drainSteps } from './drain-steps.js';
+import { ApiProxy } from '../api-proxy.js';
+import { drainSteps } from '../drain-steps.js';
 
 const workload = useSandbox({ policy: { maxUnavailable: '100%' } });
 const management = useSandbox({ controllers: false, policy: { maxUnavailable: '100%' } });
