@@ -3,7 +3,7 @@ import { request } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { review } from '../../reviews.js';
-import { patchTypes, paths, useSandbox, type Json } from '../../sandbox/index.js';
+import { patchTypes, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { Members } from '../../upgrade/members.js';
 import { drainOf, inPool, nodeSteps, pools } from '../node-steps.js';
