@@ -239,6 +239,17 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     focus: { ...quiet, requests: ['scale Machines down to two sizes'], policy: oneAtATime },
   },
   {
+    name: "a failed scale-down keeps cancelling another caller's drain",
+    firstSeed: 12,
+    shows: /one failed sibling/,
+    edits: [['admission/request-drains.ts', "phase !== undefined && phase !== 'Failed'", 'false']],
+    focus: {
+      ...quiet,
+      requests: ['scale Machines down to two sizes', 'delete a Machine'],
+      policy: timesOutSoon('Fail'),
+    },
+  },
+  {
     name: "two installations overwrite each other's proof",
     shows: /overwrote the proof/,
     edits: [['proof/annotations.ts', 'shared === true', 'false']],
