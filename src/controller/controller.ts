@@ -1,10 +1,12 @@
-import { type Drain, isActive } from '../api/drain.js';
+import type { Drain } from '../api/drain.js';
 import { drainName } from '../api/names.js';
+import { withoutManagedFields } from '../api/object.js';
 import type { DrainPolicy } from '../api/policy.js';
 import type { Target } from '../api/target.js';
 import { messageOf } from '../api/text.js';
 import { backoff, pause } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
+import { DRAINS } from '../kube/resources.js';
 import type { MachineCache } from '../providers/machine-cache.js';
 import type { ControllerDeps } from './deps.js';
 import { reportOnPolicy } from './policy-status.js';
@@ -29,10 +31,7 @@ class Controller {
   async run({ policies, machineCache }: Watches): Promise<void> {
     const { drains, drainers, drainsOfMachine } = this.deps;
     for (const drain of drains.values()) this.queues.update(drain.metadata.name, drain);
-    for (const drain of drains.values()) {
-      // The last coordinator's final writes may not have reached this replica's cache yet.
-      this.wake(drain.metadata.name, drain.spec.target, isActive(drain) || drain.status?.held === true);
-    }
+    for (const { metadata, spec } of drains.values()) this.wake(metadata.name, spec.target);
     const unsubscribes = [
       drains.subscribe((current, previous) => this.drainChanged(current, previous)),
       policies.subscribe(() => {
@@ -71,10 +70,10 @@ class Controller {
     this.workers.get(name)?.worker.notifier.notify();
   }
 
-  private wake(name: string, target: Target, stale = false): void {
+  private wake(name: string, target: Target): void {
     if (this.workers.has(name) || this.deps.client.signal.aborted) return this.notify(name);
     const worker = new Worker(name, this.queues, this.deps);
-    this.workers.set(name, { worker, done: worker.run(stale).then(() => this.afterWorker(name, target)) });
+    this.workers.set(name, { worker, done: worker.run().then(() => this.afterWorker(name, target)) });
   }
 
   private async afterWorker(name: string, target: Target): Promise<void> {
@@ -99,11 +98,25 @@ class Controller {
   }
 }
 
+/** The last coordinator's final writes may not have reached this replica's cache yet. */
+async function catchUp({ client, drains, log }: ControllerDeps): Promise<void> {
+  for (let failures = 1; !client.signal.aborted; failures++) {
+    try {
+      const { items } = await client.list(DRAINS, {}, withoutManagedFields);
+      return items.forEach((drain) => drains.upsert(drain));
+    } catch (error) {
+      if (!client.signal.aborted) log.warn(`cannot list the Drains: ${messageOf(error)}`);
+      await pause(client.clock, backoff(client.clock, failures, 100, 2000), client.signal);
+    }
+  }
+}
+
 /** Coordinates every Drain until the client's signal aborts, and resolves when all work on them has stopped. */
 export async function coordinate(deps: ControllerDeps, watches: Watches): Promise<void> {
   const { client, drains } = deps;
   const { clock, signal } = client;
   await Promise.all([drains.start(), watches.policies.start()]);
   while (!(drains.synced && watches.policies.synced) && !signal.aborted) await pause(clock, 200, signal);
+  await catchUp(deps);
   await new Controller(deps).run(watches);
 }

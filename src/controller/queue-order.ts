@@ -80,13 +80,16 @@ function upToLimits(entries: readonly QueueEntry[]): Admit {
     }
     const { group } = requestOf(status) ?? {};
     const limit = full === 'cluster' ? 'maxUnavailable' : `pool ${status.pool}`;
-    const allows = `${limit} allows ${count(limits[full] ?? 0, 'node')} at once`;
     const isInWaves = waves.hasStarted(group);
     if (increment(waitingByLimit, `${limit} ${isInWaves ? group : ''}`) > FRONT_OF_QUEUE) {
-      return { reason: 'MaxUnavailable', message: `${allows}, and other drains are ahead of it` };
+      return {
+        reason: 'MaxUnavailable',
+        message: 'as many nodes as allowed are unavailable, and other drains are ahead of it',
+      };
     }
     if (fullLimit(status, limits, A_NEW_REQUEST)) {
       const inTheWay = full === 'cluster' ? holders : holders.filter((holder) => holder.status.pool === status.pool);
+      const allows = `${limit} allows ${count(limits[full] ?? 0, 'node')} at once`;
       return { reason: 'MaxUnavailable', message: `${allows}, held by ${namesOf(inTheWay)}` };
     }
     return isInWaves

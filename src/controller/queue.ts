@@ -154,6 +154,8 @@ export class Queues {
     });
     for (const [name, position] of orderQueue(entries, queue.byRequest)) {
       const entry = queue.entries.get(name) as Entry;
+      // Its last position stands until the Drain ahead of it has been looked at.
+      if (position === 'Undecided' && !entry.answer) continue;
       const isNews = position === 'Start' || !isDeepStrictEqual(position, entry.position);
       entry.position = position;
       if (entry.answer) this.answer(entry, position);

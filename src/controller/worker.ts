@@ -50,17 +50,18 @@ export class Worker {
     this.notifier = new Notifier(this.clock);
   }
 
-  /** Ends when the Drain is gone. `stale` says that the caches may lag behind an earlier write. */
-  async run(stale: boolean): Promise<void> {
+  /** Ends when the Drain is gone. */
+  async run(): Promise<void> {
     const { client, drains } = this.deps;
     let conflicts = 0;
+    // After an error the caches may lag behind a write, so the next pass reads live.
+    let stale = false;
     while (!client.signal.aborted) {
       try {
         await this.limitRate();
         const drain = stale ? await this.read() : drains.get(this.name);
         if (!drain) break;
         const { waitMs, failed } = await this.pass(new StoredDrain(drain, this.deps), stale);
-        // A write that failed may still have landed.
         [conflicts, stale] = [0, failed];
         if (!failed) this.failures = 0;
         await (failed ? this.waitAfterFailure(waitMs) : this.waitForChange(waitMs));

@@ -1,4 +1,4 @@
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { KubeObject } from '../api/object.js';
 import { type Clock, within } from './clock.js';
 import { PODS, type Resource } from './resources.js';
@@ -10,6 +10,7 @@ const CALL_TIMEOUT_MS = 15_000;
 const WATCH_SECONDS = 40;
 const PAGE_SIZE = '500';
 const CONFLICT_TRIES = 8;
+const MAX_CALLS_IN_FLIGHT = 32;
 /** How many reads one request or one pass has in flight. */
 export const CONCURRENT_READS = 16;
 /** A read of one object costs about as much as this many items of a list. */
@@ -80,20 +81,33 @@ export class KubeClient {
     private readonly transport: Transport,
     readonly clock: Clock,
     readonly signal: AbortSignal,
+    private readonly limit?: LimitFunction,
   ) {}
 
   /** The same API under another signal, normally a child of this one's. */
   until(signal: AbortSignal): KubeClient {
-    return new KubeClient(this.transport, this.clock, signal);
+    return new KubeClient(this.transport, this.clock, signal, this.limit);
   }
 
   /** The same API, with a check that may throw just before each write. */
   guarded(check: () => void): KubeClient {
-    return new KubeClient(guardWrites(this.transport, check), this.clock, this.signal);
+    return new KubeClient(guardWrites(this.transport, check), this.clock, this.signal, this.limit);
+  }
+
+  /**
+   * The same API with a bound of its own on calls in flight. Each such call needs a TLS connection, and thousands of
+   * handshakes at once would keep the process from renewing its Lease. A call's timeout starts when it is sent.
+   */
+  limited(): KubeClient {
+    return new KubeClient(this.transport, this.clock, this.signal, pLimit(MAX_CALLS_IN_FLIGHT));
   }
 
   /** Returns the reply whatever its status. */
   send(call: Call): Promise<Reply> {
+    return this.limit ? this.limit(() => this.sendNow(call)) : this.sendNow(call);
+  }
+
+  private sendNow(call: Call): Promise<Reply> {
     return within(this.clock, CALL_TIMEOUT_MS, this.signal, (signal) => this.transport.send(call, signal));
   }
 
@@ -179,8 +193,9 @@ export class KubeClient {
     await this.unlessMissing({ method: 'DELETE', path: pathOf(resource, metadata), body });
   }
 
+  /** Evictions have slots of their own, so one drain's slow webhook holds up no other call. */
   evict({ metadata: { name, namespace, uid } }: KubeObject, dryRun = false): Promise<Reply> {
-    return this.send({
+    return this.sendNow({
       method: 'POST',
       path: pathOf(PODS, { name, namespace }, 'eviction'),
       query: { dryRun: dryRun ? 'All' : undefined },

@@ -94,7 +94,7 @@ export class Clusters {
     let client = this.remote.get(clusterKey(cluster));
     if (!client) {
       const { clock, signal } = this.local;
-      client = new KubeClient(new RemoteTransport(cluster, this.secrets, this.connect, clock), clock, signal);
+      client = new KubeClient(new RemoteTransport(cluster, this.secrets, this.connect, clock), clock, signal).limited();
       if (this.remote.size === MAX_REMEMBERED_CLUSTERS) this.remote.clear();
       this.remote.set(clusterKey(cluster), client);
     }

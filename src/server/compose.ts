@@ -55,7 +55,7 @@ export function createDrainers(deps: Edges & { policy: PolicySource }, clusters 
 function duringTerm(edges: Edges, { signal, assertHeld }: Term): Edges {
   return {
     ...edges,
-    client: edges.client.until(signal).guarded(assertHeld),
+    client: edges.client.until(signal).guarded(assertHeld).limited(),
     connect: (config) => guardWrites(edges.connect(config), assertHeld),
     http: {
       async send(call, signal) {
@@ -79,10 +79,11 @@ export interface Replica {
 
 /** One replica without its servers. It runs until the client's signal aborts. */
 export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica {
-  const { client, log, metrics } = edges;
+  const { log, metrics } = edges;
+  const client = edges.client.limited();
   const onError = (error: unknown): void => log.warn(`a watch failed: ${messageOf(error)}`);
-  const drains = new Informer(client, DRAINS, { onError });
-  const policies = new Informer(client, POLICIES, { onError });
+  const drains = new Informer(edges.client, DRAINS, { onError });
+  const policies = new Informer(edges.client, POLICIES, { onError });
   const sequence = new SequenceCounter(drains);
   const scaleDowns = new ScaleDowns(drains, client.clock);
   const drainsOfMachine = drains.index(({ status }) => status?.machine?.uid);
@@ -97,8 +98,8 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const events = new Events(client, log);
   const machineCache = new MachineCache(client);
   const recorder = new RequestRecorder(client, drains, log);
-  const clusters = createClusters(edges);
-  const drainers = createDrainers({ ...edges, policy }, clusters);
+  const clusters = createClusters({ ...edges, client });
+  const drainers = createDrainers({ ...edges, client, policy }, clusters);
   const shared = { drains, drainsOfMachine, policy };
   const gate = { ...shared, client, clusters, drainers, machineCache, recorder, sequence, events, syncError };
   return {

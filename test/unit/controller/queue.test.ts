@@ -76,11 +76,10 @@ describe('nodes', () => {
     expect(new Set(drains.map((drain) => drainers[drain.spec.target.kind].queueOf(drain).key)).size).toBe(4);
   });
 
-  test('far back in a long queue are told nothing that changes when another node takes a place', () => {
+  test('far back in a long queue are told nothing that changes with the limit, or with who holds a place', () => {
     const waiting = Array.from({ length: 100 }, (_, index) => entry(`n${index}`, { queued: index }));
-    const [before, after] = ['one', 'other'].map((name) =>
-      order([entry(name, draining(0)), ...waiting], { cluster: 1 }),
-    );
+    const before = order([entry('one', draining(0)), ...waiting], { cluster: 1 });
+    const after = order([entry('other', draining(0)), entry('third', draining(0)), ...waiting], { cluster: 2 });
     const changed = waiting.filter(({ name }) => JSON.stringify(before.get(name)) !== JSON.stringify(after.get(name)));
     expect(changed).toEqual(waiting.slice(0, 5));
   });
