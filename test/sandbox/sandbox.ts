@@ -20,7 +20,12 @@ export interface SandboxOptions extends ControlPlaneOptions {
   replicaOptions?: ReplicaOptions;
   /** The DrainPolicy's spec, in place before the first replica starts. */
   policy?: Json;
+  /** Has the first replica make its own keys. By default it finds those of an earlier sandbox, which saves a second. */
+  freshCertificate?: boolean;
 }
+
+const TLS_SECRET = '/api/v1/namespaces/draingate/secrets/draingate-tls';
+let earlierCertificate: Json;
 
 export const serviceAccountUser = 'system:serviceaccount:draingate:draingate';
 
@@ -69,7 +74,10 @@ export class Sandbox {
     await this.kubelets.start(nodeMonitorGrace);
     if (install) await this.install(install === true ? undefined : install);
     if (policy) await this.setPolicy(policy);
+    const reusesCertificate = replicas > 0 && !this.options.freshCertificate;
+    if (reusesCertificate && earlierCertificate) await this.api.create(earlierCertificate);
     if (replicas > 0) await this.replicas.start(replicas, replicaOptions);
+    if (reusesCertificate) earlierCertificate ??= copyOf(await this.api.find(TLS_SECRET));
     await this.plane.controllersReady();
   }
 
@@ -195,6 +203,10 @@ export class Sandbox {
     const env = { KUBECONFIG: this.kubeconfig, KUBECACHEDIR: join(this.directory, 'kubectl'), ...options.env };
     return [parts.filter((part) => typeof part === 'string'), { ...options, env }];
   }
+}
+
+function copyOf(secret: Json): Json {
+  return secret && { ...secret, metadata: { namespace: secret.metadata.namespace, name: secret.metadata.name } };
 }
 
 /** A real control plane with draingate installed and one replica ready, unless the options say otherwise. */

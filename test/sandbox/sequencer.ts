@@ -1,12 +1,27 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
+/** These files mostly wait, so they run first, while the tests that need no control plane have the processor. */
+const first = [
+  'providers/hosted-clusters',
+  'server/clocks-and-pauses',
+  'tls/certificates',
+  'controller/timeouts',
+  'controller/retries',
+  'controller/settings',
+  'admission/statefulsets',
+  'install/helm',
+];
+
 /**
- * These files run last, in this order. The packages are built in the background until their file needs them, and the
+ * OpenSearch needs the processor for itself. The packages are built in the background until their file needs them. The
  * availability tests restart the API server, after which the control plane cannot be shared.
  */
-const last = ['install/package.test.ts', 'server/availability.test.ts'];
+const last = ['drainers/statefulset/opensearch', 'install/package', 'server/availability'];
 
-const rank = ({ moduleId }: TestSpecification) => last.findIndex((file) => moduleId.endsWith(`/e2e/${file}`));
+function rank({ moduleId }: TestSpecification): number {
+  const position = (files: string[]) => files.findIndex((file) => moduleId.endsWith(`/e2e/${file}.test.ts`));
+  return position(first) >= 0 ? position(first) - first.length : position(last) + 1;
+}
 
 export class Sequencer extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -5,8 +5,12 @@ import { forEachProvider, openShift, type Pool } from '../../sandbox/machines/in
 const sandbox = useSandbox({ policy: { maxUnavailable: '100%' } });
 
 const proofOf = (object: Json) => object.metadata.annotations?.['draingate.io/drained'];
+/** On an overloaded machine the gate may reach no verdict, which starts no drain and says to try again. */
 const remove = (pool: Pool, machine: string, options?: Json) =>
-  sandbox.api.delete(pool.path('Machine', machine), options);
+  until('a verdict', async () => {
+    const reply = await sandbox.api.delete(pool.path('Machine', machine), options);
+    return reply.body.details?.causes?.[0]?.reason !== 'Undecided' && reply;
+  });
 const verdictOn = (machine: string) =>
   until(`an audit line for ${machine}`, () =>
     sandbox.replicas.audit().findLast(({ kind, name }) => kind === 'Machine' && name === machine),

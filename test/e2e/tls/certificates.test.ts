@@ -6,7 +6,7 @@ import { AUTHORITY_LIFE_MS, DAY_MS, issueAuthority, issueServing } from '../../.
 import { until, useSandbox, type Json, type Replica } from '../../sandbox/index.js';
 import { useReviewTraffic } from '../review-traffic.js';
 
-const sandbox = useSandbox({ replicas: 2 });
+const sandbox = useSandbox({ replicas: 2, freshCertificate: true });
 const { ask, withoutFailedAdmission } = useReviewTraffic(sandbox);
 const SECRET = '/api/v1/namespaces/draingate/secrets/draingate-tls';
 const WEBHOOK = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/draingate';
