@@ -5,6 +5,8 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+# COPY keeps the modes of the checkout, which may be private to its owner.
+RUN chmod -R a+rX .
 
 FROM node:24-slim
 WORKDIR /app

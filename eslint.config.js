@@ -34,7 +34,7 @@ const generic = ['admission', 'controller', 'requests', 'proof'].map((folder) =>
 const noBranchOnKind = [
   "BinaryExpression > MemberExpression[property.name='kind']:matches([object.name='target'], [object.property.name='target'])",
   "SwitchStatement > MemberExpression[property.name='kind']",
-  'ImportDeclaration[source.value=/providers.(cluster-api|openshift|hypershift)/]',
+  'ImportDeclaration[source.value=/providers.(cluster-api|openshift|hypershift|karpenter)/]',
 ].map((selector) => ({
   selector,
   message: 'Put what differs by kind or provider behind Drainer, Provider or PoolKind.',

@@ -189,6 +189,9 @@ spec:
                   enum:
                     - User
                     - Denial
+                cause:
+                  description: Why the Machine's controller still wants it deleted. While this is set, nobody has to ask again.
+                  type: string
                 uid:
                   description: The UID of the Node, or of the member's StatefulSet, in this attempt.
                   type: string
@@ -205,6 +208,10 @@ spec:
                   format: date-time
                 deadline:
                   description: When this attempt ends at the latest.
+                  type: string
+                  format: date-time
+                volumeWaitTime:
+                  description: When it began to wait for volumes, under its Machine's timeout for that.
                   type: string
                   format: date-time
                 finishTime:
@@ -491,6 +498,22 @@ spec:
                       required:
                         - id
                         - victims
+                    cause:
+                      description: Why the Machine's controller wanted it deleted, as seen when the request came.
+                      type: object
+                      properties:
+                        reason:
+                          type: string
+                          description: Surplus, OwnerDeleted, Remediation or NodeNotReady. An open set.
+                        machineSet:
+                          description: The UID of the Machine's MachineSet.
+                          type: string
+                        user:
+                          type: string
+                          description: Who asked.
+                      required:
+                        - reason
+                        - user
                     timeout:
                       description: "Deprecated: only version 0.1 reads it. The Machine's or NodePool's own drain timeout."
                       type: string
@@ -1126,9 +1149,12 @@ rules:
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments], verbs: [get]}
-  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machinesets], verbs: [get, list]}
-  - {apiGroups: [hypershift.openshift.io], resources: [nodepools], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedrainrules], verbs: [list]}
+  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machinesets], verbs: [get, list, watch]}
+  - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [draingate.io], resources: [drainpolicies], verbs: [list, watch]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
@@ -1236,6 +1262,9 @@ spec:
         - effect: NoSchedule
           key: node-role.kubernetes.io/control-plane
           operator: Exists
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/master
+          operator: Exists
         - key: CriticalAddonsOnly
           operator: Exists
         - effect: NoExecute
@@ -1262,6 +1291,8 @@ spec:
             - serve
             - --namespace
             - "draingate"
+            - --port
+            - "10250"
           image: "draingate:0.1.0"
           imagePullPolicy: IfNotPresent
           resources:
@@ -1281,7 +1312,6 @@ spec:
             - name: NODE_OPTIONS
               value: --max-semi-space-size=4
           ports:
-            # Private GKE clusters let the API server reach pods on 443 and 10250 only.
             - {name: webhook, containerPort: 10250}
             - {name: metrics, containerPort: 8080}
           startupProbe:
@@ -1362,6 +1392,8 @@ metadata:
   labels:
     app.kubernetes.io/name: draingate
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: nodes.draingate.io
     admissionReviewVersions: [v1]
@@ -1394,6 +1426,7 @@ webhooks:
           !(oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
           || (request.userInfo.username in ["system:serviceaccount:kube-system:node-controller","system:serviceaccount:kube-system:cloud-controller-manager","system:cloud-controller-manager"]
           && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
+          || request.userInfo.username in ["system:gcp-controller-manager"]
           || request.userInfo.username in ["system:serviceaccount:kube-system:karpenter","system:serviceaccount:karpenter:karpenter"])
   - name: observe-nodes.draingate.io
     admissionReviewVersions: [v1]
@@ -1426,6 +1459,7 @@ webhooks:
           oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
           || (request.userInfo.username in ["system:serviceaccount:kube-system:node-controller","system:serviceaccount:kube-system:cloud-controller-manager","system:cloud-controller-manager"]
           && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
+          || request.userInfo.username in ["system:gcp-controller-manager"]
           || request.userInfo.username in ["system:serviceaccount:kube-system:karpenter","system:serviceaccount:karpenter:karpenter"]
   - name: machines.draingate.io
     admissionReviewVersions: [v1]
@@ -1612,6 +1646,64 @@ webhooks:
       - name: bypassed
         expression: |-
           oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
+  - name: statefulset-creates.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchLabels:
+        draingate.io/statefulsets: guarded
+    rules:
+      - apiGroups:
+          - apps
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+        resources:
+          - statefulsets
+        scope: Namespaced
+    matchConditions:
+      - name: not-created-with-bypass
+        expression: |-
+          !(object.metadata.?annotations[?'draingate.io/bypass'].orValue('') != '')
+  - name: observe-statefulset-creates.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+        path: /observe
+    namespaceSelector:
+      matchLabels:
+        draingate.io/statefulsets: guarded
+    rules:
+      - apiGroups:
+          - apps
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+        resources:
+          - statefulsets
+        scope: Namespaced
+    matchConditions:
+      - name: created-with-bypass
+        expression: |-
+          object.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
   - name: evictions.draingate.io
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent

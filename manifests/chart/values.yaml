@@ -16,6 +16,8 @@ gates:
   autoscalerTaint: false
   # Gate Karpenter's own Node deletes instead of observing them. A spot interruption will not wait.
   karpenter: false
+  # Refuse to delete a MachineDeployment, MachineSet or NodePool until all its nodes are drained.
+  poolDeletes: false
 
 users:
   # Their deletes of a Node that is not Ready are observed only.
@@ -23,12 +25,17 @@ users:
     - system:serviceaccount:kube-system:node-controller
     - system:serviceaccount:kube-system:cloud-controller-manager
     - system:cloud-controller-manager
+  # They delete a Node, Ready or not, once its VM has been created anew. Observed only: the new VM cannot join before.
+  vmRecreation:
+    - system:gcp-controller-manager
   # Their Node deletes are observed only, unless gates.karpenter is set.
   karpenter:
     - system:serviceaccount:kube-system:karpenter
     - system:serviceaccount:karpenter:karpenter
 
 webhook:
+  # The pods' port. Private GKE clusters let the API server reach only this one and 443. On EKS Fargate it is taken.
+  port: 10250
   # On the ValidatingWebhookConfiguration.
   annotations: {}
 
@@ -82,6 +89,7 @@ affinity: {}
 tolerations:
   # With every worker dead, a gate that cannot start would keep their Machines from being replaced.
   - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+  - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
   - {key: CriticalAddonsOnly, operator: Exists}
   - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
   - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}

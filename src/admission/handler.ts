@@ -5,16 +5,16 @@ import { messageOf } from '../api/text.js';
 import type { Events } from '../audit/events.js';
 import type { Verdict } from '../audit/trail.js';
 import { orElse } from '../kube/clock.js';
-import type { Clusters } from '../kube/clusters.js';
 import type { PolicySource } from '../kube/policy-source.js';
 import { checkProofs } from '../proof/check.js';
-import type { MachineCache } from '../providers/machine-cache.js';
+import type { ResolveDeps } from '../requests/deps.js';
 import type { Arrival } from '../requests/record.js';
 import type { Removal } from '../requests/removal.js';
 import type { Route } from '../requests/routes.js';
 import type { SequenceCounter } from '../requests/sequence.js';
 import { DenialCache, fingerprint } from './denial-cache.js';
-import { allowed, notDrained, wouldDeny } from './messages.js';
+import { FollowingDrains, type FollowingDrainsDeps } from './following-drains.js';
+import { allowed, dryRunAllowed, notDrained, wouldDeny } from './messages.js';
 import { DrainRequests, type DrainRequestsDeps, isWantedByLargerRequest } from './request-drains.js';
 import type { Review } from './review.js';
 import { stateOf, type Victims, victimsOf, type VictimState } from './victims.js';
@@ -22,11 +22,7 @@ import { stateOf, type Victims, victimsOf, type VictimState } from './victims.js
 /** Under the webhook's 10 s, so that the caller reads draingate's reason and not a timeout. */
 const VERDICT_WITHIN_MS = 9000;
 
-export interface HandlerDeps extends DrainRequestsDeps {
-  clusters: Clusters;
-  machineCache: MachineCache;
-  /** The Drains that name a Machine, by its UID. */
-  drainsOfMachine: (uid: string) => Drain[];
+export interface HandlerDeps extends DrainRequestsDeps, FollowingDrainsDeps, Omit<ResolveDeps, 'policy'> {
   sequence: SequenceCounter;
   policy: PolicySource;
   events: Events;
@@ -58,10 +54,12 @@ function isExempt({ user, groups }: Removal, { exempt }: Policy): boolean {
 export class AdmissionHandler {
   private readonly denials: DenialCache;
   private readonly drainRequests: DrainRequests;
+  private readonly followingDrains: FollowingDrains;
 
   constructor(private readonly deps: HandlerDeps) {
     this.denials = new DenialCache(deps.drains, deps.client.clock);
     this.drainRequests = new DrainRequests(deps);
+    this.followingDrains = new FollowingDrains(deps);
   }
 
   readonly handle = ({ removal, route }: Review): Verdict | Promise<Verdict> => {
@@ -91,7 +89,7 @@ export class AdmissionHandler {
 
   /** Allows what is proved. Otherwise it asks for the drains, and checks again if they finish at once. */
   private async decide(request: Request): Promise<Verdict> {
-    const { removal, arrival } = request;
+    const { removal, policy, arrival } = request;
     const began = this.deps.client.clock.monotonic();
     const victims = await this.resolve(request);
     if ('verdict' in victims) return victims;
@@ -103,6 +101,7 @@ export class AdmissionHandler {
     }
     if (removal.dryRun) return this.deny(request, victims);
 
+    this.followingDrains.request(victims, policy, arrival);
     const mayBeProved = await this.drainRequests.request(victims.enforced, superseded, arrival, began);
     if (!mayBeProved) return this.deny(request, victims);
     const afterDrains = await this.resolve(request);
@@ -110,20 +109,23 @@ export class AdmissionHandler {
     return (await this.mayProceed(afterDrains)) ? this.allow(afterDrains) : this.deny(request, afterDrains);
   }
 
-  /** What the request would remove, or its verdict if that needs no proof. */
-  private async resolve({ removal, route, policy }: Request): Promise<Victims | Verdict> {
-    const { client, clusters, machineCache, drains, drainsOfMachine } = this.deps;
-    const isHeldByDrain = (uid: string): boolean => drainsOfMachine(uid).some(({ status }) => status?.held);
-    const resolution = await route.resolve(removal, { client, clusters, policy, machineCache, isHeldByDrain });
+  /** What the request would remove, or its verdict if no proof could change that. */
+  private async resolve({ removal, route, policy, arrival }: Request): Promise<Victims | Verdict> {
+    const resolution = await route.resolve(removal, { ...this.deps, policy });
     switch (resolution.type) {
       case 'stale':
         return refusal(policy, 'StaleObject', 'the object in this request is not the live one. Try again.');
       case 'pass':
-        return { verdict: 'Passed', reason: resolution.reason, message: resolution.message };
+        return { verdict: 'Passed', reason: resolution.reason, message: resolution.message, warns: resolution.warns };
       case 'harmless':
         return { verdict: 'Allowed', reason: resolution.reason, message: 'it removes nothing that is guarded' };
-      case 'victims':
-        return victimsOf(resolution, policy, drains);
+      case 'victims': {
+        const victims = victimsOf(resolution, policy, this.deps.drains);
+        const refused = victims.enforced.find(({ victim }) => victim.refusal)?.victim.refusal;
+        if (!refused) return victims;
+        const verdict: Verdict = { verdict: 'Denied', ...refused };
+        return removal.dryRun ? verdict : this.recordDenial(removal, verdict, arrival);
+      }
     }
   }
 
@@ -158,11 +160,12 @@ export class AdmissionHandler {
     return auditedWouldPass ? allowed(enforced, passes) : wouldDeny(enforced, audited);
   }
 
-  private deny({ removal, policy, arrival }: Request, victims: Victims): Verdict {
+  private deny({ removal, route, policy, arrival }: Request, victims: Victims): Verdict {
     const states = victims.enforced.map(({ name, victim, check }) => {
       const latest = stateOf(victim, this.deps.drains, name);
       return isDrained(latest.drain) ? { ...latest, check } : latest;
     });
+    if (removal.dryRun && route.allowsDryRun) return dryRunAllowed(states);
     const isContested = (uid: string): boolean =>
       this.deps.drainsOfMachine(uid).some((drain) => isWantedByLargerRequest(drain, states));
     const notes = {

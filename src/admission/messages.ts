@@ -116,6 +116,13 @@ export function wouldDeny(enforced: readonly VictimState[], audited: readonly Vi
   return { verdict: 'WouldDeny', reason: 'NotDrained', message, drains: namesOf(enforced) };
 }
 
+export function dryRunAllowed(states: readonly VictimState[]): Verdict {
+  const open = states.filter((state) => !isDone(state)).map(({ victim }) => describeTarget(victim.target));
+  const awaited = open.length > 0 ? `it has drained ${firstFew(open)}` : 'an earlier scale-down has been undone';
+  const message = plain(`without the dry run, draingate would refuse this until ${awaited}`);
+  return { verdict: 'Allowed', reason: 'DryRun', message, warns: true, drains: namesOf(states) };
+}
+
 /** For a request whose victims all have a proof or a pass. Break glass is always what the audit line reports. */
 export function allowed(proved: readonly VictimState[], passes: readonly Pass[]): Verdict {
   const drains = namesOf(proved);

@@ -12,6 +12,7 @@ const object = z
       name: text.optional(),
       uid: text.optional(),
       resourceVersion: text.optional(),
+      labels: largeRecord(z.string()).optional(),
       annotations: largeRecord(z.string()).optional(),
     }),
     spec: z.unknown().optional(),
@@ -56,7 +57,7 @@ export function decodeReview(body: unknown): Review | string {
     kind: route?.kind ?? 'Unknown',
     namespace: request.namespace || undefined,
     // A DELETE by collection names its items only in oldObject.
-    name: oldObject?.metadata.name ?? request.name ?? '',
+    name: oldObject?.metadata.name ?? (request.name || object?.metadata.name) ?? '',
     uid: oldObject?.metadata.uid,
     user: request.userInfo.username,
     groups: request.userInfo.groups ?? [],
@@ -73,7 +74,7 @@ export function decodeReview(body: unknown): Review | string {
 }
 
 const MAX_CAUSES = 100;
-const UNDECIDED = ['Error', 'NotReady'];
+const UNDECIDED = ['Error', 'NotReady', 'NoLongerWanted'];
 /** The API server cuts a warning beyond this. */
 const MAX_WARNING_LENGTH = 256;
 
@@ -81,7 +82,7 @@ const MAX_WARNING_LENGTH = 256;
  * A denial is 403, with no Retry-After: client-go would block through ten retries, 404 reads as success, and 409 or
  * 422 makes `kubectl apply --force` delete the object. Whoever evicts expects 429, and retries it.
  */
-export function encodeReview({ id, route }: Review, { verdict, reason, message, drains = [] }: Verdict): object {
+export function encodeReview({ id, route }: Review, { verdict, reason, message, warns, drains = [] }: Verdict): object {
   const shown = drains.slice(0, MAX_CAUSES);
   const refusal = route?.refusesWith429 ? { code: 429, reason: 'TooManyRequests' } : { code: 403, reason: 'Forbidden' };
   // A program reads these to learn which Drains to follow, or that no verdict could be reached this time.
@@ -95,7 +96,7 @@ export function encodeReview({ id, route }: Review, { verdict, reason, message, 
       uid: id,
       allowed: verdict !== 'Denied',
       status: verdict === 'Denied' ? { status: 'Failure', ...refusal, message, details: { causes } } : undefined,
-      warnings: verdict === 'WouldDeny' ? [message.slice(0, MAX_WARNING_LENGTH)] : undefined,
+      warnings: verdict === 'WouldDeny' || warns ? [message.slice(0, MAX_WARNING_LENGTH)] : undefined,
       auditAnnotations: { verdict, reason, drains: shown.join(',') || undefined },
     },
   };

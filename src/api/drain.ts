@@ -75,11 +75,16 @@ export const drainStatus = z.object({
   error: z.string().optional().describe('What the coordinator could not read or write, until it can again.'),
   attempt: z.int().optional().describe('Counts the attempts, from 1.'),
   origin: origin.optional().describe('Who began this attempt. One that a Denial began ends when nobody asks again.'),
+  cause: z
+    .string()
+    .optional()
+    .describe("Why the Machine's controller still wants it deleted. While this is set, nobody has to ask again."),
   uid: z.string().optional().describe("The UID of the Node, or of the member's StatefulSet, in this attempt."),
   pool: z.string().optional().describe("The policy's pool that the Node belongs to."),
   queueTime: time.optional().describe('When this attempt was queued.'),
   startTime: time.optional().describe('When this attempt began to drain.'),
   deadline: time.optional().describe('When this attempt ends at the latest.'),
+  volumeWaitTime: time.optional().describe("When it began to wait for volumes, under its Machine's timeout for that."),
   finishTime: time.optional().describe('When it became Drained, Failed or Cancelled.'),
   leavingTime: time.optional().describe('When the removal of the target was first seen under way.'),
   goneTime: time.optional().describe('When the target was found gone. Retention counts from here.'),

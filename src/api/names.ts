@@ -13,8 +13,10 @@ export const SURGE_ANNOTATION = `${GROUP}/surge`;
 export const UNDO_FINALIZER = `${GROUP}/undo`;
 /** Set and removed at once by an undo, to change an object's resourceVersion. */
 export const UNDO_ANNOTATION = `${GROUP}/undo`;
+/** On a drained Machine: when it was last written only to make its controller ask again. */
+export const WAKE_ANNOTATION = `${GROUP}/wake`;
 export const STATEFULSETS_LABEL = `${GROUP}/statefulsets`;
-/** The value that tells draingate's `delete-machine` annotations from other people's. */
+/** The value that tells draingate's `delete-machine` and `exclude-node-draining` annotations from other people's. */
 export const PIN_VALUE = 'draingate';
 export const POLICY_NAME = 'default';
 

@@ -14,6 +14,15 @@ const scaleDown = z.object({
   victims: z.int().describe('How many victims the request has.'),
 });
 
+/** Why a controller deletes a Machine. Each can be read from the cluster, so the controller need not say it again. */
+export type CauseReason = 'Surplus' | 'OwnerDeleted' | 'Remediation' | 'NodeNotReady';
+
+const cause = z.object({
+  reason: z.string().describe('Surplus, OwnerDeleted, Remediation or NodeNotReady. An open set.'),
+  machineSet: z.string().optional().describe("The UID of the Machine's MachineSet."),
+  user: z.string().describe('Who asked.'),
+});
+
 /** What a request wants of one victim. */
 const drainRequest = z.object({
   uid: z.string().optional().describe("The UID of the Node or of the member's StatefulSet, if it could be read."),
@@ -22,6 +31,7 @@ const drainRequest = z.object({
   machine: machineRef.optional().describe("The Node's Machine."),
   group: z.string().optional().describe('The MachineDeployment, MachineSet or StatefulSet that owns the victim.'),
   scaleDown: scaleDown.optional().describe('Set when the request removes its victims from their group together.'),
+  cause: cause.optional().describe("Why the Machine's controller wanted it deleted, as seen when the request came."),
   timeout: z
     .string()
     .optional()

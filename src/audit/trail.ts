@@ -7,6 +7,8 @@ export interface Verdict {
   /** One word from the code, so that it can be a metric label. */
   reason: string;
   message: string;
+  /** The caller of a request that goes through is shown the message as a warning. */
+  warns?: boolean;
   /** The Drains of the victims. */
   drains?: string[];
 }

@@ -1,5 +1,7 @@
+import { blockerFor } from '../api/blocker.js';
 import type { Drain } from '../api/drain.js';
-import type { Drainer } from '../drainers/drainer.js';
+import { timestamp } from '../api/time.js';
+import type { Drainer, Verification } from '../drainers/drainer.js';
 import { DRAINS } from '../kube/resources.js';
 import { writeAnnotations } from '../proof/annotations.js';
 import { cordonAndIssueProof, issueProof } from '../proof/issue.js';
@@ -33,18 +35,22 @@ export async function perform(action: Action, context: ActionContext): Promise<R
       return { position: isCurrent ? await queues.position(draft, target?.limits) : 'Undecided' };
     }
     case 'CheckEmpty':
-      return { isEmpty: await drainer.isEmpty(draft.spec.target) };
+      return { isEmpty: await drainer.isEmpty(draft.spec.target).catch(action.mayFail ? () => false : undefined) };
     case 'CheckBlockers':
       return { blockersCleared: await drainer.blockersCleared(draft) };
-    case 'Verify':
-      return {
-        verification: await drainer.verify(draft, action.outcome, action.live ? undefined : target?.annotated?.object),
-      };
+    case 'Verify': {
+      const failed = (error: unknown): Verification => ({ blockers: [blockerFor(error, draft.spec.target)] });
+      const verifying = drainer.verify(draft, action.outcome, action.live ? undefined : target?.annotated?.object);
+      return { verification: await verifying.catch(action.mayFail ? failed : undefined) };
+    }
     case 'Annotate': {
       const objects = { annotated: (results.verification ?? target)?.annotated, machine: machine?.object };
       await writeAnnotations(machines, draft, objects, action.pinned);
       return { annotated: true };
     }
+    case 'WakeController':
+      if (machine) await machines.annotate(machine.object, { wake: timestamp(client.clock.now()) });
+      return { woken: true };
     case 'StopSteps':
       await steps.stop();
       return {};

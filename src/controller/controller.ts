@@ -1,4 +1,4 @@
-import type { Drain } from '../api/drain.js';
+import { type Drain, isActive } from '../api/drain.js';
 import { drainName } from '../api/names.js';
 import { withoutManagedFields } from '../api/object.js';
 import type { DrainPolicy } from '../api/policy.js';
@@ -29,7 +29,7 @@ class Controller {
   }
 
   async run({ policies, machineCache }: Watches): Promise<void> {
-    const { drains, drainers, drainsOfMachine } = this.deps;
+    const { drains, drainers, drainsOfMachine, drainsOfMachineSet, causes, pauses } = this.deps;
     for (const drain of drains.values()) this.queues.update(drain.metadata.name, drain);
     for (const { metadata, spec } of drains.values()) this.wake(metadata.name, spec.target);
     const unsubscribes = [
@@ -41,6 +41,13 @@ class Controller {
       machineCache.subscribe((current, previous) => {
         const uid = (previous ?? current)?.metadata.uid ?? '';
         for (const { metadata } of drainsOfMachine(uid)) this.notify(metadata.name);
+      }),
+      causes.subscribe((uid, ofSet) => {
+        const concerned = drainsOfMachineSet(uid).filter(({ status }) => ofSet || status?.cause === 'Surplus');
+        for (const { metadata } of concerned) this.notify(metadata.name);
+      }),
+      pauses.subscribe(() => {
+        for (const { metadata } of drains.values().filter(isActive)) this.notify(metadata.name);
       }),
     ];
     for (const drainer of Object.values(drainers)) {

@@ -2,8 +2,9 @@
 import type { Drain, DrainSpec, DrainStatus } from '../api/drain.js';
 import type { OnTimeout } from '../api/fields.js';
 import type { Policy } from '../api/policy.js';
-import type { Settings } from '../api/settings.js';
+import { WAKE_ANNOTATION } from '../api/names.js';
 import { instant, isValidTime, parseDuration } from '../api/time.js';
+import type { TargetState } from '../drainers/drainer.js';
 import { isPending } from '../requests/record.js';
 import type { MachineState, Observed } from './decision.js';
 
@@ -13,6 +14,8 @@ const LONGEST_RETRY_MS = 60 * 60_000;
 const RETRY_LASTS_MS = 5 * 60_000;
 /** The least time between marking a drain idle and abandoning it, which lets a gate that is about to allow renew it. */
 const IDLE_NOTICE_MS = 10_000;
+const FIRST_WAKE_MS = 500;
+const WAKE_GROWTH = 4;
 
 /** What is left of `status.ignoredSpec`: a field that somebody has changed since was meant for this attempt. */
 export function stillIgnored({ spec, status }: Drain): DrainStatus['ignoredSpec'] {
@@ -35,14 +38,36 @@ export interface Deadline {
   onTimeout: OnTimeout;
 }
 
-/** The Drain's own timeout wins, then the Machine's, which means Proceed, then the policy's. */
-export function deadlineOf(drain: Drain, settings: Settings, machine: MachineState | undefined): Deadline {
+/** The Drain's own timeout wins, then the Machine's or NodeClaim's, which means Proceed, then the policy's. */
+export function deadlineOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Deadline {
+  const { settings } = target;
+  const ownerTimeout = machine?.timeout ?? target.timeout;
   const { startTime, policyTimeout, retryPods } = drain.status ?? {};
   const own = ownChoices(drain);
-  const length = parseDuration(own.timeout ?? machine?.timeout ?? policyTimeout ?? settings.timeout);
+  const length = parseDuration(own.timeout ?? ownerTimeout ?? policyTimeout ?? settings.timeout);
   if (retryPods && length > RETRY_LASTS_MS) return { at: instant(startTime) + RETRY_LASTS_MS, onTimeout: 'Fail' };
-  const byDefault = machine?.timeout && !own.timeout ? 'Proceed' : settings.onTimeout;
+  const byDefault = ownerTimeout && !own.timeout ? 'Proceed' : settings.onTimeout;
   return { at: instant(startTime) + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
+}
+
+/** When the wait for volumes ends, if the Machine limits it. */
+export function volumeDeadlineOf({ volumeWaitTime }: DrainStatus, { volumeTimeout }: TargetState): number {
+  return volumeTimeout && volumeWaitTime ? instant(volumeWaitTime) + parseDuration(volumeTimeout) : Infinity;
+}
+
+/**
+ * When to remind a drained Machine's controller, whose back-off may be many minutes. The proof itself wakes it, but
+ * possibly a moment too early. Each reminder comes four times as long after the proof as the last.
+ */
+export function wakeAt({ finishTime }: DrainStatus, { object }: MachineState): number {
+  const lastAfterMs = instant(object.metadata.annotations?.[WAKE_ANNOTATION]) - instant(finishTime);
+  return instant(finishTime) + Math.max(FIRST_WAKE_MS, lastAfterMs * WAKE_GROWTH);
+}
+
+/** Why the Machine's controller wants it deleted. Where that was not read, the last answer stands. */
+export function standingCause(status: DrainStatus, { cause }: Observed): string | undefined {
+  if (!status.lastRequest?.cause || cause === 'None') return undefined;
+  return cause ?? status.cause;
 }
 
 /** From when a request retries a failed drain whose blockers are still there. */
@@ -50,9 +75,10 @@ export function retryAt({ finishTime, failures = 1 }: DrainStatus): number {
   return instant(finishTime) + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** Math.max(0, failures - 1));
 }
 
-/** When the victim, or its scale-down, was last asked for. */
-export function lastRequestAt(status: DrainStatus, { scaleDown }: Observed, now: number): number {
-  return isPending(status) ? now : Math.max(instant(status.requestTime), scaleDown?.requestedAt ?? 0);
+/** When the victim, or its scale-down, was last asked for. A cause that stands counts as asking all the time. */
+export function lastRequestAt(status: DrainStatus, observed: Observed, now: number): number {
+  if (isPending(status) || standingCause(status, observed)) return now;
+  return Math.max(instant(status.requestTime), observed.scaleDown?.requestedAt ?? 0);
 }
 
 /** When a drain that a denial began is marked idle, and when it is abandoned, if nobody asks again. */

@@ -2,6 +2,7 @@
 import type { Blocker } from '../api/blocker.js';
 import type { DrainStatus, Outcome } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
+import type { CauseReason } from '../api/request.js';
 import type { Findings, TargetState, Verification } from '../drainers/drainer.js';
 import type { IssueResult } from '../proof/issue.js';
 import type { Machine } from '../providers/provider.js';
@@ -12,7 +13,8 @@ export interface MachineState {
   object: Machine;
   /** Its own drain timeout, or its NodePool's. */
   timeout?: string;
-  skipsVolumes: boolean;
+  /** Its set chooses among equal Machines by chance, unless one is pinned. */
+  needsPin: boolean;
   /** Why it must not be drained, if it says so. */
   excluded?: string;
   /** Its owner. */
@@ -28,6 +30,10 @@ export interface ClusterState {
   machine?: MachineState;
   /** The UID of the Machine that was looked for. */
   machineUid?: string;
+  /** Read for a request that had a cause: why the Machine's controller wants it deleted now, or 'None'. */
+  cause?: CauseReason | 'None';
+  /** Says so if the Cluster of the target or its Machine is paused. */
+  paused?: string;
   /** The target's cluster has been deleted, so nothing there can or need be undone. */
   clusterGone?: boolean;
   /** What could not be read, or what the last action failed with. */
@@ -56,6 +62,7 @@ export interface Results {
   blockersCleared?: boolean;
   verification?: Verification;
   annotated?: boolean;
+  woken?: boolean;
   prepared?: boolean;
   proofs?: Partial<Record<Outcome, IssueResult>>;
   /** False if the Machine turned out to be terminating, so that nothing was undone. */
@@ -78,10 +85,14 @@ export interface Observed extends ClusterState {
 
 export type Action =
   /** Reads. They change nothing. */
-  | { type: 'ReadLive' | 'AskQueue' | 'CheckEmpty' | 'CheckBlockers' }
-  | { type: 'Verify'; outcome: Outcome; live: boolean }
-  /** Sets or removes the pin on the Machine, and the proof on it and on the target. */
+  | { type: 'ReadLive' | 'AskQueue' | 'CheckBlockers' }
+  /** With `mayFail`, a read that fails shows a target that is not empty, and is no error of the pass. */
+  | { type: 'CheckEmpty'; mayFail?: boolean }
+  | { type: 'Verify'; outcome: Outcome; live: boolean; mayFail?: boolean }
+  /** Makes the annotations on the target and its Machine agree with the Drain. */
   | { type: 'Annotate'; pinned: boolean }
+  /** Writes to the Machine, which makes its set's controller ask again whatever its back-off. */
+  | { type: 'WakeController' }
   /** Keeps a step running, and ends the pass. */
   | { type: 'RunStep'; step: Step; deadline: number }
   | { type: 'StopSteps' }

@@ -6,7 +6,9 @@ import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';
 import type { PolicySource } from '../kube/policy-source.js';
+import type { Causes } from '../providers/causes.js';
 import type { Machines } from '../providers/machines.js';
+import type { PausedClusters } from '../providers/pauses.js';
 import type { ScaleDowns } from '../requests/scale-downs.js';
 
 /** What the coordinator works with, for one term of the Lease. */
@@ -15,9 +17,13 @@ export interface ControllerDeps {
   client: KubeClient;
   drainers: Drainers;
   machines: Machines;
+  causes: Causes;
+  pauses: PausedClusters;
   drains: Informer<Drain>;
   /** The Drains that name a Machine, by its UID. */
   drainsOfMachine: (uid: string) => Drain[];
+  /** The Drains whose latest request had a cause, by the UID of the MachineSet. */
+  drainsOfMachineSet: (uid: string) => Drain[];
   scaleDowns: ScaleDowns;
   nextSequence: () => number;
   policy: PolicySource;

@@ -29,7 +29,7 @@ async function observeMachine(drain: Drain, live: boolean, deps: Deps): Promise<
   return {
     object,
     timeout: await machines.drainTimeout(object, live),
-    skipsVolumes: provider.skipsVolumes(object),
+    needsPin: !provider.breaksTiesByName,
     excluded: provider.passOf(object)?.message,
     group: groupOf(ref.apiVersion, object),
     marked: !isUsedByAnother && (hasOwnProof(object, name) || hasOurPin(object)),

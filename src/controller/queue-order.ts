@@ -26,7 +26,9 @@ export type QueuePosition = 'Start' | 'Undecided' | { reason: string; message: s
 type Admit = (entry: QueueEntry, limits: Limits) => QueuePosition;
 
 const isWaiting = ({ status }: QueueEntry): boolean => status.phase === 'Queued';
-const holdsPlace = ({ status }: QueueEntry): boolean => status.phase === 'Draining' || status.phase === 'Drained';
+/** A terminating MachineSet may delete none of its Machines until all are drained, so its drained ones hold no place. */
+const holdsPlace = ({ status }: QueueEntry): boolean =>
+  status.phase === 'Draining' || (status.phase === 'Drained' && status.cause !== 'OwnerDeleted');
 const namesOf = (entries: readonly QueueEntry[]): string => firstFew(entries.map(({ name }) => name).sort());
 const scaleDownOf = ({ status }: QueueEntry): string | undefined => requestOf(status)?.scaleDown?.id;
 

@@ -39,10 +39,10 @@ function isInQueue(drain: Drain): boolean {
 
 /** All that the order depends on. */
 function orderInputs({ status = {} }: Drain): unknown {
-  const { phase, origin, pool, sequence, abandonedSequence, leavingTime } = status;
+  const { phase, origin, cause, pool, sequence, abandonedSequence, leavingTime } = status;
   const { group, scaleDown, afterSequence, waveSequence } = status.lastRequest ?? {};
   const request = [group, scaleDown?.id, afterSequence, waveSequence];
-  return JSON.stringify([phase, origin, pool, sequence, abandonedSequence, leavingTime, request]);
+  return JSON.stringify([phase, origin, cause, pool, sequence, abandonedSequence, leavingTime, request]);
 }
 
 function asStarted(status: DrainStatus): DrainStatus {

@@ -4,14 +4,15 @@ import { isTerminating } from '../api/object.js';
 import type { Settings } from '../api/settings.js';
 import { timestamp } from '../api/time.js';
 import { nextOpen } from '../api/windows.js';
+import { isBeingRemoved } from '../providers/machines.js';
 import { cameAfterEnd, requestOf } from '../requests/record.js';
 import { abandonment } from './deadlines.js';
-import type { Observed } from './decision.js';
+import type { ClusterState, Observed } from './decision.js';
 import type { Cause } from './status.js';
 
 /** The removal is under way. Nothing is cancelled or undone from here on. */
-export function isLeaving({ target, machine }: Observed): boolean {
-  return target?.leaving === true || isTerminating(machine?.object);
+export function isLeaving({ target, machine }: ClusterState): boolean {
+  return target?.leaving === true || isBeingRemoved(machine?.object);
 }
 
 export function newCommand({ spec: { command }, status }: Drain): 'Start' | 'Cancel' | undefined {
@@ -38,13 +39,17 @@ export function reasonToCancel(drain: Drain, observed: Observed, now: number): C
   if (isTerminating(drain)) return ['Deleted', 'the Drain was deleted'];
   if (newCommand(drain) === 'Cancel') return ['CancelRequested', 'a user cancelled it'];
   if (target?.revoked && status.phase !== 'Queued') return ['Revoked', target.revoked];
+  if (observed.paused) return ['ClusterPaused', observed.paused];
   if (status.origin !== 'Denial') return undefined;
 
   const request = requestOf(status);
   if (target?.settings.mode === 'Audit') return ['AuditMode', 'the policy is in Audit mode'];
   if (request?.withdrawn) return ['Superseded', 'a later scale-down chose other Machines or members'];
   if (hasLeftPool(status, observed)) return ['Superseded', 'its Machine has left the pool that is being scaled down'];
-  if (request?.machine && machine?.excluded && status.phase !== 'Drained') {
+  if (observed.cause === 'None' && !request?.scaleDown && !status.leavingTime) {
+    return ['NoLongerWanted', "its Machine's controller no longer wants to delete it"];
+  }
+  if (request?.machine && machine?.excluded && (status.phase !== 'Drained' || isTerminating(machine.object))) {
     return ['DrainExcluded', `its Machine needs no drain: ${machine.excluded}`];
   }
   const sibling = failedSibling(status, observed);

@@ -7,7 +7,17 @@ import { instant, parseDuration, timestamp } from '../api/time.js';
 import type { TargetState } from '../drainers/drainer.js';
 import { annotationsAreCurrent, uidsOf } from '../proof/annotations.js';
 import { cameAfterEnd, detached, handled, isPending, machineOf, requestOf } from '../requests/record.js';
-import { abandonment, deadlineOf, lastRequestAt, retentionEndsAt, retryAt, stillIgnored } from './deadlines.js';
+import {
+  abandonment,
+  deadlineOf,
+  lastRequestAt,
+  retentionEndsAt,
+  retryAt,
+  standingCause,
+  stillIgnored,
+  volumeDeadlineOf,
+  wakeAt,
+} from './deadlines.js';
 import type { Action, Decision, Observed, Step } from './decision.js';
 import { failedSibling, hasLeftPool, isLeaving, newCommand, reasonToCancel, reasonToHold } from './reasons.js';
 import * as phases from './status.js';
@@ -93,8 +103,9 @@ function whileActive(pass: Pass): Decision {
   const machine = machineOf(status);
   if (machine?.uid !== observed.machineUid) return act(status, { type: 'ReadLive' });
   const cause = reasonToCancel(drain, observed, now);
-  // A cache may not show yet that the removal has begun.
-  if (cause && status.held && !live && !error) return act(status, { type: 'ReadLive' });
+  // A cache may not show yet that the removal has begun, or what made a controller ask for it.
+  const restsOnCache = status.held === true || cause?.[0] === 'NoLongerWanted' || cause?.[0] === 'ClusterPaused';
+  if (cause && restsOnCache && !live && !error) return act(status, { type: 'ReadLive' });
   // A Start that comes with a cancellation is kept, and begins the next attempt.
   const withCancel = command === 'Cancel' ? { ...status, handledCommand } : status;
   if (cause) return next(phases.cancelled(handled(withCancel, now), cause, at));
@@ -108,6 +119,7 @@ function whileActive(pass: Pass): Decision {
   const current: DrainStatus = {
     ...status,
     machine,
+    cause: standingCause(status, observed),
     uid: status.uid ?? target?.uid,
     pool: target ? target.settings.pool?.name : status.pool,
     leavingTime: status.leavingTime ?? (isLeaving(observed) ? timestamp(now) : undefined),
@@ -155,7 +167,7 @@ function whileQueued(pass: Pass): Decision {
 /** The steps of a drain, in order. After a failure or a cancellation, `whileEnded` undoes them. */
 function whileDraining(pass: Pass): Decision {
   const { observed, now, at } = pass;
-  const { target, machine, error, steps, results } = observed;
+  const { target, error, steps, results } = observed;
   const found = { ...pass.status, ...steps.findings };
   const status = target && !error ? withDeadline(pass, found, target) : found;
   const deadline = instant(status.deadline);
@@ -172,16 +184,37 @@ function whileDraining(pass: Pass): Decision {
   // 2. Cordon.
   if (!steps.done.includes('Cordon')) return run('Cordon');
   // 3. Evict.
-  if (!steps.done.includes('Evict')) return run('Evict');
+  if (!steps.done.includes('Evict')) return afterEvictions(pass, status, target) ?? run('Evict');
   // 4. Wait for volumes.
-  if (target.hasVolumes && !machine?.skipsVolumes && !steps.done.includes('WaitForVolumes')) {
-    return run('WaitForVolumes');
+  if (target.hasVolumes && !steps.done.includes('WaitForVolumes')) {
+    if (target.volumeTimeout && !status.volumeWaitTime) return next({ ...status, volumeWaitTime: timestamp(now) });
+    return afterVolumeTimeout(pass, reported, target) ?? run('WaitForVolumes');
   }
   // 5. Write the proof. If its live check fails, the steps start over.
   const issued = results.proofs?.Complete;
   if (!issued) return writeProof(pass, status, 'Complete');
   if (issued.proof) return wait(phases.drained(handled(status, now), issued.proof, at), 0);
   return wait({ ...handled(status, now), ...summarize(issued.blockers) }, SOON_MS);
+}
+
+/** Ends the drain of a node that is dead once its pods have been evicted, if they have. */
+function afterEvictions(pass: Pass, status: DrainStatus, { deadOnceEvicted }: TargetState): Decision | undefined {
+  const { steps, results } = pass.observed;
+  const areAllEvicted = steps.progress?.blockers?.every(({ reason }) => reason === 'Terminating');
+  if (!deadOnceEvicted || !areAllEvicted) return undefined;
+  if (!results.verification) return act(status, { type: 'Verify', outcome: 'NodeDead', live: true });
+  return results.verification.blockers.length === 0 ? whileDead({ ...pass, status }) : undefined;
+}
+
+/** Ends the drain if the Machine's timeout for volumes has passed. That timeout excuses no pod. */
+function afterVolumeTimeout(pass: Pass, status: DrainStatus, target: TargetState): Decision | undefined {
+  const { observed, now, at } = pass;
+  const { verification, proofs } = observed.results;
+  if (now < volumeDeadlineOf(status, target)) return undefined;
+  if (!verification) return act(status, { type: 'Verify', outcome: 'Complete', live: true });
+  if (verification.blockers.length > 0) return undefined;
+  if (!proofs?.TimedOut) return writeProof(pass, status, 'TimedOut');
+  return proofs.TimedOut.proof && wait(phases.drained(status, proofs.TimedOut.proof, at), 0);
 }
 
 function atDeadline(pass: Pass): Decision {
@@ -194,7 +227,7 @@ function atDeadline(pass: Pass): Decision {
   const hasEvicted = steps.done.includes('Evict');
   let status = { ...handled(pass.status, now), ...(hasEvicted && !target?.hasVolumes ? {} : steps.progress) };
   // With the target or its Machine unread, nobody knows which settings apply. The drain can then only fail.
-  const onTimeout = target && deadlineOf(drain, target.settings, machine).onTimeout;
+  const onTimeout = target && deadlineOf(drain, target, machine).onTimeout;
   const outcome = onTimeout && PROOF_AT_DEADLINE[onTimeout];
   const proof = results.proofs?.Complete?.proof ?? (outcome && results.proofs?.[outcome]?.proof);
   if (proof) return wait(phases.drained(status, proof, at), 0);
@@ -202,10 +235,12 @@ function atDeadline(pass: Pass): Decision {
   if (!error) {
     // The target may have emptied at the last moment, or while no coordinator was running.
     const mayBeEmpty = hasEvicted || !steps.progress;
-    if (mayBeEmpty && results.isEmpty === undefined) return act(status, { type: 'CheckEmpty' });
+    // A drain that is to proceed does not depend on either of these two reads.
+    const mayFail = outcome !== undefined;
+    if (mayBeEmpty && results.isEmpty === undefined) return act(status, { type: 'CheckEmpty', mayFail });
     if (results.isEmpty && !results.proofs?.Complete) return writeProof(pass, status, 'Complete');
     if (!status.blockers) {
-      if (!results.verification) return act(status, { type: 'Verify', outcome: 'Complete', live: true });
+      if (!results.verification) return act(status, { type: 'Verify', outcome: 'Complete', live: true, mayFail });
       status = { ...status, ...summarize(results.verification.blockers) };
     }
     if (outcome && !results.prepared) return act(status, { type: 'PrepareProof', outcome });
@@ -255,7 +290,11 @@ function whileDrained(pass: Pass): Decision {
   const proofUids = uidsOf({ annotated: (verification ?? target).annotated, machine: machine?.object });
   const isIdle = status.origin === 'Denial' && !isLeaving(observed) && now >= abandonment(status, observed, now).idleAt;
   const idleTime = isIdle ? (status.idleTime ?? timestamp(now)) : undefined;
-  return wait({ ...handled(status, now), proofUids, idleTime }, drainer.pollMs - msSince.proofCheck);
+  const isAwaited = machine && status.cause && !isLeaving(observed) && !results.woken;
+  const wakeInMs = isAwaited ? wakeAt(status, machine) - now : Infinity;
+  if (wakeInMs <= 0 && !results.annotated) return act(status, { type: 'WakeController' });
+  const pollMs = Math.min(drainer.pollMs - msSince.proofCheck, wakeInMs);
+  return wait({ ...handled(status, now), proofUids, idleTime }, pollMs);
 }
 
 /** For a Drain with no attempt under way: undoes the last one, and starts the next when somebody asks. */
@@ -293,21 +332,29 @@ function whileEnded(pass: Pass): Decision {
     if (now >= abandonAt) return next(phases.cancelled(status, ['Abandoned', 'no request was ever recorded'], at));
     return wait(handled(status, now), abandonAt - now);
   }
-  return wait(status.held ? status : handled(status, now), pollMs);
+  return wait(status.held ? status : handled(status, now), awaitsRetry(pass) ? BLOCKER_CHECK_EVERY_MS : pollMs);
 }
 
-/** The attempt that a pending request begins, if it begins one. */
-function afterRequest({ drain, status, observed, now, at }: Pass): Decision | undefined {
+/** It has failed, and its Machine's controller still wants it. That controller may not ask again for a long time. */
+function awaitsRetry({ status, observed }: Pass): boolean {
+  return status.phase === 'Failed' && !status.goneTime && standingCause(status, observed) !== undefined;
+}
+
+/** The attempt that a pending request or a standing cause begins, if it begins one. */
+function afterRequest(pass: Pass): Decision | undefined {
+  const { drain, status, observed, now, at } = pass;
   const { target, error, results, msSince } = observed;
   const request = status.lastRequest;
-  if (!request || !isPending(status) || request.withdrawn || target?.settings.mode === 'Audit') return undefined;
+  const isAsked = isPending(status) || awaitsRetry(pass);
+  if (!request || !isAsked || request.withdrawn || target?.settings.mode === 'Audit') return undefined;
   const isForThisTarget = target ? (request.uid ?? target.uid) === target.uid : error !== undefined;
   if (!isForThisTarget) return undefined;
 
   const uid = target?.uid ?? request.uid;
   const attempt = { ...phases.queued(status, 'Denial', uid, at), ignoredSpec: phases.specToIgnore(drain) };
   if (!status.phase || status.goneTime) return next(attempt);
-  if (!cameAfterEnd(request, status)) return undefined;
+  const isNew = isPending(status) && cameAfterEnd(request, status);
+  if (!isNew && !awaitsRetry(pass)) return undefined;
   if (status.phase === 'Cancelled') {
     if (failedSibling(attempt, observed)) return undefined;
     // Asked for again so soon, it has two callers. They would otherwise keep replacing each other's victims.
@@ -319,7 +366,7 @@ function afterRequest({ drain, status, observed, now, at }: Pass): Decision | un
   const pods = status.blockers?.flatMap(({ uid, reason }) => (uid && reason !== 'NeverAttempted' ? uid : []));
   const retry = { ...attempt, failures: status.failures ?? 1, retryPods: pods?.length ? pods : undefined };
   // A gate also takes a dead node for empty, and the node may not be dead by the time the attempt starts.
-  if (request.empty) return next(retry);
+  if (isNew && request.empty) return next(retry);
   if (error) return undefined;
   if (now < retryAt(status) && !results.blockersCleared) {
     if (results.blockersCleared === false) return undefined;
@@ -354,9 +401,9 @@ function undo({ status, observed: { drainer, msSince } }: Pass): Decision {
   return delayMs > 0 ? wait(status, delayMs) : act(status, { type: 'Undo' });
 }
 
-function withDeadline({ drain, observed }: Pass, status: DrainStatus, { settings }: TargetState): DrainStatus {
-  const fixed = { ...status, policyTimeout: status.policyTimeout ?? settings.timeout };
-  return { ...fixed, deadline: timestamp(deadlineOf({ ...drain, status: fixed }, settings, observed.machine).at) };
+function withDeadline({ drain, observed }: Pass, status: DrainStatus, target: TargetState): DrainStatus {
+  const fixed = { ...status, policyTimeout: status.policyTimeout ?? target.settings.timeout };
+  return { ...fixed, deadline: timestamp(deadlineOf({ ...drain, status: fixed }, target, observed.machine).at) };
 }
 
 function writeProof(pass: Pass, status: DrainStatus, outcome: Outcome): Decision {
@@ -365,6 +412,7 @@ function writeProof(pass: Pass, status: DrainStatus, outcome: Outcome): Decision
 
 /** A user's drain outlives a scale-down that was given up, but the pin does not. */
 function wantsPin({ status, observed, now }: Pass): boolean {
+  if (status.cause === 'Surplus' && observed.machine?.needsPin) return true;
   if (!requestOf(status)?.scaleDown || hasLeftPool(status, observed)) return false;
   const isStillAsked = now < lastRequestAt(status, observed, now) + parseDuration(observed.policy.abandonAfter);
   return status.origin === 'Denial' || isLeaving(observed) || isStillAsked;
@@ -378,11 +426,16 @@ function needsAnnotations(pass: Pass): boolean {
 
 /** Shows any error, and makes sure of a pass at each moment when time alone changes something. */
 function endOfPass({ status, action, requeueAfterMs = 0 }: Decision, observed: Observed, now: number): Decision {
+  const { target } = observed;
   const { idleAt, at: abandonAt } = abandonment(status, observed, now);
   const mayBeAbandoned = status.origin === 'Denial' && (status.phase === 'Queued' || status.phase === 'Drained');
   const moments = status.goneTime
     ? [retentionEndsAt(status, observed.policy)]
-    : [observed.target?.deadAt ?? 0, ...(mayBeAbandoned ? [idleAt, abandonAt] : [])];
+    : [
+        target?.deadAt ?? 0,
+        target ? volumeDeadlineOf(status, target) : 0,
+        ...(mayBeAbandoned ? [idleAt, abandonAt] : []),
+      ];
   return {
     status: { ...status, error: observed.error?.message ?? phases.invalidTime(status) },
     action,

@@ -23,6 +23,7 @@ const NO_PROOF = {
   excusedPods: undefined,
   finishTime: undefined,
   idleTime: undefined,
+  volumeWaitTime: undefined,
 };
 const TIME_FIELDS = ['queueTime', 'startTime', 'deadline', 'finishTime', 'leavingTime', 'goneTime'] as const;
 
@@ -111,7 +112,8 @@ export function drained(status: DrainStatus, proof: IssuedProof, at: Moment): Dr
 
 function ended(status: DrainStatus, [reason, message]: Cause, at: Moment): DrainStatus {
   const sequence = { ...sequenceOf(status), attempt: status.attempt, finished: at.sequence };
-  return { ...status, ...NO_PROOF, reason, message, finishTime: timestamp(at.now), sequence, retryPods: undefined };
+  const over = { cause: undefined, retryPods: undefined };
+  return { ...status, ...NO_PROOF, ...over, reason, message, finishTime: timestamp(at.now), sequence };
 }
 
 export function failed(status: DrainStatus, cause: Cause, at: Moment): DrainStatus {
@@ -149,10 +151,12 @@ export function adopted(drain: Drain, at: Moment): DrainStatus {
 
 /** Names a stored time that cannot be used, if there is one. */
 export function invalidTime(status: DrainStatus): string | undefined {
-  const field = [...TIME_FIELDS, 'requestTime' as const, 'idleTime' as const].find((each) => {
-    const time = status[each];
-    return time !== undefined && !isValidTime(time);
-  });
+  const field = [...TIME_FIELDS, 'requestTime' as const, 'idleTime' as const, 'volumeWaitTime' as const].find(
+    (each) => {
+      const time = status[each];
+      return time !== undefined && !isValidTime(time);
+    },
+  );
   const example = 'write it like 2026-01-31T09:00:00Z';
   return field && plain(`status.${field} is ${JSON.stringify(status[field])}, which is not a valid time: ${example}`);
 }

@@ -21,7 +21,7 @@ export class StoredDrain {
     if (isDeepStrictEqual(next, before)) return;
     const body = { ...this.drain, apiVersion: API_VERSION, kind: 'Drain', status: next };
     this.drain = drains.upsert(await client.replace(DRAINS, body, 'status'));
-    if (next.phase !== before.phase || next.attempt !== before.attempt) this.announce(next);
+    if (next.phase !== before.phase || next.attempt !== before.attempt) this.announce(next, before);
   }
 
   async setFinalizer(present: boolean): Promise<void> {
@@ -34,11 +34,16 @@ export class StoredDrain {
     if (present) this.drain = this.deps.drains.upsert(patched);
   }
 
-  private announce({ phase = 'Queued', outcome, reason, attempt, message = '' }: DrainStatus): void {
+  private announce(
+    { phase = 'Queued', outcome, reason, attempt, message = '' }: DrainStatus,
+    before: DrainStatus,
+  ): void {
     const { log, events, metrics } = this.deps;
     const { name, uid } = this.drain.metadata;
     log.info({ drain: name, phase, outcome, reason, attempt }, message);
     if (phase !== 'Queued' && phase !== 'Draining') metrics.finished.inc({ phase, outcome: outcome ?? '' });
+    // A node that was empty has had no drain to tell of, and an autoscaler removes those by the hundred.
+    if (!before.phase && outcome === 'Complete') return;
     const type = phase === 'Failed' || outcome === 'TimedOut' || outcome === 'Forced' ? 'Warning' : 'Normal';
     events.emit({ apiVersion: API_VERSION, kind: 'Drain', name, uid }, type, phase, message);
   }

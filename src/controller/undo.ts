@@ -1,18 +1,17 @@
 import type { Drain } from '../api/drain.js';
 import { drainName } from '../api/names.js';
-import { isTerminating } from '../api/object.js';
 import { hasOwnProof } from '../api/proof.js';
 import type { Target } from '../api/target.js';
 import { retryConflicts } from '../kube/client.js';
 import { hasUndoAnnotation } from '../kube/late-writes.js';
 import { DRAINS } from '../kube/resources.js';
-import { pinChange } from '../providers/machines.js';
+import { isBeingRemoved, pinChange } from '../providers/machines.js';
 import { machineOf } from '../requests/record.js';
 import type { ControllerDeps } from './deps.js';
 
 /**
  * Removes the pin, the proofs and whatever the drainer changed. It can be repeated. Returns false, having changed
- * nothing, while the Machine is terminating.
+ * nothing, while the Machine is being removed.
  */
 export async function undoDrain(drain: Drain, deps: Pick<ControllerDeps, 'machines' | 'drainers'>): Promise<boolean> {
   const { machines, drainers } = deps;
@@ -20,7 +19,7 @@ export async function undoDrain(drain: Drain, deps: Pick<ControllerDeps, 'machin
   const machineStays = await retryConflicts(async () => {
     const machine = await machines.read(status.held ? status.machine : machineOf(status));
     if (!machine) return true;
-    if (isTerminating(machine)) return false;
+    if (isBeingRemoved(machine)) return false;
     const proof = hasOwnProof(machine, metadata.name) ? null : undefined;
     const changed = await machines.annotate(machine, { proof, pin: pinChange(machine, false) });
     if (!changed && (status.held || hasUndoAnnotation(machine))) await machines.rejectLateWrites(machine);

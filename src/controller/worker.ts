@@ -6,9 +6,10 @@ import { hasStatus } from '../kube/client.js';
 import { backoff, type Clock, Notifier, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
 import { perform } from './actions.js';
-import type { Action, Observed, Results } from './decision.js';
+import type { Action, ClusterState, Observed, Results } from './decision.js';
 import type { ControllerDeps } from './deps.js';
 import { observe } from './observe.js';
+import { observeController } from './observe-controller.js';
 import type { Queues } from './queue.js';
 import { reconcile } from './reconcile.js';
 import { Steps } from './steps.js';
@@ -78,7 +79,7 @@ export class Worker {
 
   private async pass(stored: StoredDrain, live: boolean): Promise<{ waitMs: number; failed: boolean }> {
     const drainer = this.deps.drainers[stored.drain.spec.target.kind];
-    let cluster = await observe(stored.drain, live, this.deps);
+    let cluster = await this.observe(stored.drain, live);
     let results: Results = {};
     let status = stored.drain.status;
 
@@ -101,7 +102,7 @@ export class Worker {
       }
 
       try {
-        if (action?.type === 'ReadLive') cluster = await observe(draft, true, this.deps);
+        if (action?.type === 'ReadLive') cluster = await this.observe(draft, true);
         else if (action) {
           const context = { ...this.deps, queues: this.queues, drainer, steps, stored, draft, cluster, results };
           results = { ...results, ...(await perform(action, context)) };
@@ -114,6 +115,10 @@ export class Worker {
       }
     }
     throw new Error(`no decision after ${MAX_ACTIONS_PER_PASS} actions`);
+  }
+
+  private async observe(drain: Drain, live: boolean): Promise<ClusterState> {
+    return observeController(drain, await observe(drain, live, this.deps), this.deps);
   }
 
   /** All that the reconciler is told besides the state of the cluster. */

@@ -37,7 +37,16 @@ export interface TargetState {
   cordoned?: boolean;
   /** When it counts as dead, if it stays as it is. */
   deadAt?: number;
+  /** Its Ready condition is not True. */
+  notReady?: boolean;
+  /** It counts as dead as soon as all its pods have been evicted, since nothing will confirm that they have stopped. */
+  deadOnceEvicted?: boolean;
+  /** A drain timeout of its own, which is honoured like a Machine's. */
+  timeout?: string;
+  /** It has volumes to wait for. */
   hasVolumes?: boolean;
+  /** How long its Machine waits for those. */
+  volumeTimeout?: string;
   /** The limits of its queue, as they are at the time of the call. */
   limits?: () => Limits;
   /** Cordons it and sets the proof annotation in one write. Offered only where a watch would find a write left over. */

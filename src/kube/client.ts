@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { KubeObject } from '../api/object.js';
-import { type Clock, within } from './clock.js';
+import { type Clock, pause, within } from './clock.js';
 import { PODS, type Resource } from './resources.js';
 import { type Call, guardWrites, type Query, type Reply, type Transport, type WatchEvent } from './transport.js';
 
@@ -10,6 +10,9 @@ const CALL_TIMEOUT_MS = 15_000;
 const WATCH_SECONDS = 40;
 const PAGE_SIZE = '500';
 const CONFLICT_TRIES = 8;
+/** As many as client-go makes. */
+const THROTTLED_RETRIES = 10;
+const LONGEST_RETRY_AFTER_SECONDS = 30;
 const MAX_CALLS_IN_FLIGHT = 32;
 /** How many reads one request or one pass has in flight. */
 export const CONCURRENT_READS = 16;
@@ -102,9 +105,14 @@ export class KubeClient {
     return new KubeClient(this.transport, this.clock, this.signal, pLimit(MAX_CALLS_IN_FLIGHT));
   }
 
-  /** Returns the reply whatever its status. */
-  send(call: Call): Promise<Reply> {
-    return this.limit ? this.limit(() => this.sendNow(call)) : this.sendNow(call);
+  /** Returns the reply whatever its status. A throttled call has had no effect, and is sent again when the server says. */
+  async send(call: Call): Promise<Reply> {
+    for (let retries = 0; ; retries++) {
+      const reply = await (this.limit ? this.limit(() => this.sendNow(call)) : this.sendNow(call));
+      const { status, retryAfterSeconds } = reply;
+      if (status !== 429 || retryAfterSeconds === undefined || retries === THROTTLED_RETRIES) return reply;
+      await pause(this.clock, Math.min(retryAfterSeconds, LONGEST_RETRY_AFTER_SECONDS) * 1000, this.signal);
+    }
   }
 
   private sendNow(call: Call): Promise<Reply> {
@@ -149,6 +157,16 @@ export class KubeClient {
     }
   }
 
+  /** An empty list if the API server does not serve the resource. */
+  async listIfServed<T>(resource: Resource<T>, scope?: Scope): Promise<T[]> {
+    try {
+      return (await this.list(resource, scope)).items;
+    } catch (error) {
+      if (hasStatus(error, 404)) return [];
+      throw error;
+    }
+  }
+
   /** Cluster-scoped objects by name: one by one, or by a list where they are a large part of their collection. */
   async getMany<T extends KubeObject>(
     resource: Resource<T>,
@@ -163,7 +181,7 @@ export class KubeClient {
     return new Map(items.flatMap((item) => (item ? [[item.metadata.name, item]] : [])));
   }
 
-  private async count(resource: Resource<unknown>): Promise<number> {
+  async count(resource: Resource<unknown>): Promise<number> {
     const page = await this.call<{ items: unknown[]; metadata: { remainingItemCount?: number } }>({
       method: 'GET',
       path: pathOf(resource, {}),
@@ -193,7 +211,7 @@ export class KubeClient {
     await this.unlessMissing({ method: 'DELETE', path: pathOf(resource, metadata), body });
   }
 
-  /** Evictions have slots of their own, so one drain's slow webhook holds up no other call. */
+  /** Evictions have slots and retries of their own, so one drain's slow webhook holds up no other call. */
   evict({ metadata: { name, namespace, uid } }: KubeObject, dryRun = false): Promise<Reply> {
     return this.sendNow({
       method: 'POST',

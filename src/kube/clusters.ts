@@ -4,7 +4,7 @@ import type { ClusterRef } from '../api/target.js';
 import { messageOf } from '../api/text.js';
 import { KubeClient } from './client.js';
 import type { Clock } from './clock.js';
-import { parseUntrustedKubeconfig } from './kubeconfig.js';
+import { parseUntrustedKubeconfig, seenFromOutside } from './kubeconfig.js';
 import type { Secrets } from './secrets.js';
 import type { Call, Query, Reply, Transport, WatchEvent } from './transport.js';
 
@@ -31,7 +31,9 @@ class RemoteTransport implements Transport {
     if (this.known && this.clock.monotonic() - this.known.readAt < REREAD_SECRET_MS) return this.known.transport;
     const [text = ''] = await this.secrets.read(this.secret.namespace, this.secret.name, ['value']);
     try {
-      const transport = this.known?.text === text ? this.known.transport : this.connect(parseUntrustedKubeconfig(text));
+      const open = (): Transport =>
+        this.connect(seenFromOutside(parseUntrustedKubeconfig(text), this.cluster.namespace));
+      const transport = this.known?.text === text ? this.known.transport : open();
       this.known = { text, transport, readAt: this.clock.monotonic() };
       return transport;
     } catch (error) {

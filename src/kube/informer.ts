@@ -59,6 +59,11 @@ export class Informer<T extends KubeObject> {
     return this.failure.error instanceof Error ? this.failure.error : new Error(messageOf(this.failure.error));
   }
 
+  /** It holds what was true at some time, which may be long ago. */
+  get hasListed(): boolean {
+    return this.listed;
+  }
+
   /** Listed, and not out of touch for long. */
   get synced(): boolean {
     return this.listed && (!this.failure || this.client.clock.monotonic() - this.failure.since < STALE_AFTER_MS);

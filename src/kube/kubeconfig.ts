@@ -63,3 +63,15 @@ export function parseUntrustedKubeconfig(text: string): KubeConfig {
   }
   return parse(JSON.stringify(document));
 }
+
+/**
+ * HyperShift's kubeconfig names the Service `kube-apiserver`, which resolves only in the namespace of its Secret. The
+ * Service's full name is in the certificate too, so that is verified as usual.
+ */
+export function seenFromOutside(config: KubeConfig, namespace: string): KubeConfig {
+  config.clusters = config.clusters.map((cluster) => ({
+    ...cluster,
+    server: cluster.server.replace(/^(https:\/\/kube-apiserver)(?=[:/]|$)/, `$1.${namespace}.svc`),
+  }));
+  return config;
+}

@@ -73,6 +73,8 @@ export function connect(config: KubeConfig): Transport {
     const certificates = `${ca?.toString()}${cert?.toString()}`;
     if (kept?.certificates !== certificates) {
       agent.options.timeout = IDLE_CONNECTION_MS;
+      // A cluster's CA file may hold only an intermediate. Go clients trust it; Node would look for its root.
+      agent.options.allowPartialTrustChain = true;
       kept = { agent: Object.assign(agent, { keepAlive: true }), certificates };
     }
     const headers = { ...probe.getHeaders(), Accept: 'application/json', 'User-Agent': 'draingate' };

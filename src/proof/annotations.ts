@@ -4,7 +4,7 @@ import { PROOF_ANNOTATION } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
 import { formatProof, hasForeignProof, hasOwnProof } from '../api/proof.js';
 import type { AnnotatedObject } from '../drainers/drainer.js';
-import { type Machines, pinChange } from '../providers/machines.js';
+import { excludeChange, type MachineAnnotations, type Machines, pinChange } from '../providers/machines.js';
 import type { Machine } from '../providers/provider.js';
 
 /** The objects that carry a Drain's proof. */
@@ -34,12 +34,22 @@ function targetChange(drain: Drain, annotated: AnnotatedObject | undefined): str
   return annotated && !yieldsToOtherInstallation(drain, annotated) ? proofChange(drain, annotated.object) : undefined;
 }
 
+/** A proof that leaves pods behind has spent the timeout. The Machine's controller would wait for them all over again. */
+function machineChanges(drain: Drain, machine: Machine, pinned: boolean): MachineAnnotations {
+  const leavesPods = isDrained(drain) && drain.status?.outcome !== 'Complete';
+  return {
+    proof: proofChange(drain, machine),
+    pin: pinChange(machine, pinned),
+    exclude: excludeChange(machine, leavesPods),
+  };
+}
+
 export function annotationsAreCurrent(drain: Drain, { annotated, machine }: ProofObjects, pinned: boolean): boolean {
-  const onMachine = machine ? [proofChange(drain, machine), pinChange(machine, pinned)] : [];
+  const onMachine = machine ? Object.values(machineChanges(drain, machine, pinned)) : [];
   return [targetChange(drain, annotated), ...onMachine].every((change) => change === undefined);
 }
 
-/** Makes the proof on the target, and the proof and the pin on its Machine, agree with the Drain. */
+/** Makes the proof on the target, and draingate's annotations on its Machine, agree with the Drain. */
 export async function writeAnnotations(
   machines: Machines,
   drain: Drain,
@@ -49,7 +59,7 @@ export async function writeAnnotations(
   const proof = targetChange(drain, annotated);
   if (proof !== undefined) await annotated?.setProof(proof);
   if (!machine) return;
-  await machines.annotate(machine, { proof: proofChange(drain, machine), pin: pinChange(machine, pinned) });
+  await machines.annotate(machine, machineChanges(drain, machine, pinned));
 }
 
 export function uidsOf({ annotated, machine }: ProofObjects): string[] {

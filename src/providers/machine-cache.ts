@@ -1,36 +1,45 @@
 import { BYPASS_ANNOTATION, PIN_VALUE } from '../api/names.js';
 import { controllerOf, isTerminating } from '../api/object.js';
 import type { MachineRef } from '../api/request.js';
-import type { KubeClient } from '../kube/client.js';
+import { hasStatus, type KubeClient } from '../kube/client.js';
 import { Informer, type Listener } from '../kube/informer.js';
 import { SharedInformers } from '../kube/shared-informers.js';
 import { type Machine, machinesOf } from './provider.js';
 import { providerOf } from './registry.js';
 
-/** Longer than the coordinator's slowest poll, so the watch stays open while a Drain names one of its Machines. */
-const IDLE_MS = 15 * 60_000;
+/** Longer than the coordinator's slowest poll, so a watch stays open while a Drain needs it. */
+export const IDLE_MS = 15 * 60_000;
+
+/** Besides the conditions that are False. */
+const CONDITIONS_READ = ['HealthCheckSucceeded', 'OwnerRemediated'];
 
 export interface MachineView {
   /** The Machines of all namespaces. Throws while the watch is failing. */
   all(): Machine[];
+  /** The Machines that the object with this UID controls. Throws while the watch is failing. */
+  controlledBy(uid: string): Machine[];
+  /** The Machines that name this Node, as last seen. Throws if they could never be listed. */
+  withNode(name: string): Machine[];
   /** Returns a test for whether a scale-down in these namespaces would still choose the same Machines. */
   unchangedSinceNow(namespaces: readonly string[]): () => boolean;
 }
 
-/** Drops what no decision reads. */
+type Indexes = Pick<MachineView, 'controlledBy' | 'withNode'>;
+
+/** Drops what no decision reads from the cache. */
 function trimMachine(apiVersion: string, { metadata, spec = {}, status = {} }: Machine): Machine {
   const annotations = { ...metadata.annotations };
   delete annotations['kubectl.kubernetes.io/last-applied-configuration'];
-  const { clusterName, nodeDrainTimeout, deletion, lifecycleHooks } = spec;
-  const { nodeRef, failureReason, failureMessage, errorReason, errorMessage } = status;
+  const { clusterName, providerID, nodeDrainTimeout, nodeVolumeDetachTimeout, deletion, lifecycleHooks } = spec;
+  const { nodeRef, authoritativeAPI, failureReason, failureMessage, errorReason, errorMessage } = status;
   const conditions = status.conditions
-    ?.filter((condition) => condition.status === 'False')
+    ?.filter((condition) => condition.status === 'False' || CONDITIONS_READ.includes(condition.type))
     .map(({ type, status, reason }) => ({ type, status, reason }));
   return {
     apiVersion,
     metadata: { ...metadata, annotations, managedFields: undefined },
-    spec: { clusterName, nodeDrainTimeout, deletion, lifecycleHooks },
-    status: { nodeRef, conditions, failureReason, failureMessage, errorReason, errorMessage },
+    spec: { clusterName, providerID, nodeDrainTimeout, nodeVolumeDetachTimeout, deletion, lifecycleHooks },
+    status: { nodeRef, conditions, authoritativeAPI, failureReason, failureMessage, errorReason, errorMessage },
   };
 }
 
@@ -38,15 +47,17 @@ function trimMachine(apiVersion: string, { metadata, spec = {}, status = {} }: M
 function rankingInputs(machine: Machine | undefined): string | undefined {
   if (!machine) return undefined;
   const provider = providerOf(machine.apiVersion ?? '');
-  const { annotations = {} } = machine.metadata;
-  const pin = annotations[provider.pinAnnotation];
+  const annotations = { ...machine.metadata.annotations };
+  if (annotations[provider.pinAnnotation] === PIN_VALUE) delete annotations[provider.pinAnnotation];
+  const withoutOurPin = { ...machine, metadata: { ...machine.metadata, annotations } };
   return JSON.stringify([
     isTerminating(machine),
     controllerOf(machine)?.uid,
-    pin === PIN_VALUE ? undefined : pin,
+    provider.isPinned(withoutOurPin),
     annotations[BYPASS_ANNOTATION],
-    provider.urgency(machine),
+    provider.urgency(withoutOurPin, 'Random'),
     provider.passOf(machine)?.reason,
+    provider.isInterrupted(machine, undefined),
     machine.status?.nodeRef?.name,
   ]);
 }
@@ -57,6 +68,7 @@ function rankingInputs(machine: Machine | undefined): string | undefined {
  */
 export class MachineCache {
   private readonly informers = new SharedInformers<Machine>();
+  private readonly indexes = new WeakMap<Informer<Machine>, Indexes>();
   private readonly changesByNamespace = new Map<string | undefined, number>();
   private readonly listeners = new Set<Listener<Machine>>();
 
@@ -83,12 +95,19 @@ export class MachineCache {
   async view(apiVersion: string): Promise<MachineView> {
     const informer = this.informer(apiVersion);
     await informer.start();
+    const indexes = this.indexes.get(informer) as Indexes;
     const changesIn = (namespaces: readonly string[]): number =>
       namespaces.reduce((sum, namespace) => sum + (this.changesByNamespace.get(namespace) ?? 0), 0);
+    const whileWatching = (machines: Machine[]): Machine[] => {
+      if (informer.error) throw informer.error;
+      return machines;
+    };
     return {
-      all() {
-        if (informer.error) throw informer.error;
-        return informer.values();
+      all: () => whileWatching(informer.values()),
+      controlledBy: (uid) => whileWatching(indexes.controlledBy(uid)),
+      withNode(name) {
+        const isKnown = informer.hasListed || hasStatus(informer.error, 404);
+        return isKnown ? indexes.withNode(name) : whileWatching([]);
       },
       unchangedSinceNow: (namespaces) => {
         const changes = changesIn(namespaces);
@@ -101,6 +120,10 @@ export class MachineCache {
     return this.informers.use(this.client, apiVersion, IDLE_MS, (client) => {
       const trim = (machine: Machine): Machine => trimMachine(apiVersion, machine);
       const informer = new Informer(client, machinesOf(apiVersion), { trim });
+      this.indexes.set(informer, {
+        controlledBy: informer.index((machine) => controllerOf(machine)?.uid),
+        withNode: informer.index(({ status }) => status?.nodeRef?.name),
+      });
       informer.subscribe((current, previous) => {
         const namespace = (current ?? previous)?.metadata.namespace;
         if (rankingInputs(current) !== rankingInputs(previous)) {

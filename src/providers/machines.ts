@@ -1,20 +1,36 @@
-import { LRUCache } from 'lru-cache';
 import type { Blocker } from '../api/blocker.js';
 import type { Drain } from '../api/drain.js';
-import { PIN_VALUE, PROOF_ANNOTATION } from '../api/names.js';
+import { PIN_VALUE, PROOF_ANNOTATION, WAKE_ANNOTATION } from '../api/names.js';
 import { controllerOf, isTerminating } from '../api/object.js';
 import type { MachineRef } from '../api/request.js';
 import type { KubeClient } from '../kube/client.js';
 import { rejectLateWrites } from '../kube/late-writes.js';
 import { patchVictim } from '../kube/patch-victim.js';
+import { RecentReads } from '../kube/recent-reads.js';
 import { isClusterGone } from './cluster-api/teardown.js';
 import { nodePoolOf, readNodePoolTimeout } from './hypershift/node-pool.js';
 import type { MachineCache } from './machine-cache.js';
+import { originalOf } from './openshift/mirror.js';
 import { drainTimeoutOf, type Machine, machinesOf } from './provider.js';
 import { providerOf } from './registry.js';
 
-/** NodePools are not watched. The Drains of one pool share a read for this long. */
-const POOL_READ_FRESH_MS = 2000;
+/** Text sets an annotation, and null removes it. */
+export type MachineAnnotations = Partial<Record<'pin' | 'proof' | 'exclude' | 'wake', string | null>>;
+
+export function refOf({ apiVersion = '', metadata: { namespace = '', name, uid } }: Machine): MachineRef {
+  return { apiVersion, namespace, name, uid };
+}
+
+/** The Machine whose controller has the VM: this one, unless it is only a mirror. */
+export async function authoritativeMachine(client: KubeClient, machine: Machine): Promise<Machine> {
+  return (await originalOf(client, 'machines', machine)) ?? machine;
+}
+
+/** Its VM is on its way out. A Machine that is moved is deleted too, and its VM stays. */
+export function isBeingRemoved(machine: Machine | undefined): boolean {
+  if (!machine || !isTerminating(machine)) return false;
+  return !providerOf(machine.apiVersion ?? '').isBeingMoved(machine);
+}
 
 /** The Machine's owner, the same whether a request names the Machine, its set, its deployment or its NodePool. */
 export function groupOf(apiVersion: string, machine: Machine): string | undefined {
@@ -33,16 +49,25 @@ export function pinChange(machine: Machine, wanted: boolean): string | null | un
   return hasOurPin(machine) && !isTerminating(machine) ? null : undefined;
 }
 
+/** The same for the annotation that keeps a terminating Machine's controller from draining. */
+export function excludeChange(machine: Machine, wanted: boolean): string | null | undefined {
+  if (!isBeingRemoved(machine)) return undefined;
+  const value = machine.metadata.annotations?.[providerOf(machine.apiVersion ?? '').excludeAnnotation];
+  if (wanted) return value === undefined ? PIN_VALUE : undefined;
+  return value === PIN_VALUE ? null : undefined;
+}
+
 /** The reads and writes of the Machines that Drains name. Each Machine that it returns has its `apiVersion`. */
 export class Machines {
-  private readonly poolTimeouts = new LRUCache<string, { readAt: number; timeout: Promise<string | undefined> }>({
-    max: 1000,
-  });
+  /** NodePools are not watched. */
+  private readonly poolTimeouts: RecentReads<string | undefined>;
 
   constructor(
     private readonly client: KubeClient,
     private readonly cache?: MachineCache,
-  ) {}
+  ) {
+    this.poolTimeouts = new RecentReads(client.clock);
+  }
 
   /** From the cache where it has the Machine. Only a live read may say that it is gone. */
   async get(ref: MachineRef | undefined): Promise<Machine | undefined> {
@@ -62,8 +87,9 @@ export class Machines {
   /** A NodePool's timeout wins over its Machine's, which only catches up with it. */
   async drainTimeout(machine: Machine, live: boolean): Promise<string | undefined> {
     const nodePool = nodePoolOf(machine);
-    const ofPool = nodePool === undefined ? undefined : await this.poolTimeout(nodePool, live);
-    return ofPool ?? drainTimeoutOf(machine.spec);
+    const ofPool =
+      nodePool && (await this.poolTimeouts.get(nodePool, live, () => readNodePoolTimeout(this.client, nodePool)));
+    return ofPool || drainTimeoutOf(machine.spec);
   }
 
   /** For a Drain whose Machine is gone, or that has none: whether its unreachable cluster has been deleted. */
@@ -71,11 +97,18 @@ export class Machines {
     return isClusterGone(this.client, drain, error);
   }
 
-  /** Text sets an annotation, null removes it. Fails with 409 if the Machine has changed. Returns whether it wrote. */
-  async annotate(machine: Machine, { pin, proof }: { pin?: string | null; proof?: string | null }): Promise<boolean> {
-    if (pin === undefined && proof === undefined) return false;
+  /** Fails with 409 if the Machine has changed. Returns whether it wrote. */
+  async annotate(machine: Machine, changes: MachineAnnotations): Promise<boolean> {
+    if (Object.values(changes).every((change) => change === undefined)) return false;
     const { apiVersion = '' } = machine;
-    const annotations = { [providerOf(apiVersion).pinAnnotation]: pin, [PROOF_ANNOTATION]: proof };
+    const { pinAnnotation, excludeAnnotation } = providerOf(apiVersion);
+    const { pin, proof, exclude, wake } = changes;
+    const annotations = {
+      [pinAnnotation]: pin,
+      [PROOF_ANNOTATION]: proof,
+      [excludeAnnotation]: exclude,
+      [WAKE_ANNOTATION]: proof === null ? null : wake,
+    };
     const patch = { metadata: { annotations } };
     this.cached(await patchVictim(this.client, 'Machine', machinesOf(apiVersion), machine, patch));
     return true;
@@ -83,15 +116,6 @@ export class Machines {
 
   rejectLateWrites(machine: Machine): Promise<void> {
     return rejectLateWrites(this.client, machinesOf(machine.apiVersion ?? ''), machine);
-  }
-
-  private poolTimeout(nodePool: string, live: boolean): Promise<string | undefined> {
-    const now = this.client.clock.monotonic();
-    const known = this.poolTimeouts.get(nodePool);
-    if (known && !live && now - known.readAt < POOL_READ_FRESH_MS) return known.timeout;
-    const timeout = readNodePoolTimeout(this.client, nodePool);
-    this.poolTimeouts.set(nodePool, { readAt: now, timeout });
-    return timeout;
   }
 
   private cached(machine: Machine): Machine {

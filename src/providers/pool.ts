@@ -9,8 +9,10 @@ export interface PoolKind {
   kind: string;
   /** Whether this spec leaves the replica count to an autoscaler, which is no scale-down. */
   isAutoscaled(spec: OwnerSpec): boolean;
-  /** Why a scale-down of this pool needs no drain. */
-  passOf(pool: Owner): Pass | undefined;
+  /** Why scaling down or deleting this pool needs no drain. */
+  passOf(client: KubeClient, pool: Owner): Promise<Pass | undefined>;
+  /** Whether its controller is replacing its Machines, and so chooses anew which of them go. */
+  isRollingOut(client: KubeClient, pool: Owner, machines: readonly Machine[], sets: readonly Owner[]): Promise<boolean>;
   /** The API version of its Machines. Nothing if that API is not served. */
   machineApiVersion(client: KubeClient, poolApiVersion: string): Promise<string | undefined>;
   /** Where its Machines are. `cached` gives the Machines of all namespaces. */
@@ -28,7 +30,8 @@ export function controllingPool(group: string, plural: string, kind: string): Po
     plural,
     kind,
     isAutoscaled: () => false,
-    passOf: () => undefined,
+    passOf: () => Promise.resolve(undefined),
+    isRollingOut: () => Promise.resolve(false),
     machineApiVersion: (_client, poolApiVersion) => Promise.resolve(poolApiVersion),
     namespacesOf: ({ metadata }) => [metadata.namespace ?? ''],
     drainTimeoutOf: (spec) => drainTimeoutOf(spec?.template?.spec),

@@ -1,70 +1,75 @@
+import { isActive } from '../api/drain.js';
 import { isTerminating } from '../api/object.js';
-import type { KubeClient } from '../kube/client.js';
-import type { Clusters } from '../kube/clusters.js';
-import { resource } from '../kube/resources.js';
-import { locateNodes } from '../providers/locate-nodes.js';
-import { groupOf } from '../providers/machines.js';
-import { drainTimeoutOf, type Machine, machinesOf, type Pass } from '../providers/provider.js';
+import type { DrainRequest } from '../api/request.js';
+import { readyStatusOf } from '../kube/resources.js';
+import { machineSetRefOf } from '../providers/causes.js';
+import { type Machine, machinesOf } from '../providers/provider.js';
 import { providerOf } from '../providers/registry.js';
-import { bypassOf, namespaceTeardown, type Removal, type Resolution, type Victim } from './removal.js';
+import type { ResolveDeps } from './deps.js';
+import { type MachineVictim, machineVictims, teardownOf } from './machine-victims.js';
+import type { Removal, Resolution, Victim } from './removal.js';
 
-/** When the whole cluster goes, there is nowhere to drain to. */
-export async function teardownOf(client: KubeClient, apiVersion: string, machine: Machine): Promise<Pass | undefined> {
-  const cluster = providerOf(apiVersion).clusterOf(machine);
-  if (cluster && isTerminating(await client.get(resource(apiVersion, 'clusters'), cluster))) {
-    return { reason: 'Teardown', message: `cluster ${cluster.namespace}/${cluster.name} is being deleted` };
-  }
-  return namespaceTeardown(client, machine.metadata.namespace ?? '');
+type Cause = NonNullable<DrainRequest['cause']>;
+
+/** How long after its MachineSet has changed a controller may still be acting on what it read before. */
+const OUTDATED_WITHIN_MS = 15_000;
+
+const OUTDATED = {
+  reason: 'NoLongerWanted',
+  message: `its MachineSet has just changed, and has no cause to delete it, so no drain starts. If you do want it deleted, ask again in ${OUTDATED_WITHIN_MS / 1000} s.`,
+};
+
+async function causeOf(
+  { causes }: ResolveDeps,
+  { user }: Removal,
+  machine: Machine,
+  { object: node }: MachineVictim,
+): Promise<Cause | undefined> {
+  const isHealthCheck = user === providerOf(machine.apiVersion ?? '').healthCheckUser;
+  const isNotReady = node !== undefined && readyStatusOf(node) !== 'True';
+  const reason = (await causes.of(machine, true)) ?? (isHealthCheck && isNotReady ? 'NodeNotReady' : undefined);
+  return reason && { reason, machineSet: machineSetRefOf(machine)?.uid, user };
 }
 
-/** Sorts Machines into those whose Node needs a drain and those that pass. */
-export async function machineVictims(
-  clusters: Clusters,
-  apiVersion: string,
-  machines: readonly Machine[],
-): Promise<{ victims: Victim[]; passes: Pass[] }> {
-  const provider = providerOf(apiVersion);
-  const passOf = (machine: Machine): Pass | undefined => bypassOf(machine) ?? provider.passOf(machine);
-  const passes = machines.flatMap((machine) => passOf(machine) ?? []);
-  const gated = machines.filter((machine) => !passOf(machine));
-  const locations = await locateNodes(clusters, provider, gated);
-  const victims = gated.flatMap((machine, index): Victim | [] => {
-    const located = locations[index];
-    const node = located?.type === 'found' ? located.node : undefined;
-    if (!located || located.type === 'none') {
-      passes.push({ reason: 'NoNode', message: 'the Machine has no Node' });
-      return [];
-    }
-    // Nothing guards the annotation in another cluster, where a kubelet could set it on its own Node.
-    const bypass = located.target.cluster ? undefined : bypassOf(node);
-    if (bypass) {
-      passes.push(bypass);
-      return [];
-    }
-    const { namespace = '', name, uid } = machine.metadata;
-    return {
-      target: located.target,
-      request: {
-        uid: node?.metadata.uid,
-        machine: { apiVersion, namespace, name, uid },
-        group: groupOf(apiVersion, machine),
-        timeout: drainTimeoutOf(machine.spec),
-        skipVolumes: provider.skipsVolumes(machine) || undefined,
-      },
-      object: node,
-      machine,
-      blocker: located.type === 'unknown' ? located.blocker : undefined,
-    };
-  });
-  return { victims, passes };
+/**
+ * For a request that has no cause: whether it comes from a controller that has yet to see a rollback or a recovery.
+ * Nobody would ask for that drain again or take it back, and its node would hold a place until abandonAfter.
+ */
+function isOutdated({ causes, drainsOfMachineSet }: ResolveDeps, { user }: Removal, machine: Machine): boolean {
+  const uid = machineSetRefOf(machine)?.uid;
+  if (!uid || !user.startsWith('system:') || causes.msSinceChange(uid) > OUTDATED_WITHIN_MS) return false;
+  return drainsOfMachineSet(uid).some(({ status }) => status?.lastRequest?.cause?.user === user);
 }
 
-export async function resolveMachine(removal: Removal, { clusters }: { clusters: Clusters }): Promise<Resolution> {
+/** The other Machines of a deleted set that have no drain yet. Its controller stops at the first that is refused. */
+async function othersOfSet(deps: ResolveDeps, { apiVersion = '', metadata }: Machine, cause: Cause): Promise<Victim[]> {
+  const isUnderWay = (uid: string): boolean =>
+    deps.drainsOfMachine(uid).some((drain) => isActive(drain) && drain.status?.cause === cause.reason);
+  const others = (await deps.machineCache.view(apiVersion))
+    .controlledBy(cause.machineSet ?? '')
+    .filter((other) => other.metadata.uid !== metadata.uid && !isTerminating(other) && !isUnderWay(other.metadata.uid));
+  const { victims } = await machineVictims(deps, others);
+  return victims.map((victim) => ({ ...victim, request: { ...victim.request, cause } }));
+}
+
+export async function resolveMachine(removal: Removal, deps: ResolveDeps): Promise<Resolution> {
   const apiVersion = `${removal.group}/${removal.version}`;
-  const machine = await clusters.local.get(machinesOf(apiVersion), removal);
-  if (!machine || machine.metadata.uid !== removal.uid) return { type: 'stale' };
-  if (isTerminating(machine)) return { type: 'harmless', reason: 'AlreadyTerminating' };
-  const teardown = await teardownOf(clusters.local, apiVersion, machine);
+  const asked = await deps.client.get(machinesOf(apiVersion), removal);
+  if (!asked || asked.metadata.uid !== removal.uid) return { type: 'stale' };
+  if (isTerminating(asked)) return { type: 'harmless', reason: 'AlreadyTerminating' };
+  const teardown = await teardownOf(deps.client, apiVersion, asked);
   if (teardown) return { type: 'pass', ...teardown };
-  return { type: 'victims', ...(await machineVictims(clusters, apiVersion, [machine])) };
+  const { victims, passes } = await machineVictims(deps, [deps.machineCache.upsert(asked)]);
+  const [victim] = victims;
+  if (!victim) return { type: 'victims', victims, passes };
+
+  const { machine } = victim;
+  // A cause only keeps a drain wanted, so a request whose cause cannot be read is taken as one that has none.
+  const cause = await causeOf(deps, removal, machine, victim).catch(() => null);
+  const refusal = victim.refusal ?? (cause === undefined && isOutdated(deps, removal, machine) ? OUTDATED : undefined);
+  return {
+    type: 'victims',
+    victims: [{ ...victim, refusal, request: { ...victim.request, cause: cause ?? undefined } }],
+    following: cause?.reason === 'OwnerDeleted' ? () => othersOfSet(deps, machine, cause) : undefined,
+  };
 }

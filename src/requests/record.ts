@@ -41,9 +41,15 @@ export function cameAfterEnd(request: LastRequest, ended: DrainStatus): boolean 
   return (request.afterSequence ?? 0) >= (sequenceOf(ended).finished ?? 0);
 }
 
+/** A DELETE of the Machine itself. Only that says whether there is a cause. */
+function isForMachine({ machine, scaleDown }: DrainRequest): boolean {
+  return machine !== undefined && scaleDown === undefined;
+}
+
 /** Whether the record already says all that this request does. */
 export function covers(last: LastRequest | undefined, request: DrainRequest): last is LastRequest {
   if (!last || last.withdrawn || last.podUid !== request.podUid) return false;
+  if (isForMachine(request) && !isDeepStrictEqual(last.cause, request.cause)) return false;
   const fields = ['uid', 'generation', 'machine', 'group', 'scaleDown'] as const;
   return fields.every((field) => request[field] === undefined || isDeepStrictEqual(last[field], request[field]));
 }
@@ -56,7 +62,9 @@ function merged(drain: Drain, request: DrainRequest): DrainRequest {
   const uid = request.uid ?? last.uid;
   if (!isActive(drain) && !isPending(status)) return { ...request, uid };
   const { machine, group, timeout, skipVolumes } = request.machine || request.group ? request : last;
-  return { ...request, uid, machine, group, timeout, skipVolumes, scaleDown: request.scaleDown ?? last.scaleDown };
+  const { cause } = isForMachine(request) ? request : last;
+  const scaleDown = request.scaleDown ?? last.scaleDown;
+  return { ...request, uid, machine, group, timeout, skipVolumes, cause, scaleDown };
 }
 
 function nextSerial(last: LastRequest | undefined, request: DrainRequest, arrival: Arrival): LastRequest {
@@ -90,8 +98,8 @@ export function withdrawn(last: LastRequest): LastRequest {
   return { ...last, scaleDown: undefined, empty: undefined, withdrawn: true, serial: last.serial + 1 };
 }
 
-/** A user's new attempt is no part of an earlier scale-down or eviction. Nothing if the record names neither. */
+/** A user's new attempt is no part of an earlier scale-down, eviction or cause. Nothing if the record names none. */
 export function detached(last: LastRequest | undefined): LastRequest | undefined {
-  if (!last?.podUid && !last?.scaleDown) return undefined;
-  return { ...last, podUid: undefined, generation: undefined, scaleDown: undefined };
+  if (!last?.podUid && !last?.scaleDown && !last?.cause) return undefined;
+  return { ...last, podUid: undefined, generation: undefined, scaleDown: undefined, cause: undefined };
 }

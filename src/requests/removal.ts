@@ -1,6 +1,6 @@
 import type { Blocker } from '../api/blocker.js';
 import { BYPASS_ANNOTATION } from '../api/names.js';
-import { isTerminating, type KubeObject } from '../api/object.js';
+import { isTerminating, type KubeObject, type Labels } from '../api/object.js';
 import type { DrainRequest } from '../api/request.js';
 import type { Target } from '../api/target.js';
 import { plain } from '../api/text.js';
@@ -10,7 +10,13 @@ import type { Pass } from '../providers/provider.js';
 
 /** An object in a review. Anyone can post one, so only its identity is checked, and the rest is read live. */
 export interface ReviewedObject {
-  metadata: { name?: string; uid?: string; resourceVersion?: string; annotations?: Record<string, string> };
+  metadata: {
+    name?: string;
+    uid?: string;
+    resourceVersion?: string;
+    labels?: Labels;
+    annotations?: Record<string, string>;
+  };
   spec?: unknown;
   deleteOptions?: unknown;
 }
@@ -46,12 +52,15 @@ export interface Victim {
   unpinned?: boolean;
   /** Why the victim could not be read. */
   blocker?: Blocker;
+  /** Why the request is refused without a drain. */
+  refusal?: { reason: string; message: string };
 }
 
 export type Resolution =
   /** The request removes nothing that is guarded. */
   | { type: 'harmless'; reason: string }
-  | ({ type: 'pass' } & Pass)
+  /** With `warns`, the caller is shown the message. */
+  | ({ type: 'pass'; warns?: boolean } & Pass)
   /** The reviewed object is not the live one. */
   | { type: 'stale' }
   | {
@@ -67,11 +76,18 @@ export type Resolution =
       unchanged?: () => boolean;
       /** Why further victims need no drain. */
       passes?: Pass[];
+      /** Finds the victims that later requests are sure to name, so that their drains need not wait for those. */
+      following?: () => Promise<Victim[]>;
     };
 
 export function bypassOf(object: Pick<ReviewedObject, 'metadata'> | undefined): Pass | undefined {
   const reason = object?.metadata.annotations?.[BYPASS_ANNOTATION];
   return reason ? { reason: 'Bypass', message: `break glass: ${plain(reason, 256)}` } : undefined;
+}
+
+export function orphaning({ options }: Removal, dependents: string): Pass | undefined {
+  const orphans = options?.propagationPolicy === 'Orphan' || options?.orphanDependents === true;
+  return orphans ? { reason: 'Orphan', message: `its ${dependents} are orphaned, and keep running` } : undefined;
 }
 
 export async function namespaceTeardown(client: KubeClient, name: string): Promise<Pass | undefined> {

@@ -1,15 +1,12 @@
-import type { Policy } from '../api/policy.js';
 import { POOL_KINDS, PROVIDERS } from '../providers/registry.js';
+import type { ResolveDeps } from './deps.js';
 import { resolveEviction } from './eviction.js';
 import { resolveMachine } from './machine.js';
 import { resolveNode } from './node.js';
 import type { Removal, Resolution } from './removal.js';
-import { resolveScaleDown, type ScaleDownDeps } from './scale-down.js';
+import { resolveScaleDown } from './scale-down.js';
 import { resolveStatefulSet } from './statefulset.js';
-
-export interface ResolveDeps extends ScaleDownDeps {
-  policy: Policy;
-}
+import { resolveStatefulSetCreate } from './statefulset-create.js';
 
 /** One kind of request that draingate gates. */
 export interface Route {
@@ -19,12 +16,19 @@ export interface Route {
   resolve(removal: Removal, deps: ResolveDeps): Promise<Resolution>;
   /** Its callers expect a refusal as 429, and retry that. */
   refusesWith429?: boolean;
+  /** ClusterClass and Flux try each write as a dry run first. If that is refused they never make the real one. */
+  allowsDryRun?: boolean;
 }
 
 type Entry = [request: string, route: Route];
 
+/** The three ways to take replicas from an object. */
 function scaled(resource: string, route: Route): Entry[] {
-  return [resource, `${resource}/scale`].map((path) => [`UPDATE ${path}`, route]);
+  return [
+    [`UPDATE ${resource}`, { ...route, allowsDryRun: true }],
+    [`UPDATE ${resource}/scale`, route],
+    [`DELETE ${resource}`, route],
+  ];
 }
 
 const nodes: Route = { kind: 'Node', resolve: resolveNode };
@@ -42,7 +46,7 @@ const ROUTES = new Map<string, Route>([
     }),
   ),
   ...scaled('apps/statefulsets', statefulSets),
-  ['DELETE apps/statefulsets', statefulSets],
+  ['CREATE apps/statefulsets', { kind: 'StatefulSet', resolve: resolveStatefulSetCreate }],
   ['CREATE /pods/eviction', { kind: 'Pod', resolve: resolveEviction, refusesWith429: true }],
 ]);
 

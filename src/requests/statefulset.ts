@@ -6,7 +6,15 @@ import { type Ordinals, ordinalsOf } from '../drainers/statefulset/member.js';
 import type { KubeClient } from '../kube/client.js';
 import { STATEFUL_SETS, type StatefulSet } from '../kube/resources.js';
 import type { Pass } from '../providers/provider.js';
-import { bypassOf, namespaceTeardown, type Removal, replicasOf, type Resolution, type Victim } from './removal.js';
+import {
+  bypassOf,
+  namespaceTeardown,
+  orphaning,
+  type Removal,
+  replicasOf,
+  type Resolution,
+  type Victim,
+} from './removal.js';
 
 /** Each victim gets a Drain of its own. */
 export const MAX_MEMBERS_AT_ONCE = 100;
@@ -26,7 +34,7 @@ export function memberVictim(set: KubeObject, name: string, podUid?: string): Vi
   return { target: { kind: 'Pod', namespace, name }, request };
 }
 
-function ordinalsAfter({ operation, subresource, object }: Removal, before: Ordinals): Ordinals {
+export function ordinalsAfter({ operation, subresource, object }: Removal, before: Ordinals): Ordinals {
   if (operation === 'DELETE') return { start: 0, end: 0 };
   if (!object) throw new Error('the review of an update has no object');
   const spec = startOfSpec.safeParse(object.spec ?? {});
@@ -43,12 +51,11 @@ function leavingRanges(before: Ordinals, after: Ordinals): Ordinals[] {
   ].filter(({ start, end }) => start < end);
 }
 
-function deletionPass({ operation, options, user }: Removal, set: StatefulSet): Pass | undefined {
-  if (operation !== 'DELETE') return undefined;
-  if (options?.propagationPolicy === 'Orphan' || options?.orphanDependents === true) {
-    return { reason: 'Orphan', message: 'its pods are orphaned, and keep running' };
-  }
-  if (COLLECTORS.includes(user) && set.metadata.ownerReferences?.length) {
+function deletionPass(removal: Removal, set: StatefulSet): Pass | undefined {
+  if (removal.operation !== 'DELETE') return undefined;
+  const orphans = orphaning(removal, 'pods');
+  if (orphans) return orphans;
+  if (COLLECTORS.includes(removal.user) && set.metadata.ownerReferences?.length) {
     return { reason: 'GarbageCollection', message: 'its owner has been deleted' };
   }
   return undefined;

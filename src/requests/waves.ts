@@ -55,6 +55,7 @@ export class Waves {
 
   /** The sequence number after which this Drain's victim was last asked for, by itself or with its scale-down. */
   askedAfter(status: DrainStatus): number {
+    if (status.cause) return A_NEW_REQUEST;
     const { afterSequence = -1, scaleDown } = requestOf(status) ?? {};
     return Math.max(afterSequence, this.asked.get(scaleDown?.id ?? '') ?? -1);
   }

@@ -9,19 +9,25 @@ import type { Metrics } from '../audit/metrics.js';
 import { coordinate } from '../controller/controller.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { NodeDrainer } from '../drainers/node/drainer.js';
+import type { Backend } from '../drainers/statefulset/backend.js';
 import { StatefulSetDrainer } from '../drainers/statefulset/drainer.js';
 import { OpenSearchBackend } from '../drainers/statefulset/opensearch/backend.js';
 import type { OpenSearchHttp } from '../drainers/statefulset/opensearch/http.js';
 import type { KubeClient } from '../kube/client.js';
 import { Clusters, type Connect } from '../kube/clusters.js';
+import { Discovery } from '../kube/discovery.js';
 import { Informer } from '../kube/informer.js';
 import type { Term } from '../kube/lease.js';
 import { type PolicySource, policySource } from '../kube/policy-source.js';
 import { DRAINS, POLICIES } from '../kube/resources.js';
 import { Secrets } from '../kube/secrets.js';
 import { guardWrites } from '../kube/transport.js';
+import { Causes } from '../providers/causes.js';
 import { MachineCache } from '../providers/machine-cache.js';
 import { Machines } from '../providers/machines.js';
+import { ClusterNodeOwners, type NodeOwners } from '../providers/node-owners.js';
+import { OwnerCache } from '../providers/owner-cache.js';
+import { PausedClusters } from '../providers/pauses.js';
 import { RequestRecorder } from '../requests/recorder.js';
 import { ScaleDowns } from '../requests/scale-downs.js';
 import { SequenceCounter } from '../requests/sequence.js';
@@ -45,10 +51,21 @@ export function createClusters({
   return new Clusters(client, new Secrets(client, namespace), connect);
 }
 
-export function createDrainers(deps: Edges & { policy: PolicySource }, clusters = createClusters(deps)): Drainers {
-  const { client, namespace, policy } = deps;
-  const backend = new OpenSearchBackend({ ...deps, secrets: new Secrets(client, namespace) });
-  return { Node: new NodeDrainer({ ...deps, clusters }), Pod: new StatefulSetDrainer(client, policy, backend) };
+type DrainerDeps = Edges & { policy: PolicySource; owners: NodeOwners };
+
+function createBackend(deps: DrainerDeps): Backend {
+  return new OpenSearchBackend({ ...deps, secrets: new Secrets(deps.client, deps.namespace) });
+}
+
+export function createDrainers(
+  deps: DrainerDeps,
+  clusters = createClusters(deps),
+  backend = createBackend(deps),
+): Drainers {
+  return {
+    Node: new NodeDrainer({ ...deps, clusters }),
+    Pod: new StatefulSetDrainer(deps.client, deps.policy, backend),
+  };
 }
 
 /** The same edges for one term of the Lease. Every write, to any cluster, first checks that the term still runs. */
@@ -87,6 +104,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const sequence = new SequenceCounter(drains);
   const scaleDowns = new ScaleDowns(drains, client.clock);
   const drainsOfMachine = drains.index(({ status }) => status?.machine?.uid);
+  const drainsOfMachineSet = drains.index(({ status }) => status?.lastRequest?.cause?.machineSet);
   void drains.start();
   void policies.start();
   const syncError = (): string | undefined => {
@@ -99,9 +117,15 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const machineCache = new MachineCache(client);
   const recorder = new RequestRecorder(client, drains, log);
   const clusters = createClusters({ ...edges, client });
-  const drainers = createDrainers({ ...edges, client, policy }, clusters);
-  const shared = { drains, drainsOfMachine, policy };
-  const gate = { ...shared, client, clusters, drainers, machineCache, recorder, sequence, events, syncError };
+  const discovery = new Discovery(client);
+  const owners = new ClusterNodeOwners(clusters, discovery, machineCache);
+  const causes = new Causes(client.clock, machineCache, new OwnerCache(client, 'machinesets'));
+  const pauses = new PausedClusters(discovery, new OwnerCache(client, 'clusters'));
+  const backend = createBackend({ ...edges, client, policy, owners });
+  const drainers = createDrainers({ ...edges, client, policy, owners }, clusters, backend);
+  const shared = { drains, drainsOfMachine, drainsOfMachineSet, causes, pauses, policy, log };
+  const reads = { client, clusters, drainers, machineCache, owners, backend };
+  const gate = { ...shared, ...reads, recorder, sequence, events, syncError };
   return {
     handle: new AdmissionHandler(gate).handle,
     syncError,
@@ -112,13 +136,12 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
       const deps = {
         ...shared,
         client: guarded.client,
-        drainers: createDrainers({ ...guarded, policy }),
+        drainers: createDrainers({ ...guarded, policy, owners }),
         machines: new Machines(guarded.client, machineCache),
         events: events.through(guarded.client),
         nextSequence: sequence.issuer(),
         scaleDowns,
         metrics,
-        log,
       };
       return coordinate(deps, { policies, machineCache });
     },

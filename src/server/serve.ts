@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import { hostname } from 'node:os';
-import type { TLSSocket } from 'node:tls';
+import { createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node';
 import { messageOf } from '../api/text.js';
 import { createLog } from '../audit/log.js';
@@ -78,8 +78,10 @@ export async function serve(options: ServeOptions): Promise<void> {
   const client = new KubeClient(transport, clock, life.signal);
   const replica = startReplica({ client, namespace, connect, http: openSearchHttp, log, metrics }, options.mode);
 
+  // Only a context that is chosen by name can trust a client CA that is an intermediate. API servers send the name.
+  let context: SecureContext | undefined;
   const gate = https.createServer(
-    { ...SLOW_CLIENT_LIMITS, ...authority },
+    { ...SLOW_CLIENT_LIMITS, ...authority, SNICallback: (_name, use) => use(null, context) },
     admissionApp({ handle: replica.handle, log, flushed, metrics }),
   );
   gate.prependListener('secureConnection', (socket: TLSSocket) => {
@@ -87,7 +89,9 @@ export async function serve(options: ServeOptions): Promise<void> {
   });
   let certificate: ServingCertificate | undefined;
   const use = (next: ServingCertificate): void => {
-    gate.setSecureContext({ cert: next.cert, key: next.key, ca: authority.ca });
+    const keys = { cert: next.cert, key: next.key, ca: authority.ca };
+    gate.setSecureContext(keys);
+    context = authority.ca ? createSecureContext({ ...keys, allowPartialTrustChain: true }) : undefined;
     metrics.certificateExpiry.set(next.expiresAt / 1000);
     certificate = next;
   };

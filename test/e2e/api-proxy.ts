@@ -23,23 +23,28 @@ export class ApiProxy {
   readonly calls: Call[] = [];
   /** The path of a kubeconfig that goes through the proxy. */
   kubeconfig!: string;
+  /** Answers a call in the API server's place, if it returns something. */
+  answer?: (call: Call) => { status: number; headers?: Record<string, string>; body: object } | undefined;
   private readonly server: Server;
   private readonly agent: Agent;
   private readonly dropped = new Set<Matcher>();
   private readonly open = new Map<ServerResponse, Call>();
 
-  private constructor(private readonly sandbox: Sandbox) {
-    this.agent = new Agent({ keepAlive: true, ca: sandbox.plane.authority.cert });
+  private constructor(
+    private readonly sandbox: Sandbox,
+    host?: string,
+  ) {
+    this.agent = new Agent({ keepAlive: true, ca: sandbox.plane.authority.cert, allowPartialTrustChain: true });
     // An API server keeps idle connections for far longer than Node's five seconds.
-    const options = { ...sandbox.plane.authority.issue('proxy'), keepAliveTimeout: 90_000 };
+    const options = { ...sandbox.plane.authority.issue('proxy', [], host), keepAliveTimeout: 90_000 };
     this.server = createServer(options, (incoming, response) => {
       this.handle(incoming, response).catch(() => response.destroy());
     });
   }
 
-  /** With the token in that kubeconfig; by default draingate's own. */
-  static async start(sandbox: Sandbox, kubeconfig?: string): Promise<ApiProxy> {
-    const proxy = new ApiProxy(sandbox);
+  /** With the token in that kubeconfig; by default draingate's own. Its certificate is for loopback, or else for `host`. */
+  static async start(sandbox: Sandbox, kubeconfig?: string, host?: string): Promise<ApiProxy> {
+    const proxy = new ApiProxy(sandbox, host);
     await once(proxy.server.listen(0, '127.0.0.1'), 'listening');
     kubeconfig ??= await sandbox.serviceAccountKubeconfig('draingate', 'draingate');
     const config = JSON.parse(readFileSync(kubeconfig, 'utf8'));
@@ -73,6 +78,10 @@ export class ApiProxy {
     const call = { method, url, body, forward };
     this.calls.push(call);
     if ([...this.dropped].some((matches) => matches(call))) return void response.destroy();
+
+    const own = this.answer?.(call);
+    const json = { 'content-type': 'application/json' };
+    if (own) return void response.writeHead(own.status, { ...json, ...own.headers }).end(JSON.stringify(own.body));
 
     this.open.set(response, call);
     response.on('close', () => this.open.delete(response));

@@ -9,8 +9,8 @@ export interface KeyPair {
 
 export interface Authority {
   cert: string;
-  /** A certificate for a client of that name and groups, which also serves loopback. */
-  issue(name: string, groups?: string[]): KeyPair;
+  /** A certificate for a client of that name and groups, which also serves loopback, or else `host`. */
+  issue(name: string, groups?: string[], host?: string): KeyPair;
 }
 
 export async function newKey(): Promise<string> {
@@ -18,9 +18,9 @@ export async function newKey(): Promise<string> {
   return privateKey.export({ type: 'pkcs1', format: 'pem' }) as string;
 }
 
-/** A throw-away CA. Its leaves share one key, since making keys is the slow part. */
-export async function newAuthority(name = 'sandbox-ca'): Promise<Authority> {
-  const [caKey, leafKey] = await Promise.all([newKey(), newKey()]);
+/** A throw-away CA, which may be the intermediate of a root that nobody has. Its leaves share one key, for speed. */
+export async function newAuthority(name = 'sandbox-ca', { intermediate = false } = {}): Promise<Authority> {
+  const [caKey, leafKey, rootKey] = await Promise.all([newKey(), newKey(), intermediate ? newKey() : undefined]);
   const issuer = [{ name: 'commonName', value: name }];
 
   function sign(key: string, subject: forge.pki.CertificateField[], extensions: object[]): string {
@@ -31,9 +31,10 @@ export async function newAuthority(name = 'sandbox-ca'): Promise<Authority> {
     certificate.validity.notBefore = new Date(Date.now() - 3_600_000);
     certificate.validity.notAfter = new Date(Date.now() + 7 * 86_400_000);
     certificate.setSubject(subject);
-    certificate.setIssuer(issuer);
+    const isByRoot = rootKey && key === caKey;
+    certificate.setIssuer(isByRoot ? [{ name: 'commonName', value: 'root' }] : issuer);
     certificate.setExtensions(extensions);
-    certificate.sign(forge.pki.privateKeyFromPem(caKey), forge.md.sha256.create());
+    certificate.sign(forge.pki.privateKeyFromPem(isByRoot ? rootKey : caKey), forge.md.sha256.create());
     return forge.pki.certificateToPem(certificate);
   }
 
@@ -47,14 +48,14 @@ export async function newAuthority(name = 'sandbox-ca'): Promise<Authority> {
       { name: 'basicConstraints', cA: true },
       { name: 'keyUsage', keyCertSign: true },
     ]),
-    issue: (user, groups = []) => ({
+    issue: (user, groups = [], host) => ({
       key: leafKey,
       cert: sign(
         leafKey,
         [text('commonName', user), ...groups.map((group) => text('organizationName', group))],
         [
           { name: 'extKeyUsage', serverAuth: true, clientAuth: true },
-          { name: 'subjectAltName', altNames },
+          { name: 'subjectAltName', altNames: host ? [{ type: 2, value: host }] : altNames },
         ],
       ),
     }),

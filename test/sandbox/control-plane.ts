@@ -19,6 +19,8 @@ export interface ControlPlaneOptions {
   nodeMonitorGrace?: number;
   /** False runs no controller manager and no scheduler, for a plane that only stores objects. */
   controllers?: boolean;
+  /** The cluster's CA file holds only an intermediate, as with kubeadm and an external CA. */
+  intermediateCa?: boolean;
   apiServerArgs?: string[];
   controllerManagerArgs?: string[];
 }
@@ -56,11 +58,15 @@ export class ControlPlane {
   async start(): Promise<void> {
     this.etcd = await Etcd.start(this.directory, (args) => this.spawn('etcd', args));
     this.children.push(this.etcd.child);
-    const [authority, signingKey, port] = await Promise.all([newAuthority(), newKey(), freePort()]);
+    const [authority, signingKey, port] = await Promise.all([
+      newAuthority('sandbox-ca', { intermediate: this.options.intermediateCa }),
+      newKey(),
+      freePort(),
+    ]);
     const token = randomUUID();
     this.authority = authority;
     this.caFile = this.write('ca.crt', authority.cert);
-    this.agent = new Agent({ keepAlive: true, ca: authority.cert });
+    this.agent = new Agent({ keepAlive: true, ca: authority.cert, allowPartialTrustChain: true });
     this.api = new Client(`https://127.0.0.1:${port}`, this.agent, { authorization: `Bearer ${token}` });
     this.kubeconfig = this.writeKubeconfig({ token });
 

@@ -30,7 +30,7 @@ export class GuardedSet {
 
   constructor(replicas = 3, opensearch: OpenSearchEndpoint = { url: 'http://127.0.0.1:9200' }) {
     const metadata = { namespace: 'search', name: 'data', uid: setUid, generation: 1, labels: { app: 'data' } };
-    this.set = { metadata, spec: { replicas } };
+    this.set = { metadata, spec: { replicas, template: {} } };
     for (let ordinal = 0; ordinal < replicas; ordinal++) this.addPod(`data-${ordinal}`);
     this.guard(opensearch);
   }

@@ -19,12 +19,15 @@ export class Operator {
     return `pod-${this.namespace}.${member}`;
   }
 
-  /** One PUT of the whole object, repeated only when the controller's own status write got in first. */
+  /**
+   * One PUT of the whole object, repeated only when the controller's own status write got in first. A dry run goes to
+   * /scale, since that gets the real verdict.
+   */
   async put(replicas: number, { dryRun = false } = {}): Promise<Reply> {
     const { api } = this.sandbox;
     return until('a PUT without a conflict', async () => {
-      const set = await api.get(this.path);
-      const url = this.path + (dryRun ? '?dryRun=All' : '');
+      const url = this.path + (dryRun ? '/scale?dryRun=All' : '');
+      const set = await api.get(url);
       const reply = await api.request('PUT', url, { ...set, spec: { ...set.spec, replicas } });
       return reply.status !== 409 && reply;
     });

@@ -30,8 +30,8 @@ export class SharedPlane {
 
   /** The audit log and the client certificate are always on, since they change nothing for a file that ignores them. */
   static suits(options: ControlPlaneOptions): boolean {
-    const { controllers = true, nodeMonitorGrace, apiServerArgs, controllerManagerArgs } = options;
-    return controllers && !nodeMonitorGrace && !apiServerArgs && !controllerManagerArgs;
+    const { controllers = true, nodeMonitorGrace, intermediateCa, apiServerArgs, controllerManagerArgs } = options;
+    return controllers && !nodeMonitorGrace && !intermediateCa && !apiServerArgs && !controllerManagerArgs;
   }
 
   /** The idle plane, or a new one. */

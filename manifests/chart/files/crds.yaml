@@ -182,6 +182,9 @@ spec:
                   enum:
                     - User
                     - Denial
+                cause:
+                  description: Why the Machine's controller still wants it deleted. While this is set, nobody has to ask again.
+                  type: string
                 uid:
                   description: The UID of the Node, or of the member's StatefulSet, in this attempt.
                   type: string
@@ -198,6 +201,10 @@ spec:
                   format: date-time
                 deadline:
                   description: When this attempt ends at the latest.
+                  type: string
+                  format: date-time
+                volumeWaitTime:
+                  description: When it began to wait for volumes, under its Machine's timeout for that.
                   type: string
                   format: date-time
                 finishTime:
@@ -484,6 +491,22 @@ spec:
                       required:
                         - id
                         - victims
+                    cause:
+                      description: Why the Machine's controller wanted it deleted, as seen when the request came.
+                      type: object
+                      properties:
+                        reason:
+                          type: string
+                          description: Surplus, OwnerDeleted, Remediation or NodeNotReady. An open set.
+                        machineSet:
+                          description: The UID of the Machine's MachineSet.
+                          type: string
+                        user:
+                          type: string
+                          description: Who asked.
+                      required:
+                        - reason
+                        - user
                     timeout:
                       description: "Deprecated: only version 0.1 reads it. The Machine's or NodePool's own drain timeout."
                       type: string

@@ -8,10 +8,16 @@ has(oldObject.metadata.deletionTimestamp)
 oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
 {{- end }}
 
+{{- define "draingate.cel.createdWithBypass" -}}
+object.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
+{{- end }}
+
 {{- define "draingate.cel.observedNodeDelete" -}}
 {{ include "draingate.cel.bypassed" . }}
 || (request.userInfo.username in {{ toJson .Values.users.cloudController }}
 && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
+{{- /* An upgrade with --reuse-values has no value here. */}}
+|| request.userInfo.username in {{ toJson (dig "vmRecreation" (list "system:gcp-controller-manager") .Values.users) }}
 {{- if not .Values.gates.karpenter }}
 || request.userInfo.username in {{ toJson .Values.users.karpenter }}
 {{- end }}

@@ -1,5 +1,6 @@
 {{- $ownCertificate := not .Values.tls.secretName -}}
 {{- $client := .Values.clientCertificate -}}
+{{- $port := .Values.webhook.port | default 10250 | int -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -38,6 +39,8 @@ spec:
             - serve
             - --namespace
             - {{ .Release.Namespace | quote }}
+            - --port
+            - {{ quote $port }}
             {{- if eq .Values.mode "Audit" }}
             - --mode
             - Audit
@@ -62,8 +65,7 @@ spec:
             - name: NODE_OPTIONS
               value: --max-semi-space-size=4
           ports:
-            # Private GKE clusters let the API server reach pods on 443 and 10250 only.
-            - {name: webhook, containerPort: 10250}
+            - {name: webhook, containerPort: {{ $port }}}
             - {name: metrics, containerPort: 8080}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}

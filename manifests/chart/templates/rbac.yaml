@@ -20,9 +20,12 @@ rules:
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments], verbs: [get]}
-  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machinesets], verbs: [get, list]}
-  - {apiGroups: [hypershift.openshift.io], resources: [nodepools], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedrainrules], verbs: [list]}
+  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machinesets], verbs: [get, list, watch]}
+  - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [draingate.io], resources: [drainpolicies], verbs: [list, watch]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}

@@ -29,12 +29,25 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
     - {apiGroups: [hypershift.openshift.io], apiVersions: ['*'], resources: [nodepools, nodepools/scale], operations: [UPDATE], scope: Namespaced}
   when: fewerReplicas
   unless: handsOverToAutoscaler
+{{- if .Values.gates.poolDeletes }}
+- name: pool-deletes
+  rules:
+    - {apiGroups: [cluster.x-k8s.io], apiVersions: ['*'], resources: [machinedeployments], operations: [DELETE], scope: Namespaced}
+    - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], apiVersions: ['*'], resources: [machinesets], operations: [DELETE], scope: Namespaced}
+    - {apiGroups: [hypershift.openshift.io], apiVersions: ['*'], resources: [nodepools], operations: [DELETE], scope: Namespaced}
+  unless: terminating
+{{- end }}
 - name: statefulsets
   namespaceLabel: draingate.io/statefulsets
   rules:
     - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets, statefulsets/scale], operations: [UPDATE, DELETE], scope: Namespaced}
   when: removesMembers
   observed: bypassed
+- name: statefulset-creates
+  namespaceLabel: draingate.io/statefulsets
+  rules:
+    - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [CREATE], scope: Namespaced}
+  observed: createdWithBypass
 - name: evictions
   namespaceLabel: draingate.io/evictions
   rules:
@@ -93,9 +106,8 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: draingate
   labels: {{- include "draingate.labels" . | nindent 4 }}
-  {{- with .Values.webhook.annotations }}
-  annotations: {{- toYaml . | nindent 4 }}
-  {{- end }}
+  {{- /* Without this AKS rewrites the namespaceSelectors, and Helm 4's server-side apply conflicts with that. */}}
+  annotations: {{- merge (deepCopy .Values.webhook.annotations) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 4 }}
 webhooks:
   {{- range include "draingate.gates" . | fromYamlArray }}
   {{- include "draingate.entry" (dict "root" $ "gate" . "observe" false) | trim | nindent 2 }}

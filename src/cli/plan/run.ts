@@ -3,11 +3,14 @@ import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { Policy } from '../../api/policy.js';
 import { settingsFor } from '../../api/settings.js';
-import { compareText, count, firstFew } from '../../api/text.js';
+import { compareText, count, firstFew, messageOf } from '../../api/text.js';
 import { cameAfterCordonOf } from '../../drainers/node/arrivals.js';
-import { deadAt } from '../../drainers/node/cordon.js';
+import { deadAt } from '../../drainers/node/dead.js';
 import { planNode } from '../../drainers/node/plan.js';
+import { Discovery } from '../../kube/discovery.js';
 import { DRAINS, NODES } from '../../kube/resources.js';
+import { MachineCache } from '../../providers/machine-cache.js';
+import { ClusterNodeOwners, type NodeOwners } from '../../providers/node-owners.js';
 import type { Selection } from '../shared/arguments.js';
 import { type Connection, readPolicy } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
@@ -19,14 +22,32 @@ import { type Line, type Style, table } from '../shared/terminal.js';
 const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
 const STYLES: Record<string, Style> = { Block: 'red', Leave: 'dim' };
 
-async function planOne(connection: Connection, target: Target, policy: Policy, home: string): Promise<PlannedNode> {
+interface Context {
+  policy: Policy;
+  /** draingate's own namespace. */
+  home: string;
+  owners: NodeOwners;
+}
+
+async function planOne(
+  connection: Connection,
+  target: Target,
+  { policy, home, owners }: Context,
+): Promise<PlannedNode> {
   const client = clustersOf(connection).client(target.cluster);
   const node = await client.get(NODES, { name: target.name });
   if (!node) throw new Error(`${describeTarget(target)} no longer exists`);
   const settings = settingsFor(policy, node.metadata.labels ?? {});
   const drain = await connection.client.get(DRAINS, { name: drainName(target) });
+  // Whoever may read Nodes and pods gets a plan, with or without the right to read Machines.
+  const withoutMachine = (error: unknown): undefined => {
+    const text = `Warning: the plan of ${describeTarget(target)} leaves out what its Machine asks for: ${messageOf(error)}`;
+    connection.terminal.note({ text, style: 'yellow' });
+  };
+  const machine = await owners.machineOf(target, node, false).catch(withoutMachine);
   const planned = await planNode(client, target.name, {
     settings,
+    drainRules: async (pods) => machine && owners.drainRules(target, node, pods, false).catch(withoutMachine),
     cameAfterCordon: cameAfterCordonOf(drain && isActive(drain) ? drain.status : undefined),
     ownNamespace: target.cluster ? undefined : home,
   });
@@ -46,7 +67,7 @@ async function planOne(connection: Connection, target: Target, policy: Policy, h
         (a.tier ?? 0) - (b.tier ?? 0) ||
         compareText(`${a.namespace}/${a.name}`, `${b.namespace}/${b.name}`),
     );
-  const dead = deadAt(node, settings.deadNodeAfter) <= client.clock.now();
+  const dead = deadAt(node, settings.deadNodeAfter, machine) <= client.clock.now();
   const blocked = !dead && pods.some(({ action }) => action === 'Block');
   return { target, pool: settings.pool?.name, dead, blocked, pods };
 }
@@ -72,8 +93,9 @@ export async function plan(connection: Connection, selection: Selection): Promis
   const { client, terminal } = connection;
   const targets = await targetsOf(connection, selection);
   const [policy, home = 'draingate'] = await Promise.all([readPolicy(client), findNamespace(client)]);
+  const owners = new ClusterNodeOwners(clustersOf(connection), new Discovery(client), new MachineCache(client));
   const nodes: PlannedNode[] = [];
-  for (const target of targets) nodes.push(await planOne(connection, target, policy, home));
+  for (const target of targets) nodes.push(await planOne(connection, target, { policy, home, owners }));
   if (connection.json) terminal.json({ nodes } satisfies PlanResult);
   else terminal.print(nodes.flatMap((node) => ['', ...planLines(node)]).slice(1));
   const blocked = nodes.filter((node) => node.blocked);

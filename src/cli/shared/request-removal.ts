@@ -12,7 +12,7 @@ import type { Found } from './locate.js';
 import type { RequestResult } from './results.js';
 
 const RETRY_INTERVAL_MS = 2000;
-/** How long the API server or the webhook may be unavailable once the drain has started. */
+/** How long a request is repeated while it gets no verdict. */
 const MAX_OUTAGE_MS = 60_000;
 
 /** The Drains that a denial waits for; none for any other refusal, such as RBAC's. */
@@ -45,6 +45,8 @@ function isBeingUndone(drain: Drain): boolean {
   return isTerminating(drain) || (command?.action === 'Cancel' && command.id !== drain.status?.handledCommand);
 }
 
+class Undecided extends Error {}
+
 function isRetryable(error: unknown): boolean {
   if (error instanceof ApiError) return error.status >= 500 || error.status === 429;
   return !(error instanceof Stop);
@@ -71,13 +73,14 @@ async function retryUntilAllowed(
   follower.drains.subscribe(recordIfEnded);
   const countDrained = (): number => follower.current().filter(({ status }) => status?.phase === 'Drained').length;
 
+  const startTime = clock.now();
   let lastVerdictTime: number | undefined;
   for (;;) {
     const drainedBefore = countDrained();
     try {
       const reply = await send();
       if (reply.status < 300) return reply;
-      if (isUndecided(reply)) throw new Error(messageOf(new ApiError(reply)));
+      if (isUndecided(reply)) throw new Undecided(messageOf(new ApiError(reply)));
       const awaited = drainsAwaited(reply);
       if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);
       if (awaited.length > 0) follower.names = awaited;
@@ -87,8 +90,9 @@ async function retryUntilAllowed(
       }
       lastVerdictTime = clock.now();
     } catch (error) {
-      const hadRecentVerdict = lastVerdictTime !== undefined && clock.now() - lastVerdictTime <= MAX_OUTAGE_MS;
-      if (!isRetryable(error) || !hadRecentVerdict) throw error;
+      // Until draingate has answered at all, any other error more likely means that it is down, or not reachable.
+      const since = lastVerdictTime ?? (error instanceof Undecided ? startTime : -Infinity);
+      if (!isRetryable(error) || clock.now() - since > MAX_OUTAGE_MS) throw error;
     }
     follower.current().forEach((drain) => recordIfEnded(drain));
 

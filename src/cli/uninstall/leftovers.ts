@@ -10,6 +10,7 @@ import {
   PROOF_ANNOTATION,
   SURGE_ANNOTATION,
   UNDO_FINALIZER,
+  WAKE_ANNOTATION,
 } from '../../api/names.js';
 import { isTerminating, type KubeObject } from '../../api/object.js';
 import { Metrics } from '../../audit/metrics.js';
@@ -19,10 +20,11 @@ import type { Drainers } from '../../drainers/drainer.js';
 import { isMarked, trimNode } from '../../drainers/node/cordon.js';
 import { restoreSurges } from '../../drainers/node/surge.js';
 import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
-import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
+import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { DRAINS, NODES, type Pod, PODS, type Resource } from '../../kube/resources.js';
 import { connect } from '../../kube/transport.js';
 import { Machines } from '../../providers/machines.js';
+import { NO_OWNERS } from '../../providers/node-owners.js';
 import { type Machine, machinesOf } from '../../providers/provider.js';
 import { PROVIDERS } from '../../providers/registry.js';
 import { createDrainers } from '../../server/compose.js';
@@ -32,15 +34,6 @@ import type { StepResult } from '../shared/results.js';
 export interface Step extends Omit<StepResult, 'state'> {
   /** Returns why it is too early, if it is. */
   run(): Promise<string | void>;
-}
-
-async function listIfServed<T>(client: KubeClient, resource: Resource<T>): Promise<T[]> {
-  try {
-    return (await client.list(resource)).items;
-  } catch (error) {
-    if (hasStatus(error, 404)) return [];
-    throw error;
-  }
 }
 
 function isHeld({ status }: Drain): boolean {
@@ -80,12 +73,12 @@ export class Leftovers {
       log: pino({ level: 'silent' }),
       metrics: new Metrics(),
     };
-    return new Leftovers(client, createDrainers({ ...edges, policy: () => policy }));
+    return new Leftovers(client, createDrainers({ ...edges, policy: () => policy, owners: NO_OWNERS }));
   }
 
   /** Each Drain is deleted only after its undo, since it is the one record of what is to be undone. */
   async drains(): Promise<Step[]> {
-    return (await listIfServed(this.client, DRAINS)).map((drain) => ({
+    return (await this.client.listIfServed(DRAINS)).map((drain) => ({
       action: isHeld(drain) ? 'Undo' : 'Delete',
       object: { kind: 'Drain', name: drain.metadata.name },
       message: isHeld(drain) ? `the changes to ${describeTarget(drain.spec.target)}` : undefined,
@@ -101,7 +94,7 @@ export class Leftovers {
   /** Marks that no Drain accounts for, as after a finalizer was stripped. */
   async orphans(): Promise<Step[]> {
     const { client, drainers } = this;
-    const held = (await listIfServed(client, DRAINS)).filter(isHeld);
+    const held = (await client.listIfServed(DRAINS)).filter(isHeld);
     const isOrphan = (object: KubeObject, target: Target): boolean =>
       !isTerminating(object) && !held.some(({ metadata }) => metadata.name === drainName(target));
     const steps: Step[] = [];
@@ -115,7 +108,7 @@ export class Leftovers {
     for (const { group, pinAnnotation } of PROVIDERS) {
       const apiVersion = await client.preferredVersion(group);
       if (!apiVersion) continue;
-      for (const machine of await listIfServed(client, machinesOf(apiVersion))) {
+      for (const machine of await client.listIfServed(machinesOf(apiVersion))) {
         const { annotations = {}, uid } = machine.metadata;
         if (isTerminating(machine)) leaving.add(machine.status?.nodeRef?.name);
         else if (annotations[pinAnnotation] === PIN_VALUE || PROOF_ANNOTATION in annotations) {
@@ -165,7 +158,7 @@ export class Leftovers {
       const live = await this.client.get(machines, metadata);
       if (!live || isTerminating(live)) return;
       const ours = live.metadata.annotations?.[pin] === PIN_VALUE;
-      const annotations = { [pin]: ours ? null : undefined, [PROOF_ANNOTATION]: null };
+      const annotations = { [pin]: ours ? null : undefined, [PROOF_ANNOTATION]: null, [WAKE_ANNOTATION]: null };
       await this.client.patch(machines, live, { metadata: { annotations } });
     });
   }

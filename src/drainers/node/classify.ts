@@ -6,6 +6,7 @@ import { matches } from '../../api/selector.js';
 import type { Settings } from '../../api/settings.js';
 import { firstFew } from '../../api/text.js';
 import type { Budget, Pod } from '../../kube/resources.js';
+import type { DrainRule, DrainRuleOf } from '../../providers/node-owners.js';
 import { type CameAfterCordon, canReturn } from './arrivals.js';
 import { budgetsOf, isFinished, subjectOf } from './pods.js';
 
@@ -16,6 +17,8 @@ export interface ClassifyOptions {
   budgets: () => readonly Budget[];
   /** The namespace of draingate's own pods, if they can be on this node. */
   ownNamespace?: string;
+  /** The MachineDrainRules of the node's Machine. */
+  drainRuleOf?: DrainRuleOf;
 }
 
 /** A pod that stays is no obstacle to a proof. The others leave tier by tier, the lowest first. */
@@ -25,20 +28,39 @@ export type PodAction =
   | { action: 'Block'; tier: number; blocker: Blocker };
 
 const SYSTEM_CRITICAL_PRIORITY = 2_000_000_000;
-const LAST_TIER = 1_000_000;
+const LAST_TIER = Number.MAX_SAFE_INTEGER;
+const MACHINE_RULE_ACTIONS: Record<string, PodRule['action']> = { Skip: 'Skip', WaitCompleted: 'Wait' };
 
-function ruleFor({ metadata }: Pod, rules: readonly PodRule[]): PodRule | undefined {
-  return rules.find(
+/** What the rules say about one pod. */
+interface Rule extends Pick<PodRule, 'action' | 'order'> {
+  /** Where the action comes from, for a message. */
+  source: string;
+}
+
+/** The policy's podRules win over a MachineDrainRule, in whatever they set. */
+function ruleFor({ metadata }: Pod, rules: readonly PodRule[], ofMachine: DrainRule | undefined): Rule {
+  const own = rules.find(
     ({ namespaces, selector = {} }) =>
       (!namespaces?.length || namespaces.includes(metadata.namespace ?? '')) && matches(selector, metadata.labels),
   );
+  const order = own?.order ?? ofMachine?.order;
+  if (own?.action || !ofMachine) return { action: own?.action, order, source: 'a podRules entry' };
+  const action = MACHINE_RULE_ACTIONS[ofMachine.behavior ?? ''];
+  return { action, order, source: `MachineDrainRule ${ofMachine.name}` };
 }
 
-function tierOf({ metadata, spec }: Pod, rule: PodRule | undefined, ownNamespace: string | undefined): number {
+/** Cluster API reads this label in any letter case, and wait-completed with or without its hyphen. */
+function drainLabelOf({ metadata }: Pod): 'skip' | 'wait-completed' | undefined {
+  const value = metadata.labels?.['cluster.x-k8s.io/drain']?.toLowerCase();
+  if (value === 'skip') return value;
+  return value?.replace('-', '') === 'waitcompleted' ? 'wait-completed' : undefined;
+}
+
+function tierOf({ metadata, spec }: Pod, rule: Rule, ownNamespace: string | undefined): number {
   if (metadata.namespace === ownNamespace && metadata.labels?.['app.kubernetes.io/name'] === 'draingate') {
     return LAST_TIER;
   }
-  return (rule?.order ?? 0) * 2 + ((spec?.priority ?? 0) >= SYSTEM_CRITICAL_PRIORITY ? 1 : 0);
+  return (rule.order ?? 0) * 2 + ((spec?.priority ?? 0) >= SYSTEM_CRITICAL_PRIORITY ? 1 : 0);
 }
 
 /** Evicting such a pod would only bring it back. */
@@ -46,12 +68,12 @@ export function hasReturned(pod: Pod, cameAfterCordon: CameAfterCordon): boolean
   return canReturn(pod) && cameAfterCordon(pod);
 }
 
-function whyItStays(pod: Pod, rule: PodRule | undefined): string | undefined {
+function whyItStays(pod: Pod, rule: Rule): string | undefined {
   if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined) return 'a mirror pod';
   if (controllerOf(pod)?.kind === 'DaemonSet') return 'a DaemonSet pod';
   if (isFinished(pod)) return 'finished';
-  if (pod.metadata.labels?.['cluster.x-k8s.io/drain'] === 'skip') return 'labelled cluster.x-k8s.io/drain=skip';
-  return rule?.action === 'Skip' ? 'skipped by a podRules entry' : undefined;
+  if (drainLabelOf(pod) === 'skip') return 'labelled cluster.x-k8s.io/drain=skip';
+  return rule.action === 'Skip' ? `skipped by ${rule.source}` : undefined;
 }
 
 function terminationMessage({ metadata, spec }: Pod): string {
@@ -62,17 +84,18 @@ function terminationMessage({ metadata, spec }: Pod): string {
   return `Terminating, due at ${metadata.deletionTimestamp} (grace period ${grace} s). If it stays longer, check the node's kubelet.`;
 }
 
-function obstacle(pod: Pod, rule: PodRule | undefined, settings: Settings): [BlockerReason, string] | undefined {
-  const { labels, annotations } = pod.metadata;
+function obstacle(pod: Pod, rule: Rule, settings: Settings): [BlockerReason, string] | undefined {
+  const { annotations } = pod.metadata;
   if (isTerminating(pod)) return ['Terminating', terminationMessage(pod)];
-  if (labels?.['cluster.x-k8s.io/drain'] === 'wait-completed') {
+  if (drainLabelOf(pod) === 'wait-completed') {
     return ['Waiting', 'Labelled cluster.x-k8s.io/drain=wait-completed. Let it finish, or remove the label.'];
   }
   if (annotations?.['karpenter.sh/do-not-disrupt'] === 'true') {
     return ['Waiting', 'Annotated karpenter.sh/do-not-disrupt. Let it finish, or remove the annotation.'];
   }
-  if (rule?.action === 'Wait') return ['Waiting', 'A podRules entry says Wait. Let it finish, or delete it.'];
-  if (rule?.action === 'Evict') return undefined;
+  if (rule.action === 'Wait')
+    return ['Waiting', `It is waited for, as ${rule.source} says. Let it finish, or delete it.`];
+  if (rule.action === 'Evict') return undefined;
   if (!controllerOf(pod) && !annotations?.[SURGE_ANNOTATION] && settings.unmanagedPods === 'Block') {
     return ['Unmanaged', 'No controller would bring it back. Delete it, or set unmanagedPods: Evict.'];
   }
@@ -83,8 +106,9 @@ function obstacle(pod: Pod, rule: PodRule | undefined, settings: Settings): [Blo
 }
 
 /** The one decision about a pod, shared by the drain, the proof and `draingate plan`. */
-export function classify(pod: Pod, { settings, cameAfterCordon, budgets, ownNamespace }: ClassifyOptions): PodAction {
-  const rule = ruleFor(pod, settings.podRules);
+export function classify(pod: Pod, options: ClassifyOptions): PodAction {
+  const { settings, cameAfterCordon, budgets, ownNamespace, drainRuleOf } = options;
+  const rule = ruleFor(pod, settings.podRules, drainRuleOf?.(pod));
   const why = whyItStays(pod, rule);
   if (why) return { action: 'Leave', why };
   const tier = tierOf(pod, rule, ownNamespace);

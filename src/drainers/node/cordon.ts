@@ -3,12 +3,10 @@ import { blocked, type Blocker } from '../../api/blocker.js';
 import { HOLD_ANNOTATION, PROOF_ANNOTATION } from '../../api/names.js';
 import { readAnnotation } from '../../api/object.js';
 import { hasOwnProof } from '../../api/proof.js';
-import { instant, parseDuration } from '../../api/time.js';
 import type { MergePatch } from '../../kube/client.js';
 import type { Node } from '../../kube/resources.js';
 
 const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
-const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service';
 
 /** True for each change that draingate made itself, and false where it found one. */
 const hold = z.object({ version: z.literal(1), drain: z.string(), cordon: z.boolean(), label: z.boolean() });
@@ -29,14 +27,6 @@ export function notCordoned({ metadata: { name } }: Node): Blocker {
 /** A workload cluster may run a draingate of its own, whose marks name another Drain and are not ours. */
 export function isMarked(node: Node, drain: string): boolean {
   return holdOn(node)?.drain === drain || hasOwnProof(node, drain);
-}
-
-/** When the node counts as dead, if it stays as it is. */
-export function deadAt({ metadata, spec, status }: Node, deadNodeAfter: string): number {
-  if (spec?.taints?.some(({ key }) => key === OUT_OF_SERVICE_TAINT)) return 0;
-  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
-  if (ready?.status === 'True') return Infinity;
-  return instant(ready?.lastTransitionTime ?? metadata.creationTimestamp) + parseDuration(deadNodeAfter);
 }
 
 /**
@@ -73,11 +63,11 @@ export function undoPatch(node: Node, drain: string): MergePatch | undefined {
 
 /** Drops what no decision reads, above all the list of images. */
 export function trimNode({ metadata, spec, status }: Node): Node {
-  const { name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, annotations = {} } = metadata;
-  const ours = Object.entries(annotations).filter(([key]) => key.startsWith('draingate.io/'));
+  const { name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, ownerReferences } = metadata;
+  const ours = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith('draingate.io/'));
   return {
     metadata: {
-      ...{ name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels },
+      ...{ name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, ownerReferences },
       annotations: Object.fromEntries(ours),
     },
     spec: { unschedulable: spec?.unschedulable, taints: spec?.taints, providerID: spec?.providerID },

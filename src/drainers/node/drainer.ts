@@ -12,11 +12,15 @@ import { hasStatus, type KubeClient, type MergePatch, retryConflicts } from '../
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { patchVictim } from '../../kube/patch-victim.js';
 import type { PolicySource } from '../../kube/policy-source.js';
-import { type Node, NODES, PODS } from '../../kube/resources.js';
+import { type Node, NODES, PODS, readyStatusOf } from '../../kube/resources.js';
+import type { NodeOwners } from '../../providers/node-owners.js';
+import { type Machine, volumeTimeoutOf } from '../../providers/provider.js';
+import { providerOf } from '../../providers/registry.js';
 import type { AnnotatedObject, Drainer, Job, QueueRef, TargetListener, TargetState, Verification } from '../drainer.js';
 import { cameAfterCordonOf, isExcused, podsThatCanReturn } from './arrivals.js';
 import { blockersCleared } from './cleared.js';
-import { cordonPatch, deadAt, holdOn, isCordoned, isMarked, notCordoned, undoPatch } from './cordon.js';
+import { cordonPatch, holdOn, isCordoned, isMarked, notCordoned, undoPatch } from './cordon.js';
+import { deadAt, waitsOnlyForEvictions } from './dead.js';
 import { Evacuation } from './evacuation.js';
 import { type ClassifiedPod, listAndClassify, type ListOptions, remaining } from './list-and-classify.js';
 import { subjectOf } from './pods.js';
@@ -26,6 +30,7 @@ import { ClusterWatches } from './watches.js';
 
 export interface NodeDrainerDeps {
   clusters: Clusters;
+  owners: NodeOwners;
   policy: PolicySource;
   metrics: Metrics;
   log: Logger;
@@ -36,6 +41,11 @@ export interface NodeDrainerDeps {
 function stillThere({ pod, decision }: ClassifiedPod): Blocker {
   if (decision.action === 'Block') return decision.blocker;
   return blocked(subjectOf(pod), 'NeverAttempted', 'It is on the node, and the drain has yet to evict it.');
+}
+
+function waitsForVolumes(node: Node, machine: Machine | undefined): boolean {
+  const skips = machine !== undefined && providerOf(machine.apiVersion ?? '').skipsVolumes(machine);
+  return Boolean(node.status?.volumesAttached?.length) && !skips;
 }
 
 export class NodeDrainer implements Drainer {
@@ -61,6 +71,11 @@ export class NodeDrainer implements Drainer {
     const name = drainName(target);
     const settings = this.settings(node);
     const wasCordoned = holdOn(node)?.drain === name || status.phase === 'Drained';
+    // An undo must not depend on these reads, and most drains need none.
+    const isUnderWay = status.phase === 'Queued' || status.phase === 'Draining';
+    const notReady = readyStatusOf(node) !== 'True';
+    const needsMachine = isUnderWay && (notReady || Boolean(node.status?.volumesAttached?.length));
+    const machine = needsMachine ? await this.deps.owners.machineOf(target, node, live) : undefined;
     return {
       uid: node.metadata.uid,
       settings,
@@ -69,8 +84,12 @@ export class NodeDrainer implements Drainer {
       revoked: wasCordoned && !isCordoned(node) ? 'somebody else uncordoned the node' : undefined,
       annotated: this.annotated(target, node),
       cordoned: isCordoned(node),
-      deadAt: deadAt(node, settings.deadNodeAfter),
-      hasVolumes: Boolean(node.status?.volumesAttached?.length),
+      notReady,
+      deadAt: deadAt(node, settings.deadNodeAfter, machine),
+      deadOnceEvicted: waitsOnlyForEvictions(node, status),
+      timeout: isUnderWay ? await this.deps.owners.gracePeriod(target, node, live) : undefined,
+      hasVolumes: waitsForVolumes(node, machine),
+      volumeTimeout: volumeTimeoutOf(machine?.spec),
       limits: () => this.watches.limits(target.cluster, this.deps.policy(), settings.pool?.name),
       // Only this cluster's own Nodes are watched for good.
       cordonWithProof: target.cluster ? undefined : (proof) => this.cordonWithProof(target, node, proof),
@@ -81,7 +100,7 @@ export class NodeDrainer implements Drainer {
     const client = this.client(target);
     const node = known ?? (await this.read(target));
     if (!node) return false;
-    if (this.isDead(node)) return true;
+    if (await this.isDead(target, node)) return true;
     const classified = await listAndClassify(client, target.name, this.listOptions(target, node));
     if (remaining(classified).length > 0) return false;
     const staying = classified.map(({ pod }) => pod);
@@ -125,8 +144,11 @@ export class NodeDrainer implements Drainer {
     if (!node) return { blockers: [blocked(subject, 'Unreachable', 'The node no longer exists.')] };
     const found = { uid: node.metadata.uid, annotated: this.annotated(target, node) };
     if (outcome === 'NodeDead') {
-      const alive = blocked(subject, 'NodeAlive', 'It is back, and needs a real drain.');
-      return { ...found, blockers: this.isDead(node) ? [] : [alive] };
+      const isDead = (await this.isDead(target, node)) || (await this.isDeadNowEvicted(target, node, status));
+      return {
+        ...found,
+        blockers: isDead ? [] : [blocked(subject, 'NodeAlive', 'It is back, and needs a real drain.')],
+      };
     }
     if (!isCordoned(node)) return { ...found, blockers: [notCordoned(node)] };
 
@@ -191,6 +213,7 @@ export class NodeDrainer implements Drainer {
       node,
       settings: () => this.settings(node()),
       budgets: () => this.watches.budgets(target.cluster),
+      drainRules: (pods) => this.deps.owners.drainRules(target, node(), pods, false),
       ownNamespace: this.listOptions(target, first).ownNamespace,
       waitForVolumes,
     }).run();
@@ -240,14 +263,25 @@ export class NodeDrainer implements Drainer {
     return settingsFor(this.deps.policy(), node.metadata.labels ?? {});
   }
 
-  private isDead(node: Node): boolean {
-    return deadAt(node, this.settings(node).deadNodeAfter) <= this.deps.clusters.local.clock.now();
+  private async isDead(target: Target, node: Node): Promise<boolean> {
+    const { clusters, owners } = this.deps;
+    const isDeadWith = (machine?: Machine): boolean =>
+      deadAt(node, this.settings(node).deadNodeAfter, machine) <= clusters.local.clock.now();
+    if (isDeadWith()) return true;
+    return readyStatusOf(node) !== 'True' && isDeadWith(await owners.machineOf(target, node, true));
+  }
+
+  private async isDeadNowEvicted(target: Target, node: Node, status: DrainStatus): Promise<boolean> {
+    if (!waitsOnlyForEvictions(node, status) || !isCordoned(node)) return false;
+    const classified = await listAndClassify(this.client(target), target.name, this.listOptions(target, node, status));
+    return remaining(classified).every(({ pod }) => isTerminating(pod));
   }
 
   private listOptions(target: Target, node: Node, status?: DrainStatus): ListOptions {
     return {
       settings: this.settings(node),
       cameAfterCordon: cameAfterCordonOf(status),
+      drainRules: (pods) => this.deps.owners.drainRules(target, node, pods, true),
       ownNamespace: target.cluster ? undefined : this.deps.namespace,
     };
   }

@@ -11,6 +11,7 @@ import { cameAfterCordonOf, podsThatCanReturn } from './arrivals.js';
 import { classify, type PodAction, hasReturned } from './classify.js';
 import { isCordoned, notCordoned } from './cordon.js';
 import { Evictor } from './evictor.js';
+import type { ListOptions } from './list-and-classify.js';
 import { onNode, trimPod } from './pods.js';
 import { Replacements } from './replacements.js';
 import { attachedVolumes } from './volumes.js';
@@ -25,6 +26,7 @@ export interface EvacuationDeps {
   settings: () => Settings;
   /** The cluster's budgets. The first call opens the watch, so a drain that meets no budget has none. */
   budgets: () => Informer<Budget>;
+  drainRules: ListOptions['drainRules'];
   ownNamespace?: string;
   /** Whether to go on until the volumes have detached. */
   waitForVolumes: boolean;
@@ -46,7 +48,7 @@ export class Evacuation {
   private podsAtCordon?: string[];
   /** In a retry, the UIDs of the only pods to evict until one of them has gone. */
   private retryPods?: string[];
-  /** A pod's action stands for as long as the pod and the settings do, unless it rests on a budget. */
+  /** A pod's action stands for as long as the pod and the settings do, unless it rests on other objects. */
   private actions?: { source: object; byPod: WeakMap<Pod, Leaving | null> };
 
   constructor(
@@ -155,10 +157,12 @@ export class Evacuation {
     const budgets = pods.some((pod) => hasReturned(pod, cameAfterCordon)) ? await this.listedBudgets() : [];
     const { ownNamespace } = this.deps;
     const settings = this.deps.settings();
-    const options = { settings, cameAfterCordon, budgets: () => budgets, ownNamespace };
+    const drainRuleOf = pods.length > 0 ? await this.deps.drainRules(pods) : undefined;
+    const options = { settings, cameAfterCordon, budgets: () => budgets, ownNamespace, drainRuleOf };
+    const mayBeKept = budgets.length === 0 && !drainRuleOf;
     // A pool's settings are merged anew for each call; the pool itself changes only with the policy.
     const source = settings.pool ?? settings;
-    if (this.actions?.source !== source || budgets.length > 0) this.actions = { source, byPod: new WeakMap() };
+    if (this.actions?.source !== source || !mayBeKept) this.actions = { source, byPod: new WeakMap() };
     this.evictor.observe(pods);
     const leaving: Leaving[] = [];
     for (const pod of pods) {
@@ -166,7 +170,7 @@ export class Evacuation {
       if (known === undefined) {
         const decision = classify(pod, options);
         known = decision.action === 'Leave' ? null : { pod, ...decision };
-        if (budgets.length === 0) this.actions.byPod.set(pod, known);
+        if (mayBeKept) this.actions.byPod.set(pod, known);
       }
       if (known && !this.evictor.isGone(pod)) leaving.push(known);
     }

@@ -3,7 +3,9 @@ import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
 import { type ClassifyOptions, classify, type PodAction, hasReturned } from './classify.js';
 import { listPods } from './pods.js';
 
-export type ListOptions = Omit<ClassifyOptions, 'budgets'>;
+export interface ListOptions extends Omit<ClassifyOptions, 'budgets' | 'drainRuleOf'> {
+  drainRules: (pods: readonly Pod[]) => Promise<ClassifyOptions['drainRuleOf']>;
+}
 
 export interface ClassifiedPod {
   pod: Pod;
@@ -25,7 +27,12 @@ export async function listAndClassify(
   const pods = await listPods(client, node);
   const returned = pods.filter((pod) => hasReturned(pod, options.cameAfterCordon));
   const budgets = await listBudgets(client, returned);
-  return pods.map((pod) => ({ pod, decision: classify(pod, { ...options, budgets: () => budgets }) }));
+  const classifyAll = (drainRuleOf?: ClassifyOptions['drainRuleOf']): ClassifiedPod[] =>
+    pods.map((pod) => ({ pod, decision: classify(pod, { ...options, budgets: () => budgets, drainRuleOf }) }));
+  // No rule moves a pod that stays, so an empty node is spared the reads.
+  const withoutRules = classifyAll();
+  const drainRuleOf = remaining(withoutRules).length > 0 ? await options.drainRules(pods) : undefined;
+  return drainRuleOf ? classifyAll(drainRuleOf) : withoutRules;
 }
 
 export function remaining(classified: readonly ClassifiedPod[]): ClassifiedPod[] {

@@ -11,6 +11,8 @@ export interface Backend {
   mark(): number;
   /** Whether the member holds no data, and the cluster's word on that can be taken. */
   isEmpty(member: Member, mark: number): Promise<boolean>;
+  /** Those of these members that hold data. Rejects if the cluster cannot be read, or its word cannot be taken. */
+  holdingData(members: readonly Member[]): Promise<Member[]>;
   /** Keeps new data off the member and moves its data away. Resolves when it is empty. */
   moveData(job: Job): Promise<void>;
   /** What stands in the way of the outcome Complete. */

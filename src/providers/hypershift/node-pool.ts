@@ -1,6 +1,8 @@
+import { isTerminating } from '../../api/object.js';
 import type { KubeClient } from '../../kube/client.js';
 import { resource } from '../../kube/resources.js';
 import { clusterApi } from '../cluster-api/provider.js';
+import { isRollingOut } from '../cluster-api/rollout.js';
 import type { PoolKind } from '../pool.js';
 import { drainTimeoutOf, type Machine, type Owner } from '../provider.js';
 
@@ -21,7 +23,26 @@ export const nodePools: PoolKind = {
   plural: 'nodepools',
   kind: 'NodePool',
   isAutoscaled: (spec) => Boolean(spec.autoScaling) && !spec.replicas,
-  passOf: () => undefined,
+
+  // The operator deletes a HostedCluster's NodePools first, and its Cluster only after them.
+  async passOf(client, { apiVersion = '', metadata: { namespace }, spec }) {
+    const name = spec?.clusterName;
+    const hostedCluster = name
+      ? await client.get(resource(apiVersion, 'hostedclusters'), { namespace, name })
+      : undefined;
+    if (!isTerminating(hostedCluster)) return undefined;
+    return { reason: 'Teardown', message: `hosted cluster ${namespace}/${name} is being deleted` };
+  },
+
+  async isRollingOut(client, _pool, machines, sets) {
+    const [machine] = machines;
+    const name = machine && clusterApi.deploymentOf(machine);
+    if (!name) return false;
+    const deployments = resource<Owner>(machine.apiVersion ?? '', 'machinedeployments');
+    const deployment = await client.get(deployments, { namespace: machine.metadata.namespace, name });
+    return deployment !== undefined && isRollingOut(deployment, machines, sets);
+  },
+
   machineApiVersion: (client) => client.preferredVersion(clusterApi.group),
   namespacesOf: (pool, cached) => [
     ...new Set(machinesIn(pool, cached()).map(({ metadata }) => metadata.namespace ?? '')),

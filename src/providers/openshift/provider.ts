@@ -1,15 +1,25 @@
-import { hasAnnotation, HEALTHY, type Provider } from '../provider.js';
+import { conditionOf, hasAnnotation, HEALTHY, type Machine, type Provider } from '../provider.js';
 
 const PIN = 'machine.openshift.io/delete-machine';
+const OLDER_PIN = 'machine.openshift.io/cluster-api-delete-machine';
+const EXCLUDE = 'machine.openshift.io/exclude-node-draining';
+
+function isPinned({ metadata: { annotations } }: Machine): boolean {
+  return Boolean(annotations?.[PIN] || annotations?.[OLDER_PIN]);
+}
 
 export const openShift: Provider = {
   group: 'machine.openshift.io',
   pinAnnotation: PIN,
-  isPinned: ({ metadata }) => Boolean(metadata.annotations?.[PIN]),
+  excludeAnnotation: EXCLUDE,
+  healthCheckUser: 'system:serviceaccount:openshift-machine-api:machine-api-controllers',
+  breaksTiesByName: false,
+  isPinned,
 
-  urgency({ status = {} }) {
-    if (status.errorReason || status.errorMessage) return 0;
-    return status.nodeRef?.name ? HEALTHY : 1;
+  urgency(machine, order) {
+    const { errorReason, errorMessage, nodeRef } = machine.status ?? {};
+    if (isPinned(machine) || errorReason || errorMessage) return 0;
+    return order === 'Random' && !nodeRef?.name ? 1 : HEALTHY;
   },
 
   clusterOf: () => undefined,
@@ -18,7 +28,7 @@ export const openShift: Provider = {
     if (machine.metadata.labels?.['machine.openshift.io/cluster-api-machine-role'] === 'master') {
       return { reason: 'ControlPlane', message: 'its control plane operator removes it in its own order' };
     }
-    if (hasAnnotation(machine, 'machine.openshift.io/exclude-node-draining')) {
+    if (hasAnnotation(machine, EXCLUDE)) {
       return { reason: 'DrainExcluded', message: 'it is annotated exclude-node-draining' };
     }
     if (machine.spec?.lifecycleHooks?.preDrain?.length) {
@@ -27,6 +37,12 @@ export const openShift: Provider = {
     return undefined;
   },
 
+  isInterrupted: (_machine, node) =>
+    node?.status?.conditions?.some(({ type, status }) => type === 'Terminating' && status === 'True') ?? false,
+  failsHealthCheck: () => false,
+  isBeingRemediated: () => false,
+  isPastOwnDrain: (machine) => conditionOf(machine, 'Drained')?.status === 'True',
+  isBeingMoved: () => false,
   reportsNodeGone: () => false,
   skipsVolumes: () => false,
   deploymentOf: () => undefined,

@@ -41,7 +41,7 @@ const removals: Record<string, [ask: (operator: Operator) => Promise<Json>, vict
 const others = 'harmless unlabelled no-evictions orphan collected teardown bypass forged deadline proceed'.split(' ');
 
 beforeAll(async () => {
-  const authority = await newAuthority();
+  const authority = await newAuthority('search-ca', { intermediate: true });
   ca = authority.cert;
   // A cluster that hangs up on every call drains nobody, so whatever passes here needed no drain.
   const down = await listen((request) => request.destroy());
@@ -193,9 +193,11 @@ describe.concurrent('a guarded StatefulSet', () => {
     expect((await operator.put(2)).status).toBe(403);
   });
 
-  test('loses a member whose own Drain says Proceed, and no other', async ({ expect }) => {
+  test('loses a member whose own Drain says Proceed, though its cluster has never answered, and no other', async ({
+    expect,
+  }) => {
     const { operator } = await guarded('proceed');
-    await createDrain('proceed', { timeout: '1s', onTimeout: 'Proceed' });
+    await createDrain('proceed', { timeout: '1ms', onTimeout: 'Proceed' });
     expect((await sandbox.waitForDrain(operator.drainOf('data-2'), 'Drained')).status.outcome).toBe('TimedOut');
     await operator.putUntilAccepted(2);
     expect((await operator.put(1)).status).toBe(403);

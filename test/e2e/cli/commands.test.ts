@@ -7,6 +7,7 @@ import {
   uninstallResult,
 } from '../../../src/cli/shared/results.js';
 import { paths, until, useSandbox } from '../../sandbox/index.js';
+import { ApiProxy } from '../api-proxy.js';
 import { installCrds, startPool, v1beta2 } from '../../sandbox/machines/index.js';
 import { guardedLabels } from '../../sandbox/opensearch-operator.js';
 import { serve } from '../../sandbox/opensearch-server.js';
@@ -192,6 +193,23 @@ describe.concurrent('with the server running', () => {
 
     const planned = await json(planResult, 'plan', `machine/${left[0]}`, '-n', pool.namespace);
     expect(planned).toMatchObject({ code: 0, nodes: [{ target: { name: left[0] } }] });
+    await pool.controllers.stop();
+  });
+
+  test('scale goes on when it is throttled, and when its first request gets no verdict', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const pool = await startPool(sandbox, { provider: v1beta2, replicas: 2 });
+    const proxy = await ApiProxy.start(sandbox, sandbox.kubeconfig);
+    onTestFinished(() => proxy.close());
+    const throttled = { status: 429, headers: { 'retry-after': '1' }, body: { message: 'Too many requests' } };
+    const undecided = { status: 403, body: { message: 'Try again.', details: { causes: [{ reason: 'Undecided' }] } } };
+    const replies = { GET: [throttled], PATCH: [throttled, undecided] };
+    proxy.answer = ({ method, url }) => (url.includes('machinesets') ? replies[method].shift() : undefined);
+    const args = ['scale', 'ms', pool.name, '--replicas=1', '-n', pool.namespace, '--kubeconfig', proxy.kubeconfig];
+    expect(await sandbox.cli(args)).toMatchObject({ code: 0, stdout: 'machineset/workers scaled to 1\n' });
+    expect(replies).toEqual({ GET: [], PATCH: [] });
     await pool.controllers.stop();
   });
 

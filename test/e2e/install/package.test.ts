@@ -57,6 +57,8 @@ describe('outside the checkout', () => {
     for (const absent of ['src', 'node_modules/typescript', 'node_modules/vitest']) {
       expect(existsSync(join(image.cwd, absent)), absent).toBe(false);
     }
+    const unreadable = "find . -mindepth 1 ! -type l '(' ! -perm -o+r -o -type d ! -perm -o+x ')'";
+    expect(await sh(image.cwd, unreadable), 'what its user cannot read').toBe('');
     await sandbox.install();
     await expectItToGate(program, image.env);
   });

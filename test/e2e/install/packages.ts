@@ -75,6 +75,8 @@ export async function buildPackages(directory: string): Promise<Image> {
             recursive: true,
             verbatimSymlinks: true,
           });
+          // As from a checkout that was made under umask 077.
+          if (!stage) await sh(image.cwd, `chmod -R go-rwx ${to}`);
         }
       } else if (['USER', 'EXPOSE', 'ENTRYPOINT', 'CMD'].includes(instruction))
         image.settings[instruction] = words.join(' ');

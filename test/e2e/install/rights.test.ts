@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { issueAuthority, issueServing } from '../../../src/tls/issue.js';
 import { installYaml } from '../../generate/manifests.js';
 import { newAuthority, paths, patchTypes, serviceAccountUser, useSandbox } from '../../sandbox/index.js';
-import type { Json, KeyPair, Replica } from '../../sandbox/index.js';
+import type { Authority, Json, KeyPair, Replica } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({ replicas: 0, webhookClientCertificate: true });
 const host = 'draingate.draingate.svc';
@@ -76,6 +76,7 @@ describe('the service account', () => {
 
 describe('with a certificate from files, and a client certificate required', () => {
   let ca: KeyPair;
+  let intermediate: Authority;
   let replica: Replica;
   let node: string;
   const file = (name: string) => join(sandbox.directory, name);
@@ -119,13 +120,19 @@ describe('with a certificate from files, and a client certificate required', () 
     const clientCertificate = { caConfigMap: 'client-ca', commonName: 'kube-apiserver' };
     await sandbox.install(await installYaml({ tls: { secretName: 'serving', caBundle: ca.cert }, clientCertificate }));
     // The simulated kubelet mounts no volumes.
-    const args = ['--tls-cert', file('tls.crt'), '--tls-key', file('tls.key'), '--client-ca', sandbox.plane.caFile];
+    intermediate = await newAuthority('intermediate', { intermediate: true });
+    writeFileSync(file('clients.crt'), sandbox.plane.authority.cert + intermediate.cert);
+    const args = ['--tls-cert', file('tls.crt'), '--tls-key', file('tls.key'), '--client-ca', file('clients.crt')];
     replica = (await sandbox.replicas.start(1, { args }))[0]!;
     const scene = await sandbox.scene();
     await scene.pod('app', { node: (node = await scene.node()) });
   });
 
   test('the API server is heard, and no other caller', expectOnlyTheApiServer);
+
+  test('a client CA may be an intermediate', async () => {
+    expect(await post(intermediate.issue('kube-apiserver'))).toBe(400);
+  });
 
   test('renewed files are served without a restart, to the API server alone', async () => {
     const expiry = async () => Number(/^draingate_certificate_expiry\w+ (\S+)/m.exec(await replica.metrics())![1]);

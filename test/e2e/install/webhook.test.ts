@@ -86,6 +86,17 @@ describe.concurrent('with the default values', () => {
     expect(await routeOf(remove(down))).toBe('/validate');
   });
 
+  test("GKE's delete of the Node of a re-created VM is only observed, even while it is Ready", async ({ expect }) => {
+    const gke = sandbox.api.as('system:gcp-controller-manager', ['system:masters']);
+    expect(await routeOf(remove(await node(), gke))).toBe('/observe');
+  });
+
+  test('the delete of a pool is not seen', async ({ expect }) => {
+    expect(await routeOf(remove(await create(v1beta2.apiVersion, 'MachineDeployment', { replicas: 3 })))).toBe(
+      'unseen',
+    );
+  });
+
   test("Karpenter is observed, and cluster-autoscaler's taint is not seen", async ({ expect }) => {
     expect(await routeOf(remove(await node(), sandbox.api.as(KARPENTER)))).toBe('/observe');
     expect(await routeOf(patch(await node(), { spec: { taints: [taint] } }))).toBe('unseen');

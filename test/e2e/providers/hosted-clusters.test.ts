@@ -1,12 +1,21 @@
+import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { drainName } from '../../../src/api/names.js';
 import { freePort, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { ApiProxy } from '../api-proxy.js';
 import { bestCrds, installCrds, usePools, v1beta2, type Pool, type PoolOptions } from '../../sandbox/machines/index.js';
 
 // draingate and the Machines are in the management cluster; the Nodes and their pods are in the hosted one.
 const hosted = useSandbox({ install: false });
-const management = useSandbox({ controllers: false });
+// Stands in for the cluster's DNS, which knows a Service by its full name only.
+const serviceDns = `data:text/javascript,import dns from 'node:dns'; const { lookup } = dns;
+  dns.lookup = (host, options, done) => host.endsWith('.svc') || host === '127.0.0.1' ? lookup('127.0.0.1', options, done) : done(new Error(host));`;
+const management = useSandbox({
+  controllers: false,
+  intermediateCa: true,
+  replicaOptions: { nodeFlags: ['--import', serviceDns] },
+});
 beforeAll(() => installCrds(management.api, v1beta2, bestCrds));
 const newPool = usePools(management, v1beta2);
 
@@ -93,6 +102,31 @@ test('a Machine whose Node is gone from the hosted cluster is not held', async (
   expect(await pool.scale(0)).toMatchObject({ status: 200 });
   await pool.settle(0);
   expect(pool.controllers.refusals).toEqual([]);
+});
+
+test.for([
+  ['is reached by its full name', (namespace: string) => `kube-apiserver.${namespace}.svc`, 'Drained'],
+  ['must still have the right certificate', () => 'kube-apiserver.elsewhere.svc', 'Queued'],
+] as const)("HyperShift's Service kube-apiserver %s", async ([, certified, phase], { onTestFinished }) => {
+  const pool = await hostedPool({ replicas: 1 });
+  const service = await ApiProxy.start(hosted, hosted.kubeconfig, certified(pool.namespace));
+  onTestFinished(() => service.close());
+  const config = kubeconfig(service.kubeconfig);
+  config.clusters[0].cluster.server = config.clusters[0].cluster.server.replace('127.0.0.1', 'kube-apiserver');
+  await Promise.all([storeKubeconfig(pool, config), pool.occupy()]);
+  await pool.scale(0);
+  const drain = await management.waitForDrain(
+    drainOf(pool, pool.names[0]),
+    ({ status }) => status?.phase === phase && (status.outcome || status.blockers),
+  );
+  expect(drain.status.outcome ?? drain.status.blockers[0].message).toMatch(/^Complete$|ERR_TLS_CERT_ALTNAME_INVALID/);
+  expect(service.calls.length > 0).toBe(phase === 'Drained');
+});
+
+test("the server and the commands trust a cluster's CA that is only an intermediate", async () => {
+  expect(new X509Certificate(management.plane.authority.cert).issuer).toBe('CN=root');
+  expect(await management.cli('status')).toMatchObject({ code: 0 });
+  expect(management.replicas.running[0].ready).toBe(true);
 });
 
 async function startStuckScaleDown() {

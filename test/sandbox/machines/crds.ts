@@ -26,9 +26,10 @@ function kindsOf(provider: Provider) {
 
 export const pluralOf = (kind: string) => `${kind.toLowerCase()}s`;
 
-function smallCrd(group: string, version: string, kind: string): Json {
+/** A CRD that takes any spec and status. */
+export function smallCrd(group: string, version: string, kind: string, scope = 'Namespaced'): Json {
   const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  const scales = kind !== 'Machine' && kind !== 'Cluster';
+  const scales = ['MachineSet', 'MachineDeployment', 'NodePool'].includes(kind);
   const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
   const spec = scales ? { ...open, properties: { replicas: { type: 'integer' } } } : open;
   return {
@@ -37,7 +38,7 @@ function smallCrd(group: string, version: string, kind: string): Json {
     metadata: { name: `${pluralOf(kind)}.${group}` },
     spec: {
       group,
-      scope: 'Namespaced',
+      scope,
       names: { kind, plural: pluralOf(kind) },
       versions: [
         {
@@ -77,6 +78,12 @@ export function installCrds(api: Client, provider: Provider, source: CrdSource =
       source === 'small' ? smallCrd(group, version, kind) : upstreamCrd(project, version, kind),
     ),
   );
+}
+
+/** For a kind that only some tests need, such as MachineDrainRule. */
+export function installSmallCrd(api: Client, apiVersion: string, kind: string, scope?: string): Promise<void> {
+  const [group, version] = apiVersion.split('/');
+  return api.applyAll([smallCrd(group, version, kind, scope)]);
 }
 
 /** Removes the CRDs with all their objects. */

@@ -4,7 +4,10 @@ import type { Scene } from '../scene.js';
 import { sleep, until } from '../wait.js';
 import { PoolControllers } from './controllers.js';
 import { pluralOf } from './crds.js';
+import { createSet } from './deployment-controller.js';
 import { nodePoolApi, openShift, type Order, type PoolKind, type Provider } from './providers.js';
+
+const POOL_LABEL = 'sandbox.test/pool';
 
 export interface PoolOptions {
   provider: Provider;
@@ -21,8 +24,20 @@ export interface PoolOptions {
   nodeLabels?: Record<string, string>;
   /** The cluster that the Nodes join; by default the Machines' own. */
   hosted?: Sandbox;
+  /** A MachineDeployment's strategy; by default a surge of one, and none unavailable. */
+  rollout?: { maxSurge: number; maxUnavailable: number };
+  /** Seconds for which a node may be unhealthy before its Machine is replaced. By default there is no health check. */
+  healthCheck?: number;
+  /** The simulated controllers' first wait after a refusal, and between two tries of their own drain. */
+  firstRetryMs?: number;
+  drainRetryMs?: number;
   /** The scene's name. */
   name?: string;
+}
+
+/** What is known of a Machine's VM. `pods` were on it when it was destroyed, after its controller's own `drain`. */
+export interface Vm {
+  destroyed?: { pods: string[]; drain?: string };
 }
 
 export const controllerOf = ({ apiVersion, kind, metadata: { name, uid } }: Json) => [
@@ -35,10 +50,12 @@ export class Pool {
   owner: Json;
   /** The first Machines, oldest first. */
   readonly names: string[] = [];
+  readonly vms = new Map<string, Vm>();
   readonly controllers = new PoolControllers(this);
   readonly name = 'workers';
   readonly cluster = 'guest';
   readonly provider: Provider;
+  private created = 0;
 
   constructor(
     readonly api: Client,
@@ -105,7 +122,7 @@ export class Pool {
   }
 
   nodes(): Promise<Json[]> {
-    return this.nodeApi.list(paths.node(), { labelSelector: `pool=${this.scene.namespace}` });
+    return this.nodeApi.list(paths.node(), { labelSelector: `${POOL_LABEL}=${this.scene.namespace}` });
   }
 
   async cordoned(): Promise<string[]> {
@@ -121,10 +138,47 @@ export class Pool {
     return Object.fromEntries(all.filter(([, pin]) => pin !== undefined));
   }
 
+  async podNames(node: string): Promise<string[]> {
+    return (await this.scene.pods({ node })).map(({ metadata }) => metadata.name);
+  }
+
+  newMachineName(): string {
+    return `${this.scene.namespace}-new${++this.created}`;
+  }
+
+  providerIdOf(machine: string): string {
+    return `sandbox://${this.namespace}/${machine}`;
+  }
+
+  /** Starts a VM, whose kubelet registers a Node. */
+  async createVm(name: string): Promise<void> {
+    this.vms.set(name, {});
+    const labels = { [POOL_LABEL]: this.scene.namespace, pool: this.scene.namespace, ...this.options.nodeLabels };
+    await this.scene.node({ name, labels, providerID: this.providerIdOf(name) });
+  }
+
+  async destroyVm(name: string, drain?: string): Promise<void> {
+    this.vms.set(name, { destroyed: { pods: await this.podNames(name), drain } });
+  }
+
+  /** Gives a finalizer, a VM and a Node to a Machine that somebody else has created. */
+  async provision(machine: Json): Promise<void> {
+    const { name } = machine.metadata;
+    const finalizers = [`machine.${this.provider.group}`];
+    await this.api.patch(machine, { metadata: { finalizers }, spec: { providerID: this.providerIdOf(name) } });
+    await this.join(name);
+  }
+
+  private async join(name: string): Promise<void> {
+    await this.createVm(name);
+    const nodeRef = this.provider.nodeRef(await this.nodeApi.get(paths.node(name)));
+    await this.api.patch(`${this.path('Machine', name)}/status`, { status: { phase: 'Running', nodeRef } });
+  }
+
   /** Creates a Machine of the set and, unless it never joins, its Node. */
   async addMachine(set: Json, name: string, { joins = true } = {}): Promise<void> {
     const { metadata, spec } = set.spec.template;
-    const machine = await this.api.create({
+    await this.api.create({
       apiVersion: this.provider.apiVersion,
       kind: 'Machine',
       metadata: {
@@ -134,13 +188,9 @@ export class Pool {
         ownerReferences: controllerOf(set),
         finalizers: [`machine.${this.provider.group}`],
       },
-      spec: { ...spec, providerID: `sandbox://${this.namespace}/${name}` },
+      spec: { ...spec, providerID: this.providerIdOf(name) },
     });
-    if (!joins) return;
-    const labels = { pool: this.scene.namespace, ...this.options.nodeLabels };
-    await this.scene.node({ name, labels, providerID: machine.spec.providerID });
-    const nodeRef = this.provider.nodeRef(await this.nodeApi.get(paths.node(name)));
-    await this.api.patch(`${this.path('Machine', name)}/status`, { status: { phase: 'Running', nodeRef } });
+    if (joins) await this.join(name);
   }
 
   async build(): Promise<void> {
@@ -167,10 +217,11 @@ export class Pool {
       ? { 'cluster.x-k8s.io/cluster-name': cluster, [nameLabel]: name }
       : { 'machine.openshift.io/cluster-api-machineset': name };
     const timeout = drainTimeout === undefined ? {} : provider.drainTimeout!(drainTimeout);
+    const finalizer = `cluster.x-k8s.io/${topKind.toLowerCase()}`;
     const top = await this.api.create({
       apiVersion,
       kind: topKind,
-      metadata: { namespace, name, labels, annotations },
+      metadata: { namespace, name, labels, annotations, finalizers: inCluster ? [finalizer] : undefined },
       spec: {
         ...(inCluster && { clusterName: cluster }),
         replicas,
@@ -181,7 +232,7 @@ export class Pool {
     });
     this.owner = nodePool ?? top;
 
-    const set = topKind === 'MachineSet' ? top : await this.controllers.createSet(top, replicas);
+    const set = topKind === 'MachineSet' ? top : await createSet(this, top, replicas);
     this.names.push(...suffixes.map((suffix) => `${this.scene.namespace}-${suffix}`));
     if (!order) return void (await Promise.all(this.names.map((machine) => this.addMachine(set, machine))));
     for (const machine of this.names) {
@@ -189,6 +240,16 @@ export class Pool {
       await sleep(1010 - (Date.now() % 1000));
       await this.addMachine(set, machine);
     }
+  }
+
+  /** For a pool whose Machines a real controller creates: waits until they all have Nodes. */
+  protected async awaitMachines(): Promise<void> {
+    const haveNodes = async () => {
+      const machines = (await this.machines()).filter(({ status }) => status?.nodeRef);
+      return machines.length === this.options.replicas && machines;
+    };
+    const machines = await until(`the Machines of ${this.namespace}`, haveNodes, { timeout: 180_000, interval: 500 });
+    this.names.push(...machines.map(({ metadata }) => metadata.name));
   }
 
   private async createNodePool(replicas: number): Promise<Json> {

@@ -11,6 +11,8 @@ export interface Provider {
   apiVersion: string;
   poolKinds: PoolKind[];
   pin: string;
+  /** The annotation that keeps its Machine controller from draining. */
+  exclude: string;
   machineSpec(cluster: string): Json;
   /** The part of a Machine's spec that sets its drain timeout. */
   drainTimeout?(seconds: number): Json;
@@ -26,6 +28,7 @@ const clusterApi = {
   group: 'cluster.x-k8s.io',
   poolKinds: ['MachineSet', 'MachineDeployment', 'NodePool'] as PoolKind[],
   pin: 'cluster.x-k8s.io/delete-machine',
+  exclude: 'machine.cluster.x-k8s.io/exclude-node-draining',
   unhealthy: (reason: string) => ({
     conditions: [
       {
@@ -78,6 +81,7 @@ export const openShift: Provider = {
   apiVersion: 'machine.openshift.io/v1beta1',
   poolKinds: ['MachineSet'],
   pin: 'machine.openshift.io/delete-machine',
+  exclude: 'machine.openshift.io/exclude-node-draining',
   machineSpec: () => ({}),
   orderSpec: (_kind, deletePolicy) => ({ deletePolicy }),
   orderOf: ({ spec }) => spec.deletePolicy,

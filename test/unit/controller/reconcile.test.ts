@@ -58,15 +58,15 @@ describe('an attempt', () => {
 
   test('marks the Machine, cordons, evicts, waits for volumes and writes the proof, in that order', () => {
     const scaleDown = request({ machine: machineRef, group: 'g', scaleDown: { id: 'x', victims: 1 } });
-    const after = (done: string[], state = {}) =>
+    const after = (done: string[], hasVolumes = true) =>
       pass(
         { ...draining, ...scaleDown },
-        { steps: { done }, target: { hasVolumes: true }, machine: machine({ group: 'g', ...state }) },
+        { steps: { done }, target: { hasVolumes }, machine: machine({ group: 'g' }) },
       );
     expect(after([]).actions).toEqual(['Annotate', 'Cordon']);
     expect(after(['Cordon']).actions.at(-1)).toBe('Evict');
     expect(after(['Cordon', 'Evict']).actions.at(-1)).toBe('WaitForVolumes');
-    expect(after(['Cordon', 'Evict'], { skipsVolumes: true }).actions.at(-1)).toBe('WriteProof Complete');
+    expect(after(['Cordon', 'Evict'], false).actions.at(-1)).toBe('WriteProof Complete');
     expect(after(['Cordon', 'Evict', 'WaitForVolumes']).status).toMatchObject({
       phase: 'Drained',
       outcome: 'Complete',

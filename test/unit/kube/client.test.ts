@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { KubeClient } from '../../../src/kube/client.js';
+import { systemClock } from '../../../src/kube/clock.js';
 import { NODES } from '../../../src/kube/resources.js';
 import type { Json } from '../../sandbox/client.js';
 import { pod, scriptedClient, settle } from '../drainers/node/objects.js';
@@ -52,4 +54,27 @@ test.for([
   });
   expect([...(await client.getMany(NODES, names)).keys()]).toEqual(names);
   expect(calls).toEqual(how === 'reads' ? { reads: wanted, lists: 0 } : { reads: 0, lists: 1 });
+});
+
+test.for([
+  ['is sent again when the server says', 2, 3, 3, 200],
+  ['is sent again ten times at most', 1, 100, 11, 429],
+  ['is not sent again without Retry-After', undefined, 3, 1, 429],
+] as const)('a throttled call %s', async ([, retryAfterSeconds, succeedsAt, calls, status]) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const times: number[] = [];
+  const send = async () => ({ status: times.push(Date.now()) < succeedsAt ? 429 : 200, body: {}, retryAfterSeconds });
+  const client = new KubeClient({ send } as Json, systemClock, new AbortController().signal);
+  const reply = client.limited().send({ method: 'PATCH', path: '/api/v1/nodes/a' });
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect((await reply).status).toBe(status);
+  expect(times.map((time) => time - times[0])).toEqual(
+    Array.from({ length: calls }, (_, n) => n * (retryAfterSeconds ?? 0) * 1000),
+  );
+});
+
+test('a throttled eviction is left to its caller', async () => {
+  const { client } = scriptedClient(() => ({ status: 429, body: {}, retryAfterSeconds: 3600 }));
+  expect(await client.evict(pod('web'))).toMatchObject({ status: 429 });
 });

@@ -41,6 +41,8 @@ test('the chart passes helm lint, and has the version of the package', async () 
 test.each([
   [{ mode: 'audit' }, /mode/],
   [{ replicas: 0 }, /replicas/],
+  [{ webhook: { port: 443 } }, /port/],
+  [{ webhook: { port: 8080 } }, /port/],
   [{ gates: { karpenter: 'yes' } }, /karpenter/],
   [{ gate: { karpenter: true } }, /gate/],
   [{ users: { karpenter: 'someone' } }, /karpenter/],
@@ -58,7 +60,7 @@ test('gates fail closed and observers open, and in Audit mode all fail open', as
   expect(policies(await render({ gates }))).toEqual(new Set(['/validate Fail', '/observe Ignore']));
   const audit = await render({ gates, mode: 'Audit' });
   expect(policies(audit)).toEqual(new Set(['/validate Ignore', '/observe Ignore']));
-  expect(audit.container.args.join(' ')).toBe('serve --namespace draingate --mode Audit');
+  expect(audit.container.args.join(' ')).toBe('serve --namespace draingate --port 10250 --mode Audit');
 });
 
 test('everything follows the namespace of the release, even one that looks like a number', async () => {
@@ -67,7 +69,28 @@ test('everything follows the namespace of the release, even one that looks like 
   const { all, container } = await render({ ...values, secrets: { readEverywhere: true } }, '--namespace=123');
   const resources = all.filter(({ kind }) => kind !== 'CustomResourceDefinition');
   expect(new Set(JSON.stringify(resources).match(/"namespace":[^,}]+/g))).toEqual(new Set(['"namespace":"123"']));
-  expect(container.args).toEqual(['serve', '--namespace', '123']);
+  expect(container.args).toEqual(['serve', '--namespace', '123', '--port', '10250']);
+});
+
+test('the port can be changed, for the server and for its Service', async () => {
+  const { container, find } = await render({ webhook: { port: 9443 } });
+  expect(container.args.slice(3)).toEqual(['--port', '9443']);
+  expect(container.ports).toContainEqual({ name: find('Service').spec.ports[0].targetPort, containerPort: 9443 });
+});
+
+test("AKS is told not to rewrite the webhook, and the pods tolerate OpenShift's control plane", async () => {
+  const annotationsWith = async (annotations: Json) =>
+    (await render({ webhook: { annotations } })).find('ValidatingWebhookConfiguration').metadata.annotations;
+  expect(await annotationsWith({ team: 'a' })).toEqual({ team: 'a', 'admissions.enforcer/disabled': 'true' });
+  expect(await annotationsWith({ 'admissions.enforcer/disabled': 'false' })).toEqual({ 'admissions.enforcer/disabled': 'false' });
+  const master = { key: 'node-role.kubernetes.io/master', operator: 'Exists', effect: 'NoSchedule' };
+  expect((await render({})).pod.spec.tolerations).toContainEqual(master);
+});
+
+test('the values of release 0.1 alone, as after --reuse-values, give the new defaults', async () => {
+  const unset = { gates: { poolDeletes: null }, users: { vmRecreation: null }, webhook: { port: null } };
+  const [old, current] = [await render(unset), await render({})];
+  expect([old.entries, old.container]).toEqual([current.entries, current.container]);
 });
 
 test('the image is named by tag or digest, in the uninstall Job too', async () => {
@@ -96,7 +119,7 @@ test('with cert-manager it serves the issued Secret, and loses its rights to Sec
   expect(metadata.annotations['cert-manager.io/inject-ca-from']).toBe(`${namespace}/${issued.metadata.name}`);
   expect(pod.spec.volumes).toEqual([{ name: 'tls', secret: { secretName: issued.spec.secretName } }]);
   const [{ mountPath }] = container.volumeMounts;
-  expect(container.args.slice(3)).toEqual(['--tls-cert', `${mountPath}/tls.crt`, '--tls-key', `${mountPath}/tls.key`]);
+  expect(container.args.slice(5)).toEqual(['--tls-cert', `${mountPath}/tls.crt`, '--tls-key', `${mountPath}/tls.key`]);
   expect(JSON.stringify([find('Role').rules, find('ClusterRole').rules])).not.toMatch(/secrets|webhook/);
 });
 
@@ -104,7 +127,7 @@ test('the client CA is mounted where the server is told to read it', async () =>
   const { pod, container } = await render({ clientCertificate: { caConfigMap: 'ca', commonName: 'apiserver' } });
   expect(pod.spec.volumes).toEqual([{ name: 'client-ca', configMap: { name: 'ca' } }]);
   const file = `${container.volumeMounts[0].mountPath}/ca.crt`;
-  expect(container.args.slice(3)).toEqual(['--client-ca', file, '--client-name', 'apiserver']);
+  expect(container.args.slice(5)).toEqual(['--client-ca', file, '--client-name', 'apiserver']);
 });
 
 test('the NetworkPolicy, the ServiceMonitor and the PrometheusRule come only when asked for', async () => {

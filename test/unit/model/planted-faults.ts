@@ -146,7 +146,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'an earlier request reverses a cancellation',
     shows: /nobody has asked since its last attempt ended/,
-    edits: [['controller/reconcile.ts', '!cameAfterEnd(request, status)', 'false']],
+    edits: [['controller/reconcile.ts', ' && cameAfterEnd(request, status)', '']],
     focus: { ...quiet, requests: ['ask once to delete a Node'], troubles: ['cancel just after a denial'] },
   },
   {
@@ -190,8 +190,8 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     edits: [
       [
         'controller/reconcile.ts',
-        'target && deadlineOf(drain, target.settings,',
-        'deadlineOf(drain, target?.settings ?? observed.policy,',
+        'target && deadlineOf(drain, target,',
+        'deadlineOf(drain, target ?? { settings: observed.policy },',
       ],
       ['controller/reconcile.ts', '  if (!error) {', '  if (!observed.actionFailed) {'],
     ],

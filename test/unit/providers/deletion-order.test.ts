@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { clusterApi } from '../../../src/providers/cluster-api/provider.js';
 import { drainTimeoutOf } from '../../../src/providers/provider.js';
 import { openShift } from '../../../src/providers/openshift/provider.js';
-import { chooseVictims } from '../../../src/providers/deletion-order.js';
+import { chooseVictims, surplusOf } from '../../../src/providers/deletion-order.js';
 
 const PIN = clusterApi.pinAnnotation;
 const day = (number) => `2026-01-${String(number).padStart(2, '0')}T00:00:00Z`;
@@ -44,6 +44,25 @@ test("other people's pins come first, then ours, drained before draining, then a
     machine('e', { pin: '' }),
   ];
   expect(victims(machines, 0)).toEqual(['e', 'd', 'c', 'b', 'a']);
+});
+
+test('OpenShift puts a Machine with no Node first only under Random', () => {
+  const machines = [machine('a'), machine('b', { born: 2, joined: false })];
+  const victimBy = (order) => victims(machines, 1, { provider: openShift, order });
+  expect([victimBy('Random'), victimBy('Oldest')]).toEqual([['b'], ['a']]);
+});
+
+test.each([
+  ['Cluster API', clusterApi, {}, 2, 'a'],
+  ['Cluster API', clusterApi, {}, 3, ''],
+  ['Cluster API', clusterApi, { deletion: { order: 'Newest' } }, 1, 'ca'],
+  ['OpenShift', openShift, {}, 2, 'abc'],
+  ['OpenShift', openShift, {}, 4, ''],
+  ['OpenShift', openShift, { deletePolicy: 'Oldest' }, 2, 'b'],
+])('the surplus of a set of %s, case %#', (_name, provider, spec, replicas, names) => {
+  const machines = [...three, machine('gone', { deleting: true })];
+  const surplus = surplusOf(provider, { spec: { ...spec, replicas } }, machines);
+  expect(surplus.map(({ metadata }) => metadata.name).join('')).toBe(names);
 });
 
 test('an empty annotation is no pin on OpenShift', () => {

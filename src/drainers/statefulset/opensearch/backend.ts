@@ -1,4 +1,4 @@
-import type { Blocker } from '../../../api/blocker.js';
+import { BlockedError, type Blocker } from '../../../api/blocker.js';
 import type { Exclusion } from '../../../api/drain.js';
 import type { KubeClient } from '../../../kube/client.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
@@ -42,6 +42,15 @@ export class OpenSearchBackend implements Backend {
   async isEmpty(member: Member, mark: number): Promise<boolean> {
     const view = await this.clusters.view(addressOf(this.policy(), member), mark);
     return clusterBlockers(view, member).length === 0 && dataBlockers(view, member).length === 0;
+  }
+
+  async holdingData(members: readonly Member[]): Promise<Member[]> {
+    const [first] = members;
+    if (!first) return [];
+    const view = await this.clusters.view(addressOf(this.policy(), first));
+    const [doubt] = clusterBlockers(view, first);
+    if (doubt) throw new BlockedError(doubt);
+    return members.filter((member) => dataBlockers(view, member).length > 0);
   }
 
   moveData(job: Job): Promise<void> {

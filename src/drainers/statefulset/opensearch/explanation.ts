@@ -46,6 +46,13 @@ async function whyStuck(connection: Connection, node: ClusterNode, one: Shard): 
       causes.set(decider, { ...cause, nodes: [...cause.nodes, node_name] });
     }
   }
+  const disabled = causes.get('enable');
+  if (disabled) {
+    const cause =
+      'An operator sets that for a rolling restart, and a refused scale-down can keep it from setting it back';
+    const remedy = 'set cluster.routing.allocation.enable to null in the transient and the persistent settings';
+    return `${stuck}: ${plain(disabled.explanation, 120)}. To go on, ${remedy}. ${cause}.`;
+  }
   const refusals = [...causes]
     .slice(0, SHOWN_CAUSES)
     .map(([decider, { nodes, explanation }]) => `${firstFew(nodes)} (${decider}): ${plain(explanation, 200)}`);

@@ -6,7 +6,7 @@ export interface OpenSearchCall {
   url: string;
   body?: object;
   credentials?: { username: string; password: string };
-  /** PEM. Without it, the system's CAs are trusted. */
+  /** PEM, of a root or an intermediate. Without it, the system's CAs are trusted. */
   ca?: string;
 }
 
@@ -31,7 +31,7 @@ export const openSearchHttp: OpenSearchHttp = {
       const auth = credentials && `${credentials.username}:${credentials.password}`;
       const headers = { Accept: 'application/json', 'Content-Type': 'application/json', 'User-Agent': 'draingate' };
       (target.protocol === 'https:' ? https : http)
-        .request(target, { method, headers, auth, ca, signal }, resolve)
+        .request(target, { method, headers, auth, ca, allowPartialTrustChain: true, signal }, resolve)
         .on('error', reject)
         .end(body && JSON.stringify(body));
     });

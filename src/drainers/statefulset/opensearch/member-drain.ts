@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { BlockedError } from '../../../api/blocker.js';
 import { type Drain, type Exclusion, isActive } from '../../../api/drain.js';
 import type { KubeClient } from '../../../kube/client.js';
 import { pause } from '../../../kube/clock.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
 import type { Job } from '../../drainer.js';
+import { withLostClusterRemedy } from '../lost-cluster.js';
 import { readMember } from '../member.js';
 import { addressOf, recordedAddress } from './address.js';
 import type { Clusters } from './clusters.js';
@@ -58,7 +60,9 @@ export class MemberDrain {
       job.signal.throwIfAborted();
       const member = await readMember(client.until(job.signal), job.drain().spec.target);
       const address = addressOf(policy(), member, this.recorded);
-      const view = await this.unlessAborted(clusters.view(address, mark));
+      const view = await this.unlessAborted(clusters.view(address, mark)).catch((error: unknown) => {
+        throw error instanceof BlockedError ? new BlockedError(withLostClusterRemedy(error.blocker, member)) : error;
+      });
 
       const nodeId = nodeIdOf(view, member, this.recorded);
       let waitMs = clusters.pollMs;
@@ -75,7 +79,9 @@ export class MemberDrain {
       }
       justWrote = false;
 
-      const blockers = completionBlockers(view, member, this.recorded);
+      const blockers = completionBlockers(view, member, this.recorded).map((each) =>
+        withLostClusterRemedy(each, member),
+      );
       if (blockers.length === 0) return;
       job.report(await this.unlessAborted(reporter.describe(view, member, blockers)));
       // Any poll from here on will do, so the victims of one cluster share theirs.

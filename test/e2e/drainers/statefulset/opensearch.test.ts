@@ -118,6 +118,20 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     expect(await proofOn('data-2')).toBeNull();
   });
 
+  test("names the remedy when the operator's rolling restart has left allocation at primaries", async () => {
+    const onlyOn = (names: string | null) => ({ 'routing.allocation.include._name': names });
+    await search.load('logs', { shards: 1, settings: onlyOn('data-0') });
+    await search.call('PUT', '/logs/_settings', { index: { ...onlyOn('data-0,data-2'), number_of_replicas: 1 } });
+    await search.call('GET', '/_cluster/health?wait_for_status=green&wait_for_no_relocating_shards=true');
+    await set({ transient: { [allocation]: 'primaries' } });
+    await search.call('PUT', '/logs/_settings', { index: onlyOn(null) });
+    const remedy = new RegExp(`${allocation}=primaries.*set ${allocation} to null`);
+    await expect.poll(async () => (await operator.put(2)).body.message).toMatch(remedy);
+
+    await set({ transient: { [allocation]: null } });
+    await operator.putUntilAccepted(2, { dryRun: true });
+  });
+
   test('refuses a proof once a shard has landed on the member, and drains again', async () => {
     await load();
     await drainLast();

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { cordonPatch, deadAt, undoPatch } from '../../../../src/drainers/node/cordon.js';
+import { cordonPatch, undoPatch } from '../../../../src/drainers/node/cordon.js';
+import { deadAt } from '../../../../src/drainers/node/dead.js';
 import type { Json } from '../../../sandbox/index.js';
 
 const LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';

@@ -1,0 +1,48 @@
+import pLimit from 'p-limit';
+import type { Logger } from 'pino';
+import { type Drain, isActive } from '../api/drain.js';
+import type { Policy } from '../api/policy.js';
+import { messageOf } from '../api/text.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Informer } from '../kube/informer.js';
+import { RecentReads } from '../kube/recent-reads.js';
+import { type Arrival, covers, isPending } from '../requests/record.js';
+import { CONCURRENT_WRITES, type RequestRecorder } from '../requests/recorder.js';
+import { type Victims, victimsOf } from './victims.js';
+
+/** The garbage collector asks for every Machine of a set, and one of those requests is enough to start the others. */
+const ONCE_EVERY_MS = 10_000;
+
+export interface FollowingDrainsDeps {
+  client: KubeClient;
+  drains: Informer<Drain>;
+  recorder: RequestRecorder;
+  log: Logger;
+}
+
+/** Asks for the drains that later requests are sure to need. No verdict waits for this. */
+export class FollowingDrains {
+  private readonly recent: RecentReads<void>;
+
+  constructor(private readonly deps: FollowingDrainsDeps) {
+    this.recent = new RecentReads(deps.client.clock, ONCE_EVERY_MS);
+  }
+
+  request({ following, enforced }: Victims, policy: Policy, arrival: Arrival): void {
+    const { drains, recorder, log } = this.deps;
+    const machineSet = enforced[0]?.victim.request.cause?.machineSet;
+    if (!following || !machineSet) return;
+    void this.recent.get(machineSet, false, async () => {
+      try {
+        const states = victimsOf({ type: 'victims', victims: await following() }, policy, drains).enforced;
+        await pLimit(CONCURRENT_WRITES).map(states, async ({ victim }) => {
+          const isKnown = (drain: Drain): boolean =>
+            covers(drain.status?.lastRequest, victim.request) && (isActive(drain) || isPending(drain.status ?? {}));
+          if (!victim.refusal) await recorder.record(victim, arrival, false, (drain) => !isKnown(drain));
+        });
+      } catch (error) {
+        log.warn(`cannot start the other drains of a deleted MachineSet: ${messageOf(error)}`);
+      }
+    });
+  }
+}

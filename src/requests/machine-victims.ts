@@ -1,0 +1,114 @@
+import pLimit from 'p-limit';
+import { isTerminating } from '../api/object.js';
+import { CONCURRENT_READS, type KubeClient } from '../kube/client.js';
+import { clusterKey } from '../kube/clusters.js';
+import { type Node, resource } from '../kube/resources.js';
+import { locateNodes } from '../providers/locate-nodes.js';
+import { authoritativeMachine, groupOf, refOf } from '../providers/machines.js';
+import { drainTimeoutOf, type Machine, type Pass, type Provider } from '../providers/provider.js';
+import { providerOf, PROVIDERS } from '../providers/registry.js';
+import type { ResolveDeps } from './deps.js';
+import { bypassOf, namespaceTeardown, type Victim } from './removal.js';
+
+export interface MachineVictim extends Victim {
+  machine: Machine;
+  object?: Node;
+}
+
+export interface MachineVictims {
+  victims: MachineVictim[];
+  passes: Pass[];
+}
+
+const INTERRUPTED: Pass = { reason: 'Interrupted', message: 'the cloud is taking its spot instance back' };
+
+/** When the whole cluster goes, there is nowhere to drain to. */
+export async function teardownOf(client: KubeClient, apiVersion: string, machine: Machine): Promise<Pass | undefined> {
+  const cluster = providerOf(apiVersion).clusterOf(machine);
+  if (cluster && isTerminating(await client.get(resource(apiVersion, 'clusters'), cluster))) {
+    return { reason: 'Teardown', message: `cluster ${cluster.namespace}/${cluster.name} is being deleted` };
+  }
+  return namespaceTeardown(client, machine.metadata.namespace ?? '');
+}
+
+/** `asked` is the Machine in the request, and `machine` the one that has the VM. They differ for a mirror. */
+function passOf(asked: Machine, machine: Machine): Pass | undefined {
+  const provider = providerOf(machine.apiVersion ?? '');
+  if (isTerminating(machine)) return { reason: 'Mirror', message: 'the Machine that it mirrors is being deleted' };
+  if (provider.isInterrupted(machine, undefined)) return bypassOf(asked) ?? INTERRUPTED;
+  return bypassOf(asked) ?? bypassOf(machine) ?? provider.passOf(machine);
+}
+
+/** Returns a lookup of the refusal for a Machine whose Cluster is paused. */
+async function readPauses(
+  { pauses }: ResolveDeps,
+  provider: Provider,
+  machines: readonly Machine[],
+): Promise<(machine: Machine) => Victim['refusal']> {
+  const paused = new Map<string, string | undefined>();
+  for (const machine of machines) {
+    const cluster = provider.clusterOf(machine);
+    const key = clusterKey(cluster);
+    if (!paused.has(key)) paused.set(key, await pauses.describe(cluster, true, machine.apiVersion));
+  }
+  return (machine) => {
+    const key = clusterKey(provider.clusterOf(machine));
+    const remedy = 'Ask again when its spec.paused is no longer set.';
+    return paused.get(key)
+      ? { reason: 'ClusterPaused', message: `cluster ${key} is paused, so no drain starts. ${remedy}` }
+      : undefined;
+  };
+}
+
+async function locateVictims(
+  deps: ResolveDeps,
+  provider: Provider,
+  machines: Machine[],
+): Promise<(MachineVictim | Pass)[]> {
+  const [locations, refusalOf] = await Promise.all([
+    locateNodes(deps.clusters, provider, machines),
+    readPauses(deps, provider, machines),
+  ]);
+  return machines.map((machine, index) => {
+    const located = locations[index];
+    if (!located || located.type === 'none') return { reason: 'NoNode', message: 'the Machine has no Node' };
+    const node = located.type === 'found' ? located.node : undefined;
+    // Nothing guards the annotation in another cluster, where a kubelet could set it on its own Node.
+    const bypass = located.target.cluster ? undefined : bypassOf(node);
+    if (bypass) return bypass;
+    if (provider.isInterrupted(machine, node)) return INTERRUPTED;
+    const ref = refOf(machine);
+    return {
+      target: located.target,
+      request: {
+        uid: node?.metadata.uid,
+        machine: ref,
+        group: groupOf(ref.apiVersion, machine),
+        timeout: drainTimeoutOf(machine.spec),
+        skipVolumes: provider.skipsVolumes(machine) || undefined,
+      },
+      object: node,
+      machine,
+      blocker: located.type === 'unknown' ? located.blocker : undefined,
+      refusal: refusalOf(machine),
+    };
+  });
+}
+
+/** Sorts Machines that are not terminating into those whose Node needs a drain and those that pass. */
+export async function machineVictims(deps: ResolveDeps, asked: readonly Machine[]): Promise<MachineVictims> {
+  const checked = await pLimit(CONCURRENT_READS).map(asked, async (each) => {
+    const machine = await authoritativeMachine(deps.client, each);
+    return { machine, pass: passOf(each, machine) };
+  });
+  const results: (MachineVictim | Pass)[] = checked.flatMap(({ pass }) => pass ?? []);
+  const gated = checked.filter(({ pass }) => !pass).map(({ machine }) => machine);
+  for (const provider of PROVIDERS) {
+    const own = gated.filter(({ apiVersion = '' }) => providerOf(apiVersion) === provider);
+    if (own.length > 0) results.push(...(await locateVictims(deps, provider, own)));
+  }
+  return {
+    victims: results.filter((result) => 'target' in result),
+    passes: results.filter((result) => 'reason' in result),
+  };
+}

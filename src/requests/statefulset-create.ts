@@ -1,0 +1,59 @@
+import { controllerOf, isTerminating } from '../api/object.js';
+import { guardOf } from '../api/settings.js';
+import { firstFew, messageOf, plain } from '../api/text.js';
+import { type Member, parseMemberName } from '../drainers/statefulset/member.js';
+import { orElse } from '../kube/clock.js';
+import { type Pod, PODS, type StatefulSet } from '../kube/resources.js';
+import type { ResolveDeps } from './deps.js';
+import { bypassOf, type Removal, type Resolution } from './removal.js';
+import { memberVictim, ordinalsAfter } from './statefulset.js';
+
+/** Leaves time to say that the cluster is silent, before the API server gives up on the review. */
+const CLUSTER_ANSWERS_WITHIN_MS = 5000;
+
+const ordinalOf = (name: string): number => parseMemberName(name)?.ordinal ?? 0;
+
+/**
+ * A new StatefulSet adopts the pods that an earlier one of its name left behind, and deletes those outside its range.
+ * No scale-down is ever written, so this is the only request that can be refused.
+ */
+export async function resolveStatefulSetCreate(removal: Removal, deps: ResolveDeps): Promise<Resolution> {
+  const { client, policy, backend } = deps;
+  const { namespace = '', name, object } = removal;
+  const set = { metadata: { ...object?.metadata, namespace, name } } as StatefulSet;
+  if (!guardOf(policy, set)) return { type: 'harmless', reason: 'Unguarded' };
+
+  const { start, end } = ordinalsAfter(removal, { start: 0, end: 0 });
+  const trim = ({ metadata, status }: Pod): Pod => ({ metadata, status: { conditions: status?.conditions } });
+  const orphans = (await client.list(PODS, { namespace }, trim)).items.filter(
+    (pod) => parseMemberName(pod.metadata.name)?.setName === name && !controllerOf(pod) && !isTerminating(pod),
+  );
+  const outside = orphans
+    .map((pod): Member => ({ namespace, name: pod.metadata.name, set, pod }))
+    .filter((member) => ordinalOf(member.name) < start || ordinalOf(member.name) >= end);
+  if (outside.length === 0) return { type: 'harmless', reason: 'NoVictims' };
+  // The API server has checked the right to set it, and there is no stored set to read it from.
+  const bypass = bypassOf(object);
+  if (bypass) return { type: 'pass', ...bypass };
+
+  const namesOf = (members: readonly Member[]): string => firstFew(members.map((member) => member.name));
+  let holding: Member[];
+  try {
+    holding = await orElse(client.clock, CLUSTER_ANSWERS_WITHIN_MS, backend.holdingData(outside), () => {
+      throw new Error('the cluster does not answer');
+    });
+  } catch (error) {
+    // Re-creating its sets is how an operator brings a broken cluster back.
+    const message = `this deletes ${namesOf(outside)}, and draingate cannot tell whether they hold shards: ${messageOf(error)}`;
+    return { type: 'pass', reason: 'ClusterUnavailable', message: plain(message), warns: true };
+  }
+  const ordinals = orphans.map(({ metadata }) => ordinalOf(metadata.name));
+  const [first, last] = [Math.min(start, ...ordinals), Math.max(...ordinals)];
+  const oldRange = `${last + 1 - first} replicas${first === start ? '' : ` from ordinal ${first}`}`;
+  const cause = `the new StatefulSet would adopt and delete ${namesOf(holding)}, on which there are still shards`;
+  const refusal = {
+    reason: 'OrphanedMembers',
+    message: `${cause}. Create it with ${oldRange}, and then scale it down.`,
+  };
+  return { type: 'victims', victims: holding.map((member) => ({ ...memberVictim(set, member.name), refusal })) };
+}
