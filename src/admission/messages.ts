@@ -1,4 +1,4 @@
-import { type Blocker, describeSubject } from '../api/blocker.js';
+import { type Blocker, describeSubject, obstacles } from '../api/blocker.js';
 import { describeTarget } from '../api/names.js';
 import { firstFew, plain } from '../api/text.js';
 import type { Verdict } from '../audit/trail.js';
@@ -36,8 +36,19 @@ function progressOf({ victim, drain, check }: VictimState): string {
 
 function blockersOf({ victim, drain, check }: VictimState): { listed: Blocker[]; total: number } {
   const live = check && !check.valid ? check.blockers : undefined;
-  const listed = victim.blocker ? [victim.blocker] : (live ?? drain?.status?.blockers ?? []);
-  return { listed, total: listed.length + (listed === drain?.status?.blockers ? (drain.status.moreBlockers ?? 0) : 0) };
+  const all = victim.blocker ? [victim.blocker] : (live ?? drain?.status?.blockers ?? []);
+  const listed = obstacles(all, drain?.status?.phase);
+  // Those that need a person come first, so if any is left out, so is all that did not fit.
+  const hasMore = all === drain?.status?.blockers && listed.length === all.length;
+  return { listed, total: listed.length + (hasMore ? (drain?.status?.moreBlockers ?? 0) : 0) };
+}
+
+/** Names the pods that a drain is only waiting to see go. */
+function describeStopping(open: readonly VictimState[]): string[] {
+  const stopping = open
+    .flatMap(({ drain }) => (drain?.status?.phase === 'Draining' ? (drain.status.blockers ?? []) : []))
+    .filter(({ progress, reason }) => progress && reason === 'Terminating');
+  return stopping.length > 0 ? [`Stopping: ${firstFew(stopping.map(describeSubject))}.`] : [];
 }
 
 /** Groups the first few blockers by cause, so that ten pods under one budget take one sentence. */
@@ -100,6 +111,7 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
     ...describeSurplus(notes),
     ...(notes.changesTimeout ? ['Apply the new drain timeout by itself first: only a stored one counts.'] : []),
     ...describeBlockers(open),
+    ...describeStopping(open),
     nextStep(states, open, notes.dryRun),
   ];
   return {

@@ -16,11 +16,14 @@ export const BLOCKER_REASONS = [
   'MultipleBudgets',
   'Unmanaged',
   'LocalData',
+  'NodeBound',
+  'NoRoom',
   'EvictionDenied',
   'DisruptionBudget',
   'KeepsReturning',
   'Waiting',
   'Surging',
+  'Notice',
   'VolumeAttached',
   'DataRemaining',
   'NotExcluded',
@@ -35,18 +38,33 @@ export type BlockerReason = (typeof BLOCKER_REASONS)[number];
 export const MAX_BLOCKERS = 50;
 
 export const blocker = z.object({
-  kind: z.string().describe('What blocks: Pod, Volume, Node, Machine, Secret or Cluster.'),
+  kind: z.string().describe('What blocks: Pod, Volume, VolumeAttachment, Node, Machine, Secret or Cluster.'),
   namespace: z.string().optional().describe('Its namespace.'),
   name: z.string().describe('Its name.'),
   uid: z.string().optional().describe('Its UID, for a pod.'),
   reason: z.string().describe('Why, in one word, such as DisruptionBudget or Terminating. An open set.'),
   message: z.string().describe('Why, and what a person can do about it.'),
+  progress: z.boolean().optional().describe('It is on its way, and needs nobody: a pod within its grace period, say.'),
 });
 export type Blocker = z.infer<typeof blocker>;
-export type Subject = Omit<Blocker, 'reason' | 'message'>;
+export type Subject = Omit<Blocker, 'reason' | 'message' | 'progress'>;
 
 export function blocked(subject: Subject, reason: BlockerReason, message: string): Blocker {
   return { ...subject, reason, message: plain(message) };
+}
+
+/** What a drain waits for in the normal course of things. */
+export function inProgress(subject: Subject, reason: BlockerReason, message: string): Blocker {
+  return { ...blocked(subject, reason, message), progress: true };
+}
+
+export function isVolumeBlocker({ reason }: Blocker): boolean {
+  return reason === 'VolumeAttached';
+}
+
+/** The blockers that a person should hear of. Once a drain has ended, everything that was left held it. */
+export function obstacles(blockers: readonly Blocker[], phase: string | undefined): Blocker[] {
+  return blockers.filter(({ progress }) => !progress || phase !== 'Draining');
 }
 
 /** A failure that already knows how to explain itself on a Drain. */
@@ -66,7 +84,8 @@ export function describeSubject({ kind, namespace, name }: Subject): string {
 }
 
 export function summarize(all: readonly Blocker[]): { blockers?: Blocker[]; moreBlockers?: number } {
-  const rank = ({ reason }: Blocker): number => BLOCKER_REASONS.indexOf(reason as BlockerReason);
+  const rank = ({ reason, progress }: Blocker): number =>
+    BLOCKER_REASONS.indexOf(reason as BlockerReason) + (progress ? BLOCKER_REASONS.length : 0);
   const sorted = all.toSorted((a, b) => rank(a) - rank(b) || compareText(describeSubject(a), describeSubject(b)));
   return {
     blockers: sorted.length > 0 ? sorted.slice(0, MAX_BLOCKERS) : undefined,

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { blocker } from './blocker.js';
-import { conditions, duration, onTimeout, rules, time } from './fields.js';
+import { conditions, duration, noRoom, onTimeout, rules, time } from './fields.js';
 import { API_VERSION, drainName, UNDO_FINALIZER } from './names.js';
 import type { KubeObject } from './object.js';
 import { openSearchEndpoint } from './policy.js';
 import { deniedRequest, lastRequest, machineRef } from './request.js';
 import { target } from './target.js';
+import { warning } from './warning.js';
 
 const origin = z.enum(['User', 'Denial']);
 export type Origin = z.infer<typeof origin>;
@@ -23,6 +24,11 @@ export const drainSpec = z
       .optional()
       .describe(
         'At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first. Like timeout, it does not apply to an attempt that a denial begins later.',
+      ),
+    noRoom: noRoom
+      .optional()
+      .describe(
+        "Instead of the policy's noRoom. Like timeout, it does not apply to an attempt that a denial begins later.",
       ),
     command: z
       .object({
@@ -63,7 +69,21 @@ export type Sequence = z.infer<typeof sequence>;
 const ignoredSpec = z.object({
   timeout: z.string().optional().describe('The value of spec.timeout that does not apply.'),
   onTimeout: z.string().optional().describe('The value of spec.onTimeout that does not apply.'),
+  noRoom: z.string().optional().describe('The value of spec.noRoom that does not apply.'),
 });
+
+const landedPod = z.object({
+  uid: z.string().describe("The pod's UID."),
+  owner: z.string().describe("Its controller's UID."),
+  round: z.int().describe("1, or one more than that of the owner's last pod to be evicted."),
+});
+export type LandedPod = z.infer<typeof landedPod>;
+
+const notice = z.object({
+  uid: z.string().describe("The pod's UID."),
+  time: time.describe('When it is evicted at the latest.'),
+});
+export type Notice = z.infer<typeof notice>;
 
 const uids = z.array(z.string());
 
@@ -90,6 +110,8 @@ export const drainStatus = z.object({
   goneTime: time.optional().describe('When the target was found gone. Retention counts from here.'),
   blockers: z.array(blocker).optional().describe('What holds the drain, or held it at the end. Sorted; 50 at most.'),
   moreBlockers: z.int().optional().describe('How many more blockers there are.'),
+  warnings: z.array(warning).optional().describe("The harm that this attempt's evictions may do. 50 at most."),
+  moreWarnings: z.int().optional().describe('How many more warnings there are.'),
   requestTime: time.optional().describe('When the coordinator last saw a request. abandonAfter counts from here.'),
   idleTime: time
     .optional()
@@ -114,6 +136,11 @@ export const drainStatus = z.object({
   podsAtCordon: uids
     .optional()
     .describe('The UIDs of the pods that tolerate the cordon and were there before it. Others that do came after it.'),
+  landedPods: z
+    .array(landedPod)
+    .optional()
+    .describe('The pods that tolerate the cordon, came after it and are evicted. They show whose pods keep landing.'),
+  notices: z.array(notice).optional().describe('The pods that are given notice, recorded before each is told.'),
   surgedPods: uids.optional().describe('The UIDs of the pods to be surged, recorded before each is changed.'),
   excusedPods: uids.optional().describe('The UIDs of the pods that a TimedOut or Forced proof lets go with the node.'),
   proofUids: uids.optional().describe('The UIDs of the objects that were given the proof.'),

@@ -31,6 +31,9 @@ export const namespaceName = z
 export const onTimeout = z.enum(['Fail', 'Proceed', 'Force']);
 export type OnTimeout = z.infer<typeof onTimeout>;
 
+export const noRoom = z.enum(['Warn', 'Pace']);
+export type NoRoom = z.infer<typeof noRoom>;
+
 const condition = z.object({
   type: z.string().describe('What the condition is about.'),
   status: z.enum(['True', 'False', 'Unknown']).describe('Whether it holds.'),

@@ -10,6 +10,12 @@ export const BYPASS_ANNOTATION = `${GROUP}/bypass`;
 export const HOLD_ANNOTATION = `${GROUP}/held`;
 /** On a pod released from its ReplicaSet: the label to put back. */
 export const SURGE_ANNOTATION = `${GROUP}/surge`;
+/** On a pod, from its owner: how long before its eviction it wants to be told. */
+export const NOTICE_ANNOTATION = `${GROUP}/notice`;
+/** On such a pod, from draingate: when it will be evicted. */
+export const EVICTION_TIME_ANNOTATION = `${GROUP}/eviction-time`;
+/** On such a pod, from its owner: the same time, once it may be evicted early. */
+export const READY_TO_EVICT_ANNOTATION = `${GROUP}/ready-to-evict`;
 export const UNDO_FINALIZER = `${GROUP}/undo`;
 /** Set and removed at once by an undo, to change an object's resourceVersion. */
 export const UNDO_ANNOTATION = `${GROUP}/undo`;

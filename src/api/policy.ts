@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { conditions, duration, namespaceName, objectName, onTimeout, rules } from './fields.js';
+import { conditions, duration, namespaceName, noRoom, objectName, onTimeout, rules } from './fields.js';
 import type { KubeObject } from './object.js';
 import { labelSelector } from './selector.js';
 
@@ -12,8 +12,13 @@ const window = z.object({
   schedule: z
     .string()
     .max(128)
-    .meta(rules(["self.matches('^ *([^ ]+ +){4}[^ ]+ *$')", 'must be five cron fields, such as "0 22 * * 1-5"']))
-    .describe('When the window opens: five cron fields.'),
+    .meta(
+      rules([
+        "self.matches('^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([[:graph:]]+[[:space:]]+){4}[[:graph:]]+)[[:space:]]*$')",
+        'must be five cron fields, such as "0 22 * * 1-5", or a macro such as @daily (@every has no fixed start, and a time zone goes in timeZone)',
+      ]),
+    )
+    .describe("When the window opens, written like a CronJob's schedule."),
   duration: duration.describe('How long it stays open.'),
   timeZone: z.string().max(64).optional().describe('An IANA time zone such as Europe/Berlin. Default: UTC.'),
 });
@@ -34,6 +39,14 @@ const poolSettings = z.object({
   unmanagedPods: z.enum(['Block', 'Evict']).describe('What to do with pods that no controller would bring back.'),
   emptyDirPods: z.enum(['Evict', 'Block']).describe('What to do with pods that have an emptyDir volume.'),
   surge: z.boolean().describe("Start a Deployment pod's replacement first where its eviction would be an outage."),
+  noRoom: noRoom.describe(
+    'For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a time, and never the last ready one.',
+  ),
+  nodeBoundPods: z.enum(['Evict', 'Block']).describe('What to do with pods that can run only on their own node.'),
+  excludeFromLoadBalancers: z
+    .enum(['AfterPods', 'AtCordon', 'Never'])
+    .describe('When a draining node is taken out of cloud load balancers.'),
+  maxNotice: duration.describe('The longest notice of its eviction that a pod can ask for.'),
 });
 export type PoolSettings = z.infer<typeof poolSettings>;
 
@@ -44,15 +57,27 @@ const pool = z.object({
 });
 export type Pool = z.infer<typeof pool>;
 
-const podRule = z.object({
-  namespaces: z.array(namespaceName).max(256).optional().describe('The namespaces it covers. Default: all.'),
-  selector: labelSelector.optional().describe('The pods it covers. Default: all.'),
-  action: z
-    .enum(['Evict', 'Skip', 'Wait'])
-    .optional()
-    .describe('Evict the pod, Skip it, or Wait until it finishes by itself. Without it the rule only sets the order.'),
-  order: z.int().min(-1000).max(1000).optional().describe('Lower orders leave first. Default: 0.'),
-});
+const podRule = z
+  .object({
+    namespaces: z.array(namespaceName).max(256).optional().describe('The namespaces it covers. Default: all.'),
+    selector: labelSelector.optional().describe('The pods it covers. Default: all.'),
+    ownerKinds: z
+      .array(z.string().max(63))
+      .max(32)
+      .optional()
+      .meta(rules(["self.all(k, k.lowerAscii() != 'cronjob')", "a CronJob's pods belong to its Jobs: write Job"]))
+      .describe('The kinds of controller whose pods it covers, such as Job or Deployment. Default: any, or none.'),
+    annotations: z.record(z.string(), z.string()).optional().describe('Annotations that the pod must all have.'),
+    action: z
+      .enum(['Evict', 'Skip', 'Wait'])
+      .optional()
+      .describe(
+        'Evict the pod, Skip it, or Wait until it finishes by itself. Without it the rule only sets the order.',
+      ),
+    order: z.int().min(-1000).max(1000).optional().describe('Lower orders leave first. Default: 0.'),
+    maxWait: duration.optional().describe("With Wait: how long after the drain's start the pod is evicted after all."),
+  })
+  .meta(rules(["!has(self.maxWait) || (has(self.action) && self.action == 'Wait')", 'maxWait needs action: Wait']));
 export type PodRule = z.infer<typeof podRule>;
 
 const secretName = objectName.describe("The Secret's name, in the StatefulSet's namespace.");

@@ -32,3 +32,14 @@ export function matches({ matchLabels = {}, matchExpressions = [] }: LabelSelect
     })
   );
 }
+
+/** As a list call takes it. */
+export function selectorText({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
+  return [
+    ...Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`),
+    ...matchExpressions.map(({ key, operator, values = [] }) => {
+      const list = `(${values.join(',')})`;
+      return { In: `${key} in ${list}`, NotIn: `${key} notin ${list}`, Exists: key, DoesNotExist: `!${key}` }[operator];
+    }),
+  ].join(',');
+}

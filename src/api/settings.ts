@@ -21,6 +21,10 @@ export const DEFAULT_POLICY: Policy = {
   unmanagedPods: 'Block',
   emptyDirPods: 'Evict',
   surge: false,
+  noRoom: 'Warn',
+  nodeBoundPods: 'Evict',
+  excludeFromLoadBalancers: 'AfterPods',
+  maxNotice: '30m',
 };
 
 export function withDefaults(spec: PolicySpec = {}): Policy {

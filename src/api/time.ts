@@ -21,8 +21,22 @@ export function parseDuration(text: string): number {
   return ms;
 }
 
+/** For a duration that nothing has validated, such as an annotation's. Nothing if it is not one. */
+export function tryParseDuration(text: string): number | undefined {
+  try {
+    return parseDuration(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function timestamp(ms: number): string {
   return new Date(ms).toISOString();
+}
+
+/** Rounded down, for people and pods to read. */
+export function toTheSecond(ms: number): string {
+  return timestamp(ms).replace(/\.\d+Z$/, 'Z');
 }
 
 /** An API server accepts some times that JavaScript cannot parse, such as one with a decimal comma. */

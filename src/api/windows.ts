@@ -1,12 +1,15 @@
 import { Cron } from 'croner';
 import type { Window } from './policy.js';
+import { cronPatternOf } from './schedule.js';
 import { messageOf } from './text.js';
 import { parseDuration } from './time.js';
 
 /** The first opening after a moment, or what is wrong with the window. */
 function opening({ schedule, timeZone = 'UTC' }: Window, after: number): number | string {
   try {
-    return new Cron(schedule, { timezone: timeZone }).nextRun(new Date(after))?.getTime() ?? 'it never opens';
+    return (
+      new Cron(cronPatternOf(schedule), { timezone: timeZone }).nextRun(new Date(after))?.getTime() ?? 'it never opens'
+    );
   } catch (error) {
     return messageOf(error);
   }

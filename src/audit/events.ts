@@ -31,18 +31,19 @@ export class Events {
     return { emit: (involved, type, reason, message) => this.emit(involved, type, reason, message, client) };
   }
 
+  /** Returns whether the limits let it be sent. */
   emit(
     involvedObject: Involved,
     type: 'Normal' | 'Warning',
     reason: string,
     message: string,
     client = this.client,
-  ): void {
+  ): boolean {
     const now = client.clock.now();
     const key = `${involvedObject.uid ?? `${involvedObject.namespace}/${involvedObject.name}`} ${reason}`;
-    if (now - (this.sent.get(key) ?? -Infinity) < REPEAT_AFTER_MS) return;
+    if (now - (this.sent.get(key) ?? -Infinity) < REPEAT_AFTER_MS) return false;
     if (now - this.minute.start >= 60_000) this.minute = { start: now, count: 0 };
-    if (++this.minute.count > MAX_PER_MINUTE) return;
+    if (++this.minute.count > MAX_PER_MINUTE) return false;
     this.sent.set(key, now);
     const event = {
       metadata: { generateName: 'draingate-' },
@@ -58,5 +59,6 @@ export class Events {
     client.create(EVENTS, event, involvedObject.namespace ?? 'default').catch((error: unknown) => {
       if (!client.signal.aborted) this.log.warn(`an Event could not be written: ${messageOf(error)}`);
     });
+    return true;
   }
 }

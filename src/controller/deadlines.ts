@@ -4,7 +4,7 @@ import type { OnTimeout } from '../api/fields.js';
 import type { Policy } from '../api/policy.js';
 import { WAKE_ANNOTATION } from '../api/names.js';
 import { instant, isValidTime, parseDuration } from '../api/time.js';
-import type { TargetState } from '../drainers/drainer.js';
+import type { TargetState, Terms } from '../drainers/drainer.js';
 import { isPending } from '../requests/record.js';
 import type { MachineState, Observed } from './decision.js';
 
@@ -17,20 +17,27 @@ const IDLE_NOTICE_MS = 10_000;
 const FIRST_WAKE_MS = 500;
 const WAKE_GROWTH = 4;
 
-/** What is left of `status.ignoredSpec`: a field that somebody has changed since was meant for this attempt. */
-export function stillIgnored({ spec, status }: Drain): DrainStatus['ignoredSpec'] {
-  const ignored = status?.origin === 'Denial' ? status.ignoredSpec : undefined;
-  const timeout = ignored?.timeout === spec.timeout ? spec.timeout : undefined;
-  const onTimeout = ignored?.onTimeout === spec.onTimeout ? spec.onTimeout : undefined;
-  return timeout || onTimeout ? { timeout, onTimeout } : undefined;
+/** The fields of a Drain's spec that are meant for a user's attempt. */
+export const OWN_CHOICES = ['timeout', 'onTimeout', 'noRoom'] as const;
+export type OwnChoices = Pick<DrainSpec, (typeof OWN_CHOICES)[number]>;
+
+function choices(spec: DrainSpec, isWanted: (field: keyof OwnChoices) => boolean): OwnChoices | undefined {
+  const fields = OWN_CHOICES.filter((field) => spec[field] !== undefined && isWanted(field));
+  return fields.length > 0 ? Object.fromEntries(fields.map((field) => [field, spec[field]])) : undefined;
 }
 
-function ownChoices(drain: Drain): Pick<DrainSpec, 'timeout' | 'onTimeout'> {
-  const ignored = stillIgnored(drain);
-  return {
-    timeout: ignored?.timeout ? undefined : drain.spec.timeout,
-    onTimeout: ignored?.onTimeout ? undefined : drain.spec.onTimeout,
-  };
+/** What an attempt that a denial begins now ignores. */
+export function specToIgnore({ spec }: Drain): OwnChoices | undefined {
+  return choices(spec, () => true);
+}
+
+/** What is left of `status.ignoredSpec`: a field that somebody has changed since was meant for this attempt. */
+export function stillIgnored({ spec, status }: Drain): OwnChoices | undefined {
+  return choices(spec, (field) => status?.origin === 'Denial' && status.ignoredSpec?.[field] === spec[field]);
+}
+
+function ownChoices(drain: Drain): OwnChoices {
+  return choices(drain.spec, (field) => !stillIgnored(drain)?.[field]) ?? {};
 }
 
 export interface Deadline {
@@ -48,6 +55,11 @@ export function deadlineOf(drain: Drain, target: TargetState, machine: MachineSt
   if (retryPods && length > RETRY_LASTS_MS) return { at: instant(startTime) + RETRY_LASTS_MS, onTimeout: 'Fail' };
   const byDefault = ownerTimeout && !own.timeout ? 'Proceed' : settings.onTimeout;
   return { at: instant(startTime) + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
+}
+
+export function termsOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Terms {
+  const { at, onTimeout } = deadlineOf(drain, target, machine);
+  return { deadline: at, onTimeout, noRoom: ownChoices(drain).noRoom ?? target.settings.noRoom };
 }
 
 /** When the wait for volumes ends, if the Machine limits it. */

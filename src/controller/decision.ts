@@ -3,7 +3,7 @@ import type { Blocker } from '../api/blocker.js';
 import type { DrainStatus, Outcome } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import type { CauseReason } from '../api/request.js';
-import type { Findings, TargetState, Verification } from '../drainers/drainer.js';
+import type { Findings, TargetState, Terms, Verification } from '../drainers/drainer.js';
 import type { IssueResult } from '../proof/issue.js';
 import type { Machine } from '../providers/provider.js';
 import type { ScaleDownState } from '../requests/scale-downs.js';
@@ -94,7 +94,7 @@ export type Action =
   /** Writes to the Machine, which makes its set's controller ask again whatever its back-off. */
   | { type: 'WakeController' }
   /** Keeps a step running, and ends the pass. */
-  | { type: 'RunStep'; step: Step; deadline: number }
+  | { type: 'RunStep'; step: Step; terms: Terms }
   | { type: 'StopSteps' }
   | { type: 'PrepareProof'; outcome: Outcome }
   | { type: 'WriteProof'; outcome: Outcome; pinned: boolean }

@@ -1,5 +1,5 @@
 // The whole life of a Drain, as one pure function. Every change of phase is in this file.
-import { summarize } from '../api/blocker.js';
+import { isVolumeBlocker, summarize } from '../api/blocker.js';
 import { type Drain, type DrainStatus, isActive, type Outcome } from '../api/drain.js';
 import { drainName, UNDO_FINALIZER } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
@@ -13,8 +13,10 @@ import {
   lastRequestAt,
   retentionEndsAt,
   retryAt,
+  specToIgnore,
   standingCause,
   stillIgnored,
+  termsOf,
   volumeDeadlineOf,
   wakeAt,
 } from './deadlines.js';
@@ -69,7 +71,8 @@ function decide(pass: Pass): Decision {
   const { drain, status, observed, at } = pass;
   const { target, error, results } = observed;
   if (results.deleted) return wait(status, ENDED_RESYNC_MS);
-  if (results.undone) return wait({ ...status, held: undefined, exclusion: undefined, surgedPods: undefined }, 0);
+  if (results.undone)
+    return wait({ ...status, held: undefined, exclusion: undefined, surgedPods: undefined, notices: undefined }, 0);
 
   const rightName = drainName(drain.spec.target);
   if (drain.metadata.name !== rightName) {
@@ -177,7 +180,8 @@ function whileDraining(pass: Pass): Decision {
   const reported = { ...handled(status, now), ...steps.progress };
   if (error && (observed.actionFailed || !steps.progress)) return wait({ ...reported, ...summarize([error]) }, pollMs);
   if (error || !target) return wait(reported, pollMs);
-  const run = (step: Step): Decision => ({ ...wait(reported, pollMs), action: { type: 'RunStep', step, deadline } });
+  const terms = termsOf({ ...pass.drain, status }, target, observed.machine);
+  const run = (step: Step): Decision => ({ ...wait(reported, pollMs), action: { type: 'RunStep', step, terms } });
 
   // 1. Mark the Machine: pin it for its scale-down, and take off any earlier proof.
   if (needsAnnotations(pass)) return act(status, { type: 'Annotate', pinned: wantsPin(pass) });
@@ -212,7 +216,7 @@ function afterVolumeTimeout(pass: Pass, status: DrainStatus, target: TargetState
   const { verification, proofs } = observed.results;
   if (now < volumeDeadlineOf(status, target)) return undefined;
   if (!verification) return act(status, { type: 'Verify', outcome: 'Complete', live: true });
-  if (verification.blockers.length > 0) return undefined;
+  if (!verification.blockers.every(isVolumeBlocker)) return undefined;
   if (!proofs?.TimedOut) return writeProof(pass, status, 'TimedOut');
   return proofs.TimedOut.proof && wait(phases.drained(status, proofs.TimedOut.proof, at), 0);
 }
@@ -351,7 +355,7 @@ function afterRequest(pass: Pass): Decision | undefined {
   if (!isForThisTarget) return undefined;
 
   const uid = target?.uid ?? request.uid;
-  const attempt = { ...phases.queued(status, 'Denial', uid, at), ignoredSpec: phases.specToIgnore(drain) };
+  const attempt = { ...phases.queued(status, 'Denial', uid, at), ignoredSpec: specToIgnore(drain) };
   if (!status.phase || status.goneTime) return next(attempt);
   const isNew = isPending(status) && cameAfterEnd(request, status);
   if (!isNew && !awaitsRetry(pass)) return undefined;

@@ -5,8 +5,10 @@ import { withTransitionTime } from '../api/fields.js';
 import type { Settings } from '../api/settings.js';
 import { plain } from '../api/text.js';
 import { instant, isValidTime, MAX_DURATION_MS, timestamp } from '../api/time.js';
+import { summarizeWarnings } from '../api/warning.js';
 import type { IssuedProof } from '../proof/issue.js';
 import { requestOf } from '../requests/record.js';
+import { specToIgnore } from './deadlines.js';
 
 /** When something happens: by the coordinator's wall clock, and by the counter that orders events. */
 export interface Moment {
@@ -25,12 +27,8 @@ const NO_PROOF = {
   idleTime: undefined,
   volumeWaitTime: undefined,
 };
+const NO_ARRIVALS = { podsAtCordon: undefined, landedPods: undefined };
 const TIME_FIELDS = ['queueTime', 'startTime', 'deadline', 'finishTime', 'leavingTime', 'goneTime'] as const;
-
-/** The Drain's own timeout and onTimeout were meant for a user's attempt, so one that a denial begins ignores them. */
-export function specToIgnore({ spec: { timeout, onTimeout } }: Drain): DrainStatus['ignoredSpec'] {
-  return timeout || onTimeout ? { timeout, onTimeout } : undefined;
-}
 
 /** A new attempt, on the object with this UID. */
 export function queued(status: DrainStatus, origin: Origin, uid: string | undefined, at: Moment): DrainStatus {
@@ -51,7 +49,9 @@ export function queued(status: DrainStatus, origin: Origin, uid: string | undefi
     message: undefined,
     requestTime: undefined,
     policyTimeout: undefined,
-    podsAtCordon: undefined,
+    ...NO_ARRIVALS,
+    ...summarizeWarnings([]),
+    notices: undefined,
     contested: undefined,
     failures: undefined,
     retryPods: undefined,
@@ -81,7 +81,7 @@ export function resumed(status: DrainStatus, settings: Settings, blockers: Block
   const draining: DrainStatus =
     instant(status.deadline) > at.now
       ? { ...status, ...NO_PROOF, phase: 'Draining', sequence: { ...status.sequence, finished: undefined } }
-      : started({ ...status, attempt: (status.attempt ?? 0) + 1, podsAtCordon: undefined }, settings, at);
+      : started({ ...status, attempt: (status.attempt ?? 0) + 1, ...NO_ARRIVALS }, settings, at);
   return { ...draining, ...summarize(blockers), message: 'its proof no longer held, so the drain goes on' };
 }
 
@@ -143,7 +143,7 @@ export function adopted(drain: Drain, at: Moment): DrainStatus {
     ignoredSpec: status.origin === 'Denial' ? specToIgnore(drain) : undefined,
     requestTime: request && timestamp(Math.min(instant(request.time), at.now)),
     excusedPods: undefined,
-    podsAtCordon: undefined,
+    ...NO_ARRIVALS,
     retryPods: undefined,
     contested: undefined,
   };

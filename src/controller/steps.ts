@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { blockerFor, summarize } from '../api/blocker.js';
 import type { Drain, DrainStatus } from '../api/drain.js';
-import type { Drainer, Findings, Job, Progress } from '../drainers/drainer.js';
+import type { Drainer, Findings, Job, Progress, Terms } from '../drainers/drainer.js';
 import { retryConflicts } from '../kube/client.js';
 import { backoff, childOf, type Clock, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
@@ -29,6 +29,7 @@ export class Steps implements StepsState {
   private readonly clock: Clock;
   private readonly oneRecordAtATime = pLimit(1);
   private running?: { life: AbortController; ended: Promise<void> };
+  private terms?: Terms;
   private failures = 0;
   private stoppedAt?: number;
   private latest?: Progress;
@@ -50,7 +51,8 @@ export class Steps implements StepsState {
   }
 
   /** Starts the step unless one is running. That one's end leads to another pass. */
-  run(step: Step, drain: Drain, deadline: number): void {
+  run(step: Step, drain: Drain, terms: Terms): void {
+    this.terms = terms;
     this.stoppedAt = undefined;
     this.nextReportAt ??= this.clock.monotonic() + FIRST_REPORT_MS;
     if (!this.running && !this.done.includes(step)) {
@@ -63,7 +65,7 @@ export class Steps implements StepsState {
       });
       this.running = { life, ended };
     }
-    this.abortAt(deadline);
+    this.abortAt(terms.deadline);
   }
 
   /** Resolves once the drainer has let go of the target. The progress is then as it stood at the end. */
@@ -127,6 +129,7 @@ export class Steps implements StepsState {
     return {
       signal,
       drain,
+      terms: () => this.terms as Terms,
       siblings: () => scaleDowns.siblingsOf(drain()).filter(mayJoin),
       record: (change) => this.oneRecordAtATime(() => retryConflicts(() => record(change))),
       note: (findings) => {

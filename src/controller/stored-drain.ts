@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { describeSubject } from '../api/blocker.js';
 import type { Drain, DrainStatus } from '../api/drain.js';
 import { API_VERSION, UNDO_FINALIZER } from '../api/names.js';
+import { firstFew } from '../api/text.js';
+import type { Warning } from '../api/warning.js';
 import { DRAINS } from '../kube/resources.js';
 import type { ControllerDeps } from './deps.js';
 import { withConditions } from './status.js';
@@ -22,6 +25,7 @@ export class StoredDrain {
     const body = { ...this.drain, apiVersion: API_VERSION, kind: 'Drain', status: next };
     this.drain = drains.upsert(await client.replace(DRAINS, body, 'status'));
     if (next.phase !== before.phase || next.attempt !== before.attempt) this.announce(next, before);
+    if ((next.warnings?.length ?? 0) > (before.warnings?.length ?? 0)) this.announceWarnings(next.warnings ?? []);
   }
 
   async setFinalizer(present: boolean): Promise<void> {
@@ -32,6 +36,15 @@ export class StoredDrain {
     const patched = await this.deps.client.patch(DRAINS, this.drain, { metadata });
     // The reply to the last removal describes an object that no longer exists.
     if (present) this.drain = this.deps.drains.upsert(patched);
+  }
+
+  private announceWarnings(warnings: readonly Warning[]): void {
+    const { name, uid } = this.drain.metadata;
+    for (const reason of new Set(warnings.map((warning) => warning.reason))) {
+      const alike = warnings.filter((warning) => warning.reason === reason);
+      const message = `Evicting ${firstFew(alike.map(describeSubject))}. ${alike[0]?.message}`;
+      this.deps.events.emit({ apiVersion: API_VERSION, kind: 'Drain', name, uid }, 'Warning', reason, message);
+    }
   }
 
   private announce(

@@ -95,7 +95,7 @@ export class Worker {
       if (isLast || (action && AFTER_SAVE.includes(action.type))) await this.save(stored, status);
       const draft = { ...stored.drain, status };
       if (isLast) {
-        if (action?.type === 'RunStep') steps.run(action.step, draft, action.deadline);
+        if (action?.type === 'RunStep') steps.run(action.step, draft, action.terms);
         if (!results.position || cluster.error) this.queues.stepAside(this.name);
         const hasWorkLeft = isActive(draft) || status.held === true || cluster.actionFailed === true;
         return { waitMs: requeueAfterMs, failed: cluster.error !== undefined && hasWorkLeft };

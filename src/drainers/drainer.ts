@@ -1,5 +1,6 @@
 import type { Blocker } from '../api/blocker.js';
 import type { Drain, DrainStatus, Outcome } from '../api/drain.js';
+import type { NoRoom, OnTimeout } from '../api/fields.js';
 import type { KubeObject } from '../api/object.js';
 import type { Settings } from '../api/settings.js';
 import type { Target } from '../api/target.js';
@@ -66,19 +67,27 @@ export interface Progress {
 }
 
 /** What a drainer finds out in the course of a drain. After a restart it can find it out again. */
-export type Findings = Pick<DrainStatus, 'podsAtCordon' | 'retryPods'>;
+export type Findings = Pick<DrainStatus, 'podsAtCordon' | 'landedPods' | 'retryPods' | 'warnings' | 'moreWarnings'>;
+
+/** What the Drain, its Machine and the policy add up to for one attempt. */
+export interface Terms {
+  deadline: number;
+  onTimeout: OnTimeout;
+  noRoom: NoRoom;
+}
 
 /** One step of a drain. After a restart, another job takes over from what the cluster holds. */
 export interface Job {
   /** The Drain as last seen. */
   drain(): Drain;
+  terms(): Terms;
   /** The Drains of the other victims of the same request. */
   siblings(): Drain[];
   report(progress: Progress): void;
   /** Has the Drain's next status include this. */
   note(findings: Findings): void;
   /** Stores something on the Drain before the change that it announces is made. Rejects if the attempt is over. */
-  record(change: Pick<DrainStatus, 'exclusion' | 'surgedPods'>): Promise<void>;
+  record(change: Pick<DrainStatus, 'exclusion' | 'surgedPods' | 'notices'>): Promise<void>;
   /** Aborts at the deadline, on a cancellation, and when this replica stops coordinating. */
   signal: AbortSignal;
 }
@@ -90,7 +99,7 @@ export interface Verification {
   uid?: string;
   annotated?: AnnotatedObject;
   /** What a new proof must record for its later checks. */
-  evidence?: Pick<DrainStatus, 'excusedPods' | 'podsAtCordon'>;
+  evidence?: Pick<DrainStatus, 'excusedPods' | 'podsAtCordon' | 'landedPods'>;
 }
 
 /** Drains with the same key wait for each other. */

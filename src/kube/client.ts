@@ -139,12 +139,12 @@ export class KubeClient {
   }
 
   /** Reads page by page; `trim` runs on each page, so that a long list is never whole in memory. */
-  async list<T>(
+  async list<T, Kept = T>(
     resource: Resource<T>,
     { namespace, ...selectors }: Scope = {},
-    trim: (item: T) => T = (item) => item,
-  ): Promise<{ items: T[]; resourceVersion: string }> {
-    const items: T[] = [];
+    trim: (item: T) => Kept = (item) => item as unknown as Kept,
+  ): Promise<{ items: Kept[]; resourceVersion: string }> {
+    const items: Kept[] = [];
     for (let next: string | undefined; ;) {
       const page = await this.call<{ items: T[]; metadata: { resourceVersion: string; continue?: string } }>({
         method: 'GET',

@@ -17,7 +17,10 @@ export interface IssueDeps {
 }
 
 /** What the Drain's status must say for the annotations to count. */
-export type IssuedProof = Pick<DrainStatus, 'finishTime' | 'proofUids' | 'excusedPods' | 'podsAtCordon'> & {
+export type IssuedProof = Pick<
+  DrainStatus,
+  'finishTime' | 'proofUids' | 'excusedPods' | 'podsAtCordon' | 'landedPods'
+> & {
   outcome: Outcome;
 };
 

@@ -1,7 +1,7 @@
 import type { ClusterRef } from '../api/target.js';
 import type { KubeObject } from '../api/object.js';
 import type { LabelSelector } from '../api/selector.js';
-import { parseDuration } from '../api/time.js';
+import { tryParseDuration } from '../api/time.js';
 import { type Node, type Resource, resource } from '../kube/resources.js';
 
 export type Order = 'Random' | 'Newest' | 'Oldest';
@@ -124,10 +124,6 @@ export function volumeTimeoutOf(spec: MachineSpec | undefined): string | undefin
 /** In v1beta2 seconds, and elsewhere a duration. Zero means none. */
 export function timeoutOf(seconds: number | undefined, duration: string | undefined): string | undefined {
   const timeout = seconds === undefined ? duration : `${seconds}s`;
-  try {
-    return timeout && parseDuration(timeout) > 0 ? timeout : undefined;
-  } catch {
-    // A negative or malformed one: its own controller does not honour it either.
-    return undefined;
-  }
+  // A negative or malformed one is not honoured by its own controller either.
+  return timeout && tryParseDuration(timeout) ? timeout : undefined;
 }

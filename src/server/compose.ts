@@ -51,9 +51,9 @@ export function createClusters({
   return new Clusters(client, new Secrets(client, namespace), connect);
 }
 
-type DrainerDeps = Edges & { policy: PolicySource; owners: NodeOwners };
+type DrainerDeps = Edges & { policy: PolicySource; owners: NodeOwners; events: Pick<Events, 'emit'> };
 
-function createBackend(deps: DrainerDeps): Backend {
+function createBackend(deps: Edges & { policy: PolicySource }): Backend {
   return new OpenSearchBackend({ ...deps, secrets: new Secrets(deps.client, deps.namespace) });
 }
 
@@ -121,8 +121,8 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const owners = new ClusterNodeOwners(clusters, discovery, machineCache);
   const causes = new Causes(client.clock, machineCache, new OwnerCache(client, 'machinesets'));
   const pauses = new PausedClusters(discovery, new OwnerCache(client, 'clusters'));
-  const backend = createBackend({ ...edges, client, policy, owners });
-  const drainers = createDrainers({ ...edges, client, policy, owners }, clusters, backend);
+  const backend = createBackend({ ...edges, client, policy });
+  const drainers = createDrainers({ ...edges, client, policy, owners, events }, clusters, backend);
   const shared = { drains, drainsOfMachine, drainsOfMachineSet, causes, pauses, policy, log };
   const reads = { client, clusters, drainers, machineCache, owners, backend };
   const gate = { ...shared, ...reads, recorder, sequence, events, syncError };
@@ -136,7 +136,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
       const deps = {
         ...shared,
         client: guarded.client,
-        drainers: createDrainers({ ...guarded, policy, owners }),
+        drainers: createDrainers({ ...guarded, policy, owners, events }),
         machines: new Machines(guarded.client, machineCache),
         events: events.through(guarded.client),
         nextSequence: sequence.issuer(),

@@ -7,6 +7,7 @@ import type { Figure } from './figures.js';
 import { machines } from './machines.js';
 import { pool } from './pool.js';
 import { queue } from './queue.js';
+import { room } from './room.js';
 import { concurrency, memory } from './scale.js';
 import { shards } from './shards.js';
 import { victims } from './victims.js';
@@ -27,6 +28,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   pool,
   empty: onSandbox('empty', empty),
   victims,
+  room,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

@@ -45,6 +45,30 @@ async function deleteANode(sandbox: Sandbox): Promise<void> {
   await show(sandbox, ['delete', 'node', node]);
 }
 
+async function waitForRoom(sandbox: Sandbox): Promise<void> {
+  const search = await sandbox.scene('search');
+  const small = { resources: { cpu: '2' } };
+  const [node] = await search.nodes(1, small);
+  await search.deployment('api', { requests: { cpu: '1500m' } });
+  const pods = ['get', 'pods', '-n', 'search', '-o', 'custom-columns=STATUS:.status.phase,NODE:.spec.nodeName'];
+  await sandbox.setPolicy({ noRoom: 'Pace' });
+
+  say('This service has one pod, no budget and nowhere to go. Under noRoom: Pace, its drain waits for room.');
+  await show(sandbox, ['delete', 'node', node], { refused: true });
+  await sandbox.waitForDrain(`node-${node}`, ({ status }) => status?.blockers?.[0].reason === 'Surging');
+  await until('the replacement', async () => (await search.pods()).length === 2);
+  await show(sandbox, ['get', 'drain', `node-${node}`, '-o', 'jsonpath={.status.blockers[0].message}']);
+
+  say('The old pod still serves. Its replacement is Pending, which is what wakes an autoscaler.');
+  await show(sandbox, pods);
+
+  say('A node is added, and the drain goes on.');
+  await search.node(small);
+  await show(sandbox, ['wait', `drain/node-${node}`, '--for=condition=Drained', '--timeout=60s']);
+  await show(sandbox, ['delete', 'node', node]);
+  await show(sandbox, pods);
+}
+
 async function scaleDown(sandbox: Sandbox): Promise<void> {
   const pool = await startPool(sandbox, { provider: v1beta2, kind: 'MachineDeployment', name: 'pool' });
   await pool.scene.deployment('api', { node: pool.names[0], stopDelay: 3000 });
@@ -81,6 +105,7 @@ async function main(): Promise<void> {
     await installCrds(sandbox.api, v1beta2);
     await sandbox.replicas.start();
     await deleteANode(sandbox);
+    await waitForRoom(sandbox);
     await scaleDown(sandbox);
     await showAudit(sandbox);
     if (values.stay) await stay(sandbox);

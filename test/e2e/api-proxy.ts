@@ -71,7 +71,7 @@ export class ApiProxy {
     const body = await text(incoming);
     const forward = () =>
       new Promise<IncomingMessage>((resolve, reject) => {
-        request(this.sandbox.api.server + url, { method, headers, agent: this.agent }, resolve)
+        request(this.sandbox.api.server + url, { method, headers, servername: 'localhost', agent: this.agent }, resolve)
           .on('error', reject)
           .end(body);
       });

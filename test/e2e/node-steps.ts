@@ -69,6 +69,12 @@ export function nodeSteps(sandbox: Sandbox) {
     waitsFor: (node: string, why: string) =>
       steps.reaches(node, ({ phase, reason }) => phase === 'Queued' && reason === why),
 
+    /** The pods of `draingate plan`, by name. */
+    async plan(node: string, ...flags: string[]): Promise<{ code: number | null; pods: Json[] }> {
+      const { code, stdout } = await sandbox.cli('plan', node, '-o', 'json', flags);
+      return { code, pods: JSON.parse(stdout).nodes[0].pods.sort((a: Json, b: Json) => a.name.localeCompare(b.name)) };
+    },
+
     removed: (node: string) => until(`${node} to go`, async () => (await steps.remove(node)).status === 200),
 
     /** A node whose one pod a budget will not let go. */

@@ -5,6 +5,7 @@ export const sceneLabel = 'sandbox.test/scene';
 export const systemScene = 'system';
 
 export const controllers = [
+  'attachdetach',
   'clusterrole-aggregation',
   'daemonset',
   'deployment',

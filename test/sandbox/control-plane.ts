@@ -188,6 +188,7 @@ export class ControlPlane {
         '--kube-api-burst=1000',
         `--node-monitor-grace-period=${this.options.nodeMonitorGrace ?? 60}s`,
         '--node-monitor-period=2s',
+        `--flex-volume-plugin-dir=${join(this.directory, 'volume-plugins')}`,
         ...(this.options.controllerManagerArgs ?? []),
       ]),
       this.spawn('kube-scheduler', [`--config=${scheduler}`, '--secure-port=0']),

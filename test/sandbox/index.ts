@@ -20,6 +20,7 @@
  * sandbox.kubelets   kubelets.ts       add, stop, resume, markNotReady, heartbeat
  * sandbox.replicas   replicas.ts       start, stopAll, shutDown, logs, audit; each has stop, kill, metrics, port, pid
  * sandbox.plane      control-plane.ts  stopApiServer, startApiServer, caFile, authority
+ * useSlowAttacher    attacher.ts       a CSI driver for the real attach-detach controller
  * installTools       installer.ts      the directory of a tool set's programs (tool-sets.ts)
  *
  * `useSandbox` takes over the control plane of the previous file, emptied (shared-plane.ts). `startSandbox` starts its own.

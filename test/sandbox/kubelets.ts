@@ -9,6 +9,8 @@ export interface NodeOptions {
   providerID?: string;
   /** How many pods fit; 1000 by default. */
   pods?: number;
+  /** Instead of 64 CPUs and 256Gi of memory. */
+  resources?: Record<string, string>;
   /** More of the Node's spec, such as taints. */
   spec?: Json;
 }
@@ -43,7 +45,7 @@ export class Kubelets {
   /** Registers a Ready node. Outside a scene it takes the pods of draingate's own Deployment. */
   async add(name: string, options: NodeOptions = {}): Promise<Json> {
     const { labels, annotations, providerID = `sandbox://${name}`, pods = 1000, spec } = options;
-    const capacity = { cpu: '64', memory: '256Gi', pods: String(pods) };
+    const capacity = { cpu: '64', memory: '256Gi', pods: String(pods), ...options.resources };
     const hostname = name.slice(0, 63).replace(/[-.]+$/, '');
     const node = await this.api.create({
       apiVersion: 'v1',

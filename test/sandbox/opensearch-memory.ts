@@ -92,6 +92,7 @@ export class RecordingJob implements Job {
   ) {}
 
   drain = () => this.own;
+  terms = () => ({ deadline: Infinity, onTimeout: 'Fail', noRoom: 'Warn' }) as const;
   siblings = () => this.others;
   report = (progress: Progress) => void this.reports.push(progress);
   note = () => {};

@@ -5,8 +5,10 @@ import { sleep } from './wait.js';
 export const behaviour = {
   /** Milliseconds from binding to Running. */
   startDelay: 'sandbox.test/start-delay',
-  /** Milliseconds from deletion to gone, cut short by the pod's grace period. */
+  /** Milliseconds from deletion to its last phase, cut short by the pod's grace period. */
   stopDelay: 'sandbox.test/stop-delay',
+  /** Milliseconds from its last phase to gone, for unmounting. By default 200 for a pod with a claim. */
+  unmountDelay: 'sandbox.test/unmount-delay',
   /** "true": Running but not Ready. */
   neverReady: 'sandbox.test/never-ready',
   /** Succeeded, Failed or Pending, instead of Running. */
@@ -25,6 +27,7 @@ interface Tracked {
   pod: Json;
   boundAt: number;
   deletedAt?: number;
+  stoppedAt?: number;
   /** The status that was last written, so that a test may write its own. */
   reported?: string;
   container?: Container;
@@ -37,7 +40,7 @@ interface Tracked {
   timer?: NodeJS.Timeout;
 }
 
-/** The kubelet's part in a pod's life: report it Running, and remove it once it is deleted. */
+/** The kubelet's part in a pod's life: report it Running, and once it is deleted stop it, unmount and remove it. */
 export class PodRunner {
   /** Gives a pod a real process; undefined leaves it simulated. */
   launch?: (pod: Json) => Promise<Container | undefined>;
@@ -148,12 +151,20 @@ export class PodRunner {
     const { namespace, name, uid, annotations, deletionGracePeriodSeconds } = entry.pod.metadata;
     entry.deletedAt ??= Date.now();
     const stopDelay = entry.container?.running ? Infinity : Number(annotations?.[behaviour.stopDelay] ?? 0);
-    const goneAt = entry.deletedAt + Math.min(stopDelay, deletionGracePeriodSeconds * 1000);
+    const stopAt = entry.deletedAt + Math.min(stopDelay, deletionGracePeriodSeconds * 1000);
     if (!entry.signalled) void entry.container?.kill('SIGTERM');
     entry.signalled = true;
-    if (Date.now() < goneAt) return this.syncAt(entry, goneAt);
+    if (!entry.stoppedAt) {
+      if (Date.now() < stopAt) return this.syncAt(entry, stopAt);
+      await entry.container?.kill('SIGKILL');
+      const hasFinished = ['Succeeded', 'Failed'].includes(entry.pod.status.phase);
+      if (!hasFinished) await this.report(entry.pod, podStatus(entry.pod, 'Succeeded', false));
+      entry.stoppedAt = Date.now();
+    }
 
-    await entry.container?.kill('SIGKILL');
+    const hasClaim = entry.pod.spec.volumes?.some((volume: Json) => volume.persistentVolumeClaim);
+    const goneAt = entry.stoppedAt + Number(annotations?.[behaviour.unmountDelay] ?? (hasClaim ? 200 : 0));
+    if (Date.now() < goneAt) return this.syncAt(entry, goneAt);
     const reply = await this.api.delete(paths.pod(namespace, name), { gracePeriodSeconds: 0, preconditions: { uid } });
     assertSettled(reply.status);
     entry.released = true;

@@ -14,6 +14,10 @@ export interface PodOptions {
   startDelay?: number;
   /** Milliseconds, cut short by the grace period (30 s unless `spec` sets one). */
   stopDelay?: number;
+  /** Milliseconds. */
+  unmountDelay?: number;
+  /** What its one container requests. */
+  requests?: Record<string, string>;
   neverReady?: boolean;
   phase?: 'Pending' | 'Succeeded' | 'Failed';
   /** More of the pod's metadata, such as finalizers. */
@@ -28,6 +32,7 @@ export interface WorkloadOptions extends PodOptions {
   replicas?: number;
   /** More of the workload's own spec, such as its strategy. */
   workloadSpec?: Json;
+  workloadAnnotations?: Record<string, string>;
 }
 
 export const isReady = (object: Json): boolean =>
@@ -96,6 +101,33 @@ export class Scene {
     return this.workload('DaemonSet', name, { replicas: nodes.length, ...options }, { replicas: undefined });
   }
 
+  /** A Job of one pod. */
+  async job(name: string, options: WorkloadOptions = {}): Promise<Json> {
+    const spec = { restartPolicy: 'Never', ...options.spec };
+    return this.workload('Job', name, { ...options, spec }, { replicas: undefined, selector: undefined });
+  }
+
+  /** A claim that is bound to a new PersistentVolume with this spec. Returns the pod's volume for it. */
+  async claim(name: string, volumeSpec: Json): Promise<Json> {
+    const { api, namespace } = this;
+    const volumeName = `${namespace}-${name}`;
+    const common = { accessModes: ['ReadWriteOnce'], storageClassName: '' };
+    await api.create({
+      apiVersion: 'v1',
+      kind: 'PersistentVolume',
+      metadata: { name: volumeName },
+      spec: { ...common, capacity: { storage: '1Gi' }, claimRef: { namespace, name }, ...volumeSpec },
+    });
+    const claim = await api.create({
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { namespace, name },
+      spec: { ...common, volumeName, resources: { requests: { storage: '1Gi' } } },
+    });
+    await until(`claim ${name} to be bound`, async () => (await api.get(claim)).status.phase === 'Bound');
+    return { name, persistentVolumeClaim: { claimName: name } };
+  }
+
   /** A budget over the pods labelled `app: <app>`, returned once it has a status. */
   async budget(app: string, spec: Json, name = app): Promise<Json> {
     const budget = await this.api.create({
@@ -122,9 +154,14 @@ export class Scene {
     const { replicas = 1, workloadSpec } = options;
     const template = this.template(name, options);
     const workload = await this.api.create({
-      apiVersion: 'apps/v1',
+      apiVersion: kind === 'Job' ? 'batch/v1' : 'apps/v1',
       kind,
-      metadata: { namespace: this.namespace, name, labels: template.metadata.labels },
+      metadata: {
+        namespace: this.namespace,
+        name,
+        labels: template.metadata.labels,
+        annotations: options.workloadAnnotations,
+      },
       spec: { replicas, selector: { matchLabels: { app: name } }, template, ...kindSpec, ...workloadSpec },
     });
     if (options.wait === false) return workload;
@@ -144,7 +181,7 @@ export class Scene {
     return {
       metadata: { labels: { app: app.slice(0, 63), ...options.labels }, annotations, ...options.metadata },
       spec: {
-        containers: [{ name: 'app', image: 'simulated' }],
+        containers: [{ name: 'app', image: 'simulated', resources: { requests: options.requests } }],
         automountServiceAccountToken: false,
         nodeSelector: { [sceneLabel]: this.namespace },
         affinity: options.node && { nodeAffinity },

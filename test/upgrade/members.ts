@@ -33,7 +33,11 @@ export class Members {
     const scene = await this.sandbox.scene(this.namespace, guardedLabels);
     await scene.node();
     // A restored set may hash its template differently, and must not restart its members for that.
-    await scene.statefulSet('data', { replicas: 3, workloadSpec: { updateStrategy: { type: 'OnDelete' } } });
+    const workloadSpec = { updateStrategy: { type: 'OnDelete' } };
+    // A replica of version 0.1 refuses a review of a new set, so that must not reach it.
+    const workloadAnnotations = { 'draingate.io/bypass': 'created during an upgrade' };
+    const set = await scene.statefulSet('data', { replicas: 3, workloadSpec, workloadAnnotations });
+    await this.sandbox.api.patch(set, { metadata: { annotations: null } });
   }
 
   /** Lets the shards leave the member, which they do only while it is excluded. */

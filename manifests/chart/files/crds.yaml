@@ -124,6 +124,12 @@ spec:
                     - Fail
                     - Proceed
                     - Force
+                noRoom:
+                  description: Instead of the policy's noRoom. Like timeout, it does not apply to an attempt that a denial begins later.
+                  type: string
+                  enum:
+                    - Warn
+                    - Pace
                 command:
                   description: How `draingate drain` and `draingate cancel` control a Drain that already exists.
                   type: object
@@ -227,7 +233,7 @@ spec:
                     properties:
                       kind:
                         type: string
-                        description: "What blocks: Pod, Volume, Node, Machine, Secret or Cluster."
+                        description: "What blocks: Pod, Volume, VolumeAttachment, Node, Machine, Secret or Cluster."
                       namespace:
                         description: Its namespace.
                         type: string
@@ -243,6 +249,9 @@ spec:
                       message:
                         type: string
                         description: Why, and what a person can do about it.
+                      progress:
+                        description: "It is on its way, and needs nobody: a pod within its grace period, say."
+                        type: boolean
                     required:
                       - kind
                       - name
@@ -250,6 +259,38 @@ spec:
                       - message
                 moreBlockers:
                   description: How many more blockers there are.
+                  type: integer
+                warnings:
+                  description: The harm that this attempt's evictions may do. 50 at most.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespace:
+                        description: Its namespace.
+                        type: string
+                      name:
+                        type: string
+                        description: Its name.
+                      uid:
+                        description: Its UID, for a pod.
+                        type: string
+                      kind:
+                        type: string
+                        description: "What is harmed: Pod."
+                      reason:
+                        type: string
+                        description: NoRoom, NodeBound, JobFails, NotSafeToEvict or InvalidNotice. An open set.
+                      message:
+                        type: string
+                        description: What would be lost.
+                    required:
+                      - name
+                      - kind
+                      - reason
+                      - message
+                moreWarnings:
+                  description: How many more warnings there are.
                   type: integer
                 requestTime:
                   description: When the coordinator last saw a request. abandonAfter counts from here.
@@ -295,6 +336,9 @@ spec:
                     onTimeout:
                       description: The value of spec.onTimeout that does not apply.
                       type: string
+                    noRoom:
+                      description: The value of spec.noRoom that does not apply.
+                      type: string
                 contested:
                   description: It was asked for again soon after it was superseded, so a smaller scale-down no longer supersedes it.
                   type: boolean
@@ -311,6 +355,41 @@ spec:
                   type: array
                   items:
                     type: string
+                landedPods:
+                  description: The pods that tolerate the cordon, came after it and are evicted. They show whose pods keep landing.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      uid:
+                        type: string
+                        description: The pod's UID.
+                      owner:
+                        type: string
+                        description: Its controller's UID.
+                      round:
+                        type: integer
+                        description: 1, or one more than that of the owner's last pod to be evicted.
+                    required:
+                      - uid
+                      - owner
+                      - round
+                notices:
+                  description: The pods that are given notice, recorded before each is told.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      uid:
+                        type: string
+                        description: The pod's UID.
+                      time:
+                        type: string
+                        format: date-time
+                        description: When it is evicted at the latest.
+                    required:
+                      - uid
+                      - time
                 surgedPods:
                   description: The UIDs of the pods to be surged, recorded before each is changed.
                   type: array
@@ -720,6 +799,21 @@ spec:
                               x-kubernetes-validations:
                                 - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                                   message: In and NotIn need values; Exists and DoesNotExist take none
+                      ownerKinds:
+                        x-kubernetes-validations:
+                          - rule: self.all(k, k.lowerAscii() != 'cronjob')
+                            message: "a CronJob's pods belong to its Jobs: write Job"
+                        description: "The kinds of controller whose pods it covers, such as Job or Deployment. Default: any, or none."
+                        maxItems: 32
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 63
+                      annotations:
+                        description: Annotations that the pod must all have.
+                        type: object
+                        additionalProperties:
+                          type: string
                       action:
                         description: Evict the pod, Skip it, or Wait until it finishes by itself. Without it the rule only sets the order.
                         type: string
@@ -732,6 +826,16 @@ spec:
                         type: integer
                         minimum: -1000
                         maximum: 1000
+                      maxWait:
+                        description: "With Wait: how long after the drain's start the pod is evicted after all."
+                        type: string
+                        maxLength: 32
+                        x-kubernetes-validations:
+                          - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                            message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                    x-kubernetes-validations:
+                      - rule: "!has(self.maxWait) || (has(self.action) && self.action == 'Wait')"
+                        message: "maxWait needs action: Wait"
                   description: How to treat particular pods. The first match wins.
                 statefulSets:
                   maxItems: 128
@@ -902,9 +1006,10 @@ spec:
                               type: string
                               maxLength: 128
                               x-kubernetes-validations:
-                                - rule: self.matches('^ *([^ ]+ +){4}[^ ]+ *$')
-                                  message: must be five cron fields, such as "0 22 * * 1-5"
-                              description: "When the window opens: five cron fields."
+                                - rule: self.matches('^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([[:graph:]]+[[:space:]]+){4}[[:graph:]]+)[[:space:]]*$')
+                                  message: must be five cron fields, such as "0 22 * * 1-5", or a macro such as @daily (@every has no fixed start, and a
+                                    time zone goes in timeZone)
+                              description: When the window opens, written like a CronJob's schedule.
                             duration:
                               type: string
                               maxLength: 32
@@ -962,6 +1067,33 @@ spec:
                       surge:
                         type: boolean
                         description: Start a Deployment pod's replacement first where its eviction would be an outage.
+                      noRoom:
+                        type: string
+                        enum:
+                          - Warn
+                          - Pace
+                        description: "For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a
+                          time, and never the last ready one."
+                      nodeBoundPods:
+                        type: string
+                        enum:
+                          - Evict
+                          - Block
+                        description: What to do with pods that can run only on their own node.
+                      excludeFromLoadBalancers:
+                        type: string
+                        enum:
+                          - AfterPods
+                          - AtCordon
+                          - Never
+                        description: When a draining node is taken out of cloud load balancers.
+                      maxNotice:
+                        type: string
+                        maxLength: 32
+                        x-kubernetes-validations:
+                          - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                            message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                        description: The longest notice of its eviction that a pod can ask for.
                     required:
                       - name
                       - nodeSelector
@@ -992,9 +1124,10 @@ spec:
                         type: string
                         maxLength: 128
                         x-kubernetes-validations:
-                          - rule: self.matches('^ *([^ ]+ +){4}[^ ]+ *$')
-                            message: must be five cron fields, such as "0 22 * * 1-5"
-                        description: "When the window opens: five cron fields."
+                          - rule: self.matches('^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([[:graph:]]+[[:space:]]+){4}[[:graph:]]+)[[:space:]]*$')
+                            message: must be five cron fields, such as "0 22 * * 1-5", or a macro such as @daily (@every has no fixed start, and a
+                              time zone goes in timeZone)
+                        description: When the window opens, written like a CronJob's schedule.
                       duration:
                         type: string
                         maxLength: 32
@@ -1052,6 +1185,33 @@ spec:
                 surge:
                   type: boolean
                   description: "Start a Deployment pod's replacement first where its eviction would be an outage. Default: false."
+                noRoom:
+                  type: string
+                  enum:
+                    - Warn
+                    - Pace
+                  description: "For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a
+                    time, and never the last ready one. Default: Warn."
+                nodeBoundPods:
+                  type: string
+                  enum:
+                    - Evict
+                    - Block
+                  description: "What to do with pods that can run only on their own node. Default: Evict."
+                excludeFromLoadBalancers:
+                  type: string
+                  enum:
+                    - AfterPods
+                    - AtCordon
+                    - Never
+                  description: "When a draining node is taken out of cloud load balancers. Default: AfterPods."
+                maxNotice:
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                  description: "The longest notice of its eviction that a pod can ask for. Default: 30m."
             status:
               description: What the server has found out about the policy.
               type: object

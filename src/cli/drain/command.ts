@@ -1,9 +1,10 @@
 import { Option } from 'commander';
-import type { OnTimeout } from '../../api/fields.js';
+import type { NoRoom, OnTimeout } from '../../api/fields.js';
 import { durationOption, parseSelection } from '../shared/arguments.js';
 import {
   type Example,
   maxWaitOption,
+  noRoomOption,
   runInCluster,
   selectorOption,
   type SelectorOptions,
@@ -14,6 +15,7 @@ import type { Terminal } from '../shared/terminal.js';
 interface DrainOptions extends SelectorOptions {
   timeout?: string;
   onTimeout?: OnTimeout;
+  noRoom?: NoRoom;
   wait: boolean;
 }
 
@@ -27,7 +29,7 @@ export function drainCommand(terminal: Terminal): Subcommand {
   return new Subcommand('drain', EXAMPLES)
     .summary('drain nodes and follow the progress')
     .description(
-      'Drain nodes or guarded members, and follow the progress. They stay drained, and count against maxUnavailable, until they are removed or the drain is cancelled. A failed or cancelled drain is queued again at once, without its earlier --timeout and --on-timeout.',
+      'Drain nodes or guarded members, and follow the progress. They stay drained, and count against maxUnavailable, until they are removed or the drain is cancelled. A failed or cancelled drain is queued again at once, without its earlier --timeout, --on-timeout and --no-room.',
     )
     .argument('[target...]', 'NODE, or KIND/NAME or KIND NAME of a node, machine, pod or drain')
     .addOption(selectorOption())
@@ -39,13 +41,16 @@ export function drainCommand(terminal: Terminal): Subcommand {
         'Force',
       ]),
     )
+    .addOption(noRoomOption())
     .option('--no-wait', 'return once the drains are requested')
     .addOption(maxWaitOption().conflicts('wait'))
     .addCommonOptions()
     .action(async (words: string[], options: DrainOptions) => {
       const selection = parseSelection(words, ['Node', 'Machine', 'Pod', 'Drain'], options.selector);
-      const { timeout, onTimeout, wait } = options;
+      const { timeout, onTimeout, noRoom, wait } = options;
       const { drain } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => drain(connection, selection, { timeout, onTimeout }, wait));
+      await runInCluster(options, terminal, (connection) =>
+        drain(connection, selection, { timeout, onTimeout, noRoom }, wait),
+      );
     });
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { type Drain, type DrainSpec, isActive, newDrain } from '../../api/drain.js';
+import { type Drain, isActive, newDrain } from '../../api/drain.js';
 import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
-import { stillIgnored } from '../../controller/deadlines.js';
+import { OWN_CHOICES, type OwnChoices, stillIgnored } from '../../controller/deadlines.js';
 import { retryConflicts } from '../../kube/client.js';
 import { DRAINS } from '../../kube/resources.js';
 import type { Selection } from '../shared/arguments.js';
@@ -13,9 +13,7 @@ import { blockedBy } from '../shared/follower.js';
 import { targetsOf } from '../shared/locate.js';
 import { updateAndWait } from '../shared/update-drains.js';
 
-type TimeoutOptions = Pick<DrainSpec, 'timeout' | 'onTimeout'>;
-
-async function start({ client }: Connection, target: Target, options: TimeoutOptions): Promise<Drain> {
+async function start({ client }: Connection, target: Target, options: OwnChoices): Promise<Drain> {
   const name = drainName(target);
   return retryConflicts(async () => {
     const drain = await client.get(DRAINS, { name });
@@ -26,7 +24,7 @@ async function start({ client }: Connection, target: Target, options: TimeoutOpt
     const hasEnded = drain.status?.phase !== undefined && !isActive(drain);
     // Nor must taking over an attempt that a denial began bring back what that attempt ignores.
     const inherited = hasEnded ? drain.spec : stillIgnored(drain);
-    const cleared = { timeout: inherited?.timeout && null, onTimeout: inherited?.onTimeout && null };
+    const cleared = Object.fromEntries(OWN_CHOICES.map((field) => [field, inherited?.[field] && null]));
     const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
     return client.patch(DRAINS, drain, {
       spec: { ...cleared, ...given, command: { action: 'Start', id: randomUUID() } },
@@ -37,7 +35,7 @@ async function start({ client }: Connection, target: Target, options: TimeoutOpt
 export async function drain(
   connection: Connection,
   selection: Selection,
-  options: TimeoutOptions,
+  options: OwnChoices,
   wait: boolean,
 ): Promise<void> {
   const targets = await targetsOf(connection, selection);

@@ -1,5 +1,13 @@
+import type { NoRoom } from '../../api/fields.js';
 import { parseSelection } from '../shared/arguments.js';
-import { type Example, runInCluster, selectorOption, type SelectorOptions, Subcommand } from '../shared/subcommand.js';
+import {
+  type Example,
+  noRoomOption,
+  runInCluster,
+  selectorOption,
+  type SelectorOptions,
+  Subcommand,
+} from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
 
 const EXAMPLES: Example[] = [
@@ -11,14 +19,15 @@ export function planCommand(terminal: Terminal): Subcommand {
   return new Subcommand('plan', EXAMPLES)
     .summary('say what a drain would evict, leave and be blocked by')
     .description(
-      'Say what a drain would evict, leave and be blocked by. It changes nothing, and works before draingate is installed.',
+      'Say what a drain would evict, leave and be blocked by, and what harm it would do. It changes nothing, and works before draingate is installed.',
     )
     .argument('[target...]', 'NODE, or KIND/NAME or KIND NAME of a node or machine')
     .addOption(selectorOption())
+    .addOption(noRoomOption())
     .addCommonOptions()
-    .action(async (words: string[], options: SelectorOptions) => {
+    .action(async (words: string[], options: SelectorOptions & { noRoom?: NoRoom }) => {
       const selection = parseSelection(words, ['Node', 'Machine'], options.selector);
       const { plan } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => plan(connection, selection));
+      await runInCluster(options, terminal, (connection) => plan(connection, selection, options.noRoom));
     });
 }

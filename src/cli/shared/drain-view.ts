@@ -1,9 +1,10 @@
 import prettyMs from 'pretty-ms';
-import { describeSubject } from '../../api/blocker.js';
+import { describeSubject, obstacles } from '../../api/blocker.js';
 import type { Drain } from '../../api/drain.js';
 import { describeTarget } from '../../api/names.js';
 import { compareText, count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
+import type { Warning } from '../../api/warning.js';
 import type { DrainView } from './results.js';
 import type { Line, Style } from './terminal.js';
 
@@ -13,10 +14,21 @@ const PHASE_STYLES: Record<string, Style> = { Draining: 'yellow', Failed: 'red',
 export function viewOf({ metadata: { name }, spec: { target }, status = {} }: Drain): DrainView {
   const { phase = 'Pending', outcome, reason, message, error, attempt, origin, pool } = status;
   const { queueTime, startTime, deadline, finishTime, goneTime } = status;
-  const { blockers = [], moreBlockers = 0, requests = [] } = status;
+  const { blockers = [], moreBlockers = 0, warnings, moreWarnings, requests = [] } = status;
   return {
     ...{ name, target, phase, outcome, reason, message, error, attempt, origin, pool },
-    ...{ queueTime, startTime, deadline, finishTime, goneTime, blockers, moreBlockers, requests },
+    ...{
+      queueTime,
+      startTime,
+      deadline,
+      finishTime,
+      goneTime,
+      blockers,
+      moreBlockers,
+      warnings,
+      moreWarnings,
+      requests,
+    },
   };
 }
 
@@ -56,14 +68,21 @@ export function headline(view: DrainView, now?: number): { text: string; style?:
   return { text: `${describeTarget(view.target)}: ${stateOf(view)}${deadline}${message}`, style: styleOf(view) };
 }
 
-export function blockerLines({ blockers, moreBlockers, error }: DrainView, shown = Infinity): string[] {
-  const more = moreBlockers + Math.max(0, blockers.length - shown);
+/** What needs a person, and the harm that the drain does. The headline counts the pods that are merely on their way. */
+export function blockerLines(view: DrainView, shown = Infinity): string[] {
+  const { phase, moreBlockers, warnings = [], moreWarnings = 0, error } = view;
+  const blockers = obstacles(view.blockers, phase);
   const errorIsNew = error && !blockers.some(({ message }) => message === error);
+  const lines = (all: readonly Warning[], unlisted: number, noun: string, prefix = ''): string[] => {
+    const more = unlisted + Math.max(0, all.length - shown);
+    return [
+      ...all.slice(0, shown).map((each) => `  ${prefix}${describeSubject(each)}: ${each.reason}. ${each.message}`),
+      ...(more > 0 ? [`  and ${count(more, `more ${noun}`)}`] : []),
+    ];
+  };
   return [
-    ...blockers
-      .slice(0, shown)
-      .map((blocker) => `  ${describeSubject(blocker)}: ${blocker.reason}. ${blocker.message}`),
-    ...(more > 0 ? [`  and ${count(more, 'more blocker')}`] : []),
+    ...lines(blockers, blockers.length === view.blockers.length ? moreBlockers : 0, 'blocker'),
+    ...lines(warnings, moreWarnings, 'warning', 'Warning: '),
     ...(errorIsNew ? [`  Error: ${error}`] : []),
   ];
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { blocker } from '../../api/blocker.js';
 import { drainSpec, drainStatus } from '../../api/drain.js';
 import { time } from '../../api/fields.js';
+import { warning } from '../../api/warning.js';
 
 const status = drainStatus.shape;
 
@@ -26,6 +27,8 @@ export const drainView = z.object({
   goneTime: status.goneTime,
   blockers: z.array(blocker).describe('What holds the drain, or held it at the end. 50 at most.'),
   moreBlockers: z.int().describe('How many more blockers there are.'),
+  warnings: status.warnings,
+  moreWarnings: status.moreWarnings,
   requests: status.requests.unwrap().describe('Who was denied. The latest 20.'),
 });
 export type DrainView = z.infer<typeof drainView>;
@@ -57,6 +60,10 @@ const plannedPod = z.object({
   tier: z.int().optional().describe('Pods leave tier by tier, from 1. Missing for Leave.'),
   reason: z.string().optional().describe("For Block, the blocker's reason."),
   message: z.string().optional().describe('Why it stays, or why it blocks and what to do.'),
+  warnings: z
+    .array(warning.pick({ reason: true, message: true }))
+    .optional()
+    .describe('The harm that its eviction may do.'),
 });
 
 const plannedNode = z.object({

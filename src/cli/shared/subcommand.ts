@@ -44,3 +44,14 @@ export async function runInCluster(
   const { withCluster } = await import('./connection.js');
   await withCluster(options, terminal, work);
 }
+
+export function noRoomOption(): Option {
+  const option = new Option(
+    '--no-room <action>',
+    "for pods that no other node can take, instead of the policy's noRoom",
+  );
+  // Commander would read the name as the negation of --room.
+  option.negate = false;
+  option.attributeName = () => 'noRoom';
+  return option.choices(['Warn', 'Pace']);
+}

@@ -6,6 +6,7 @@ import type { Target } from '../../api/target.js';
 import {
   describeTarget,
   drainName,
+  EVICTION_TIME_ANNOTATION,
   PIN_VALUE,
   PROOF_ANNOTATION,
   SURGE_ANNOTATION,
@@ -18,7 +19,7 @@ import { observe } from '../../controller/observe.js';
 import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
 import { isMarked, trimNode } from '../../drainers/node/cordon.js';
-import { restoreSurges } from '../../drainers/node/surge.js';
+import { restorePods } from '../../drainers/node/restore-pods.js';
 import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { DRAINS, NODES, type Pod, PODS, type Resource } from '../../kube/resources.js';
@@ -36,12 +37,14 @@ export interface Step extends Omit<StepResult, 'state'> {
   run(): Promise<string | void>;
 }
 
+const NODE_DRAIN_MARKS = [SURGE_ANNOTATION, EVICTION_TIME_ANNOTATION];
+
 function isHeld({ status }: Drain): boolean {
   return status?.held === true || status?.exclusion !== undefined;
 }
 
 function podMarks({ metadata: { annotations = {}, ...metadata }, spec }: Pod): Pod {
-  const ours = Object.entries(annotations).filter(([key]) => key === SURGE_ANNOTATION || key === PROOF_ANNOTATION);
+  const ours = Object.entries(annotations).filter(([key]) => [...NODE_DRAIN_MARKS, PROOF_ANNOTATION].includes(key));
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
   return {
     metadata: {
@@ -72,6 +75,7 @@ export class Leftovers {
       http: openSearchHttp,
       log: pino({ level: 'silent' }),
       metrics: new Metrics(),
+      events: { emit: () => false },
     };
     return new Leftovers(client, createDrainers({ ...edges, policy: () => policy, owners: NO_OWNERS }));
   }
@@ -127,8 +131,8 @@ export class Leftovers {
       const member: Target = { kind: 'Pod', namespace, name };
       const node = pod.spec?.nodeName;
       if (PROOF_ANNOTATION in annotations && isOrphan(pod, member)) add('Pod', pod, unmark(member));
-      if (SURGE_ANNOTATION in annotations && node && isOrphan(pod, { kind: 'Node', name: node })) {
-        add('Pod', pod, () => restoreSurges(client, node));
+      if (NODE_DRAIN_MARKS.some((key) => key in annotations) && node && isOrphan(pod, { kind: 'Node', name: node })) {
+        add('Pod', pod, () => restorePods(client, node));
       }
     }
     return steps;
@@ -137,7 +141,9 @@ export class Leftovers {
   /** False while the victim is leaving. */
   private async undo(drain: Drain): Promise<boolean> {
     const deps = { drainers: this.drainers, machines: new Machines(this.client), drainsOfMachine: () => [] };
-    const { target, error, clusterGone } = await observe(drain, true, deps);
+    // What only a running drain reads needs rights that an uninstall does not have.
+    const cancelled: Drain = { ...drain, status: { ...drain.status, phase: 'Cancelled' } };
+    const { target, error, clusterGone } = await observe(cancelled, true, deps);
     if (error) throw new BlockedError(error);
     if (clusterGone) return true;
     return !target?.leaving && undoDrain(drain, deps);

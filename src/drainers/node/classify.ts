@@ -1,19 +1,22 @@
-import { blocked, type Blocker, type BlockerReason } from '../../api/blocker.js';
+import { blocked, type Blocker, type BlockerReason, inProgress } from '../../api/blocker.js';
 import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating } from '../../api/object.js';
-import type { PodRule } from '../../api/policy.js';
-import { matches } from '../../api/selector.js';
 import type { Settings } from '../../api/settings.js';
 import { firstFew } from '../../api/text.js';
+import { instant, parseDuration, toTheSecond } from '../../api/time.js';
 import type { Budget, Pod } from '../../kube/resources.js';
-import type { DrainRule, DrainRuleOf } from '../../providers/node-owners.js';
-import { type CameAfterCordon, canReturn } from './arrivals.js';
-import { budgetsOf, isFinished, subjectOf } from './pods.js';
+import type { DrainRuleOf } from '../../providers/node-owners.js';
+import { drainLabelOf, type Rule, ruleFor } from './pod-rules.js';
+import { budgetsOf, gracePeriodMsOf, hasStopped, subjectOf } from './pods.js';
+import { canFinish, DO_NOT_DISRUPT, isUnsafeToEvict, SAFE_TO_EVICT, undisturbedUntil } from './protections.js';
 
 export interface ClassifyOptions {
   settings: Settings;
-  cameAfterCordon: CameAfterCordon;
-  /** They must include those of every pod for which `hasReturned` holds. */
+  now: number;
+  /** When the attempt started. By default now. */
+  startedAt?: number;
+  keepsLanding: (pod: Pod) => boolean;
+  /** They must include those of every pod that keeps landing. */
   budgets: () => readonly Budget[];
   /** The namespace of draingate's own pods, if they can be on this node. */
   ownNamespace?: string;
@@ -21,41 +24,22 @@ export interface ClassifyOptions {
   drainRuleOf?: DrainRuleOf;
 }
 
+/** `until` is when time alone changes it. */
+interface Obstacle {
+  blocker: Blocker;
+  until?: number;
+}
+
 /** A pod that stays is no obstacle to a proof. The others leave tier by tier, the lowest first. */
 export type PodAction =
-  | { action: 'Leave'; why: string }
-  | { action: 'Evict'; tier: number }
-  | { action: 'Block'; tier: number; blocker: Blocker };
+  { action: 'Leave'; why: string } | { action: 'Evict'; tier: number } | ({ action: 'Block'; tier: number } & Obstacle);
 
 const SYSTEM_CRITICAL_PRIORITY = 2_000_000_000;
 const LAST_TIER = Number.MAX_SAFE_INTEGER;
-const MACHINE_RULE_ACTIONS: Record<string, PodRule['action']> = { Skip: 'Skip', WaitCompleted: 'Wait' };
+/** How long after its grace period a kubelet may take to unmount and delete a pod, before that is worth a look. */
+const CLEAN_UP_MS = 30_000;
 
-/** What the rules say about one pod. */
-interface Rule extends Pick<PodRule, 'action' | 'order'> {
-  /** Where the action comes from, for a message. */
-  source: string;
-}
-
-/** The policy's podRules win over a MachineDrainRule, in whatever they set. */
-function ruleFor({ metadata }: Pod, rules: readonly PodRule[], ofMachine: DrainRule | undefined): Rule {
-  const own = rules.find(
-    ({ namespaces, selector = {} }) =>
-      (!namespaces?.length || namespaces.includes(metadata.namespace ?? '')) && matches(selector, metadata.labels),
-  );
-  const order = own?.order ?? ofMachine?.order;
-  if (own?.action || !ofMachine) return { action: own?.action, order, source: 'a podRules entry' };
-  const action = MACHINE_RULE_ACTIONS[ofMachine.behavior ?? ''];
-  return { action, order, source: `MachineDrainRule ${ofMachine.name}` };
-}
-
-/** Cluster API reads this label in any letter case, and wait-completed with or without its hyphen. */
-function drainLabelOf({ metadata }: Pod): 'skip' | 'wait-completed' | undefined {
-  const value = metadata.labels?.['cluster.x-k8s.io/drain']?.toLowerCase();
-  if (value === 'skip') return value;
-  return value?.replace('-', '') === 'waitcompleted' ? 'wait-completed' : undefined;
-}
-
+/** Each order has two tiers: its ordinary pods, and then its system-critical ones. */
 function tierOf({ metadata, spec }: Pod, rule: Rule, ownNamespace: string | undefined): number {
   if (metadata.namespace === ownNamespace && metadata.labels?.['app.kubernetes.io/name'] === 'draingate') {
     return LAST_TIER;
@@ -63,63 +47,80 @@ function tierOf({ metadata, spec }: Pod, rule: Rule, ownNamespace: string | unde
   return (rule.order ?? 0) * 2 + ((spec?.priority ?? 0) >= SYSTEM_CRITICAL_PRIORITY ? 1 : 0);
 }
 
-/** Evicting such a pod would only bring it back. */
-export function hasReturned(pod: Pod, cameAfterCordon: CameAfterCordon): boolean {
-  return canReturn(pod) && cameAfterCordon(pod);
+/** The tier of the system-critical pods that have the same order as this tier's. */
+export function criticalTierOf(tier: number): number {
+  return tier % 2 === 0 ? tier + 1 : tier;
 }
 
 function whyItStays(pod: Pod, rule: Rule): string | undefined {
   if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined) return 'a mirror pod';
   if (controllerOf(pod)?.kind === 'DaemonSet') return 'a DaemonSet pod';
-  if (isFinished(pod)) return 'finished';
+  if (hasStopped(pod)) return 'finished';
   if (drainLabelOf(pod) === 'skip') return 'labelled cluster.x-k8s.io/drain=skip';
   return rule.action === 'Skip' ? `skipped by ${rule.source}` : undefined;
 }
 
-function terminationMessage({ metadata, spec }: Pod): string {
-  if (metadata.finalizers?.length) {
-    return `Terminating, with the finalizer ${firstFew(metadata.finalizers)}. If it stays, ask that finalizer's controller why.`;
-  }
-  const grace = spec?.terminationGracePeriodSeconds ?? 30;
-  return `Terminating, due at ${metadata.deletionTimestamp} (grace period ${grace} s). If it stays longer, check the node's kubelet.`;
+function termination(pod: Pod, now: number): Obstacle {
+  const { deletionTimestamp, deletionGracePeriodSeconds, finalizers = [] } = pod.metadata;
+  const grace = deletionGracePeriodSeconds ?? gracePeriodMsOf(pod) / 1000;
+  const due = `due at ${deletionTimestamp} (grace period ${grace} s)`;
+  const until = instant(deletionTimestamp) + (grace > 0 ? CLEAN_UP_MS : 0);
+  if (now < until) return { blocker: inProgress(subjectOf(pod), 'Terminating', `Stopping, ${due}.`), until };
+  const message =
+    finalizers.length > 0
+      ? `Terminating, with the finalizer ${firstFew(finalizers)}. If it stays, ask that finalizer's controller why.`
+      : `Terminating, and was ${due}. If it stays, check the node's kubelet.`;
+  return { blocker: blocked(subjectOf(pod), 'Terminating', message) };
 }
 
-function obstacle(pod: Pod, rule: Rule, settings: Settings): [BlockerReason, string] | undefined {
-  const { annotations } = pod.metadata;
-  if (isTerminating(pod)) return ['Terminating', terminationMessage(pod)];
+function obstacle(pod: Pod, rule: Rule, { settings, now, startedAt = now }: ClassifyOptions): Obstacle | undefined {
+  const because = (reason: BlockerReason, message: string, until?: number): Obstacle => ({
+    blocker: blocked(subjectOf(pod), reason, message),
+    until,
+  });
+  const waiting = (cause: string, remedy: string, until = Infinity): Obstacle =>
+    because(
+      'Waiting',
+      `${cause}${until < Infinity ? `, until ${toTheSecond(until)}` : ''}. Let it finish, or ${remedy}.`,
+      until,
+    );
+
+  if (isTerminating(pod)) return termination(pod, now);
   if (drainLabelOf(pod) === 'wait-completed') {
-    return ['Waiting', 'Labelled cluster.x-k8s.io/drain=wait-completed. Let it finish, or remove the label.'];
+    return waiting('Labelled cluster.x-k8s.io/drain=wait-completed', 'remove the label');
   }
-  if (annotations?.['karpenter.sh/do-not-disrupt'] === 'true') {
-    return ['Waiting', 'Annotated karpenter.sh/do-not-disrupt. Let it finish, or remove the annotation.'];
+  if (now < undisturbedUntil(pod)) {
+    return waiting(`Annotated ${DO_NOT_DISRUPT}`, 'remove the annotation', undisturbedUntil(pod));
   }
-  if (rule.action === 'Wait')
-    return ['Waiting', `It is waited for, as ${rule.source} says. Let it finish, or delete it.`];
+  if (rule.action === 'Wait') {
+    const until = rule.maxWait ? startedAt + parseDuration(rule.maxWait) : Infinity;
+    return now < until ? waiting(`It is waited for, as ${rule.source} says`, 'delete it', until) : undefined;
+  }
   if (rule.action === 'Evict') return undefined;
-  if (!controllerOf(pod) && !annotations?.[SURGE_ANNOTATION] && settings.unmanagedPods === 'Block') {
-    return ['Unmanaged', 'No controller would bring it back. Delete it, or set unmanagedPods: Evict.'];
+  if (isUnsafeToEvict(pod) && canFinish(pod))
+    return waiting(`Annotated ${SAFE_TO_EVICT}=false`, 'remove the annotation');
+  if (!controllerOf(pod) && !pod.metadata.annotations?.[SURGE_ANNOTATION] && settings.unmanagedPods === 'Block') {
+    return because('Unmanaged', 'No controller would bring it back. Delete it, or set unmanagedPods: Evict.');
   }
   if (settings.emptyDirPods === 'Block' && pod.spec?.volumes?.some((volume) => volume.emptyDir)) {
-    return ['LocalData', 'Its emptyDir data would be lost. Delete it, or set emptyDirPods: Evict.'];
+    return because('LocalData', 'Its emptyDir data would be lost. Delete it, or set emptyDirPods: Evict.');
   }
   return undefined;
 }
 
 /** The one decision about a pod, shared by the drain, the proof and `draingate plan`. */
 export function classify(pod: Pod, options: ClassifyOptions): PodAction {
-  const { settings, cameAfterCordon, budgets, ownNamespace, drainRuleOf } = options;
+  const { settings, keepsLanding, budgets, ownNamespace, drainRuleOf } = options;
   const rule = ruleFor(pod, settings.podRules, drainRuleOf?.(pod));
   const why = whyItStays(pod, rule);
   if (why) return { action: 'Leave', why };
   const tier = tierOf(pod, rule, ownNamespace);
-  let found = obstacle(pod, rule, settings);
-  if (hasReturned(pod, cameAfterCordon)) {
+  let found = obstacle(pod, rule, options);
+  if (keepsLanding(pod)) {
     const [budget] = budgetsOf(pod, budgets());
-    if (!budget) return { action: 'Leave', why: 'tolerates the cordon and came after it' };
-    found ??= [
-      'KeepsReturning',
-      `It tolerates the cordon and came back, and budget ${budget.metadata.name} covers it. Remove the toleration, or Skip it in podRules.`,
-    ];
+    if (!budget) return { action: 'Leave', why: 'tolerates the cordon and keeps coming back' };
+    const message = `It tolerates the cordon and keeps coming back, and budget ${budget.metadata.name} covers it. Remove the toleration, or Skip it in podRules.`;
+    found ??= { blocker: blocked(subjectOf(pod), 'KeepsReturning', message) };
   }
-  return found ? { action: 'Block', tier, blocker: blocked(subjectOf(pod), ...found) } : { action: 'Evict', tier };
+  return found ? { action: 'Block', tier, ...found } : { action: 'Evict', tier };
 }

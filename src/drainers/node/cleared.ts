@@ -1,6 +1,6 @@
-import type { Blocker } from '../../api/blocker.js';
+import { type Blocker, isVolumeBlocker } from '../../api/blocker.js';
 import type { KubeClient } from '../../kube/client.js';
-import type { Budget, Node } from '../../kube/resources.js';
+import type { Attachment, Budget, Node } from '../../kube/resources.js';
 import { type ClassifiedPod, listAndClassify, listBudgets, type ListOptions, remaining } from './list-and-classify.js';
 import { budgetsOf, roomIn } from './pods.js';
 
@@ -17,13 +17,14 @@ function isFreed({ pod, decision }: ClassifiedPod, reason: string, budgets: read
 export async function blockersCleared(
   client: KubeClient,
   node: Node,
+  attachments: readonly Attachment[],
   blockers: readonly Blocker[],
   options: ListOptions,
 ): Promise<boolean> {
   const causes = blockers.filter(({ reason }) => reason !== 'NeverAttempted');
-  if (causes.length === 0 || causes.some(({ kind }) => kind !== 'Pod' && kind !== 'Volume')) return false;
-  const attached = new Set(node.status?.volumesAttached?.map(({ name }) => name));
-  if (causes.some(({ kind, name }) => kind === 'Volume' && attached.has(name))) return false;
+  if (causes.length === 0 || causes.some((cause) => cause.kind !== 'Pod' && !isVolumeBlocker(cause))) return false;
+  const attached = [...(node.status?.volumesAttached ?? []), ...attachments.map(({ metadata }) => metadata)];
+  if (causes.some((cause) => isVolumeBlocker(cause) && attached.some(({ name }) => name === cause.name))) return false;
 
   // By name, since a StatefulSet's pod that has restarted is the same obstacle under a new UID.
   const reasons = new Map(causes.map(({ namespace, name, reason }) => [`${namespace}/${name}`, reason]));

@@ -29,23 +29,45 @@ export function isMarked(node: Node, drain: string): boolean {
   return holdOn(node)?.drain === drain || hasOwnProof(node, drain);
 }
 
+function markPatch(mark: Hold, annotations?: Record<string, string>): MergePatch {
+  return {
+    metadata: {
+      annotations: { ...annotations, [HOLD_ANNOTATION]: JSON.stringify(mark) },
+      labels: mark.label ? { [LOAD_BALANCER_LABEL]: 'draingate' } : undefined,
+    },
+  };
+}
+
 /**
  * The changes and their mark, as one patch. A node that this Drain has marked is never cordoned again. Another Drain's
  * mark counts only beside its cordon: without one it is a copy, or is about to be undone.
  */
-export function cordonPatch(node: Node, drain: string, annotations?: Record<string, string>): MergePatch | undefined {
+export function cordonPatch(
+  node: Node,
+  drain: string,
+  leavesLoadBalancers: boolean,
+  annotations?: Record<string, string>,
+): MergePatch | undefined {
   const held = holdOn(node);
   if (held && (held.drain === drain || isCordoned(node))) return undefined;
   const found = node.metadata.labels?.[LOAD_BALANCER_LABEL];
-  const label = found === undefined || (held?.label === true && found === 'draingate');
-  const mark: Hold = { version: 1, drain, cordon: !isCordoned(node), label };
+  const label = found === undefined ? leavesLoadBalancers : held?.label === true && found === 'draingate';
   return {
-    metadata: {
-      annotations: { ...annotations, [HOLD_ANNOTATION]: JSON.stringify(mark) },
-      labels: label ? { [LOAD_BALANCER_LABEL]: 'draingate' } : undefined,
-    },
+    ...markPatch({ version: 1, drain, cordon: !isCordoned(node), label }, annotations),
     spec: { unschedulable: true },
   };
+}
+
+/** Takes a node that this Drain has cordoned out of cloud load balancers, unless that has been done. */
+export function loadBalancerPatch(
+  node: Node,
+  drain: string,
+  annotations?: Record<string, string>,
+): MergePatch | undefined {
+  const held = holdOn(node);
+  if (held?.drain !== drain || held.label || node.metadata.labels?.[LOAD_BALANCER_LABEL] !== undefined)
+    return undefined;
+  return markPatch({ ...held, label: true }, annotations);
 }
 
 export function undoPatch(node: Node, drain: string): MergePatch | undefined {
@@ -74,6 +96,7 @@ export function trimNode({ metadata, spec, status }: Node): Node {
     status: {
       conditions: status?.conditions?.filter(({ type }) => type === 'Ready'),
       volumesAttached: status?.volumesAttached,
+      allocatable: status?.allocatable,
     },
   };
 }

@@ -4,57 +4,40 @@ import { blocked, BlockedError, type Blocker } from '../../api/blocker.js';
 import type { Drain, DrainStatus, Outcome } from '../../api/drain.js';
 import { drainName, PROOF_ANNOTATION } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
-import { type Settings, settingsFor } from '../../api/settings.js';
 import type { Target } from '../../api/target.js';
 import { messageOf } from '../../api/text.js';
+import type { Events } from '../../audit/events.js';
 import type { Metrics } from '../../audit/metrics.js';
 import { hasStatus, type KubeClient, type MergePatch, retryConflicts } from '../../kube/client.js';
-import { clusterKey, type Clusters } from '../../kube/clusters.js';
+import { clusterKey } from '../../kube/clusters.js';
 import { patchVictim } from '../../kube/patch-victim.js';
-import type { PolicySource } from '../../kube/policy-source.js';
-import { type Node, NODES, PODS, readyStatusOf } from '../../kube/resources.js';
-import type { NodeOwners } from '../../providers/node-owners.js';
-import { type Machine, volumeTimeoutOf } from '../../providers/provider.js';
-import { providerOf } from '../../providers/registry.js';
+import { type Node, NODES, type Pod, PODS, readyStatusOf } from '../../kube/resources.js';
+import { volumeTimeoutOf } from '../../providers/provider.js';
 import type { AnnotatedObject, Drainer, Job, QueueRef, TargetListener, TargetState, Verification } from '../drainer.js';
-import { cameAfterCordonOf, isExcused, podsThatCanReturn } from './arrivals.js';
 import { blockersCleared } from './cleared.js';
-import { cordonPatch, holdOn, isCordoned, isMarked, notCordoned, undoPatch } from './cordon.js';
+import { cordonPatch, holdOn, isCordoned, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
 import { deadAt, waitsOnlyForEvictions } from './dead.js';
 import { Evacuation } from './evacuation.js';
-import { type ClassifiedPod, listAndClassify, type ListOptions, remaining } from './list-and-classify.js';
-import { subjectOf } from './pods.js';
-import { restoreSurges } from './surge.js';
-import { attachedVolumes } from './volumes.js';
+import { remaining } from './list-and-classify.js';
+import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
+import { restorePods, restoreSurges } from './restore-pods.js';
 import { ClusterWatches } from './watches.js';
 
-export interface NodeDrainerDeps {
-  clusters: Clusters;
-  owners: NodeOwners;
-  policy: PolicySource;
+export interface NodeDrainerDeps extends LiveChecksDeps {
   metrics: Metrics;
+  events: Pick<Events, 'emit'>;
   log: Logger;
-  /** Where draingate's own pods are. */
-  namespace: string;
-}
-
-function stillThere({ pod, decision }: ClassifiedPod): Blocker {
-  if (decision.action === 'Block') return decision.blocker;
-  return blocked(subjectOf(pod), 'NeverAttempted', 'It is on the node, and the drain has yet to evict it.');
-}
-
-function waitsForVolumes(node: Node, machine: Machine | undefined): boolean {
-  const skips = machine !== undefined && providerOf(machine.apiVersion ?? '').skipsVolumes(machine);
-  return Boolean(node.status?.volumesAttached?.length) && !skips;
 }
 
 export class NodeDrainer implements Drainer {
   readonly pollMs = 15_000;
   readonly undoDelayMs = 0;
   private readonly watches: ClusterWatches;
+  private readonly checks: LiveChecks;
 
   constructor(private readonly deps: NodeDrainerDeps) {
     this.watches = new ClusterWatches(deps.clusters, (error) => deps.log.warn(`a watch failed: ${messageOf(error)}`));
+    this.checks = new LiveChecks(deps, this.watches);
   }
 
   subscribe(listener: TargetListener): void {
@@ -69,12 +52,14 @@ export class NodeDrainer implements Drainer {
     const node = await this.find(target, status, live);
     if (!node) return undefined;
     const name = drainName(target);
-    const settings = this.settings(node);
+    const settings = this.checks.settings(node);
     const wasCordoned = holdOn(node)?.drain === name || status.phase === 'Drained';
     // An undo must not depend on these reads, and most drains need none.
     const isUnderWay = status.phase === 'Queued' || status.phase === 'Draining';
     const notReady = readyStatusOf(node) !== 'True';
-    const needsMachine = isUnderWay && (notReady || Boolean(node.status?.volumesAttached?.length));
+    const attachments = status.phase === 'Draining' ? await this.watches.attachments(target) : [];
+    const hasVolumes = attachments.length > 0 || Boolean(node.status?.volumesAttached?.length);
+    const needsMachine = isUnderWay && (notReady || hasVolumes);
     const machine = needsMachine ? await this.deps.owners.machineOf(target, node, live) : undefined;
     return {
       uid: node.metadata.uid,
@@ -88,7 +73,7 @@ export class NodeDrainer implements Drainer {
       deadAt: deadAt(node, settings.deadNodeAfter, machine),
       deadOnceEvicted: waitsOnlyForEvictions(node, status),
       timeout: isUnderWay ? await this.deps.owners.gracePeriod(target, node, live) : undefined,
-      hasVolumes: waitsForVolumes(node, machine),
+      hasVolumes: hasVolumes && !skipsVolumes(machine),
       volumeTimeout: volumeTimeoutOf(machine?.spec),
       limits: () => this.watches.limits(target.cluster, this.deps.policy(), settings.pool?.name),
       // Only this cluster's own Nodes are watched for good.
@@ -97,14 +82,8 @@ export class NodeDrainer implements Drainer {
   }
 
   async isEmpty(target: Target, known?: Node): Promise<boolean> {
-    const client = this.client(target);
     const node = known ?? (await this.read(target));
-    if (!node) return false;
-    if (await this.isDead(target, node)) return true;
-    const classified = await listAndClassify(client, target.name, this.listOptions(target, node));
-    if (remaining(classified).length > 0) return false;
-    const staying = classified.map(({ pod }) => pod);
-    return (await attachedVolumes(client, node, staying)).length === 0;
+    return node !== undefined && this.checks.isEmpty(target, node);
   }
 
   async cordon(job: Job): Promise<void> {
@@ -127,11 +106,10 @@ export class NodeDrainer implements Drainer {
     const node = await this.ensureCordon(drain, client);
     await restoreSurges(client, target.name);
     if (outcome !== 'Forced') return;
-    const options = this.listOptions(target, node, drain.status);
-    const running = remaining(await listAndClassify(client, target.name, options)).filter(
+    const running = remaining(await this.checks.classify(target, node, drain.status)).filter(
       ({ pod }) => !isTerminating(pod),
     );
-    await pLimit(options.settings.evictionSlots).map(running, ({ pod }) =>
+    await pLimit(this.checks.settings(node).evictionSlots).map(running, ({ pod }) =>
       client.delete(PODS, pod).catch((error: unknown) => {
         if (!hasStatus(error, 409)) throw error;
       }),
@@ -140,38 +118,22 @@ export class NodeDrainer implements Drainer {
 
   async verify({ spec: { target }, status = {} }: Drain, outcome: Outcome, known?: Node): Promise<Verification> {
     const node = known ?? (await this.read(target));
-    const subject = { kind: 'Node', name: target.name };
-    if (!node) return { blockers: [blocked(subject, 'Unreachable', 'The node no longer exists.')] };
-    const found = { uid: node.metadata.uid, annotated: this.annotated(target, node) };
-    if (outcome === 'NodeDead') {
-      const isDead = (await this.isDead(target, node)) || (await this.isDeadNowEvicted(target, node, status));
-      return {
-        ...found,
-        blockers: isDead ? [] : [blocked(subject, 'NodeAlive', 'It is back, and needs a real drain.')],
-      };
-    }
-    if (!isCordoned(node)) return { ...found, blockers: [notCordoned(node)] };
-
-    const classified = await listAndClassify(this.client(target), target.name, this.listOptions(target, node, status));
-    const present = remaining(classified);
-    const podsAtCordon = status.podsAtCordon ?? podsThatCanReturn(classified.map(({ pod }) => pod));
-    if (outcome === 'Complete') return { ...found, blockers: present.map(stillThere), evidence: { podsAtCordon } };
-    if (status.phase === 'Drained') {
-      return { ...found, blockers: present.filter(({ pod }) => !isExcused(pod, status)).map(stillThere) };
-    }
-    const excusedPods = present.map(({ pod }) => pod.metadata.uid);
-    return { ...found, blockers: [], evidence: { podsAtCordon, excusedPods } };
+    if (!node)
+      return { blockers: [blocked({ kind: 'Node', name: target.name }, 'Unreachable', 'The node no longer exists.')] };
+    const found = await this.checks.verify(target, node, status, outcome);
+    return { ...found, uid: node.metadata.uid, annotated: this.annotated(target, node) };
   }
 
   async blockersCleared({ spec: { target }, status }: Drain): Promise<boolean> {
     const node = await this.read(target);
     if (!node) return false;
-    return blockersCleared(this.client(target), node, status?.blockers ?? [], this.listOptions(target, node));
+    const [attachments, options] = [await this.watches.attachments(target), this.checks.listOptions(target, node)];
+    return blockersCleared(this.client(target), node, attachments, status?.blockers ?? [], options);
   }
 
   async undo({ spec: { target }, status }: Drain): Promise<void> {
     const client = this.client(target);
-    await restoreSurges(client, target.name, status?.surgedPods);
+    await restorePods(client, target.name, status);
     await retryConflicts(async () => {
       const node = await this.read(target);
       const patch = node && !isTerminating(node) && undoPatch(node, drainName(target));
@@ -207,16 +169,30 @@ export class NodeDrainer implements Drainer {
     const first = cached() ?? (await this.read(target));
     if (!first) throw new Error('the node no longer exists');
     const node = (): Node => cached() ?? first;
+    const { metrics, events, owners } = this.deps;
     await new Evacuation(job, {
-      client: this.client(target),
-      metrics: this.deps.metrics,
-      node,
-      settings: () => this.settings(node()),
+      ...{ client: this.client(target), metrics, events, node },
+      room: this.watches.room(target.cluster),
+      settings: () => this.checks.settings(node()),
       budgets: () => this.watches.budgets(target.cluster),
-      drainRules: (pods) => this.deps.owners.drainRules(target, node(), pods, false),
-      ownNamespace: this.listOptions(target, first).ownNamespace,
-      waitForVolumes,
+      drainRules: (pods) => owners.drainRules(target, node(), pods, false),
+      ownNamespace: this.checks.listOptions(target, first).ownNamespace,
+      attachedVolumes: waitForVolumes ? (staying) => this.afterPods(job, node(), staying) : undefined,
     }).run();
+  }
+
+  /** The pods have left, so the node leaves the load balancers while its volumes detach. Returns those. */
+  private async afterPods(job: Job, known: Node, staying: readonly Pod[]): Promise<Blocker[]> {
+    const { target } = job.drain().spec;
+    const node = (await this.read(target)) ?? known;
+    const patch = this.loadBalancerPatch(target, node);
+    if (patch) await this.patch(this.client(target).until(job.signal), target, node, patch);
+    return this.checks.attachedVolumes(target, node, staying, false);
+  }
+
+  private loadBalancerPatch(target: Target, node: Node, annotations?: Record<string, string>): MergePatch | undefined {
+    const isWanted = this.checks.settings(node).excludeFromLoadBalancers !== 'Never';
+    return isWanted ? loadBalancerPatch(node, drainName(target), annotations) : undefined;
   }
 
   private async ensureCordon({ spec: { target }, status }: Drain, client: KubeClient): Promise<Node> {
@@ -225,7 +201,11 @@ export class NodeDrainer implements Drainer {
       const node = cached ?? (await this.read(target));
       cached = undefined;
       if (!node || node.metadata.uid !== status?.uid) throw new Error('the node has been replaced');
-      const patch = cordonPatch(node, drainName(target));
+      const patch = cordonPatch(
+        node,
+        drainName(target),
+        this.checks.settings(node).excludeFromLoadBalancers === 'AtCordon',
+      );
       if (patch) return this.patch(client, target, node, patch);
       if (!isCordoned(node)) throw new BlockedError(notCordoned(node));
       return node;
@@ -234,13 +214,23 @@ export class NodeDrainer implements Drainer {
 
   private async cordonWithProof(target: Target, node: Node, proof: string): Promise<AnnotatedObject> {
     const annotations = { [PROOF_ANNOTATION]: proof };
-    const patch = cordonPatch(node, drainName(target), annotations) ?? { metadata: { annotations } };
+    const leavesLoadBalancers = this.checks.settings(node).excludeFromLoadBalancers !== 'Never';
+    const patch = cordonPatch(node, drainName(target), leavesLoadBalancers, annotations) ?? {
+      metadata: { annotations },
+    };
     return this.annotated(target, await this.patch(this.client(target), target, node, patch));
   }
 
   private annotated(target: Target, node: Node): AnnotatedObject {
     const setProof = async (proof: string | null): Promise<void> => {
-      await this.patch(this.client(target), target, node, { metadata: { annotations: { [PROOF_ANNOTATION]: proof } } });
+      const withLabel =
+        proof === null ? undefined : this.loadBalancerPatch(target, node, { [PROOF_ANNOTATION]: proof });
+      await this.patch(
+        this.client(target),
+        target,
+        node,
+        withLabel ?? { metadata: { annotations: { [PROOF_ANNOTATION]: proof } } },
+      );
     };
     return { object: node, shared: target.cluster !== undefined, setProof };
   }
@@ -257,32 +247,5 @@ export class NodeDrainer implements Drainer {
 
   private client({ cluster }: Target): KubeClient {
     return this.deps.clusters.client(cluster);
-  }
-
-  private settings(node: Node): Settings {
-    return settingsFor(this.deps.policy(), node.metadata.labels ?? {});
-  }
-
-  private async isDead(target: Target, node: Node): Promise<boolean> {
-    const { clusters, owners } = this.deps;
-    const isDeadWith = (machine?: Machine): boolean =>
-      deadAt(node, this.settings(node).deadNodeAfter, machine) <= clusters.local.clock.now();
-    if (isDeadWith()) return true;
-    return readyStatusOf(node) !== 'True' && isDeadWith(await owners.machineOf(target, node, true));
-  }
-
-  private async isDeadNowEvicted(target: Target, node: Node, status: DrainStatus): Promise<boolean> {
-    if (!waitsOnlyForEvictions(node, status) || !isCordoned(node)) return false;
-    const classified = await listAndClassify(this.client(target), target.name, this.listOptions(target, node, status));
-    return remaining(classified).every(({ pod }) => isTerminating(pod));
-  }
-
-  private listOptions(target: Target, node: Node, status?: DrainStatus): ListOptions {
-    return {
-      settings: this.settings(node),
-      cameAfterCordon: cameAfterCordonOf(status),
-      drainRules: (pods) => this.deps.owners.drainRules(target, node, pods, true),
-      ownNamespace: target.cluster ? undefined : this.deps.namespace,
-    };
   }
 }

@@ -1,5 +1,5 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
-import { firstFew, messageOf } from '../../api/text.js';
+import { firstFew, messageOf, plain } from '../../api/text.js';
 import type { KubeClient, Status } from '../../kube/client.js';
 import { type Budget, type Pod, PODS } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
@@ -56,10 +56,25 @@ export async function evict(client: KubeClient, pod: Pod, dryRun = false): Promi
   }
 }
 
+/** A budget with maxUnavailable or a percentage must know how many pods there should be. Says why it cannot. */
+function countingErrorOf({ spec, status }: Budget): string | undefined {
+  const failure = status?.conditions?.find(({ reason }) => reason === 'SyncFailed');
+  if (failure) return plain(failure.message, 200);
+  const needsCount = spec?.maxUnavailable !== undefined || typeof spec?.minAvailable === 'string';
+  const hasNoCount = status?.expectedPods === 0 && status.currentHealthy > 0;
+  return needsCount && hasNoCount ? 'its pods have no controller that says how many there should be' : undefined;
+}
+
 export function refusalBlocker(pod: Pod, { type, detail }: Refusal, budgets: readonly Budget[]): Blocker {
   const said = detail.replace(/\.$/, '');
   switch (type) {
     case 'DisruptionBudget': {
+      const [budget] = budgetsOf(pod, budgets);
+      const error = budget && countingErrorOf(budget);
+      if (error) {
+        const remedy = 'Give the budget a whole number in minAvailable instead, which needs no count.';
+        return blocked(subjectOf(pod), type, `Budget ${budget.metadata.name} allows nothing: ${error}. ${remedy}`);
+      }
       const remedy = isReady(pod)
         ? 'Add ready replicas, or relax the budget.'
         : 'The pod is not Ready: fix it, or set unhealthyPodEvictionPolicy: AlwaysAllow on the budget.';

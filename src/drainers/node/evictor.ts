@@ -1,4 +1,4 @@
-import { blocked, type Blocker } from '../../api/blocker.js';
+import { blocked, type Blocker, inProgress } from '../../api/blocker.js';
 import type { Metrics } from '../../audit/metrics.js';
 import type { KubeClient } from '../../kube/client.js';
 import { backoff } from '../../kube/clock.js';
@@ -9,6 +9,8 @@ import { Returns } from './returns.js';
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 15_000;
+/** A call that takes longer than this is worth a look. */
+const SLOW_CALL_MS = 5000;
 /** What only a call can show, and so is worth keeping across a restart. */
 const REFUSALS = ['DisruptionBudget', 'MultipleBudgets', 'EvictionDenied', 'Unreachable'];
 
@@ -16,6 +18,8 @@ interface Tries {
   inFlight: boolean;
   failures: number;
   dueAt: number;
+  /** On the monotonic clock. */
+  firstCallAt: number;
   last?: EvictionResult;
 }
 
@@ -73,27 +77,34 @@ export class Evictor {
     return this.tries.get(metadata.uid)?.last?.type === 'Accepted';
   }
 
+  /** How long every call for the pod has been refused. */
+  refusedForMs({ metadata }: Pod): number {
+    const tries = this.tries.get(metadata.uid);
+    const isRefused = tries?.last && 'detail' in tries.last && tries.last.type !== 'Unreachable';
+    return isRefused ? this.deps.client.clock.monotonic() - tries.firstCallAt : 0;
+  }
+
   /** Only what this pod's own calls showed. `waitsFor` names the pods that go before it, if any do. */
   blockerOf(pod: Pod, waitsFor?: string): Blocker {
     const subject = subjectOf(pod);
     const tries = this.tries.get(pod.metadata.uid);
     if (tries?.last && 'detail' in tries.last) return refusalBlocker(pod, tries.last, this.deps.budgets());
-    if (tries?.last)
-      return blocked(
-        subject,
-        'Terminating',
-        'It is being deleted. If it stays, check its finalizers and its namespace.',
-      );
+    const isSlow = tries !== undefined && this.deps.client.clock.monotonic() - tries.firstCallAt > SLOW_CALL_MS;
+    if (tries?.last) {
+      return isSlow
+        ? blocked(subject, 'Terminating', 'It is being deleted. If it stays, check its finalizers and its namespace.')
+        : inProgress(subject, 'Terminating', 'It is being deleted.');
+    }
     const inherited = this.deps.inherited.get(pod.metadata.uid);
     if (inherited && REFUSALS.includes(inherited.reason)) return inherited;
-    if (tries)
-      return blocked(subject, 'Evicting', 'Its eviction is under way. If that lasts, check for a slow webhook.');
+    if (isSlow) return blocked(subject, 'Evicting', 'Its eviction has had no reply. Check for a slow webhook.');
+    if (tries) return inProgress(subject, 'Evicting', 'Its eviction is under way.');
     if (this.returns.keepsReturning(pod)) {
       const message = 'Its controller keeps binding new pods to this node. Remove nodeName from its template.';
       return blocked(subject, 'KeepsReturning', message);
     }
     const cause = waitsFor ? `${waitsFor} must leave first` : 'every slot was in use';
-    return blocked(subject, 'NeverAttempted', `No eviction was tried: ${cause}. See the other blockers.`);
+    return inProgress(subject, 'NeverAttempted', `No eviction was tried: ${cause}.`);
   }
 
   private wantsCall({ metadata }: Pod): boolean {
@@ -123,7 +134,12 @@ export class Evictor {
   private async call(pod: Pod): Promise<void> {
     const { client, metrics, ended } = this.deps;
     this.returns.evicting(pod);
-    const tries = this.tries.get(pod.metadata.uid) ?? { inFlight: false, failures: 0, dueAt: 0 };
+    const tries = this.tries.get(pod.metadata.uid) ?? {
+      inFlight: false,
+      failures: 0,
+      dueAt: 0,
+      firstCallAt: client.clock.monotonic(),
+    };
     this.tries.set(pod.metadata.uid, tries);
 
     tries.inFlight = true;

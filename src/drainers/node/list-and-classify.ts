@@ -1,6 +1,6 @@
 import type { KubeClient } from '../../kube/client.js';
 import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
-import { type ClassifyOptions, classify, type PodAction, hasReturned } from './classify.js';
+import { type ClassifyOptions, classify, type PodAction } from './classify.js';
 import { listPods } from './pods.js';
 
 export interface ListOptions extends Omit<ClassifyOptions, 'budgets' | 'drainRuleOf'> {
@@ -25,7 +25,7 @@ export async function listAndClassify(
   options: ListOptions,
 ): Promise<ClassifiedPod[]> {
   const pods = await listPods(client, node);
-  const returned = pods.filter((pod) => hasReturned(pod, options.cameAfterCordon));
+  const returned = pods.filter(options.keepsLanding);
   const budgets = await listBudgets(client, returned);
   const classifyAll = (drainRuleOf?: ClassifyOptions['drainRuleOf']): ClassifiedPod[] =>
     pods.map((pod) => ({ pod, decision: classify(pod, { ...options, budgets: () => budgets, drainRuleOf }) }));

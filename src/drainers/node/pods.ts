@@ -1,4 +1,5 @@
 import type { Subject } from '../../api/blocker.js';
+import { isTerminating } from '../../api/object.js';
 import { type LabelSelector, matches } from '../../api/selector.js';
 import { instant } from '../../api/time.js';
 import type { KubeClient, Scope } from '../../kube/client.js';
@@ -8,21 +9,31 @@ export function onNode(name: string): Scope {
   return { fieldSelector: `spec.nodeName=${name}` };
 }
 
+type Container = NonNullable<Pod['spec']>['containers'][number];
+
+function trimContainer({ name, resources, ports, restartPolicy }: Container): Container {
+  return {
+    name,
+    restartPolicy,
+    resources: { requests: resources?.requests },
+    ports: ports?.filter((port) => port.hostPort),
+  };
+}
+
 /** Drops what no decision reads, which is most of a pod. */
-export function trimPod({ metadata, spec, status }: Pod): Pod {
-  const { nodeName, tolerations, volumes, priority, priorityClassName, terminationGracePeriodSeconds } = spec ?? {};
+export function trimPod({ metadata, spec = { containers: [] }, status }: Pod): Pod {
+  const { nodeName, nodeSelector, affinity, tolerations, priority, preemptionPolicy, overhead, resources } = spec;
   return {
     metadata: { ...metadata, managedFields: undefined },
     spec: {
-      containers: [],
-      nodeName,
-      tolerations,
-      volumes: volumes?.filter((volume) => volume.emptyDir ?? volume.persistentVolumeClaim ?? volume.ephemeral),
-      priority,
-      priorityClassName,
-      terminationGracePeriodSeconds,
+      ...{ nodeName, nodeSelector, affinity, tolerations, priority, preemptionPolicy, overhead, resources },
+      containers: spec.containers?.map(trimContainer) ?? [],
+      initContainers: spec.initContainers?.map(trimContainer),
+      volumes: spec.volumes?.filter((volume) => volume.emptyDir ?? volume.persistentVolumeClaim ?? volume.ephemeral),
+      restartPolicy: spec.restartPolicy,
+      terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds,
     },
-    status: { phase: status?.phase, conditions: status?.conditions },
+    status: { phase: status?.phase, startTime: status?.startTime, conditions: status?.conditions },
   };
 }
 
@@ -42,12 +53,35 @@ export function isReady({ status }: Pod): boolean {
   return status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
 }
 
-export function toleratesCordon({ spec }: Pod): boolean {
-  return (spec?.tolerations ?? []).some(
-    ({ key, operator, value, effect }) =>
-      (!effect || effect === 'NoSchedule') &&
-      (key ? key === 'node.kubernetes.io/unschedulable' && (operator === 'Exists' || !value) : operator === 'Exists'),
-  );
+/** A kubelet writes a deleted pod's last phase, then unmounts its volumes, and only then ends its grace period. */
+export function hasStopped(pod: Pod): boolean {
+  return isFinished(pod) && !pod.metadata.deletionGracePeriodSeconds;
+}
+
+export function isServing(pod: Pod): boolean {
+  return isReady(pod) && !isTerminating(pod);
+}
+
+export function gracePeriodMsOf({ spec }: Pod): number {
+  return (spec?.terminationGracePeriodSeconds ?? 30) * 1000;
+}
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: string;
+}
+
+export function tolerates({ spec }: Pod, taint: Taint): boolean {
+  return (spec?.tolerations ?? []).some(({ key, operator = 'Equal', value = '', effect }) => {
+    const covers = (!effect || effect === taint.effect) && (!key || key === taint.key);
+    // Newer operators compare numbers. Where unsure, a pod is taken to tolerate.
+    return covers && (operator !== 'Equal' || value === (taint.value ?? ''));
+  });
+}
+
+export function toleratesCordon(pod: Pod): boolean {
+  return tolerates(pod, { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' });
 }
 
 /** When the pod was bound, to the second. It may have been Pending for long before that. */

@@ -17,6 +17,8 @@ interface Surge {
   busy: boolean;
   dueAt: number;
   error?: string;
+  /** It is never given up. */
+  required?: boolean;
 }
 
 export interface ReplacementsDeps {
@@ -63,6 +65,14 @@ export class Replacements {
     return false;
   }
 
+  /** The same for a pod that must not go without a replacement, however long that takes. */
+  isReplaced(pod: Pod, pods: readonly Pod[]): boolean {
+    const mayEvict = this.mayEvict(pod, true, pods);
+    const surge = this.surges.get(pod.metadata.uid);
+    if (surge) surge.required = true;
+    return mayEvict && surge?.stage === 'cleared' && releaseOf(pod) !== undefined;
+  }
+
   /** A budget has refused the pod, so what cleared it may no longer be true. */
   reconsider({ metadata }: Pod): void {
     if (this.surges.get(metadata.uid)?.stage === 'cleared') this.surges.delete(metadata.uid);
@@ -85,7 +95,7 @@ export class Replacements {
   private async advance(surge: Surge, pod: Pod, pods: readonly Pod[]): Promise<void> {
     surge.busy = true;
     try {
-      surge.stage = await this.nextStage(pod, pods);
+      surge.stage = await this.nextStage(surge, pod, pods);
       surge.error = undefined;
     } catch (error) {
       surge.stage = 'waiting';
@@ -96,12 +106,12 @@ export class Replacements {
     this.deps.wake();
   }
 
-  private async nextStage(pod: Pod, pods: readonly Pod[]): Promise<Stage> {
+  private async nextStage(surge: Surge, pod: Pod, pods: readonly Pod[]): Promise<Stage> {
     const { client, budgets } = this.deps;
     const released = releaseOf(pod);
     if (released) {
       if (await isReplaced(client, pod, released)) return 'cleared';
-      if (client.clock.now() - instant(released.time) < GIVE_UP_MS) return 'waiting';
+      if (surge.required || client.clock.now() - instant(released.time) < GIVE_UP_MS) return 'waiting';
       await restore(client, pod);
       return 'given up';
     }

@@ -3,7 +3,6 @@ import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating, readAnnotation } from '../../api/object.js';
 import { timestamp } from '../../api/time.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
-import { rejectLateWrites } from '../../kube/late-writes.js';
 import {
   type Budget,
   DEPLOYMENTS,
@@ -14,7 +13,7 @@ import {
   type ReplicaSet,
 } from '../../kube/resources.js';
 import { isCordoned } from './cordon.js';
-import { budgetsOf, claimsOf, isReady, listPods, trimPod } from './pods.js';
+import { budgetsOf, claimsOf, isReady, isServing, trimPod } from './pods.js';
 
 const HASH_LABEL = 'pod-template-hash';
 
@@ -28,10 +27,6 @@ export function releaseOf(pod: Pod): Release | undefined {
 export function mightSurge(pod: Pod): boolean {
   const owned = controllerOf(pod)?.kind === 'ReplicaSet' && pod.metadata.labels?.[HASH_LABEL] !== undefined;
   return owned && isReady(pod) && claimsOf(pod).length === 0;
-}
-
-function isServing(pod: Pod): boolean {
-  return isReady(pod) && !isTerminating(pod);
 }
 
 /** How many pods the budget lets go at once when all are healthy. */
@@ -102,15 +97,5 @@ export async function restore(client: KubeClient, { metadata }: Pod): Promise<vo
     await client.patch(PODS, pod, {
       metadata: { labels: { [HASH_LABEL]: hash }, annotations: { [SURGE_ANNOTATION]: null } },
     });
-  });
-}
-
-/** Gives every released pod of a node back to its ReplicaSet. `recorded` are the UIDs of pods that may yet be released. */
-export async function restoreSurges(client: KubeClient, node: string, recorded: readonly string[] = []): Promise<void> {
-  await retryConflicts(async () => {
-    for (const pod of await listPods(client, node)) {
-      if (releaseOf(pod)) await restore(client, pod);
-      else if (recorded.includes(pod.metadata.uid) && !isTerminating(pod)) await rejectLateWrites(client, PODS, pod);
-    }
   });
 }

@@ -1,13 +1,21 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
 import type { KubeClient } from '../../kube/client.js';
-import { CLAIMS, type Node, type Pod, VOLUMES } from '../../kube/resources.js';
+import { type Attachment, CLAIMS, type Node, type Pod, type Volume, VOLUMES } from '../../kube/resources.js';
 import { claimsOf, isFinished } from './pods.js';
 
-/** The strings that identify a claim's volume, one of which ends its name among a node's attached volumes. */
-async function handlesOf(client: KubeClient, namespace: string | undefined, claim: string): Promise<string[]> {
+/** The PersistentVolume that a claim is bound to. */
+export async function volumeOf(
+  client: KubeClient,
+  namespace: string | undefined,
+  claim: string,
+): Promise<Volume | undefined> {
   const name = (await client.get(CLAIMS, { namespace, name: claim }))?.spec?.volumeName;
-  const spec = name ? (await client.get(VOLUMES, { name }))?.spec : undefined;
-  if (spec?.csi) return [`/${spec.csi.driver}^${spec.csi.volumeHandle}`];
+  return name ? client.get(VOLUMES, { name }) : undefined;
+}
+
+/** What ends the volume's name among a node's attached volumes. */
+function handleOf({ spec }: Volume): string | undefined {
+  if (spec?.csi) return `/${spec.csi.driver}^${spec.csi.volumeHandle}`;
   const disk =
     spec?.awsElasticBlockStore?.volumeID ??
     spec?.gcePersistentDisk?.pdName ??
@@ -15,19 +23,43 @@ async function handlesOf(client: KubeClient, namespace: string | undefined, clai
     spec?.cinder?.volumeID ??
     spec?.vsphereVolume?.volumePath ??
     (spec?.iscsi && `${spec.iscsi.iqn}:${spec.iscsi.lun}`);
-  return disk ? [disk.split('/').at(-1) ?? disk] : [];
+  return disk?.split('/').at(-1);
 }
 
-/** Volumes that are still attached, apart from those that the pods which stay are using. */
-export async function attachedVolumes(client: KubeClient, node: Node, staying: readonly Pod[]): Promise<Blocker[]> {
-  const attached = node.status?.volumesAttached ?? [];
-  if (attached.length === 0) return [];
+function attachmentBlocker({ metadata: { name }, spec, status }: Attachment): Blocker {
+  const volume = spec.source.persistentVolumeName ?? 'An inline volume';
+  const error = status?.detachError?.message;
+  const next = error ? `Detaching it fails: ${error}` : `If it stays, check the CSI driver ${spec.attacher}`;
+  return blocked(
+    { kind: 'VolumeAttachment', name },
+    'VolumeAttached',
+    `${volume} is still attached to the node. ${next}.`,
+  );
+}
+
+/**
+ * Volumes that are still attached, apart from those that the pods which stay are using. A Node stops listing a volume
+ * before it is detached, so its VolumeAttachments count too.
+ */
+export async function attachedVolumes(
+  client: KubeClient,
+  node: Node,
+  attachments: readonly Attachment[],
+  staying: readonly Pod[],
+): Promise<Blocker[]> {
+  const listed = node.status?.volumesAttached ?? [];
+  if (listed.length === 0 && attachments.length === 0) return [];
   const lookups = staying
     .filter((pod) => !isFinished(pod))
-    .flatMap((pod) => claimsOf(pod).map((claim) => handlesOf(client, pod.metadata.namespace, claim)));
-  const inUse = (await Promise.all(lookups)).flat();
+    .flatMap((pod) => claimsOf(pod).map((claim) => volumeOf(client, pod.metadata.namespace, claim)));
+  const inUse = (await Promise.all(lookups)).flatMap((volume) => volume ?? []);
+  const unused = attachments.filter(
+    ({ spec }) => !inUse.some(({ metadata }) => metadata.name === spec.source.persistentVolumeName),
+  );
+  if (unused.length > 0) return unused.map(attachmentBlocker);
+  const handles = inUse.flatMap((volume) => handleOf(volume) ?? []);
   const message = 'Still attached to the node. If it stays, check its VolumeAttachment and the CSI driver.';
-  return attached
-    .filter(({ name }) => !inUse.some((handle) => name.endsWith(handle)))
+  return listed
+    .filter(({ name }) => !handles.some((handle) => name.endsWith(handle)))
     .map(({ name }) => blocked({ kind: 'Volume', name }, 'VolumeAttached', message));
 }

@@ -5,10 +5,11 @@ import type { Policy } from '../../api/policy.js';
 import { poolOf, unavailableLimit } from '../../api/settings.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Informer } from '../../kube/informer.js';
-import { type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
+import { type Attachment, ATTACHMENTS, type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
 import { SharedInformers } from '../../kube/shared-informers.js';
 import type { Limits, TargetListener } from '../drainer.js';
 import { isMarked, trimNode } from './cordon.js';
+import { ClusterRoom } from './room/cluster-room.js';
 
 const IDLE_MS = 5 * 60_000;
 
@@ -18,10 +19,13 @@ interface Sizes {
   byPool: Map<string, number>;
 }
 
-/** The watches that the drains of one cluster share: its nodes, and its budgets once a drain has met one. */
+/** The watches that the drains of one cluster share: its nodes, its VolumeAttachments, and its budgets once one is met. */
 export class ClusterWatches {
   private readonly nodeInformers = new SharedInformers<Node>();
   private readonly budgetInformers = new SharedInformers<Budget>();
+  private readonly attachmentInformers = new SharedInformers<Attachment>();
+  private readonly attachmentsByNode = new WeakMap<Informer<Attachment>, (node: string) => Attachment[]>();
+  private readonly rooms = new WeakMap<Informer<Node>, ClusterRoom>();
   private listener?: TargetListener;
   /** Counting is slow in a large cluster, so the counts are kept until a Node comes, goes or is relabelled. */
   private readonly sizes = new WeakMap<Informer<Node>, Sizes>();
@@ -76,15 +80,46 @@ export class ClusterWatches {
     return sizes;
   }
 
+  room(cluster: ClusterRef | undefined): ClusterRoom {
+    const nodes = this.nodes(cluster);
+    const room = this.rooms.get(nodes) ?? new ClusterRoom(this.clusters.client(cluster), () => nodes.values());
+    this.rooms.set(nodes, room);
+    return room;
+  }
+
   openNodes(cluster: ClusterRef | undefined): Informer<Node> | undefined {
     return this.nodeInformers.peek(clusterKey(cluster));
+  }
+
+  /**
+   * A VolumeAttachment cannot be listed by its node, so these come from a watch. That is safe for a proof: one that the
+   * watch has yet to show is for a pod that has just landed, and pods are read live.
+   */
+  async attachments({ cluster, name }: Target): Promise<Attachment[]> {
+    const client = this.clusters.client(cluster);
+    const trim = ({ metadata, spec, status }: Attachment): Attachment => ({
+      metadata: { ...metadata, managedFields: undefined, annotations: undefined },
+      spec: { ...spec, source: { persistentVolumeName: spec.source.persistentVolumeName } },
+      status: status && { attached: status.attached, detachError: status.detachError },
+    });
+    const informer = this.attachmentInformers.use(client, clusterKey(cluster), IDLE_MS, (watcher) => {
+      const opened = new Informer(watcher, ATTACHMENTS, { trim, onError: this.onError });
+      this.attachmentsByNode.set(
+        opened,
+        opened.index(({ spec }) => spec.nodeName),
+      );
+      return opened;
+    });
+    await informer.start();
+    if (!informer.error) return this.attachmentsByNode.get(informer)?.(name) ?? [];
+    return (await client.list(ATTACHMENTS, {}, trim)).items.filter(({ spec }) => spec.nodeName === name);
   }
 
   budgets(cluster: ClusterRef | undefined): Informer<Budget> {
     const trim = ({ metadata, spec, status }: Budget): Budget => ({
       metadata: { ...metadata, managedFields: undefined, annotations: undefined },
       spec,
-      status: status && { ...status, conditions: undefined },
+      status: status && { ...status, conditions: status.conditions?.filter(({ reason }) => reason === 'SyncFailed') },
     });
     return this.budgetInformers.use(
       this.clusters.client(cluster),

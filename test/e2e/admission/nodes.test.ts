@@ -56,7 +56,7 @@ describe.concurrent('the Node gate', () => {
     expect(refused.code).toBe(1);
     expect(refused.stderr).toMatch(/^Error from server \(Forbidden\): admission webhook "nodes.draingate.io" denied/);
     await blockedBy(node, 'DisruptionBudget', 'DisruptionBudget');
-    expect(await marks(node)).toEqual(['cordon', 'label', 'draingate.io/held']);
+    expect(await marks(node)).toEqual(['cordon', 'draingate.io/held']);
 
     await sandbox.api.patch(budget, { spec: { maxUnavailable: 1 } });
     expect((await sandbox.kubectl('wait', '--for=condition=Drained', `drain/node-${node}`)).code).toBe(0);

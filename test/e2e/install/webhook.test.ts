@@ -200,7 +200,14 @@ describe('with both autoscaler gates on', () => {
 describe('break glass, with the server dead', () => {
   const kinds: [string, (metadata?: Json) => Promise<Json>][] = [
     ['Node', (metadata) => node(metadata)],
-    ['StatefulSet', (metadata) => statefulSet({ replicas: 1 }, metadata)],
+    // Only with a bypass can a guarded one be created now.
+    [
+      'StatefulSet',
+      async (metadata) => {
+        const set = await statefulSet({ replicas: 1 }, bypassed);
+        return metadata ? set : sandbox.api.patch(set, annotate(null));
+      },
+    ],
     ...machineApis.map((api): Json => [`Machine of ${api}`, (metadata: Json) => create(api, 'Machine', {}, metadata)]),
   ];
   const annotate = (value: string | null) => ({ metadata: { annotations: { [BYPASS]: value } } });

@@ -9,12 +9,12 @@ import { bestCrds, installCrds, usePools, v1beta2, type Pool, type PoolOptions }
 // draingate and the Machines are in the management cluster; the Nodes and their pods are in the hosted one.
 const hosted = useSandbox({ install: false });
 // Stands in for the cluster's DNS, which knows a Service by its full name only.
-const serviceDns = `data:text/javascript,import dns from 'node:dns'; const { lookup } = dns;
-  dns.lookup = (host, options, done) => host.endsWith('.svc') || host === '127.0.0.1' ? lookup('127.0.0.1', options, done) : done(new Error(host));`;
+const serviceDns = `import dns from 'node:dns'; const { lookup } = dns;
+  dns.lookup = (host, ...rest) => host.endsWith('.svc') || host === '127.0.0.1' ? lookup('127.0.0.1', ...rest) : rest.at(-1)(new Error(host));`;
 const management = useSandbox({
   controllers: false,
   intermediateCa: true,
-  replicaOptions: { nodeFlags: ['--import', serviceDns] },
+  replicaOptions: { nodeFlags: ['--import', `data:text/javascript,${encodeURIComponent(serviceDns)}`] },
 });
 beforeAll(() => installCrds(management.api, v1beta2, bestCrds));
 const newPool = usePools(management, v1beta2);

@@ -3,10 +3,14 @@ import { patchTypes, paths, until, useSandbox, type Json, type Reply } from '../
 import { forEachProvider, openShift, updatingInPlace, type Pool } from '../../sandbox/machines/index.js';
 
 const oneAtATime = { pace: 'slow' };
+const rolling = { pace: 'rolling' };
 const sandbox = useSandbox({
   policy: {
     maxUnavailable: '100%',
-    pools: [{ name: 'slow', nodeSelector: { matchLabels: oneAtATime }, maxUnavailable: 1 }],
+    pools: [
+      { name: 'slow', nodeSelector: { matchLabels: oneAtATime }, maxUnavailable: 1 },
+      { name: 'rolling', nodeSelector: { matchLabels: rolling }, maxUnavailable: 1 },
+    ],
   },
 });
 
@@ -93,9 +97,14 @@ forEachProvider(sandbox, (provider, newPool) => {
     await pool.annotate(pinned, { [provider.pin]: 'yes' });
     await pool.occupy();
 
-    const expected = provider === openShift ? [pinned, unhealthy] : [pinned, updating, unhealthy];
-    for (const step of expected.keys()) await pool.scaleUntilDone(3 - step);
-    expect(pool.controllers.removed).toEqual(drained(expected));
+    if (provider === openShift) {
+      // It ranks a pinned Machine and a failed one alike.
+      await pool.scaleUntilDone(2);
+      expect(removed(pool)).toEqual(drained([unhealthy, pinned]));
+    } else {
+      for (const replicas of [3, 2, 1]) await pool.scaleUntilDone(replicas);
+      expect(pool.controllers.removed).toEqual(drained([pinned, updating, unhealthy]));
+    }
     expect(pool.controllers.refusals).toEqual([]);
   });
 
@@ -220,22 +229,25 @@ forEachProvider(sandbox, (provider, newPool) => {
 
   if (provider === openShift) return;
 
-  test.concurrent('a scale-down in the middle of a rollout ends, and no node goes undrained', async ({ expect }) => {
-    const pool = await newPool({ kind: 'MachineDeployment', replicas: 4 });
-    const [first, ...rest] = pool.names;
-    await pool.block([first]);
-    await pool.occupy(rest);
-    await sandbox.api.patch(pool.owner, { spec: { template: { spec: { version: 'v2' } } } });
-    await expect.poll(() => pool.controllers.refusals[0]).toMatchObject({ kind: 'Machine', name: first });
+  test.concurrent(
+    'a scale-down of more than a wave in mid-rollout ends, and no node goes undrained',
+    async ({ expect }) => {
+      const pool = await newPool({ kind: 'MachineDeployment', replicas: 4, nodeLabels: rolling });
+      const [first, ...rest] = pool.names;
+      await pool.block([first]);
+      await pool.occupy(rest);
+      await sandbox.api.patch(pool.owner, { spec: { template: { spec: { version: 'v2' } } } });
+      await expect.poll(() => pool.controllers.refusals[0]).toMatchObject({ kind: 'Machine', name: first });
 
-    expect((await pool.scale(2)).status).toBe(403);
-    await pool.release([first]);
-    await pool.scaleUntilDone(2);
-    await expect.poll(async () => (await pool.machines()).map(({ spec }) => spec.version)).toEqual(['v2', 'v2']);
-    expect(pool.controllers.removed).toEqual(drained(pool.controllers.removed.map(({ name }) => name)));
-    expect(pool.controllers.refusals.filter(({ kind }) => kind === 'MachineSet')).toEqual([]);
-    await expect.poll(() => pool.cordoned()).toEqual([]);
-  });
+      expect((await pool.scale(2)).status).toBe(403);
+      await pool.release([first]);
+      await pool.scaleUntilDone(2);
+      await expect.poll(async () => (await pool.machines()).map(({ spec }) => spec.version)).toEqual(['v2', 'v2']);
+      expect(pool.controllers.removed).toEqual(drained(pool.controllers.removed.map(({ name }) => name)));
+      expect(pool.controllers.refusals.filter(({ kind }) => kind === 'MachineSet')).toEqual([]);
+      await expect.poll(() => pool.cordoned()).toEqual([]);
+    },
+  );
 
   test.concurrent("a NodePool's drain timeout counts before its Machines have it", async ({ expect }) => {
     const pool = await newPool({ kind: 'NodePool', replicas: 2, inPlace: true });

@@ -58,7 +58,7 @@ export class Actor {
     const conditions = [
       ...(machine.status?.conditions ?? []).filter(({ type }: Json) => !(type in wanted)),
       ...Object.entries(wanted).flatMap(([type, value]) =>
-        value ? { type, status: value[0], reason: value[1], message: '', lastTransitionTime } : [],
+        value ? { type, status: value[0], reason: value[1], message: value[1], lastTransitionTime } : [],
       ),
     ];
     const metadata = { resourceVersion: machine.metadata.resourceVersion };

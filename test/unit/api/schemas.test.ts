@@ -162,6 +162,24 @@ describe('a window', () => {
     ['over the change back', '2026-10-24T12:00Z', '2026-10-26T21:00'],
   ])('%s', (_when, now, expected) => expect(open([nights], now)).toBe(expected));
 
+  // Each is the next time after Wednesday 2026-04-01T12:07Z, as a CronJob's parser gives it.
+  test.each([
+    ['0/15 * * * *', '2026-04-01T12:15'],
+    ['50/5 3/6 * * *', '2026-04-01T15:50'],
+    ['0 0 ? * SAT,sun', '2026-04-04T00:00'],
+    ['0 0 * jun-AUG/2 ?', '2026-06-01T00:00'],
+    ['0 0 * * 4/2', '2026-04-02T00:00'],
+    ['0 0 20 * 5', '2026-04-03T00:00'],
+    ['0 0 */1 * 5', '2026-04-03T00:00'],
+    ['*/90 * * * *', '2026-04-01T13:00'],
+    [' 05\t22  * * * ', '2026-04-01T22:05'],
+    ['@midnight', '2026-04-02T00:00'],
+    ['@weekly', '2026-04-05T00:00'],
+    ['@annually', '2027-01-01T00:00'],
+  ])('"%s" means what it does in a CronJob', (schedule, expected) => {
+    expect(open([{ schedule, duration: '1s' }], '2026-04-01T12:07Z')).toBe(expected);
+  });
+
   test.each([
     { ...nights, timeZone: 'Europe/Atlantis' },
     { ...nights, schedule: '0 25 * * *' },

@@ -140,7 +140,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: "a denial's attempt inherits the Drain's own timeout",
     firstSeed: 3,
     shows: /the timeout that applies|nobody chose/,
-    edits: [['controller/reconcile.ts', 'phases.specToIgnore(drain)', 'undefined']],
+    edits: [['controller/reconcile.ts', 'ignoredSpec: specToIgnore(drain)', 'ignoredSpec: undefined']],
     focus: { ...quiet, requests: ['drain for maintenance', 'delete a Node'], troubles: ['cancel'] },
   },
   {
@@ -229,7 +229,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a surge lands after its undo',
     shows: /left over: the surge/,
-    edits: [['drainers/node/surge.ts', 'await rejectLateWrites(client, PODS, pod)', 'void 0']],
+    edits: [['drainers/node/restore-pods.ts', 'await rejectLateWrites(client, PODS, pod)', 'void 0']],
     focus: { ...quiet, requests: ['undo a surge before it lands'], policy: { surge: true, pools: [] } },
   },
   {

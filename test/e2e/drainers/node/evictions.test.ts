@@ -182,13 +182,13 @@ describe.concurrent('a reply to an eviction', () => {
 
   test('403 in a terminating namespace: the pod is left to go with it', async ({ expect }) => {
     const { scene, node } = await watchedNode();
-    const pod = await scene.pod('web', { node, metadata: { finalizers: ['example.com/slow'] } });
+    const pod = await scene.pod('web', { node, stopDelay: 30_000 });
     await sandbox.api.delete(`/api/v1/namespaces/${scene.namespace}`);
     await drain(node);
     expect(reasonsOf(await reaches(node, ({ blockers }) => blockers?.[0].reason.match(/Terminating|Denied/)))).toEqual([
       'Terminating',
     ]);
-    await sandbox.api.patch(pod, { metadata: { finalizers: null } });
+    await annotate(pod, { [behaviour.stopDelay]: '0' });
     await reaches(node, 'Drained');
   });
 
@@ -261,15 +261,18 @@ describe.concurrent('a drain', () => {
   test.for([
     ['every taint', { operator: 'Exists' }],
     ['the cordon', { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }],
-  ] as const)('evicts a pod that tolerates %s once, and leaves its successor', async ([, toleration], { expect }) => {
-    const { scene, node, called } = await watchedNode();
-    await scene.replicaSet('limpet', { node, stopDelay: 3000, spec: { tolerations: [toleration] } });
-    await drain(node);
-    expect(await reaches(node, 'Drained')).toMatchObject({ outcome: 'Complete' });
-    await expect.poll(() => scene.pods({ node })).toHaveLength(1);
-    expect(called()).toHaveLength(1);
-    await expect.poll(async () => (await remove(node)).status).toBe(200);
-  });
+  ] as const)(
+    'evicts a pod that tolerates %s three times, and leaves it once it keeps landing',
+    async ([, toleration], { expect }) => {
+      const { scene, node, called } = await watchedNode();
+      await scene.replicaSet('limpet', { node, stopDelay: 1000, spec: { tolerations: [toleration] } });
+      await drain(node);
+      expect(await reaches(node, 'Drained')).toMatchObject({ outcome: 'Complete' });
+      await expect.poll(() => scene.pods({ node })).toHaveLength(1);
+      expect(called()).toHaveLength(3);
+      await expect.poll(async () => (await remove(node)).status).toBe(200);
+    },
+  );
 
   test('is held by a returning pod that a budget covers', async ({ expect }) => {
     const { scene, node, called } = await watchedNode();
@@ -278,7 +281,7 @@ describe.concurrent('a drain', () => {
     await drain(node);
     expect((await blockedBy(node, 'KeepsReturning')).blockers[0].message).toContain('budget limpet');
     expect((await remove(node)).status).toBe(403);
-    expect(called()).toHaveLength(1);
+    expect(new Set(called()).size).toBe(3);
   });
 
   test('stops evicting for a controller that binds its pods to the node itself', async ({ expect }) => {
@@ -310,11 +313,21 @@ describe.concurrent('a drain', () => {
 
   test('names a stuck finalizer, and does not strip it even by force', async ({ expect }) => {
     const { scene, node } = await watchedNode();
-    const pod = await scene.pod('stuck', { node, metadata: { finalizers: ['example.com/backup'] } });
+    const metadata = { finalizers: ['example.com/backup'] };
+    const pod = await scene.pod('stuck', { node, metadata, spec: { terminationGracePeriodSeconds: 0 } });
+    sandbox.kubelets.stop(node);
     await drain(node);
     await reaches(node, ({ blockers }) => blockers?.[0].message.includes('example.com/backup'));
     expect(await expire(node, 'Force')).toMatchObject({ outcome: 'Forced', blockers: [{ reason: 'Terminating' }] });
     expect((await sandbox.api.get(pod)).metadata.finalizers).toEqual(['example.com/backup']);
+  });
+
+  test('is not held by the finalizer of a pod that its kubelet has finished with', async ({ expect }) => {
+    const { scene, node } = await watchedNode();
+    const pod = await scene.pod('done', { node, metadata: { finalizers: ['example.com/backup'] } });
+    await drain(node);
+    await reaches(node, 'Drained');
+    expect(await sandbox.api.get(pod)).toMatchObject({ metadata: { deletionGracePeriodSeconds: 0 } });
   });
 
   test('says how to let an unready pod past its budget', async ({ expect }) => {
@@ -330,21 +343,7 @@ describe.concurrent('a drain', () => {
 
   test('waits for a volume to detach, but not for that of a pod which stays', async ({ expect }) => {
     const { scene, node } = await watchedNode();
-    const { namespace } = scene;
-    const storage = { accessModes: ['ReadWriteOnce'], storageClassName: '' };
-    await sandbox.api.create({
-      apiVersion: 'v1',
-      kind: 'PersistentVolume',
-      metadata: { name: namespace },
-      spec: { ...storage, capacity: { storage: '1Gi' }, csi: { driver: 'disk.test', volumeHandle: 'logs' } },
-    });
-    await sandbox.api.create({
-      apiVersion: 'v1',
-      kind: 'PersistentVolumeClaim',
-      metadata: { namespace, name: 'logs' },
-      spec: { ...storage, volumeName: namespace, resources: { requests: { storage: '1Gi' } } },
-    });
-    const volumes = [{ name: 'logs', persistentVolumeClaim: { claimName: 'logs' } }];
+    const volumes = [await scene.claim('logs', { csi: { driver: 'disk.test', volumeHandle: 'logs' } })];
     await scene.pod('agent', { node, labels: { 'cluster.x-k8s.io/drain': 'skip' }, spec: { volumes } });
     const attach = (...handles: string[]) => {
       const volumesAttached = handles.map((id) => ({ name: `kubernetes.io/csi/disk.test^${id}`, devicePath: '' }));

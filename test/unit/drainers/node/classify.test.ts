@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { withDefaults } from '../../../../src/api/settings.js';
-import { cameAfterCordonOf } from '../../../../src/drainers/node/arrivals.js';
+import { keepsLandingOf } from '../../../../src/drainers/node/arrivals.js';
 import { classify } from '../../../../src/drainers/node/classify.js';
 import type { Json } from '../../../sandbox/index.js';
 import { budget, CORDONED_AT, ownedBy, pod, secondsLater } from './objects.js';
@@ -9,7 +9,9 @@ const actionOn = (shape: Json, policy: Json = {}, budgets: Json[] = []): Json =>
   classify(pod('p', shape), {
     settings: withDefaults(policy),
     // As for a proof of version 0.1, which lets these tests say in a pod itself when it came.
-    cameAfterCordon: cameAfterCordonOf({ phase: 'Drained', startTime: new Date(CORDONED_AT).toISOString() }),
+    keepsLanding: keepsLandingOf({ phase: 'Drained', startTime: new Date(CORDONED_AT).toISOString() }),
+    now: CORDONED_AT,
+    startedAt: CORDONED_AT - 600_000,
     budgets: () => budgets,
     ownNamespace: 'draingate',
   });
@@ -19,6 +21,18 @@ const verdictOn = (...args: Parameters<typeof actionOn>) =>
 const bare = { ownerReferences: undefined };
 const emptyDir = { spec: { volumes: [{ name: 'v', emptyDir: {} }] } };
 const doNotDisrupt = { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } };
+const undisturbed = (value: string, startedSecondsAgo: number) => ({
+  annotations: { 'karpenter.sh/do-not-disrupt': value },
+  status: { startTime: secondsLater(-startedSecondsAgo) },
+});
+const unsafe = (restartPolicy: string) => ({
+  annotations: { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false' },
+  spec: { restartPolicy },
+});
+const deleted = (deletionGracePeriodSeconds: number) => ({
+  ...{ deletionTimestamp: secondsLater(30), deletionGracePeriodSeconds },
+  status: { phase: 'Succeeded' },
+});
 const rule = (action: string, more?: Json) => ({ podRules: [{ action, ...more }] });
 
 test.for([
@@ -35,6 +49,20 @@ test.for([
   ['do-not-disrupt under an Evict rule', 'Waiting', doNotDisrupt, rule('Evict')],
   ['do-not-disrupt under a Skip rule', 'Leave', doNotDisrupt, rule('Skip')],
   ['a terminating pod', 'Terminating', { ...bare, deletionTimestamp: secondsLater(30) }, {}],
+  ['do-not-disrupt for longer than it has run', 'Waiting', undisturbed('30m', 1799), {}],
+  ['do-not-disrupt that has run out', 'Evict', undisturbed('30m', 1800), {}],
+  ['do-not-disrupt on a pod that has not started', 'Waiting', { ...undisturbed('1s', 0), status: {} }, {}],
+  ['do-not-disrupt: false', 'Evict', undisturbed('false', 0), {}],
+  ['a pod that is not safe to evict, and can finish', 'Waiting', unsafe('OnFailure'), {}],
+  ['the same under an Evict rule', 'Evict', unsafe('Never'), rule('Evict')],
+  ['a server that is not safe to evict', 'Evict', unsafe('Always'), {}],
+  ['an evicted pod that is Succeeded, and may be unmounting', 'Terminating', deleted(30), {}],
+  ['the same once its kubelet is done, held by a finalizer', 'Leave', deleted(0), {}],
+  ["a Deployment's pod, by ownerKinds", 'Waiting', {}, rule('Wait', { ownerKinds: ['deployment'] })],
+  ['a pod of another kind of owner', 'Evict', {}, rule('Wait', { ownerKinds: ['Job'] })],
+  ["a pod that lacks a rule's annotation", 'Evict', {}, rule('Wait', { annotations: { team: 'ml' } })],
+  ['a pod within maxWait', 'Waiting', {}, rule('Wait', { maxWait: '11m' })],
+  ['a bare pod past maxWait', 'Evict', bare, rule('Wait', { maxWait: '10m' })],
   ['a bare pod', 'Unmanaged', bare, {}],
   ['a pod whose owner is no controller', 'Unmanaged', { ownerReferences: [{ kind: 'DaemonSet' }] }, {}],
   ['a bare pod that the policy gives up', 'Evict', bare, { unmanagedPods: 'Evict' }],

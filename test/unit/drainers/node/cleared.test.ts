@@ -13,9 +13,10 @@ function cleared(blockers: Json[], { pods = [db], budgets = [], volumes = [], po
     return { status: 200, body: { metadata: {}, items: path.endsWith('/pods') ? pods : budgets } };
   });
   const node: Json = { metadata: { name: 'a' }, status: { volumesAttached: volumes } };
-  return blockersCleared(client, node, blockers, {
+  return blockersCleared(client, node, [], blockers, {
     settings: withDefaults(policy),
-    cameAfterCordon: () => false,
+    now: 0,
+    keepsLanding: () => false,
     drainRules: async () => undefined,
   });
 }

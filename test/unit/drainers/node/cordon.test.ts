@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cordonPatch, undoPatch } from '../../../../src/drainers/node/cordon.js';
+import { cordonPatch, loadBalancerPatch, undoPatch } from '../../../../src/drainers/node/cordon.js';
 import { deadAt } from '../../../../src/drainers/node/dead.js';
 import type { Json } from '../../../sandbox/index.js';
 
@@ -13,7 +13,7 @@ function merged(target: Json, patch: Json): Json {
   const keys = Object.keys({ ...target, ...patch }).filter((key) => patch[key] !== null);
   return Object.fromEntries(keys.map((key) => [key, merged(target?.[key], patch[key])]));
 }
-const held = (before: Json, drain = 'node-a') => merged(before, cordonPatch(before, drain));
+const held = (before: Json, drain = 'node-a') => merged(before, cordonPatch(before, drain, true));
 const undone = (before: Json) => merged(before, undoPatch(before, 'node-a'));
 const uncordoned = (before: Json) => merged(before, { spec: { unschedulable: null } });
 
@@ -26,6 +26,17 @@ test.for([
   expect(held(before).metadata.labels).toHaveProperty([LABEL]);
   expect(undone(held(before))).toEqual(before);
   expect(undoPatch(before, 'node-a')).toBeUndefined();
+});
+
+test.for([
+  ['an open node', node()],
+  ["somebody else's label", node({}, { [LABEL]: '' })],
+] as const)('an undo leaves %s as it was found, when the label came after the pods', ([, before]) => {
+  const cordoned = merged(before, cordonPatch(before, 'node-a', false));
+  expect(cordoned.metadata.labels).toEqual(before.metadata.labels);
+  const labelled = merged(cordoned, loadBalancerPatch(cordoned, 'node-a'));
+  expect(labelled.metadata.labels).toHaveProperty([LABEL]);
+  expect(undone(labelled)).toEqual(before);
 });
 
 test('a node that somebody uncordoned is not cordoned again', () => {

@@ -1,0 +1,77 @@
+import type { Blocker } from '../../api/blocker.js';
+import type { OnTimeout } from '../../api/fields.js';
+import { describeTarget } from '../../api/names.js';
+import { toTheSecond } from '../../api/time.js';
+import type { Events } from '../../audit/events.js';
+import type { KubeClient } from '../../kube/client.js';
+import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
+import type { Job } from '../drainer.js';
+import { budgetsOf } from './pods.js';
+
+const LOOK_EVERY_MS = 1000;
+const TELL_AFTER_MS = 10_000;
+/** Well within the hour for which an API server keeps an Event. */
+const REPEAT_AFTER_MS = 10 * 60_000;
+
+const AT_DEADLINE: Record<OnTimeout, string> = {
+  Fail: 'then gives up',
+  Proceed: 'then lets the node go with the pod on it',
+  Force: 'then deletes the pod',
+};
+
+export interface OwnerEventsDeps {
+  client: KubeClient;
+  job: Job;
+  events: Pick<Events, 'emit'>;
+  budgets: () => readonly Budget[];
+}
+
+/** Tells a team that has rights in its own namespace only that its pod holds up a drain: on the pod, and on its budgets. */
+export class OwnerEvents {
+  /** By pod UID, on the monotonic clock. */
+  private blockedSince = new Map<string, number>();
+  /** By the UID of a pod or a budget. */
+  private readonly told = new Map<string, { reason: string; at: number }>();
+  private lookedAt = -Infinity;
+
+  constructor(private readonly deps: OwnerEventsDeps) {}
+
+  /** `read` is called at most once a second. */
+  update(read: () => { pod: Pod; blocker: Blocker }[]): void {
+    const now = this.deps.client.clock.monotonic();
+    if (now - this.lookedAt < LOOK_EVERY_MS) return;
+    this.lookedAt = now;
+    const blocked = read().filter(({ blocker }) => !blocker.progress);
+    const since = ({ metadata }: Pod): number => this.blockedSince.get(metadata.uid) ?? now;
+    this.blockedSince = new Map(blocked.map(({ pod }) => [pod.metadata.uid, since(pod)]));
+    for (const { pod, blocker } of blocked) if (now - since(pod) >= TELL_AFTER_MS) this.tell(pod, blocker, now);
+  }
+
+  private tell(pod: Pod, { reason, message }: Blocker, now: number): void {
+    const { client, job, events } = this.deps;
+    const { metadata, spec } = job.drain();
+    const { deadline, onTimeout } = job.terms();
+    const waits = `The drain of ${describeTarget(spec.target)} (Drain ${metadata.name}) waits for pod ${pod.metadata.name}`;
+    const text = `${waits} until ${toTheSecond(deadline)}, and ${AT_DEADLINE[onTimeout]}. ${reason}: ${message}`;
+    const isOfBudget = reason === 'DisruptionBudget' || reason === 'MultipleBudgets';
+    const budgets = isOfBudget ? budgetsOf(pod, this.deps.budgets()) : [];
+    const objects = [
+      { apiVersion: 'v1', kind: 'Pod', metadata: pod.metadata },
+      ...budgets.map((budget) => ({
+        apiVersion: BUDGETS.apiVersion,
+        kind: 'PodDisruptionBudget',
+        metadata: budget.metadata,
+      })),
+    ];
+    for (const {
+      apiVersion,
+      kind,
+      metadata: { namespace, name, uid },
+    } of objects) {
+      const last = this.told.get(uid);
+      if (last?.reason === reason && now - last.at < REPEAT_AFTER_MS) continue;
+      const isSent = events.emit({ apiVersion, kind, namespace, name, uid }, 'Warning', 'HoldsDrain', text, client);
+      if (isSent) this.told.set(uid, { reason, at: now });
+    }
+  }
+}

@@ -1,0 +1,50 @@
+// What the policy's podRules, a Machine's MachineDrainRules and Cluster API's label say about one pod.
+import { SURGE_ANNOTATION } from '../../api/names.js';
+import { controllerOf } from '../../api/object.js';
+import type { PodRule } from '../../api/policy.js';
+import { matches } from '../../api/selector.js';
+import type { Pod } from '../../kube/resources.js';
+import type { DrainRule } from '../../providers/node-owners.js';
+
+const MACHINE_RULE_ACTIONS: Record<string, PodRule['action']> = { Skip: 'Skip', WaitCompleted: 'Wait' };
+
+export interface Rule extends Pick<PodRule, 'action' | 'order' | 'maxWait'> {
+  /** Where the action comes from, for a message. */
+  source: string;
+}
+
+/** In lower case. People think of a ReplicaSet's pods as their Deployment's, and a surged pod has no controller. */
+function ownerKindsOf(pod: Pod): string[] {
+  const { labels, annotations } = pod.metadata;
+  const kind = controllerOf(pod)?.kind.toLowerCase();
+  const isOfDeployment = annotations?.[SURGE_ANNOTATION] ?? (kind === 'replicaset' && labels?.['pod-template-hash']);
+  if (isOfDeployment) return ['replicaset', 'deployment'];
+  return kind ? [kind] : [];
+}
+
+function covers({ namespaces, selector = {}, ownerKinds, annotations = {} }: PodRule, pod: Pod): boolean {
+  const { metadata } = pod;
+  return (
+    (!namespaces?.length || namespaces.includes(metadata.namespace ?? '')) &&
+    matches(selector, metadata.labels) &&
+    matches({ matchLabels: annotations }, metadata.annotations) &&
+    (!ownerKinds?.length || ownerKinds.some((kind) => ownerKindsOf(pod).includes(kind.toLowerCase())))
+  );
+}
+
+/** The policy's podRules win over a MachineDrainRule, in whatever they set. */
+export function ruleFor(pod: Pod, rules: readonly PodRule[], ofMachine: DrainRule | undefined): Rule {
+  const own = rules.find((rule) => covers(rule, pod));
+  const order = own?.order ?? ofMachine?.order;
+  if (own?.action || !ofMachine)
+    return { action: own?.action, maxWait: own?.maxWait, order, source: 'a podRules entry' };
+  const action = MACHINE_RULE_ACTIONS[ofMachine.behavior ?? ''];
+  return { action, order, source: `MachineDrainRule ${ofMachine.name}` };
+}
+
+/** Cluster API reads this label in any letter case, and wait-completed with or without its hyphen. */
+export function drainLabelOf({ metadata }: Pod): 'skip' | 'wait-completed' | undefined {
+  const value = metadata.labels?.['cluster.x-k8s.io/drain']?.toLowerCase();
+  if (value === 'skip') return value;
+  return value?.replace('-', '') === 'waitcompleted' ? 'wait-completed' : undefined;
+}

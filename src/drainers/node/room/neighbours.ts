@@ -1,0 +1,58 @@
+// What rules a node out for a pod because of other pods: resources, host ports, and required affinity and anti-affinity.
+import type { V1PodAffinityTerm } from '@kubernetes/client-node';
+import { type LabelSelector, matches } from '../../../api/selector.js';
+import type { Node } from '../../../kube/resources.js';
+import { namespacesOf, type Occupant } from './reads.js';
+import { clash, type Resources, resourcesOf, sum } from './requests.js';
+
+const RESOURCE_WORDS: Record<string, string> = { cpu: 'CPU', pods: 'places for pods' };
+
+/** A term of the pod's affinity or anti-affinity, with the pods that it selects. */
+export interface Selection {
+  term: V1PodAffinityTerm;
+  pods: Occupant[];
+}
+
+/** Whether a term of `owner` is known to select `other`. */
+export function selects(term: V1PodAffinityTerm, owner: Occupant, other: Occupant): boolean {
+  const namespaces = namespacesOf(term, owner.namespace);
+  const isInScope = namespaces === 'All' || namespaces?.includes(other.namespace) === true;
+  return isInScope && term.labelSelector !== undefined && matches(term.labelSelector as LabelSelector, other.labels);
+}
+
+export function whatIsShort({ status }: Node, requests: Resources, occupants: readonly Occupant[]): string | undefined {
+  if (!status?.allocatable) return undefined;
+  const allocatable = resourcesOf(status.allocatable);
+  const used = occupants.map((occupant) => occupant.requests).reduce(sum, {});
+  const short = Object.entries(requests)
+    .filter(([name, amount]) => amount > 0 && amount + (used[name] ?? 0) > (allocatable[name] ?? 0))
+    .map(([name]) => RESOURCE_WORDS[name] ?? name);
+  return short.length > 0 ? `short of ${short.join(' and ')}` : undefined;
+}
+
+/** Why the pod cannot run beside these pods of the node. */
+export function whyCrowded(node: Node, pod: Occupant, occupants: readonly Occupant[]): string | undefined {
+  const taken = pod.hostPorts.find((own) =>
+    occupants.some(({ hostPorts }) => hostPorts.some((other) => clash(own, other))),
+  );
+  if (taken) return `host port ${taken.port} in use`;
+  const repels = (other: Occupant): boolean =>
+    other.antiAffinity.some(
+      (term) => node.metadata.labels?.[term.topologyKey] !== undefined && selects(term, other, pod),
+    );
+  return occupants.some(repels)
+    ? "ruled out by another pod's anti-affinity"
+    : whatIsShort(node, pod.requests, occupants);
+}
+
+/** Whether one of the selected pods is in the node's topology domain, such as its zone. */
+export function sharesDomain(
+  node: Node,
+  { term, pods }: Selection,
+  nodeNamed: (name?: string) => Node | undefined,
+): boolean {
+  const domain = node.metadata.labels?.[term.topologyKey];
+  return (
+    domain !== undefined && pods.some((pod) => nodeNamed(pod.node)?.metadata.labels?.[term.topologyKey] === domain)
+  );
+}

@@ -1,0 +1,159 @@
+// Whether another node could take a pod's replacement. It errs one way only: where it is unsure, the pod fits.
+import type { V1PodAffinityTerm } from '@kubernetes/client-node';
+import { count } from '../../../api/text.js';
+import type { Node, Pod } from '../../../kube/resources.js';
+import { isCordoned } from '../cordon.js';
+import { type Selection, selects, sharesDomain, whatIsShort, whyCrowded } from './neighbours.js';
+import { type Constraint, constraintsOf, meets, namesNode, whyUnsuited } from './node-constraints.js';
+import { type Occupant, occupantOf, type RoomReads } from './reads.js';
+
+const CAUSES_SHOWN = 4;
+
+export type Placement =
+  | { type: 'Fits' }
+  /** `shortage` says what each other node lacks. */
+  | { type: 'NoRoom'; shortage: string }
+  | { type: 'NodeBound'; constraint: Constraint };
+
+/** The search for pods that are alike. Room only shrinks, so a node that could not take one cannot take the next. */
+interface Search {
+  next: number;
+  causes: Map<string, number>;
+}
+
+/** What the search needs to know of one pod. */
+interface Candidate {
+  pod: Pod;
+  occupant: Occupant;
+  constraints: Constraint[];
+  affinity: Selection[];
+  antiAffinity: Selection[];
+}
+
+function describeShortage(causes: ReadonlyMap<string, number>): string {
+  const sorted = [...causes].sort(([, a], [, b]) => b - a);
+  const shown = sorted.slice(0, CAUSES_SHOWN).map(([cause, nodes]) => `${count(nodes, 'node')} ${cause}`);
+  return shown.length > 0 ? shown.join('; ') : 'there is no other node';
+}
+
+/** A cluster at one moment, into which replacements are placed one after another. Calls must not overlap. */
+export class Room {
+  private readonly nodesByName: Map<string, Node>;
+  private readonly placements = new Map<string, Placement>();
+  private readonly searches = new Map<string, Search>();
+  /** The replacements that have been placed, by node. */
+  private readonly placed = new Map<string, Occupant[]>();
+
+  constructor(
+    private readonly reads: RoomReads,
+    private readonly nodes: readonly Node[],
+    /** Whether a node is being drained, so that its pods are about to leave. */
+    private readonly isDraining: (node: string) => boolean,
+  ) {
+    this.nodesByName = new Map(nodes.map((node) => [node.metadata.name, node]));
+  }
+
+  /** Whether a node has come, or has lost a cordon or a taint, since this moment. */
+  lacksOneOf(nodes: readonly Node[]): boolean {
+    const obstacles = (node?: Node): number =>
+      node ? Number(isCordoned(node)) + (node.spec?.taints?.length ?? 0) : Infinity;
+    return nodes.some((node) => obstacles(node) < obstacles(this.nodesByName.get(node.metadata.name)));
+  }
+
+  hasPlacedOn(node: string): boolean {
+    return this.placed.has(node);
+  }
+
+  /** Takes up room for the pod's replacement if there is any. The answer for a pod stays the same. */
+  async place(pod: Pod): Promise<Placement> {
+    const placement = this.placements.get(pod.metadata.uid) ?? (await this.search(await this.describe(pod)));
+    this.placements.set(pod.metadata.uid, placement);
+    return placement;
+  }
+
+  private async describe(pod: Pod): Promise<Candidate> {
+    const occupant = { ...occupantOf(pod), labels: pod.metadata.labels };
+    const select = async (terms: V1PodAffinityTerm[] = []): Promise<Selection[]> => {
+      const selections: Selection[] = [];
+      for (const term of terms) {
+        const pods = await this.reads.selectedBy(term, occupant.namespace);
+        const replacements = [...this.placed.values()].flat().filter((other) => selects(term, occupant, other));
+        if (pods) selections.push({ term, pods: [...pods, ...replacements] });
+      }
+      return selections;
+    };
+    const isStaying = ({ node = '' }: Occupant): boolean => !this.isDraining(node);
+    const affinity = await select(pod.spec?.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
+    const antiAffinity = await select(occupant.antiAffinity);
+    return {
+      pod,
+      occupant,
+      constraints: constraintsOf(pod, await this.reads.volumesOf(pod)),
+      // A companion that is being moved may end up anywhere, and the first of a group needs none.
+      affinity: affinity.filter(
+        ({ term, pods }) =>
+          pods.every(isStaying) && (pods.some(({ node }) => node) || !selects(term, occupant, occupant)),
+      ),
+      antiAffinity: antiAffinity.map(({ term, pods }) => ({ term, pods: pods.filter(isStaying) })),
+    };
+  }
+
+  private async search(candidate: Candidate): Promise<Placement> {
+    const { pod, occupant, constraints } = candidate;
+    const own = pod.spec?.nodeName ?? '';
+    const isOnlyHere = (constraint: Constraint): boolean =>
+      namesNode(constraint, own) && !this.nodes.some((node) => node.metadata.name !== own && meets(node, constraint));
+    const constraint = constraints.find(isOnlyHere);
+    if (constraint) return { type: 'NodeBound', constraint };
+
+    const { affinity, tolerations, preemptionPolicy } = pod.spec ?? {};
+    const key = JSON.stringify([
+      occupant,
+      constraints.map(({ terms }) => terms),
+      affinity,
+      tolerations,
+      preemptionPolicy,
+    ]);
+    const search = this.searches.get(key) ?? { next: 0, causes: new Map<string, number>() };
+    this.searches.set(key, search);
+    for (; search.next < this.nodes.length; search.next++) {
+      const node = this.nodes[search.next] as Node;
+      const { name } = node.metadata;
+      if (name === own) continue;
+      const cause = await this.whyNot(node, candidate);
+      if (!cause) {
+        this.placed.set(name, [...(this.placed.get(name) ?? []), { ...occupant, node: name }]);
+        return { type: 'Fits' };
+      }
+      search.causes.set(cause, (search.causes.get(cause) ?? 0) + 1);
+    }
+    return { type: 'NoRoom', shortage: describeShortage(search.causes) };
+  }
+
+  /** Reads the node's pods only if nothing else rules it out. */
+  private async whyNot(node: Node, candidate: Candidate): Promise<string | undefined> {
+    const { pod, occupant, constraints, affinity, antiAffinity } = candidate;
+    const { name } = node.metadata;
+    const unsuited = whyUnsuited(node, pod, constraints) ?? whatIsShort(node, occupant.requests, []);
+    if (unsuited) return unsuited;
+    if (this.isDraining(name)) return 'being drained';
+
+    const canPreempt = (other: Occupant): boolean =>
+      other.node === name && other.priority < occupant.priority && pod.spec?.preemptionPolicy !== 'Never';
+    const isNear = (selection: Selection): boolean =>
+      sharesDomain(node, selection, (other = '') => this.nodesByName.get(other));
+    const repelled = antiAffinity.find(({ term, pods }) =>
+      isNear({ term, pods: pods.filter((other) => !canPreempt(other)) }),
+    );
+    if (repelled) return `ruled out by its anti-affinity on ${repelled.term.topologyKey}`;
+    const apart = affinity.find((selection) => !isNear(selection));
+    if (apart) return `not matching its pod affinity on ${apart.term.topologyKey}`;
+
+    const occupants = [...(await this.reads.occupantsOf(name)), ...(this.placed.get(name) ?? [])];
+    return whyCrowded(
+      node,
+      occupant,
+      occupants.filter((other) => !canPreempt(other)),
+    );
+  }
+}

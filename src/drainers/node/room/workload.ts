@@ -1,0 +1,59 @@
+import { controllerOf, isTerminating } from '../../../api/object.js';
+import { type LabelSelector, selectorText } from '../../../api/selector.js';
+import type { KubeClient } from '../../../kube/client.js';
+import {
+  type Pod,
+  PODS,
+  REPLICA_SETS,
+  type ReplicaSet,
+  STATEFUL_SETS,
+  type StatefulSet,
+} from '../../../kube/resources.js';
+import { isFinished, isServing, trimPod } from '../pods.js';
+
+export interface Workload {
+  /** How many pods it should have. */
+  wanted: number;
+  /** How many have a node, and have not been evicted. */
+  placed: number;
+  /** The UIDs of its ready pods. */
+  serving: string[];
+}
+
+function readSet(client: KubeClient, pod: Pod): Promise<ReplicaSet | StatefulSet | undefined> | undefined {
+  const { apiVersion, kind, name = '' } = controllerOf(pod) ?? {};
+  const ref = { namespace: pod.metadata.namespace, name };
+  if (apiVersion !== 'apps/v1') return undefined;
+  if (kind === 'ReplicaSet') return client.get(REPLICA_SETS, ref);
+  return kind === 'StatefulSet' ? client.get(STATEFUL_SETS, ref) : undefined;
+}
+
+/** The pods of this pod's controller, by live reads. */
+export async function readWorkload(client: KubeClient, pod: Pod): Promise<Workload> {
+  const { spec } = (await readSet(client, pod)) ?? {};
+  const labelSelector = spec && selectorText(spec.selector as LabelSelector);
+  const { items } = await client.list(PODS, { namespace: pod.metadata.namespace, labelSelector }, trimPod);
+  const own = items.filter((other) => controllerOf(other)?.uid === controllerOf(pod)?.uid && !isFinished(other));
+  const placed = own.filter((other) => other.spec?.nodeName && !isTerminating(other));
+  return {
+    wanted: spec?.replicas ?? own.length,
+    placed: placed.length,
+    serving: own.filter(isServing).map(({ metadata }) => metadata.uid),
+  };
+}
+
+/** The UIDs of the controllers that have a pod for which the scheduler has found no node. */
+export async function readUnschedulable(client: KubeClient): Promise<Set<string | undefined>> {
+  const ownerIfUnschedulable = (pod: Pod): string[] => {
+    const isRefused = pod.status?.conditions?.some(
+      ({ type, reason }) => type === 'PodScheduled' && reason === 'Unschedulable',
+    );
+    return isRefused && !isTerminating(pod) ? [controllerOf(pod)?.uid ?? ''] : [];
+  };
+  const { items } = await client.list(
+    PODS,
+    { fieldSelector: 'spec.nodeName=,status.phase=Pending' },
+    ownerIfUnschedulable,
+  );
+  return new Set(items.flat());
+}
