@@ -137,6 +137,10 @@ spec:
                   enum:
                     - Warn
                     - Pace
+                reason:
+                  description: Why it was last started, changed or cancelled, for the audit trail.
+                  type: string
+                  maxLength: 256
                 command:
                   description: How `draingate drain` and `draingate cancel` control a Drain that already exists.
                   type: object
@@ -178,7 +182,7 @@ spec:
                   description: "Once Drained: Complete, TimedOut, Forced or NodeDead. An open set."
                   type: string
                 reason:
-                  description: Why it is Queued, Failed or Cancelled, in one word. An open set.
+                  description: Why it is Queued, Failed, Cancelled or paused, in one word. An open set.
                   type: string
                 message:
                   description: The progress or the reason, for a person.
@@ -216,6 +220,13 @@ spec:
                   description: When this attempt ends at the latest.
                   type: string
                   format: date-time
+                pauseTime:
+                  description: Since when a DrainPause has held it.
+                  type: string
+                  format: date-time
+                pausedSeconds:
+                  description: How long earlier pauses held this attempt. The deadline is that much later.
+                  type: integer
                 volumeWaitTime:
                   description: When it began to wait for volumes, under its Machine's timeout for that.
                   type: string
@@ -298,6 +309,28 @@ spec:
                       - message
                 moreWarnings:
                   description: How many more warnings there are.
+                  type: integer
+                removedPods:
+                  description: The pods that this attempt evicted or deleted. 100 at most.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespace:
+                        type: string
+                        description: Its namespace.
+                      name:
+                        type: string
+                        description: Its name.
+                      action:
+                        type: string
+                        description: Evicted, or Deleted by Force.
+                    required:
+                      - namespace
+                      - name
+                      - action
+                moreRemovedPods:
+                  description: How many more there were.
                   type: integer
                 requestTime:
                   description: When the coordinator last saw a request. abandonAfter counts from here.
@@ -750,6 +783,163 @@ spec:
                       items:
                         type: string
                   description: Whose requests pass without a drain. They are still audited.
+                countUnavailable:
+                  type: boolean
+                  description: "With true, nodes that are not Ready, or that somebody else has cordoned, use up maxUnavailable. Default: false."
+                removalRules:
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                        description: The name that a refusal gives.
+                      nodeSelector:
+                        description: "The nodes that it is about. Default: all."
+                        type: object
+                        properties:
+                          matchLabels:
+                            description: Labels that must all be present.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            description: Requirements that must all hold.
+                            maxItems: 32
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                key:
+                                  type: string
+                                  maxLength: 317
+                                  description: The label.
+                                operator:
+                                  type: string
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                  description: How the label relates to the values.
+                                values:
+                                  description: The values, for In and NotIn.
+                                  maxItems: 256
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                              required:
+                                - key
+                                - operator
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values; Exists and DoesNotExist take none
+                      requesters:
+                        description: Whom it binds. With neither users nor groups, everybody.
+                        type: object
+                        properties:
+                          users:
+                            description: User names.
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                          groups:
+                            description: Group names.
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                      protect:
+                        description: None of the nodes may be removed, not even a dead one.
+                        type: boolean
+                      minNodes:
+                        description: How many Ready nodes of the selection must stay.
+                        type: integer
+                        minimum: 1
+                      minNodesPerZone:
+                        description: The same for each value of topology.kubernetes.io/zone.
+                        type: integer
+                        minimum: 1
+                      maxRemovals:
+                        description: A limit on the rate of removals.
+                        type: object
+                        properties:
+                          count:
+                            type: integer
+                            minimum: 1
+                            maximum: 1000
+                            description: How many nodes its requesters may remove together.
+                          per:
+                            type: string
+                            maxLength: 32
+                            x-kubernetes-validations:
+                              - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                                message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                            description: In any period of this length.
+                        required:
+                          - count
+                          - per
+                      windows:
+                        description: When a removal may begin.
+                        maxItems: 16
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            schedule:
+                              type: string
+                              maxLength: 128
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([[:graph:]]+[[:space:]]+){4}[[:graph:]]+)[[:space:]]*$')
+                                  message: must be five cron fields, such as "0 22 * * 1-5", or a macro such as @daily (@every has no fixed start, and a time zone goes in timeZone)
+                              description: When the window opens, written like a CronJob's schedule.
+                            duration:
+                              type: string
+                              maxLength: 32
+                              x-kubernetes-validations:
+                                - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                                  message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                              description: How long it stays open.
+                            timeZone:
+                              description: "An IANA time zone such as Europe/Berlin. Default: UTC."
+                              type: string
+                              maxLength: 64
+                          required:
+                            - schedule
+                            - duration
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: (has(self.protect) && self.protect) || (has(self.minNodes) || has(self.minNodesPerZone) || has(self.maxRemovals) || (has(self.windows) && size(self.windows) > 0))
+                        message: "the rule limits nothing: set protect: true, or minNodes, minNodesPerZone, maxRemovals or windows"
+                      - rule: "!((has(self.protect) && self.protect) && (has(self.minNodes) || has(self.minNodesPerZone) || has(self.maxRemovals) || (has(self.windows) && size(self.windows) > 0)))"
+                        message: "protect refuses every removal, so the other limits could never allow one: keep one or the other"
+                  x-kubernetes-list-type: atomic
+                  x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.name == b.name))
+                      message: rule names must differ
+                  description: Limits on removing nodes, empty ones too. Every rule that matches must allow.
+                audit:
+                  type: object
+                  properties:
+                    retention:
+                      description: "How long a record is kept. Default: 2160h, which is 90 days."
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                          message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                    maxRecords:
+                      description: "How many are kept. Default: 10000."
+                      type: integer
+                      minimum: 1
+                      maximum: 100000
+                  description: Limits on AuditRecords.
                 podRules:
                   maxItems: 64
                   type: array
@@ -1257,6 +1447,499 @@ spec:
               message: metadata.name must be default
           description: How draingate gates and drains. Optional, and applied without a restart.
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: drainpauses.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: DrainPause
+    listKind: DrainPauseList
+    plural: drainpauses
+    singular: drainpause
+    categories:
+      - draingate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: From
+          type: string
+          jsonPath: .spec.from
+        - name: Until
+          type: string
+          jsonPath: .spec.until
+        - name: Reason
+          type: string
+          jsonPath: .spec.reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                reason:
+                  type: string
+                  minLength: 1
+                  maxLength: 256
+                  description: Why. Every refusal quotes it.
+                from:
+                  description: "When it begins. Default: at once."
+                  type: string
+                  format: date-time
+                until:
+                  description: "When it ends. Default: when it is deleted."
+                  type: string
+                  format: date-time
+                nodeSelector:
+                  description: "The nodes that it is about. Default: all, and all members."
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      description: Requirements that must all hold.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            maxLength: 317
+                            description: The label.
+                          operator:
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            description: How the label relates to the values.
+                          values:
+                            description: The values, for In and NotIn.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                        required:
+                          - key
+                          - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values; Exists and DoesNotExist take none
+              required:
+                - reason
+              x-kubernetes-validations:
+                - rule: "!has(self.from) || !has(self.until) || self.from < self.until"
+                  message: until must be later than from
+              description: What is paused, when, and why.
+          required:
+            - spec
+          description: While it is in force no drain starts, no pod is evicted, and gated removals are refused.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: auditrecords.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: AuditRecord
+    listKind: AuditRecordList
+    plural: auditrecords
+    singular: auditrecord
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Action
+          type: string
+          jsonPath: .spec.action
+        - name: User
+          type: string
+          jsonPath: .spec.user
+        - name: Kind
+          type: string
+          jsonPath: .spec.object.kind
+        - name: Object
+          type: string
+          jsonPath: .spec.object.name
+        - name: Verdict
+          type: string
+          jsonPath: .spec.verdict
+        - name: Count
+          type: integer
+          jsonPath: .spec.count
+        - name: Ending
+          type: string
+          jsonPath: .spec.ending
+        - name: Given reason
+          type: string
+          jsonPath: .spec.givenReason
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .spec.message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                action:
+                  type: string
+                  description: Remove, SetBypass, Drain, Force, Cancel, Pause, Resume or ChangePolicy. An open set.
+                user:
+                  type: string
+                  description: Who asked.
+                operation:
+                  type: string
+                  description: CREATE, UPDATE or DELETE.
+                object:
+                  type: object
+                  properties:
+                    kind:
+                      type: string
+                      description: Its kind.
+                    namespace:
+                      description: Its namespace.
+                      type: string
+                    name:
+                      type: string
+                      description: Its name.
+                    uid:
+                      description: Its UID.
+                      type: string
+                  required:
+                    - kind
+                    - name
+                  description: What the request was for.
+                verdict:
+                  type: string
+                  description: Denied, WouldDeny, Passed or Allowed for Remove, and otherwise Observed.
+                count:
+                  type: integer
+                  description: How many times.
+                firstTime:
+                  type: string
+                  format: date-time
+                  description: The first time.
+                lastTime:
+                  type: string
+                  format: date-time
+                  description: The latest time.
+                reasons:
+                  type: array
+                  items:
+                    type: string
+                  description: Why it got that verdict, each in one word, as they were at the time.
+                message:
+                  type: string
+                  description: The latest explanation.
+                givenReason:
+                  description: The reason that the user gave.
+                  type: string
+                refusals:
+                  description: The first refusal for each set of reasons. 10 at most.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      time:
+                        type: string
+                        format: date-time
+                        description: When it was first given.
+                      reasons:
+                        type: array
+                        items:
+                          type: string
+                        description: Why, each in one word.
+                      message:
+                        type: string
+                        description: What the requester was told.
+                    required:
+                      - time
+                      - reasons
+                      - message
+                victims:
+                  description: The nodes or members that it was about. 500 at most.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      kind:
+                        type: string
+                        description: Its kind.
+                      namespace:
+                        description: Its namespace.
+                        type: string
+                      name:
+                        type: string
+                        description: Its name.
+                      drain:
+                        type: string
+                        description: The name that its Drain has, if it has one.
+                      outcome:
+                        description: The outcome of its drain.
+                        type: string
+                      ending:
+                        description: "Removed, or how its last drain ended: Drained, Failed or Cancelled."
+                        type: string
+                    required:
+                      - kind
+                      - name
+                      - drain
+                pods:
+                  description: The pods that were evicted or deleted. 200 at most, and 100 from one attempt.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespace:
+                        type: string
+                        description: Its namespace.
+                      name:
+                        type: string
+                        description: Its name.
+                      action:
+                        type: string
+                        description: Evicted, or Deleted by Force.
+                      drain:
+                        type: string
+                        description: The Drain that removed it.
+                    required:
+                      - namespace
+                      - name
+                      - action
+                      - drain
+                morePods:
+                  description: At least this many more were. The log has them all.
+                  type: integer
+                ending:
+                  description: Removed, NotRepeated, or for a user's drain its phase. Missing while it is open.
+                  type: string
+                endTime:
+                  description: When it ended.
+                  type: string
+                  format: date-time
+                endedBy:
+                  description: The request that ended a series of refusals.
+                  type: object
+                  properties:
+                    user:
+                      type: string
+                      description: Whose request went through.
+                    reason:
+                      type: string
+                      description: Why it did, such as Drained or Bypass.
+                    givenReason:
+                      description: For Bypass, the reason in the annotation.
+                      type: string
+                  required:
+                    - user
+                    - reason
+                afterSequence:
+                  description: The highest sequence number of any Drain when it began.
+                  type: integer
+              required:
+                - action
+                - user
+                - operation
+                - object
+                - verdict
+                - count
+                - firstTime
+                - lastTime
+                - reasons
+                - message
+              description: Who did what, why, and how it ended.
+          required:
+            - spec
+          description: One requester's attempt to remove an object, or one override. Only draingate writes it.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: reservationsets.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: ReservationSet
+    listKind: ReservationSetList
+    plural: reservationsets
+    singular: reservationset
+    categories:
+      - draingate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                reservations:
+                  description: The nodes whose removal has begun. They count as gone.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: The Node's name.
+                      uid:
+                        type: string
+                        description: Its UID.
+                      cluster:
+                        description: Its cluster, if that is another one.
+                        type: object
+                        properties:
+                          namespace:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The namespace of the Cluster and of its kubeconfig Secret.
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Cluster; its Secret is <name>-kubeconfig.
+                        required:
+                          - namespace
+                          - name
+                      user:
+                        type: string
+                        description: Who asked to remove it.
+                      time:
+                        type: string
+                        format: date-time
+                        description: When it was reserved.
+                      afterSequence:
+                        type: integer
+                        description: The highest sequence number of any Drain then. Only a later undo ends it.
+                      rules:
+                        description: The rules whose maxRemovals it counts against.
+                        type: array
+                        items:
+                          type: string
+                      machine:
+                        description: Its Machine.
+                        type: object
+                        properties:
+                          apiVersion:
+                            type: string
+                            description: The Machine's group and version.
+                          namespace:
+                            type: string
+                            description: Its namespace.
+                          name:
+                            type: string
+                            description: Its name.
+                          uid:
+                            type: string
+                            description: Its UID.
+                        required:
+                          - apiVersion
+                          - namespace
+                          - name
+                          - uid
+                      allowed:
+                        description: The step that has been allowed, such as "UPDATE MachineDeployment".
+                        type: string
+                      idleTime:
+                        description: Since when no drain or removal has been under way.
+                        type: string
+                        format: date-time
+                      goneTime:
+                        description: When the Node was found gone.
+                        type: string
+                        format: date-time
+                    required:
+                      - name
+                      - uid
+                      - user
+                      - time
+                      - afterSequence
+                autoscalerRefusals:
+                  description: The nodes that cluster-autoscaler was refused, and is told to leave alone until it would be allowed.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: The Node's name.
+                      uid:
+                        type: string
+                        description: Its UID.
+                      cluster:
+                        description: Its cluster, if that is another one.
+                        type: object
+                        properties:
+                          namespace:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The namespace of the Cluster and of its kubeconfig Secret.
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Cluster; its Secret is <name>-kubeconfig.
+                        required:
+                          - namespace
+                          - name
+                      user:
+                        type: string
+                        description: Who asked to remove it.
+                      groups:
+                        type: array
+                        items:
+                          type: string
+                        description: That user's groups.
+                    required:
+                      - name
+                      - uid
+                      - user
+                      - groups
+              description: The nodes.
+          required:
+            - spec
+          description: draingate's own count of the removals that have begun, for the removal rules. Only draingate writes it.
+---
 # Some providers keep system-cluster-critical for kube-system.
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
@@ -1314,7 +1997,9 @@ rules:
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [draingate.io], resources: [drainpolicies], verbs: [list, watch]}
+  - {apiGroups: [draingate.io], resources: [drainpolicies, drainpauses], verbs: [list, watch]}
+  - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
+  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, create, update, delete]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
   # Keeps the caBundle current.
   - apiGroups: [admissionregistration.k8s.io]
@@ -1891,3 +2576,87 @@ webhooks:
       - name: named-like-member
         expression: |-
           request.name.matches('-[0-9]+$')
+  - name: observe-overrides.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+        path: /overrides
+    rules:
+      - apiGroups:
+          - draingate.io
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - drains
+          - drainpauses
+          - drainpolicies
+        scope: Cluster
+    matchConditions:
+      - name: changes-spec
+        expression: |-
+          object == null || oldObject == null || object.?spec != oldObject.?spec
+      - name: not-is-draingate
+        expression: |-
+          !(request.userInfo.username == 'system:serviceaccount:draingate:draingate')
+  - name: observe-bypasses.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+        path: /overrides
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - nodes
+          - nodes/status
+        scope: Cluster
+      - apiGroups:
+          - apps
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - statefulsets
+          - statefulsets/status
+        scope: Namespaced
+      - apiGroups:
+          - cluster.x-k8s.io
+          - machine.openshift.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - machines
+        scope: Namespaced
+    matchConditions:
+      - name: sets-bypass
+        expression: |-
+          object.metadata.?annotations[?'draingate.io/bypass'].hasValue() && (oldObject == null
+          || oldObject.metadata.?annotations[?'draingate.io/bypass'] != object.metadata.?annotations[?'draingate.io/bypass'])

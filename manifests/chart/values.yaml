@@ -12,7 +12,8 @@ image:
 imagePullSecrets: []
 
 gates:
-  # Deny cluster-autoscaler's ToBeDeletedByClusterAutoscaler taint until the node is drained.
+  # At cluster-autoscaler's ToBeDeletedByClusterAutoscaler taint. rules: check removal rules and pauses, and leave the
+  # drain to it. true: also deny the taint until draingate has drained the node.
   autoscalerTaint: false
   # Gate Karpenter's own Node deletes instead of observing them. A spot interruption will not wait.
   karpenter: false

@@ -2,37 +2,61 @@ import express, { type ErrorRequestHandler, type Express, type RequestHandler } 
 import type { Logger } from 'pino';
 import { messageOf, plain } from '../api/text.js';
 import type { Metrics } from '../audit/metrics.js';
-import { recordVerdict, type Verdict } from '../audit/trail.js';
+import type { RecordBatches } from '../audit/records/batches.js';
+import { logOverride, recordVerdict, type Verdict } from '../audit/trail.js';
 import { HttpError, ReviewReader } from './limits.js';
 import { observed } from './observed.js';
+import { overrideOf } from './overrides.js';
 import { decodeReview, encodeReview, type Review } from './review.js';
 
 export interface AppDeps {
-  handle: (review: Review) => Verdict | Promise<Verdict>;
+  handle: (review: Review, rulesOnly?: boolean) => Verdict | Promise<Verdict>;
+  records: Pick<RecordBatches, 'addVerdict' | 'addOverride'>;
   log: Logger;
   /** Resolves once the lines logged so far are written, and rejects if they cannot be. */
   flushed: () => Promise<void>;
   metrics: Metrics;
 }
 
-/** `/validate` gives verdicts. `/observe` only records removals that must not wait. */
+const NOTED: Verdict = { verdict: 'Passed', reason: 'Observed', message: 'it is only recorded' };
+
+/**
+ * `/validate` gives verdicts, and `/rules` those of rules and pauses alone. `/observe` only records removals that must
+ * not wait, and `/overrides` the writes that change what is let through.
+ */
 export function admissionApp(deps: AppDeps): Express {
   const reader = new ReviewReader();
   const answerWith =
-    (handle: AppDeps['handle']): RequestHandler =>
+    (handle: (review: Review) => Verdict | Promise<Verdict>): RequestHandler =>
     (request, response) =>
       reader.read(request, response, async (body) => {
         const review = decodeReview(body);
         if (typeof review === 'string') throw new HttpError(400, review);
-        const began = performance.now();
         const verdict = await handle(review);
-        recordVerdict(deps, review.removal, verdict, (performance.now() - began) / 1000);
         // A verdict must not take effect before its audit line is written.
         await deps.flushed().catch(() => {
           throw new HttpError(503, 'the audit log cannot be written');
         });
         response.setHeader('Content-Type', 'application/json').end(JSON.stringify(encodeReview(review, verdict)));
       });
+
+  const audited = (handle: AppDeps['handle'], rulesOnly = false): RequestHandler =>
+    answerWith(async (review) => {
+      const began = performance.now();
+      const verdict = await handle(review, rulesOnly);
+      recordVerdict(deps, review.removal, verdict, (performance.now() - began) / 1000);
+      if (review.route) deps.records.addVerdict(review.removal, verdict);
+      return verdict;
+    });
+
+  const noteOverride = ({ removal }: Review): Verdict => {
+    const override = overrideOf(removal);
+    if (override) {
+      logOverride(deps.log, override);
+      deps.records.addOverride(override);
+    }
+    return NOTED;
+  };
 
   // Express recognises an error handler by its four parameters.
   const sendError: ErrorRequestHandler = (
@@ -52,7 +76,9 @@ export function admissionApp(deps: AppDeps): Express {
 
   return express()
     .disable('x-powered-by')
-    .post('/validate', answerWith(deps.handle))
-    .post('/observe', answerWith(observed))
+    .post('/validate', audited(deps.handle))
+    .post('/rules', audited(deps.handle, true))
+    .post('/observe', audited(observed))
+    .post('/overrides', answerWith(noteOverride))
     .use(sendError);
 }

@@ -23,6 +23,8 @@ export interface Denial {
   notes: DenialNotes;
   /** Whether the request would still have the same victims, as far as a watch can tell. */
   unchanged?: () => boolean;
+  /** The same for what rules and pauses say of them. */
+  rulesUnchanged: () => boolean;
 }
 
 export interface CachedDenial {
@@ -90,6 +92,7 @@ export class DenialCache {
     const entry = this.entries.get(key);
     if (entry?.policy !== policy) return undefined;
     if (this.clock.monotonic() - entry.cachedAt > FRESH_MS || entry.unchanged?.() === false) return undefined;
+    if (!entry.rulesUnchanged()) return undefined;
     const drains = entry.states.map(({ name }) => this.drains.get(name));
     if (!entry.last?.drains.every((drain, index) => drain === drains[index])) {
       const states = entry.states.map(({ name, victim }) => stateOf(victim, this.drains, name));

@@ -28,17 +28,25 @@ export class FollowingDrains {
     this.recent = new RecentReads(deps.client.clock, ONCE_EVERY_MS);
   }
 
-  request({ following, enforced }: Victims, policy: Policy, arrival: Arrival): void {
+  /** `reserve` resolves to a refusal if a rule or a pause holds those victims. */
+  request(
+    { following, enforced }: Victims,
+    policy: Policy,
+    arrival: Arrival,
+    reserve: (victims: Victims) => Promise<unknown>,
+  ): void {
     const { drains, recorder, log } = this.deps;
     const machineSet = enforced[0]?.victim.request.cause?.machineSet;
     if (!following || !machineSet) return;
     void this.recent.get(machineSet, false, async () => {
       try {
         const states = victimsOf({ type: 'victims', victims: await following() }, policy, drains).enforced;
-        await pLimit(CONCURRENT_WRITES).map(states, async ({ victim }) => {
+        await pLimit(CONCURRENT_WRITES).map(states, async (state) => {
+          const { victim } = state;
+          if (victim.refusal || (await reserve({ type: 'victims', enforced: [state], audited: [] }))) return;
           const isKnown = (drain: Drain): boolean =>
             covers(drain.status?.lastRequest, victim.request) && (isActive(drain) || isPending(drain.status ?? {}));
-          if (!victim.refusal) await recorder.record(victim, arrival, false, (drain) => !isKnown(drain));
+          await recorder.record(victim, arrival, false, (drain) => !isKnown(drain));
         });
       } catch (error) {
         log.warn(`cannot start the other drains of a deleted MachineSet: ${messageOf(error)}`);

@@ -1,5 +1,6 @@
 import { type Drain, isDrained } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
+import { isAmong } from '../api/removal-rule.js';
 import { enforcesAnywhere } from '../api/settings.js';
 import { messageOf } from '../api/text.js';
 import type { Events } from '../audit/events.js';
@@ -14,7 +15,8 @@ import type { Route } from '../requests/routes.js';
 import type { SequenceCounter } from '../requests/sequence.js';
 import { DenialCache, fingerprint } from './denial-cache.js';
 import { FollowingDrains, type FollowingDrainsDeps } from './following-drains.js';
-import { allowed, dryRunAllowed, notDrained, wouldDeny } from './messages.js';
+import { allowed, allowedByRules, dryRunAllowed, notDrained, wouldDeny } from './messages.js';
+import { RemovalRules, type RemovalRulesDeps, type RuleRequest } from './removal-rules.js';
 import { DrainRequests, type DrainRequestsDeps, isWantedByLargerRequest } from './request-drains.js';
 import type { Review } from './review.js';
 import { stateOf, type Victims, victimsOf, type VictimState } from './victims.js';
@@ -22,7 +24,8 @@ import { stateOf, type Victims, victimsOf, type VictimState } from './victims.js
 /** Under the webhook's 10 s, so that the caller reads draingate's reason and not a timeout. */
 const VERDICT_WITHIN_MS = 9000;
 
-export interface HandlerDeps extends DrainRequestsDeps, FollowingDrainsDeps, Omit<ResolveDeps, 'policy'> {
+export interface HandlerDeps
+  extends DrainRequestsDeps, FollowingDrainsDeps, RemovalRulesDeps, Omit<ResolveDeps, 'policy'> {
   sequence: SequenceCounter;
   policy: PolicySource;
   events: Events;
@@ -31,11 +34,8 @@ export interface HandlerDeps extends DrainRequestsDeps, FollowingDrainsDeps, Omi
 }
 
 /** One review on its way to a verdict. */
-interface Request {
-  removal: Removal;
+interface Request extends RuleRequest {
   route: Route;
-  policy: Policy;
-  arrival: Arrival;
 }
 
 function refusal(policy: Policy, reason: string, message: string): Verdict {
@@ -46,23 +46,22 @@ function undecided(policy: Policy, error: unknown): Verdict {
   return refusal(policy, 'Error', `draingate could not tell whether this is safe: ${messageOf(error)}. Try again.`);
 }
 
-function isExempt({ user, groups }: Removal, { exempt }: Policy): boolean {
-  return Boolean(exempt.users?.includes(user)) || groups.some((group) => exempt.groups?.includes(group));
-}
-
 /** Gives the verdict on a review. It never throws, and only live reads can make it allow. */
 export class AdmissionHandler {
   private readonly denials: DenialCache;
   private readonly drainRequests: DrainRequests;
   private readonly followingDrains: FollowingDrains;
+  private readonly rules: RemovalRules;
 
   constructor(private readonly deps: HandlerDeps) {
     this.denials = new DenialCache(deps.drains, deps.client.clock);
     this.drainRequests = new DrainRequests(deps);
     this.followingDrains = new FollowingDrains(deps);
+    this.rules = new RemovalRules(deps);
   }
 
-  readonly handle = ({ removal, route }: Review): Verdict | Promise<Verdict> => {
+  /** With `rulesOnly`, the requester does the draining. */
+  readonly handle = ({ removal, route }: Review, rulesOnly = false): Verdict | Promise<Verdict> => {
     const { clock } = this.deps.client;
     const policy = this.deps.policy();
     if (!route) {
@@ -70,17 +69,22 @@ export class AdmissionHandler {
     }
     const syncError = this.deps.syncError();
     if (syncError) return refusal(policy, 'NotReady', `draingate cannot give a verdict: ${syncError}. Try again.`);
-    if (isExempt(removal, policy)) {
+    if (isAmong(policy.exempt, removal)) {
       return { verdict: 'Passed', reason: 'Exempt', message: 'the policy exempts this user' };
     }
     try {
       const arrival = { time: clock.now(), afterSequence: this.deps.sequence.latest() };
-      const cached = removal.dryRun ? undefined : this.denials.get(fingerprint(removal), policy);
+      const key = removal.dryRun ? '' : fingerprint(removal);
+      const cached = rulesOnly ? undefined : this.denials.get(key, policy);
       if (cached) {
         this.drainRequests.repeat(cached.repeatOn, arrival);
         return this.recordDenial(removal, cached.verdict, arrival);
       }
-      const verdict = this.decide({ removal, route, policy, arrival }).catch((error) => undecided(policy, error));
+      const refused = this.rules.recentRefusal(key, policy);
+      if (refused) return refused;
+      const request: Request = { removal, route, policy, arrival, reserved: new Set() };
+      const deciding = rulesOnly ? this.decideByRules(request) : this.decide(request);
+      const verdict = deciding.catch((error) => undecided(policy, error));
       return orElse(clock, VERDICT_WITHIN_MS, verdict, () => undecided(policy, 'it took too long'));
     } catch (error) {
       return undecided(policy, error);
@@ -97,16 +101,24 @@ export class AdmissionHandler {
     const superseded = removal.dryRun ? [] : this.drainRequests.supersededBy(victims);
     if (superseded.length === 0) {
       if (!removal.dryRun) await this.drainRequests.keepAlive(victims.enforced, arrival);
-      if (await this.mayProceed(victims)) return this.allow(victims);
+      if (await this.mayProceed(victims)) return this.allow(request, victims);
     }
+    const refused = await this.rules.beforeDrains(request, victims, superseded);
+    if (refused) return this.recordDenial(removal, refused, arrival);
     if (removal.dryRun) return this.deny(request, victims);
 
-    this.followingDrains.request(victims, policy, arrival);
+    this.followingDrains.request(victims, policy, arrival, (others) => this.rules.beforeDrains(request, others));
     const mayBeProved = await this.drainRequests.request(victims.enforced, superseded, arrival, began);
     if (!mayBeProved) return this.deny(request, victims);
     const afterDrains = await this.resolve(request);
     if ('verdict' in afterDrains) return afterDrains;
-    return (await this.mayProceed(afterDrains)) ? this.allow(afterDrains) : this.deny(request, afterDrains);
+    return (await this.mayProceed(afterDrains)) ? this.allow(request, afterDrains) : this.deny(request, afterDrains);
+  }
+
+  private async decideByRules(request: Request): Promise<Verdict> {
+    const victims = await this.resolve(request);
+    if ('verdict' in victims) return victims;
+    return (await this.refusalToAllow(request, victims)) ?? allowedByRules(victims);
   }
 
   /** What the request would remove, or its verdict if no proof could change that. */
@@ -115,16 +127,17 @@ export class AdmissionHandler {
     switch (resolution.type) {
       case 'stale':
         return refusal(policy, 'StaleObject', 'the object in this request is not the live one. Try again.');
-      case 'pass':
-        return { verdict: 'Passed', reason: resolution.reason, message: resolution.message, warns: resolution.warns };
+      case 'pass': {
+        const { reason, message, warns, givenReason } = resolution;
+        return { verdict: 'Passed', reason, message, warns, givenReason };
+      }
       case 'harmless':
         return { verdict: 'Allowed', reason: resolution.reason, message: 'it removes nothing that is guarded' };
       case 'victims': {
         const victims = victimsOf(resolution, policy, this.deps.drains);
         const refused = victims.enforced.find(({ victim }) => victim.refusal)?.victim.refusal;
         if (!refused) return victims;
-        const verdict: Verdict = { verdict: 'Denied', ...refused };
-        return removal.dryRun ? verdict : this.recordDenial(removal, verdict, arrival);
+        return this.recordDenial(removal, { verdict: 'Denied', ...refused }, arrival);
       }
     }
   }
@@ -154,10 +167,20 @@ export class AdmissionHandler {
     return states.every(({ name, check }) => check?.valid && isDrained(this.deps.drains.get(name)));
   }
 
-  private async allow({ enforced, audited, passes = [] }: Victims): Promise<Verdict> {
+  private async refusalToAllow(request: Request, victims: Victims): Promise<Verdict | undefined> {
+    const refused = await this.rules.beforeAllowing(request, victims);
+    return refused
+      ? this.recordDenial(request.removal, refused, request.arrival)
+      : this.rules.wouldRefuse(request, victims);
+  }
+
+  private async allow(request: Request, victims: Victims): Promise<Verdict> {
+    const { enforced, audited, passes = [] } = victims;
+    const refused = await this.refusalToAllow(request, victims);
+    if (refused) return refused;
     const auditedWouldPass =
       audited.length === 0 || (await this.areProved(audited)) || (await this.drainRequests.areEmpty(audited));
-    return auditedWouldPass ? allowed(enforced, passes) : wouldDeny(enforced, audited);
+    return auditedWouldPass ? allowed(enforced, passes, audited) : wouldDeny(enforced, audited);
   }
 
   private deny({ removal, route, policy, arrival }: Request, victims: Victims): Verdict {
@@ -175,12 +198,21 @@ export class AdmissionHandler {
     };
     const verdict = notDrained(states, { ...notes, dryRun: removal.dryRun });
     if (removal.dryRun) return verdict;
-    this.denials.set(fingerprint(removal), { states, policy, arrival, notes, unchanged: victims.unchanged });
+    const rulesUnchanged = this.rules.unchangedSince(victims, policy);
+    this.denials.set(fingerprint(removal), {
+      states,
+      policy,
+      arrival,
+      notes,
+      unchanged: victims.unchanged,
+      rulesUnchanged,
+    });
     return this.recordDenial(removal, verdict, arrival);
   }
 
   private recordDenial(removal: Removal, verdict: Verdict, { time }: Arrival): Verdict {
-    const { group, version, kind, namespace, name, uid } = removal;
+    const { group, version, kind, namespace, name, uid, dryRun } = removal;
+    if (dryRun) return verdict;
     const apiVersion = group ? `${group}/${version}` : version;
     this.deps.recorder.countDenial(verdict.drains ?? [], removal, time);
     this.deps.events.emit({ apiVersion, kind, namespace, name, uid }, 'Warning', 'RemovalDenied', verdict.message);

@@ -1,8 +1,10 @@
 import { type Blocker, describeSubject, obstacles } from '../api/blocker.js';
 import { describeTarget } from '../api/names.js';
+import type { Target } from '../api/target.js';
 import { firstFew, plain } from '../api/text.js';
 import type { Verdict } from '../audit/trail.js';
 import type { Pass } from '../providers/provider.js';
+import type { Refusal } from '../requests/rules/first-step.js';
 import { isDone, type VictimState } from './victims.js';
 
 const SHOWN = 3;
@@ -98,6 +100,35 @@ function namesOf(states: readonly VictimState[]): string[] {
   return states.map(({ name }) => name);
 }
 
+function targetsOf(states: readonly VictimState[]): Target[] {
+  return states.map(({ victim }) => victim.target);
+}
+
+function obstaclesOf(open: readonly VictimState[]): string[] {
+  const reasons = open.flatMap((state) => [
+    ...blockersOf(state).listed.map(({ reason }) => reason),
+    state.drain?.status?.reason,
+  ]);
+  return [...new Set(reasons.filter((reason) => reason !== undefined))];
+}
+
+export function refused({ reason, name, message, victims }: Refusal, verdict: 'Denied' | 'WouldDeny'): Verdict {
+  const preface = verdict === 'WouldDeny' ? 'draingate is in Audit mode, and would have denied this: ' : '';
+  return {
+    verdict,
+    reason,
+    message: plain(preface + message),
+    refusedBy: name,
+    victims: victims.map(({ target }) => target),
+  };
+}
+
+/** For cluster-autoscaler's taint, where only rules and pauses are checked. */
+export function allowedByRules({ enforced, audited }: { enforced: VictimState[]; audited: VictimState[] }): Verdict {
+  const message = 'no rule or pause refuses it, and the autoscaler drains it';
+  return { verdict: 'Allowed', reason: 'RulesAllow', message, victims: targetsOf([...enforced, ...audited]) };
+}
+
 /** Its message holds no running time, so unchanged state gives unchanged text. */
 export function notDrained(states: readonly VictimState[], notes: DenialNotes): Verdict {
   const open = states.filter((state) => !isDone(state)).sort((a, b) => urgencyOf(a) - urgencyOf(b));
@@ -119,13 +150,21 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
     reason: 'NotDrained',
     message: plain(sentences.join(' '), 4096),
     drains: namesOf(states),
+    victims: targetsOf(states),
+    obstacles: obstaclesOf(open),
   };
 }
 
 export function wouldDeny(enforced: readonly VictimState[], audited: readonly VictimState[]): Verdict {
   const victims = firstFew(audited.map(({ victim }) => describeTarget(victim.target)));
   const message = plain(`draingate is in Audit mode, and would have denied this: not drained: ${victims}`);
-  return { verdict: 'WouldDeny', reason: 'NotDrained', message, drains: namesOf(enforced) };
+  return {
+    verdict: 'WouldDeny',
+    reason: 'NotDrained',
+    message,
+    drains: namesOf(enforced),
+    victims: targetsOf([...enforced, ...audited]),
+  };
 }
 
 export function dryRunAllowed(states: readonly VictimState[]): Verdict {
@@ -136,12 +175,16 @@ export function dryRunAllowed(states: readonly VictimState[]): Verdict {
 }
 
 /** For a request whose victims all have a proof or a pass. Break glass is always what the audit line reports. */
-export function allowed(proved: readonly VictimState[], passes: readonly Pass[]): Verdict {
-  const drains = namesOf(proved);
+export function allowed(
+  proved: readonly VictimState[],
+  passes: readonly Pass[],
+  audited: readonly VictimState[] = [],
+): Verdict {
+  const [drains, victims] = [namesOf(proved), targetsOf([...proved, ...audited])];
   const pass = passes.find(({ reason }) => reason === 'Bypass') ?? (proved.length === 0 ? passes[0] : undefined);
-  if (pass) return { verdict: 'Passed', ...pass, drains };
+  if (pass) return { verdict: 'Passed', ...pass, drains, victims };
   if (proved.length === 0)
-    return { verdict: 'Allowed', reason: 'NoVictims', message: 'it removes nothing that needs a drain' };
+    return { verdict: 'Allowed', reason: 'NoVictims', message: 'it removes nothing that needs a drain', victims };
   const proofs = proved.map(({ victim, drain }) => `${describeTarget(victim.target)} (${drain?.status?.outcome})`);
-  return { verdict: 'Allowed', reason: 'Drained', message: plain(`drained: ${firstFew(proofs)}`), drains };
+  return { verdict: 'Allowed', reason: 'Drained', message: plain(`drained: ${firstFew(proofs)}`), drains, victims };
 }

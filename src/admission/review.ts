@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { largeArray, largeRecord } from '../api/json.js';
-import type { Requester, Verdict } from '../audit/trail.js';
+import type { Verdict } from '../audit/trail.js';
 import type { Removal } from '../requests/removal.js';
 import { type Route, routeOf } from '../requests/routes.js';
 
@@ -38,7 +38,7 @@ const review = z.object({
   }),
 });
 
-export type Review = { id: string } & ({ removal: Removal; route: Route } | { removal: Requester; route?: undefined });
+export type Review = { id: string; removal: Removal; route?: Route };
 
 /** Returns an error message if the body is not an AdmissionReview. A review that lacks a needed field has no route. */
 export function decodeReview(body: unknown): Review | string {
@@ -82,13 +82,18 @@ const MAX_WARNING_LENGTH = 256;
  * A denial is 403, with no Retry-After: client-go would block through ten retries, 404 reads as success, and 409 or
  * 422 makes `kubectl apply --force` delete the object. Whoever evicts expects 429, and retries it.
  */
-export function encodeReview({ id, route }: Review, { verdict, reason, message, warns, drains = [] }: Verdict): object {
+export function encodeReview(
+  { id, route }: Review,
+  { verdict, reason, message, warns, refusedBy, drains = [] }: Verdict,
+): object {
   const shown = drains.slice(0, MAX_CAUSES);
   const refusal = route?.refusesWith429 ? { code: 429, reason: 'TooManyRequests' } : { code: 403, reason: 'Forbidden' };
-  // A program reads these to learn which Drains to follow, or that no verdict could be reached this time.
-  const causes = UNDECIDED.includes(reason)
-    ? [{ reason: 'Undecided', message: reason }]
-    : shown.map((name) => ({ reason: 'Drain', message: name }));
+  // A program reads these to learn which Drains to follow, which rule or pause refuses, or that no verdict could be reached this time.
+  const causes = [
+    ...(UNDECIDED.includes(reason) ? [{ reason: 'Undecided', message: reason }] : []),
+    ...(refusedBy ? [{ reason, message: refusedBy }] : []),
+    ...shown.map((name) => ({ reason: 'Drain', message: name })),
+  ];
   return {
     apiVersion: 'admission.k8s.io/v1',
     kind: 'AdmissionReview',

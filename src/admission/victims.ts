@@ -34,7 +34,7 @@ export function isDone({ drain, check }: VictimState): boolean {
   return check ? check.valid : isDrained(drain);
 }
 
-function isEnforced({ object, blocker }: Victim, policy: Policy): boolean {
+export function isEnforced({ object, blocker }: Victim, policy: Policy): boolean {
   if (blocker) return enforcesAnywhere(policy);
   return settingsFor(policy, object && (object.metadata.labels ?? {})).mode === 'Enforce';
 }

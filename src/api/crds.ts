@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { auditSpec } from './audit-record.js';
 import { drainSpec, drainStatus } from './drain.js';
 import { rules } from './fields.js';
 import { GROUP, MAX_NAME_LENGTH, POLICY_NAME } from './names.js';
+import { pauseSpec } from './pause.js';
 import { policySpec, policyStatus } from './policy.js';
+import { reservationSpec } from './reservation.js';
 import { DEFAULT_POLICY } from './settings.js';
 
 export interface OpenApiSchema {
@@ -64,9 +67,31 @@ export function policySchema(): OpenApiSchema {
   return schema;
 }
 
+function specOnly(spec: z.ZodType, description: string): OpenApiSchema {
+  return openApi(z.object({ spec }).describe(description));
+}
+
+export function pauseSchema(): OpenApiSchema {
+  const effect = 'While it is in force no drain starts, no pod is evicted, and gated removals are refused.';
+  return specOnly(pauseSpec.describe('What is paused, when, and why.'), effect);
+}
+
+export function auditRecordSchema(): OpenApiSchema {
+  const what = "One requester's attempt to remove an object, or one override. Only draingate writes it.";
+  return specOnly(auditSpec.describe('Who did what, why, and how it ended.'), what);
+}
+
+export function reservationSetSchema(): OpenApiSchema {
+  const what =
+    "draingate's own count of the removals that have begun, for the removal rules. Only draingate writes it.";
+  return specOnly(reservationSpec.describe('The nodes.'), what);
+}
+
 type Column = [name: string, type: string, jsonPath: string, priority?: number];
 
 function definition(kind: string, plural: string, openAPIV3Schema: OpenApiSchema, columns: Column[]): object {
+  // `kubectl get draingate` would drown in records.
+  const categories = kind === 'AuditRecord' ? undefined : ['draingate'];
   const age: Column = ['Age', 'date', '.metadata.creationTimestamp'];
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -75,13 +100,13 @@ function definition(kind: string, plural: string, openAPIV3Schema: OpenApiSchema
     spec: {
       group: GROUP,
       scope: 'Cluster',
-      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), categories: ['draingate'] },
+      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), categories },
       versions: [
         {
           name: 'v1',
           served: true,
           storage: true,
-          subresources: { status: {} },
+          subresources: openAPIV3Schema.properties?.status && { status: {} },
           additionalPrinterColumns: [...columns, age].map(([name, type, jsonPath, priority]) => ({
             name,
             type,
@@ -111,5 +136,22 @@ export function customResourceDefinitions(): object[] {
       ['Windows valid', 'string', '.status.conditions[?(@.type=="WindowsValid")].status'],
       ['Namespaces labelled', 'string', '.status.conditions[?(@.type=="NamespacesLabelled")].status'],
     ]),
+    definition('DrainPause', 'drainpauses', pauseSchema(), [
+      ['From', 'string', '.spec.from'],
+      ['Until', 'string', '.spec.until'],
+      ['Reason', 'string', '.spec.reason'],
+    ]),
+    definition('AuditRecord', 'auditrecords', auditRecordSchema(), [
+      ['Action', 'string', '.spec.action'],
+      ['User', 'string', '.spec.user'],
+      ['Kind', 'string', '.spec.object.kind'],
+      ['Object', 'string', '.spec.object.name'],
+      ['Verdict', 'string', '.spec.verdict'],
+      ['Count', 'integer', '.spec.count'],
+      ['Ending', 'string', '.spec.ending'],
+      ['Given reason', 'string', '.spec.givenReason', 1],
+      ['Message', 'string', '.spec.message', 1],
+    ]),
+    definition('ReservationSet', 'reservationsets', reservationSetSchema(), []),
   ];
 }

@@ -30,6 +30,11 @@ export const drainSpec = z
       .describe(
         "Instead of the policy's noRoom. Like timeout, it does not apply to an attempt that a denial begins later.",
       ),
+    reason: z
+      .string()
+      .max(256)
+      .optional()
+      .describe('Why it was last started, changed or cancelled, for the audit trail.'),
     command: z
       .object({
         action: z.enum(['Start', 'Cancel']).describe('Start queues a new attempt; Cancel undoes the drain.'),
@@ -85,12 +90,21 @@ const notice = z.object({
 });
 export type Notice = z.infer<typeof notice>;
 
+export const MAX_REMOVED_PODS = 100;
+
+export const removedPod = z.object({
+  namespace: z.string().describe('Its namespace.'),
+  name: z.string().describe('Its name.'),
+  action: z.string().describe('Evicted, or Deleted by Force.'),
+});
+export type RemovedPod = z.infer<typeof removedPod>;
+
 const uids = z.array(z.string());
 
 export const drainStatus = z.object({
   phase: z.enum(PHASES).optional().describe('Queued, Draining, Drained, Failed or Cancelled.'),
   outcome: z.string().optional().describe('Once Drained: Complete, TimedOut, Forced or NodeDead. An open set.'),
-  reason: z.string().optional().describe('Why it is Queued, Failed or Cancelled, in one word. An open set.'),
+  reason: z.string().optional().describe('Why it is Queued, Failed, Cancelled or paused, in one word. An open set.'),
   message: z.string().optional().describe('The progress or the reason, for a person.'),
   error: z.string().optional().describe('What the coordinator could not read or write, until it can again.'),
   attempt: z.int().optional().describe('Counts the attempts, from 1.'),
@@ -104,6 +118,11 @@ export const drainStatus = z.object({
   queueTime: time.optional().describe('When this attempt was queued.'),
   startTime: time.optional().describe('When this attempt began to drain.'),
   deadline: time.optional().describe('When this attempt ends at the latest.'),
+  pauseTime: time.optional().describe('Since when a DrainPause has held it.'),
+  pausedSeconds: z
+    .int()
+    .optional()
+    .describe('How long earlier pauses held this attempt. The deadline is that much later.'),
   volumeWaitTime: time.optional().describe("When it began to wait for volumes, under its Machine's timeout for that."),
   finishTime: time.optional().describe('When it became Drained, Failed or Cancelled.'),
   leavingTime: time.optional().describe('When the removal of the target was first seen under way.'),
@@ -112,6 +131,8 @@ export const drainStatus = z.object({
   moreBlockers: z.int().optional().describe('How many more blockers there are.'),
   warnings: z.array(warning).optional().describe("The harm that this attempt's evictions may do. 50 at most."),
   moreWarnings: z.int().optional().describe('How many more warnings there are.'),
+  removedPods: z.array(removedPod).optional().describe('The pods that this attempt evicted or deleted. 100 at most.'),
+  moreRemovedPods: z.int().optional().describe('How many more there were.'),
   requestTime: time.optional().describe('When the coordinator last saw a request. abandonAfter counts from here.'),
   idleTime: time
     .optional()
@@ -179,4 +200,17 @@ export function isDrained(drain: Drain | undefined): boolean {
 /** The attempt's sequence numbers. A coordinator of version 0.1 leaves those of an earlier attempt in place. */
 export function sequenceOf({ sequence, attempt }: DrainStatus): Omit<Sequence, 'attempt'> {
   return sequence && sequence.attempt === attempt ? sequence : {};
+}
+
+/** Deleted pods come first, so that a full list still shows what Force did. */
+export function withRemovedPods(
+  { removedPods = [], moreRemovedPods = 0 }: DrainStatus,
+  added: readonly RemovedPod[],
+): Pick<DrainStatus, 'removedPods' | 'moreRemovedPods'> {
+  const isDeleted = ({ action }: RemovedPod): boolean => action === 'Deleted';
+  const all = [...added.filter(isDeleted), ...removedPods, ...added.filter((pod) => !isDeleted(pod))];
+  return {
+    removedPods: all.length > 0 ? all.slice(0, MAX_REMOVED_PODS) : undefined,
+    moreRemovedPods: moreRemovedPods + Math.max(0, all.length - MAX_REMOVED_PODS) || undefined,
+  };
 }

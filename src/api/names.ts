@@ -21,6 +21,10 @@ export const UNDO_FINALIZER = `${GROUP}/undo`;
 export const UNDO_ANNOTATION = `${GROUP}/undo`;
 /** On a drained Machine: when it was last written only to make its controller ask again. */
 export const WAKE_ANNOTATION = `${GROUP}/wake`;
+/** On a Node: its cluster-autoscaler annotation `scale-down-disabled` is draingate's, and this is why. */
+export const SCALE_DOWN_DISABLED_MARK = `${GROUP}/scale-down-disabled`;
+/** On a DrainPause: why it is being deleted, for the audit trail. */
+export const REASON_ANNOTATION = `${GROUP}/reason`;
 export const STATEFULSETS_LABEL = `${GROUP}/statefulsets`;
 /** The value that tells draingate's `delete-machine` and `exclude-node-draining` annotations from other people's. */
 export const PIN_VALUE = 'draingate';

@@ -1,28 +1,14 @@
 import { z } from 'zod';
 import { conditions, duration, namespaceName, noRoom, objectName, onTimeout, rules } from './fields.js';
 import type { KubeObject } from './object.js';
+import { removalRule } from './removal-rule.js';
 import { labelSelector } from './selector.js';
+import { window } from './windows.js';
 
 // No rule with a message of our own: on an int-or-string in a list, Kubernetes 1.30 prices any beyond its budget.
 const amount = z
   .custom<number | string>()
   .meta({ 'x-kubernetes-int-or-string': true, minimum: 1, pattern: '^(100|[1-9][0-9]?)%$' });
-
-const window = z.object({
-  schedule: z
-    .string()
-    .max(128)
-    .meta(
-      rules([
-        "self.matches('^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([[:graph:]]+[[:space:]]+){4}[[:graph:]]+)[[:space:]]*$')",
-        'must be five cron fields, such as "0 22 * * 1-5", or a macro such as @daily (@every has no fixed start, and a time zone goes in timeZone)',
-      ]),
-    )
-    .describe("When the window opens, written like a CronJob's schedule."),
-  duration: duration.describe('How long it stays open.'),
-  timeZone: z.string().max(64).optional().describe('An IANA time zone such as Europe/Berlin. Default: UTC.'),
-});
-export type Window = z.infer<typeof window>;
 
 const poolSettings = z.object({
   mode: z.enum(['Enforce', 'Audit']).describe('Audit allows everything, warns, and starts no drain.'),
@@ -121,6 +107,21 @@ const policy = z.object({
       groups: z.array(z.string()).optional().describe('Group names.'),
     })
     .describe('Whose requests pass without a drain. They are still audited.'),
+  countUnavailable: z
+    .boolean()
+    .describe('With true, nodes that are not Ready, or that somebody else has cordoned, use up maxUnavailable.'),
+  removalRules: z
+    .array(removalRule)
+    .max(32)
+    .meta({ 'x-kubernetes-list-type': 'atomic' })
+    .meta(rules(['self.all(a, self.exists_one(b, a.name == b.name))', 'rule names must differ']))
+    .describe('Limits on removing nodes, empty ones too. Every rule that matches must allow.'),
+  audit: z
+    .object({
+      retention: duration.optional().describe('How long a record is kept. Default: 2160h, which is 90 days.'),
+      maxRecords: z.int().min(1).max(100_000).optional().describe('How many are kept. Default: 10000.'),
+    })
+    .describe('Limits on AuditRecords.'),
   podRules: z.array(podRule).max(64).describe('How to treat particular pods. The first match wins.'),
   statefulSets: z.array(guardedSets).max(128).describe('The StatefulSets to guard. The first match wins.'),
   pools: z

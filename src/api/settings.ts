@@ -8,6 +8,9 @@ export const DEFAULT_POLICY: Policy = {
   abandonAfter: '1h',
   retention: '168h',
   exempt: {},
+  countUnavailable: false,
+  removalRules: [],
+  audit: {},
   podRules: [],
   statefulSets: [],
   pools: [],
@@ -26,6 +29,8 @@ export const DEFAULT_POLICY: Policy = {
   excludeFromLoadBalancers: 'AfterPods',
   maxNotice: '30m',
 };
+
+export const DEFAULT_AUDIT = { retention: '2160h', maxRecords: 10_000 };
 
 export function withDefaults(spec: PolicySpec = {}): Policy {
   return { ...DEFAULT_POLICY, ...spec };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { namespaceName, objectName, rules } from './fields.js';
 
-const clusterRef = z.object({
+export const clusterRef = z.object({
   namespace: namespaceName.describe('The namespace of the Cluster and of its kubeconfig Secret.'),
   name: objectName.describe('The name of the Cluster; its Secret is <name>-kubeconfig.'),
 });

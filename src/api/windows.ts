@@ -1,8 +1,25 @@
 import { Cron } from 'croner';
-import type { Window } from './policy.js';
+import { z } from 'zod';
+import { duration, rules } from './fields.js';
 import { cronPatternOf } from './schedule.js';
 import { messageOf } from './text.js';
-import { parseDuration } from './time.js';
+import { parseDuration, timestamp } from './time.js';
+
+export const window = z.object({
+  schedule: z
+    .string()
+    .max(128)
+    .meta(
+      rules([
+        "self.matches('^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([[:graph:]]+[[:space:]]+){4}[[:graph:]]+)[[:space:]]*$')",
+        'must be five cron fields, such as "0 22 * * 1-5", or a macro such as @daily (@every has no fixed start, and a time zone goes in timeZone)',
+      ]),
+    )
+    .describe("When the window opens, written like a CronJob's schedule."),
+  duration: duration.describe('How long it stays open.'),
+  timeZone: z.string().max(64).optional().describe('An IANA time zone such as Europe/Berlin. Default: UTC.'),
+});
+export type Window = z.infer<typeof window>;
 
 /** The first opening after a moment, or what is wrong with the window. */
 function opening({ schedule, timeZone = 'UTC' }: Window, after: number): number | string {
@@ -34,4 +51,9 @@ export function nextOpen(windows: readonly Window[], now: number): number {
     knownOpenings.set(windows, known);
   }
   return Math.max(now, known.opensAt);
+}
+
+/** For a message: the result of `nextOpen`. */
+export function describeOpening(opensAt: number): string {
+  return opensAt === Infinity ? "never, see the DrainPolicy's conditions" : timestamp(opensAt);
 }

@@ -1,6 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { BLOCKER_REASONS } from '../api/blocker.js';
 import { type Drain, isActive, OUTCOMES, PHASES } from '../api/drain.js';
+import { type DrainPause, periodOf } from '../api/pause.js';
 import { instant } from '../api/time.js';
 
 const STATES = [
@@ -22,6 +23,7 @@ export class Metrics {
   });
   readonly bypasses = this.counter('bypasses_total', 'Removals that passed by the break-glass annotation.', []);
   readonly refusedReviews = this.counter('refused_reviews_total', 'Reviews refused unread, by HTTP status.', ['code']);
+  readonly droppedRecords = this.counter('audit_records_dropped_total', 'AuditRecords that only the log has.', []);
   readonly finished = this.counter('drains_finished_total', 'Attempts that ended.', ['phase', 'outcome']);
   readonly evictions = this.counter('evictions_total', 'Eviction calls, by result.', ['result']);
   readonly slots = this.gauge('eviction_slots', 'Eviction slots of the running drains.', []);
@@ -38,6 +40,11 @@ export class Metrics {
   private readonly blockers = this.gauge('blockers', 'Listed blockers of queued and running drains.', ['reason']);
   private readonly oldest = this.gauge('oldest_drain_seconds', 'Longest time that a drain has been in a phase.', [
     'phase',
+  ]);
+
+  private readonly pauses = this.gauge('pauses', 'DrainPauses in force, by whether they have an end.', ['ends']);
+  private readonly oldestPause = this.gauge('oldest_pause_seconds', 'Longest time that a pause has been in force.', [
+    'ends',
   ]);
 
   collectProcessMetrics(): void {
@@ -64,6 +71,14 @@ export class Metrics {
     ] as const) {
       const ages = present.filter((status) => status.phase === phase).map((status) => now - instant(status[since]));
       this.oldest.set({ phase }, Math.max(0, ...ages) / 1000);
+    }
+  }
+
+  observePauses(inForce: readonly DrainPause[], now: number): void {
+    for (const ends of [true, false]) {
+      const periods = inForce.map(periodOf).filter(({ until }) => until < Infinity === ends);
+      this.pauses.set({ ends: String(ends) }, periods.length);
+      this.oldestPause.set({ ends: String(ends) }, Math.max(0, ...periods.map(({ from }) => now - from)) / 1000);
     }
   }
 

@@ -1,4 +1,6 @@
 import type { Logger } from 'pino';
+import { drainName } from '../api/names.js';
+import type { Target } from '../api/target.js';
 import { plain } from '../api/text.js';
 import type { Metrics } from './metrics.js';
 
@@ -11,6 +13,13 @@ export interface Verdict {
   warns?: boolean;
   /** The Drains of the victims. */
   drains?: string[];
+  victims?: Target[];
+  /** For a denial: what stood in the way, each in one word. */
+  obstacles?: string[];
+  /** For a refusal by a rule or a pause: its name. */
+  refusedBy?: string;
+  /** For break glass: the reason in the annotation. */
+  givenReason?: string;
 }
 
 export interface Requester {
@@ -30,7 +39,7 @@ const MAX_LOGGED_DRAINS = 100;
 export function recordVerdict(
   { log, metrics }: { log: Logger; metrics: Metrics },
   { user, operation, kind, namespace = '', name, uid = '', dryRun }: Requester,
-  { verdict, reason, message, drains }: Verdict,
+  { verdict, reason, message, drains, obstacles, givenReason }: Verdict,
   seconds: number,
 ): void {
   log.info(
@@ -44,6 +53,8 @@ export function recordVerdict(
       name: plain(name),
       uid: plain(uid),
       reason,
+      obstacles,
+      givenReason,
       dryRun,
       drains: drains?.slice(0, MAX_LOGGED_DRAINS),
     },
@@ -52,4 +63,22 @@ export function recordVerdict(
   metrics.verdicts.inc({ verdict, kind, reason });
   metrics.verdictSeconds.observe({ verdict }, seconds);
   if (reason === 'Bypass' && !dryRun) metrics.bypasses.inc();
+}
+
+/** A write that changes what draingate lets through, or starts or ends a drain. */
+export interface Override extends Omit<Requester, 'dryRun'> {
+  action: 'SetBypass' | 'Drain' | 'Force' | 'Cancel' | 'Pause' | 'Resume' | 'ChangePolicy';
+  message: string;
+  givenReason?: string;
+  victim?: Target;
+}
+
+export function logOverride(log: Logger, override: Override): void {
+  const { action, user, operation, kind, namespace = '', name, givenReason, message } = override;
+  const drains = override.victim && [drainName(override.victim)];
+  const object = { kind, namespace: plain(namespace), name: plain(name) };
+  log.info(
+    { override: 1, action, user: plain(user), operation: plain(operation), ...object, givenReason, drains },
+    message,
+  );
 }

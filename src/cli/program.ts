@@ -5,7 +5,9 @@ import { auditCommand } from './audit/command.js';
 import { cancelCommand } from './cancel/command.js';
 import { deleteCommand } from './delete/command.js';
 import { drainCommand } from './drain/command.js';
+import { pauseCommand } from './pause/command.js';
 import { planCommand } from './plan/command.js';
+import { resumeCommand } from './resume/command.js';
 import { scaleCommand } from './scale/command.js';
 import { serveCommand } from './serve.js';
 import { EXIT_MEANINGS } from './shared/exit.js';
@@ -23,6 +25,8 @@ const COMMANDS = [
   scaleCommand,
   statusCommand,
   cancelCommand,
+  pauseCommand,
+  resumeCommand,
   auditCommand,
   uninstallCommand,
   serveCommand,

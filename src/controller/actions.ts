@@ -56,7 +56,7 @@ export async function perform(action: Action, context: ActionContext): Promise<R
       return {};
     case 'PrepareProof':
       await steps.stop();
-      await drainer.prepareProof(draft, action.outcome);
+      await drainer.prepareProof(draft, action.outcome, (pod) => steps.noteRemoval(draft, pod));
       return { prepared: true };
     case 'WriteProof': {
       await steps.stop();

@@ -4,6 +4,7 @@ import { withoutManagedFields } from '../api/object.js';
 import type { DrainPolicy } from '../api/policy.js';
 import type { Target } from '../api/target.js';
 import { messageOf } from '../api/text.js';
+import { RecordUpkeep } from '../audit/records/upkeep.js';
 import { backoff, pause } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
 import { DRAINS } from '../kube/resources.js';
@@ -11,12 +12,15 @@ import type { MachineCache } from '../providers/machine-cache.js';
 import type { ControllerDeps } from './deps.js';
 import { reportOnPolicy } from './policy-status.js';
 import { Queues } from './queue.js';
+import { ReservationUpkeep } from './reservation-upkeep.js';
 import { undoOrphanedMarks } from './undo.js';
 import { Worker } from './worker.js';
 
 export interface Watches {
   policies: Informer<DrainPolicy>;
   machineCache: MachineCache;
+  /** Whether all that every replica watches has been listed. */
+  areSynced: () => boolean;
 }
 
 /** Gives every Drain a worker, and tells it of each change that concerns it. */
@@ -29,7 +33,11 @@ class Controller {
   }
 
   async run({ policies, machineCache }: Watches): Promise<void> {
-    const { drains, drainers, drainsOfMachine, drainsOfMachineSet, causes, pauses } = this.deps;
+    const { drains, drainers, drainsOfMachine, drainsOfMachineSet, causes, pauses, drainPauses } = this.deps;
+    const reservations = new ReservationUpkeep(this.deps);
+    const notifyActive = (): void => {
+      for (const { metadata } of drains.values().filter(isActive)) this.notify(metadata.name);
+    };
     for (const drain of drains.values()) this.queues.update(drain.metadata.name, drain);
     for (const { metadata, spec } of drains.values()) this.wake(metadata.name, spec.target);
     const unsubscribes = [
@@ -46,9 +54,8 @@ class Controller {
         const concerned = drainsOfMachineSet(uid).filter(({ status }) => ofSet || status?.cause === 'Surplus');
         for (const { metadata } of concerned) this.notify(metadata.name);
       }),
-      pauses.subscribe(() => {
-        for (const { metadata } of drains.values().filter(isActive)) this.notify(metadata.name);
-      }),
+      pauses.subscribe(notifyActive),
+      drainPauses.subscribe(notifyActive),
     ];
     for (const drainer of Object.values(drainers)) {
       drainer.subscribe?.({
@@ -57,7 +64,7 @@ class Controller {
       });
     }
 
-    await reportOnPolicy(this.deps, policies);
+    await Promise.all([reportOnPolicy(this.deps, policies), reservations.run(), new RecordUpkeep(this.deps).run()]);
     for (const unsubscribe of unsubscribes) unsubscribe();
     this.queues.stop();
     await Promise.all([...this.workers.values()].map(({ done }) => done));
@@ -123,7 +130,7 @@ export async function coordinate(deps: ControllerDeps, watches: Watches): Promis
   const { client, drains } = deps;
   const { clock, signal } = client;
   await Promise.all([drains.start(), watches.policies.start()]);
-  while (!(drains.synced && watches.policies.synced) && !signal.aborted) await pause(clock, 200, signal);
+  while (!watches.areSynced() && !signal.aborted) await pause(clock, 200, signal);
   await catchUp(deps);
   await new Controller(deps).run(watches);
 }

@@ -49,12 +49,13 @@ export interface Deadline {
 export function deadlineOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Deadline {
   const { settings } = target;
   const ownerTimeout = machine?.timeout ?? target.timeout;
-  const { startTime, policyTimeout, retryPods } = drain.status ?? {};
+  const { startTime, policyTimeout, retryPods, pausedSeconds = 0 } = drain.status ?? {};
+  const start = instant(startTime) + pausedSeconds * 1000;
   const own = ownChoices(drain);
   const length = parseDuration(own.timeout ?? ownerTimeout ?? policyTimeout ?? settings.timeout);
-  if (retryPods && length > RETRY_LASTS_MS) return { at: instant(startTime) + RETRY_LASTS_MS, onTimeout: 'Fail' };
+  if (retryPods && length > RETRY_LASTS_MS) return { at: start + RETRY_LASTS_MS, onTimeout: 'Fail' };
   const byDefault = ownerTimeout && !own.timeout ? 'Proceed' : settings.onTimeout;
-  return { at: instant(startTime) + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
+  return { at: start + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
 }
 
 export function termsOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Terms {
@@ -87,9 +88,9 @@ export function retryAt({ finishTime, failures = 1 }: DrainStatus): number {
   return instant(finishTime) + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** Math.max(0, failures - 1));
 }
 
-/** When the victim, or its scale-down, was last asked for. A cause that stands counts as asking all the time. */
+/** When the victim, or its scale-down, was last asked for. A cause that stands counts as asking all the time, and so does a pause. */
 export function lastRequestAt(status: DrainStatus, observed: Observed, now: number): number {
-  if (isPending(status) || standingCause(status, observed)) return now;
+  if (isPending(status) || standingCause(status, observed) || observed.pause || status.pauseTime) return now;
   return Math.max(instant(status.requestTime), observed.scaleDown?.requestedAt ?? 0);
 }
 

@@ -1,6 +1,7 @@
 // What goes into the reconciler, and what comes out of it.
 import type { Blocker } from '../api/blocker.js';
 import type { DrainStatus, Outcome } from '../api/drain.js';
+import type { DrainPause } from '../api/pause.js';
 import type { Policy } from '../api/policy.js';
 import type { CauseReason } from '../api/request.js';
 import type { Findings, TargetState, Terms, Verification } from '../drainers/drainer.js';
@@ -34,6 +35,8 @@ export interface ClusterState {
   cause?: CauseReason | 'None';
   /** Says so if the Cluster of the target or its Machine is paused. */
   paused?: string;
+  /** The DrainPause that holds the target. */
+  pause?: DrainPause;
   /** The target's cluster has been deleted, so nothing there can or need be undone. */
   clusterGone?: boolean;
   /** What could not be read, or what the last action failed with. */

@@ -4,11 +4,13 @@ import type { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
 import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
+import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Informer } from '../kube/informer.js';
 import type { PolicySource } from '../kube/policy-source.js';
 import type { Causes } from '../providers/causes.js';
 import type { Machines } from '../providers/machines.js';
 import type { PausedClusters } from '../providers/pauses.js';
+import type { ReservationStore } from '../requests/rules/store.js';
 import type { ScaleDowns } from '../requests/scale-downs.js';
 
 /** What the coordinator works with, for one term of the Lease. */
@@ -19,6 +21,8 @@ export interface ControllerDeps {
   machines: Machines;
   causes: Causes;
   pauses: PausedClusters;
+  drainPauses: DrainPauses;
+  reservations: ReservationStore;
   drains: Informer<Drain>;
   /** The Drains that name a Machine, by its UID. */
   drainsOfMachine: (uid: string) => Drain[];

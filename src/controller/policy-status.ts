@@ -25,6 +25,7 @@ function windowsValid(policy: Policy, now: number): UndatedCondition {
   const lists = [
     { path: 'spec.windows', windows: policy.windows },
     ...policy.pools.map(({ windows = [] }, index) => ({ path: `spec.pools[${index}].windows`, windows })),
+    ...policy.removalRules.map(({ windows = [] }, index) => ({ path: `spec.removalRules[${index}].windows`, windows })),
   ];
   const problems = lists.flatMap(({ path, windows }) =>
     windows.flatMap((window, index) => {

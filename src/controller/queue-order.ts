@@ -67,8 +67,9 @@ function upToLimits(entries: readonly QueueEntry[]): Admit {
     const earlier = waves.earlierWaves(requestOf(status)?.group, status.pool, asked);
     // A user's drain stays wanted until it is cancelled, so it needs no new request.
     const abandoned = (pool?: string): number => (status.origin === 'User' ? 0 : abandonedSince(asked, pool));
-    if (holders.length - earlier.total + abandoned() >= limits.cluster) return 'cluster';
-    const inPool = (heldByPool.get(status.pool) ?? 0) - earlier.inPool + abandoned(status.pool);
+    const { cluster: usedInCluster = 0, pool: usedInPool = 0 } = limits.used ?? {};
+    if (holders.length - earlier.total + abandoned() + usedInCluster >= limits.cluster) return 'cluster';
+    const inPool = (heldByPool.get(status.pool) ?? 0) - earlier.inPool + abandoned(status.pool) + usedInPool;
     return inPool >= (limits.pool ?? Infinity) ? 'pool' : undefined;
   }
 
@@ -92,7 +93,11 @@ function upToLimits(entries: readonly QueueEntry[]): Admit {
     if (fullLimit(status, limits, A_NEW_REQUEST)) {
       const inTheWay = full === 'cluster' ? holders : holders.filter((holder) => holder.status.pool === status.pool);
       const allows = `${limit} allows ${count(limits[full] ?? 0, 'node')} at once`;
-      return { reason: 'MaxUnavailable', message: `${allows}, held by ${namesOf(inTheWay)}` };
+      const used = limits.used?.[full];
+      const heldBy = [namesOf(inTheWay), used && `${count(used, 'node')} not Ready or cordoned by others`].filter(
+        Boolean,
+      );
+      return { reason: 'MaxUnavailable', message: `${allows}, held by ${heldBy.join(' and ')}` };
     }
     return isInWaves
       ? { reason: 'NextWave', message: 'the last wave has finished, and the next starts when the request comes again' }

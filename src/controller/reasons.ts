@@ -2,8 +2,7 @@
 import type { Drain, DrainStatus } from '../api/drain.js';
 import { isTerminating } from '../api/object.js';
 import type { Settings } from '../api/settings.js';
-import { timestamp } from '../api/time.js';
-import { nextOpen } from '../api/windows.js';
+import { describeOpening, nextOpen } from '../api/windows.js';
 import { isBeingRemoved } from '../providers/machines.js';
 import { cameAfterEnd, requestOf } from '../requests/record.js';
 import { abandonment } from './deadlines.js';
@@ -72,6 +71,5 @@ export function reasonToHold(
   }
   const until = nextOpen(settings.windows, now);
   if (until <= now) return undefined;
-  const when = until === Infinity ? "never, see the DrainPolicy's conditions" : timestamp(until);
-  return { reason: 'WindowClosed', message: `it waits for the next window (${when})`, until };
+  return { reason: 'WindowClosed', message: `it waits for the next window (${describeOpening(until)})`, until };
 }

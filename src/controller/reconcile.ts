@@ -3,6 +3,7 @@ import { isVolumeBlocker, summarize } from '../api/blocker.js';
 import { type Drain, type DrainStatus, isActive, type Outcome } from '../api/drain.js';
 import { drainName, UNDO_FINALIZER } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
+import type { DrainPause } from '../api/pause.js';
 import { instant, parseDuration, timestamp } from '../api/time.js';
 import type { TargetState } from '../drainers/drainer.js';
 import { annotationsAreCurrent, uidsOf } from '../proof/annotations.js';
@@ -21,6 +22,7 @@ import {
   wakeAt,
 } from './deadlines.js';
 import type { Action, Decision, Observed, Step } from './decision.js';
+import { pauseReason, withPause } from './pauses.js';
 import { failedSibling, hasLeftPool, isLeaving, newCommand, reasonToCancel, reasonToHold } from './reasons.js';
 import * as phases from './status.js';
 
@@ -111,7 +113,7 @@ function whileActive(pass: Pass): Decision {
   if (cause && restsOnCache && !live && !error) return act(status, { type: 'ReadLive' });
   // A Start that comes with a cancellation is kept, and begins the next attempt.
   const withCancel = command === 'Cancel' ? { ...status, handledCommand } : status;
-  if (cause) return next(phases.cancelled(handled(withCancel, now), cause, at));
+  if (cause) return next(phases.cancelled({ ...handled(withCancel, now), ...observed.steps.findings }, cause, at));
   if (command === 'Cancel') return next(withCancel);
   if (command === 'Start') {
     return next({ ...status, handledCommand, origin: 'User', retryPods: undefined, failures: undefined });
@@ -120,7 +122,7 @@ function whileActive(pass: Pass): Decision {
   const needsFinalizer = !isTerminating(drain) && !drain.metadata.finalizers?.includes(UNDO_FINALIZER);
   if (needsFinalizer && !error) return act(status, { type: 'AddFinalizer' });
   const current: DrainStatus = {
-    ...status,
+    ...withPause(status, observed.pause, now),
     machine,
     cause: standingCause(status, observed),
     uid: status.uid ?? target?.uid,
@@ -151,8 +153,13 @@ function whileQueued(pass: Pass): Decision {
   if (issued) return wait({ ...handled(status, now), held: true }, 0);
   if (needsUndo(pass)) return undo(pass);
   if (isAskedEmpty && target.cordonWithProof && !status.machine) return act(status, { type: 'CordonAndWriteProof' });
+  if (observed.pause && (!isAskedEmpty || results.isEmpty === false)) {
+    return wait({ ...handled(status, now), ...pauseReason(observed.pause), ...summarize([]) }, QUEUED_RESYNC_MS);
+  }
 
-  const hold = reasonToHold(drain, target.settings, now);
+  const hold = observed.pause
+    ? { ...pauseReason(observed.pause), until: undefined }
+    : reasonToHold(drain, target.settings, now);
   if (!hold && !results.position) return act(status, { type: 'AskQueue' });
   const position = hold ?? results.position;
   if (position === 'Start' || results.isEmpty) return next(start());
@@ -173,6 +180,7 @@ function whileDraining(pass: Pass): Decision {
   const { target, error, steps, results } = observed;
   const found = { ...pass.status, ...steps.findings };
   const status = target && !error ? withDeadline(pass, found, target) : found;
+  if (observed.pause) return whilePaused(pass, status, observed.pause);
   const deadline = instant(status.deadline);
   if (now >= deadline) return atDeadline({ ...pass, drain: { ...pass.drain, status }, status });
 
@@ -199,6 +207,21 @@ function whileDraining(pass: Pass): Decision {
   if (!issued) return writeProof(pass, status, 'Complete');
   if (issued.proof) return wait(phases.drained(handled(status, now), issued.proof, at), 0);
   return wait({ ...handled(status, now), ...summarize(issued.blockers) }, SOON_MS);
+}
+
+/** Nothing is evicted and no deadline passes. A removal that was allowed before the pause may still need a proof. */
+function whilePaused(pass: Pass, status: DrainStatus, pause: DrainPause): Decision {
+  const { observed, now, at } = pass;
+  const { steps, results, error } = observed;
+  if (steps.stoppedForMs === undefined) return act(status, { type: 'StopSteps' });
+  if (requestOf(status)?.empty && !error) {
+    if (results.isEmpty === undefined) return act(status, { type: 'CheckEmpty' });
+    if (results.isEmpty && !results.prepared) return act(status, { type: 'PrepareProof', outcome: 'Complete' });
+    const issued = results.proofs?.Complete;
+    if (results.isEmpty && !issued) return writeProof(pass, status, 'Complete');
+    if (issued?.proof) return wait(phases.drained(handled(status, now), issued.proof, at), 0);
+  }
+  return wait({ ...handled(status, now), ...pauseReason(pause), ...summarize([]) }, QUEUED_RESYNC_MS);
 }
 
 /** Ends the drain of a node that is dead once its pods have been evicted, if they have. */
@@ -261,7 +284,7 @@ function atDeadline(pass: Pass): Decision {
 /** A dead node waits for neither the queue nor its pods. */
 function whileDead(pass: Pass): Decision {
   const { observed, now, at } = pass;
-  const status = { ...pass.status, held: true };
+  const status = { ...pass.status, ...observed.steps.findings, held: true };
   if (!observed.results.prepared) return act(status, { type: 'PrepareProof', outcome: 'NodeDead' });
   const issued = observed.results.proofs?.NodeDead;
   if (!issued) return writeProof(pass, status, 'NodeDead');
@@ -306,6 +329,8 @@ function whileEnded(pass: Pass): Decision {
   const { drain, status, observed, now, at } = pass;
   const { target, error, policy } = observed;
   if (status.held && leftNothingToUndo(pass)) return next({ ...status, held: undefined, surgedPods: undefined });
+
+  if (status.cause && !standingCause(status, observed)) return next({ ...status, cause: undefined });
 
   const hasExpired = now >= retentionEndsAt(status, policy) && !hasChangesElsewhere(pass);
   const isDeleted = isTerminating(drain);

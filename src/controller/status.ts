@@ -1,6 +1,14 @@
 // The fields that each phase sets and clears. Only reconcile.ts decides when a phase changes.
 import { type Blocker, summarize } from '../api/blocker.js';
-import { type Drain, type DrainStatus, isActive, type Origin, type Outcome, sequenceOf } from '../api/drain.js';
+import {
+  type Drain,
+  type DrainStatus,
+  isActive,
+  type Origin,
+  type Outcome,
+  sequenceOf,
+  withRemovedPods,
+} from '../api/drain.js';
 import { withTransitionTime } from '../api/fields.js';
 import type { Settings } from '../api/settings.js';
 import { plain } from '../api/text.js';
@@ -26,6 +34,7 @@ const NO_PROOF = {
   finishTime: undefined,
   idleTime: undefined,
   volumeWaitTime: undefined,
+  pauseTime: undefined,
 };
 const NO_ARRIVALS = { podsAtCordon: undefined, landedPods: undefined };
 const TIME_FIELDS = ['queueTime', 'startTime', 'deadline', 'finishTime', 'leavingTime', 'goneTime'] as const;
@@ -52,6 +61,8 @@ export function queued(status: DrainStatus, origin: Origin, uid: string | undefi
     ...NO_ARRIVALS,
     ...summarizeWarnings([]),
     notices: undefined,
+    ...withRemovedPods({}, []),
+    pausedSeconds: undefined,
     contested: undefined,
     failures: undefined,
     retryPods: undefined,
@@ -69,6 +80,7 @@ export function started(status: DrainStatus, settings: Settings, at: Moment): Dr
     pool: settings.pool?.name,
     startTime: timestamp(at.now),
     policyTimeout: settings.timeout,
+    pausedSeconds: undefined,
     sequence: { attempt: status.attempt, queued: sequenceOf(status).queued, started: at.sequence },
     abandonedSequence: undefined,
     reason: undefined,
@@ -112,8 +124,7 @@ export function drained(status: DrainStatus, proof: IssuedProof, at: Moment): Dr
 
 function ended(status: DrainStatus, [reason, message]: Cause, at: Moment): DrainStatus {
   const sequence = { ...sequenceOf(status), attempt: status.attempt, finished: at.sequence };
-  const over = { cause: undefined, retryPods: undefined };
-  return { ...status, ...NO_PROOF, ...over, reason, message, finishTime: timestamp(at.now), sequence };
+  return { ...status, ...NO_PROOF, retryPods: undefined, reason, message, finishTime: timestamp(at.now), sequence };
 }
 
 export function failed(status: DrainStatus, cause: Cause, at: Moment): DrainStatus {
@@ -123,7 +134,14 @@ export function failed(status: DrainStatus, cause: Cause, at: Moment): DrainStat
 export function cancelled(status: DrainStatus, cause: Cause, at: Moment): DrainStatus {
   const freesPlace = cause[0] === 'Abandoned' && status.phase === 'Drained';
   const abandonedSequence = freesPlace ? at.sequence : status.abandonedSequence;
-  return { ...ended(status, cause, at), ...NO_BLOCKERS, phase: 'Cancelled', failures: undefined, abandonedSequence };
+  return {
+    ...ended(status, cause, at),
+    ...NO_BLOCKERS,
+    phase: 'Cancelled',
+    cause: undefined,
+    failures: undefined,
+    abandonedSequence,
+  };
 }
 
 /** An attempt that a coordinator of version 0.1 began lacks the newer fields, or has those of an earlier attempt. */
@@ -143,6 +161,8 @@ export function adopted(drain: Drain, at: Moment): DrainStatus {
     ignoredSpec: status.origin === 'Denial' ? specToIgnore(drain) : undefined,
     requestTime: request && timestamp(Math.min(instant(request.time), at.now)),
     excusedPods: undefined,
+    pauseTime: undefined,
+    pausedSeconds: undefined,
     ...NO_ARRIVALS,
     retryPods: undefined,
     contested: undefined,
@@ -151,12 +171,16 @@ export function adopted(drain: Drain, at: Moment): DrainStatus {
 
 /** Names a stored time that cannot be used, if there is one. */
 export function invalidTime(status: DrainStatus): string | undefined {
-  const field = [...TIME_FIELDS, 'requestTime' as const, 'idleTime' as const, 'volumeWaitTime' as const].find(
-    (each) => {
-      const time = status[each];
-      return time !== undefined && !isValidTime(time);
-    },
-  );
+  const field = [
+    ...TIME_FIELDS,
+    'requestTime' as const,
+    'idleTime' as const,
+    'volumeWaitTime' as const,
+    'pauseTime' as const,
+  ].find((each) => {
+    const time = status[each];
+    return time !== undefined && !isValidTime(time);
+  });
   const example = 'write it like 2026-01-31T09:00:00Z';
   return field && plain(`status.${field} is ${JSON.stringify(status[field])}, which is not a valid time: ${example}`);
 }

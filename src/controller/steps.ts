@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { blockerFor, summarize } from '../api/blocker.js';
-import type { Drain, DrainStatus } from '../api/drain.js';
+import { type Drain, type DrainStatus, type RemovedPod, withRemovedPods } from '../api/drain.js';
 import type { Drainer, Findings, Job, Progress, Terms } from '../drainers/drainer.js';
 import { retryConflicts } from '../kube/client.js';
 import { backoff, childOf, type Clock, pause } from '../kube/clock.js';
@@ -73,6 +73,10 @@ export class Steps implements StepsState {
     this.abort();
     await this.running?.ended;
     this.stoppedAt ??= this.clock.monotonic();
+  }
+
+  noteRemoval({ status }: Drain, pod: RemovedPod): void {
+    this.findings = { ...this.findings, ...withRemovedPods({ ...status, ...this.findings }, [pod]) };
   }
 
   startOver(): void {

@@ -10,6 +10,7 @@ import type { Action, ClusterState, Observed, Results } from './decision.js';
 import type { ControllerDeps } from './deps.js';
 import { observe } from './observe.js';
 import { observeController } from './observe-controller.js';
+import { observePause } from './pauses.js';
 import type { Queues } from './queue.js';
 import { reconcile } from './reconcile.js';
 import { Steps } from './steps.js';
@@ -118,7 +119,8 @@ export class Worker {
   }
 
   private async observe(drain: Drain, live: boolean): Promise<ClusterState> {
-    return observeController(drain, await observe(drain, live, this.deps), this.deps);
+    const state = await observeController(drain, await observe(drain, live, this.deps), this.deps);
+    return observePause(drain, state, this.deps);
   }
 
   /** All that the reconciler is told besides the state of the cluster. */

@@ -1,9 +1,10 @@
 import type { Blocker } from '../api/blocker.js';
-import type { Drain, DrainStatus, Outcome } from '../api/drain.js';
+import type { Drain, DrainStatus, Outcome, RemovedPod } from '../api/drain.js';
 import type { NoRoom, OnTimeout } from '../api/fields.js';
-import type { KubeObject } from '../api/object.js';
+import type { KubeObject, Labels } from '../api/object.js';
 import type { Settings } from '../api/settings.js';
-import type { Target } from '../api/target.js';
+import type { ClusterRef, Target } from '../api/target.js';
+import type { Node } from '../kube/resources.js';
 
 /** The object that carries a target's proof: its Node, or the member's pod. */
 export interface AnnotatedObject {
@@ -18,12 +19,16 @@ export interface AnnotatedObject {
 export interface Limits {
   cluster: number;
   pool?: number;
+  /** Under countUnavailable: how much of each limit other nodes use up without a drain. */
+  used?: { cluster: number; pool: number };
 }
 
 /** What was observed of a target that exists. */
 export interface TargetState {
   /** The Node's UID, or that of the member's StatefulSet: the data outlives the pod. */
   uid: string;
+  /** A Node's labels. */
+  labels?: Labels;
   /** The policy as it applies to this target. */
   settings: Settings;
   /** Its removal is under way, so nothing may be undone. */
@@ -67,7 +72,10 @@ export interface Progress {
 }
 
 /** What a drainer finds out in the course of a drain. After a restart it can find it out again. */
-export type Findings = Pick<DrainStatus, 'podsAtCordon' | 'landedPods' | 'retryPods' | 'warnings' | 'moreWarnings'>;
+export type Findings = Pick<
+  DrainStatus,
+  'podsAtCordon' | 'landedPods' | 'retryPods' | 'warnings' | 'moreWarnings' | 'removedPods' | 'moreRemovedPods'
+>;
 
 /** What the Drain, its Machine and the policy add up to for one attempt. */
 export interface Terms {
@@ -128,8 +136,8 @@ export interface Drainer {
   evict(job: Job): Promise<void>;
   waitForVolumes(job: Job): Promise<void>;
 
-  /** Prepares the target for any outcome but Complete. For Forced, this deletes the pods. */
-  prepareProof(drain: Drain, outcome: Outcome): Promise<void>;
+  /** Prepares the target for a proof without the three steps. For Forced, this deletes the pods, and tells of each. */
+  prepareProof(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void>;
   /** The live condition of an outcome: for the proof of a Drain that is Drained, and otherwise for a new proof. */
   verify(drain: Drain, outcome: Outcome, known?: KubeObject): Promise<Verification>;
   /** Whether reads alone show that what a failed attempt ended on has gone. */
@@ -138,4 +146,12 @@ export interface Drainer {
   undo(drain: Drain): Promise<void>;
 }
 
-export type Drainers = Record<Target['kind'], Drainer>;
+/** The Nodes of every cluster, for the removal rules. Caches may answer. */
+export interface NodeDirectory {
+  /** Nothing if that very Node is gone. */
+  find(target: Target, uid: string): Promise<Node | undefined>;
+  all(cluster: ClusterRef | undefined): Promise<Node[]>;
+  setScaleDownBan(target: Target, reason: string | null): Promise<void>;
+}
+
+export type Drainers = Record<Target['kind'], Drainer> & { Node: { nodes: NodeDirectory } };

@@ -8,7 +8,7 @@ import { type Call, guardWrites, type Query, type Reply, type Transport, type Wa
 const CALL_TIMEOUT_MS = 15_000;
 /** A watch that outlives what it asked the server for is on a connection that has gone silent. */
 const WATCH_SECONDS = 40;
-const PAGE_SIZE = '500';
+const PAGE_SIZE = 500;
 const CONFLICT_TRIES = 8;
 /** As many as client-go makes. */
 const THROTTLED_RETRIES = 10;
@@ -28,6 +28,11 @@ export interface Scope {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
+}
+
+export interface Page<T> {
+  items: T[];
+  metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
 }
 
 export interface Status {
@@ -138,23 +143,39 @@ export class KubeClient {
     return this.unlessMissing({ method: 'GET', path: pathOf(resource, ref) });
   }
 
-  /** Reads page by page; `trim` runs on each page, so that a long list is never whole in memory. */
-  async list<T, Kept = T>(
+  /** A list, one page at a time. */
+  async *pages<T>(
     resource: Resource<T>,
     { namespace, ...selectors }: Scope = {},
+    size = PAGE_SIZE,
+  ): AsyncGenerator<Page<T>> {
+    let next: string | undefined;
+    do {
+      const query = { ...selectors, limit: String(size), continue: next };
+      const page = await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, { namespace }), query });
+      yield page;
+      next = page.metadata.continue;
+    } while (next);
+  }
+
+  /** `trim` runs on each page, so that a long list is never whole in memory. */
+  async list<T, Kept = T>(
+    resource: Resource<T>,
+    scope: Scope = {},
     trim: (item: T) => Kept = (item) => item as unknown as Kept,
   ): Promise<{ items: Kept[]; resourceVersion: string }> {
-    const items: Kept[] = [];
-    for (let next: string | undefined; ;) {
-      const page = await this.call<{ items: T[]; metadata: { resourceVersion: string; continue?: string } }>({
-        method: 'GET',
-        path: pathOf(resource, { namespace }),
-        query: { ...selectors, limit: PAGE_SIZE, continue: next },
-      });
-      items.push(...page.items.map(trim));
-      next = page.metadata.continue;
-      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    const all = { items: [] as Kept[], resourceVersion: '' };
+    for await (const { items, metadata } of this.pages(resource, scope)) {
+      for (const item of items) all.items.push(trim(item));
+      all.resourceVersion = metadata.resourceVersion;
     }
+    return all;
+  }
+
+  /** From the API server's own cache, which may lag by a moment. It spares etcd a scan for the few that match. */
+  async listRecent<T>(resource: Resource<T>, labelSelector: string): Promise<T[]> {
+    const query = { labelSelector, resourceVersion: '0' };
+    return (await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, {}), query })).items;
   }
 
   /** An empty list if the API server does not serve the resource. */
@@ -182,7 +203,7 @@ export class KubeClient {
   }
 
   async count(resource: Resource<unknown>): Promise<number> {
-    const page = await this.call<{ items: unknown[]; metadata: { remainingItemCount?: number } }>({
+    const page = await this.call<Page<unknown>>({
       method: 'GET',
       path: pathOf(resource, {}),
       query: { limit: '1' },

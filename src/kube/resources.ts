@@ -1,8 +1,11 @@
 import type * as k8s from '@kubernetes/client-node';
+import type { AuditRecord } from '../api/audit-record.js';
 import type { Drain } from '../api/drain.js';
 import { API_VERSION } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
+import type { DrainPause } from '../api/pause.js';
 import type { DrainPolicy } from '../api/policy.js';
+import type { ReservationSet } from '../api/reservation.js';
 
 type Json<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Json<T[K]> } : T;
 /** A client-node model as it travels: times are strings, and unknown fields survive a write. */
@@ -47,3 +50,6 @@ export const REPLICA_SETS = resource<ReplicaSet>('apps/v1', 'replicasets');
 export const STATEFUL_SETS = resource<StatefulSet>('apps/v1', 'statefulsets');
 export const DRAINS = resource<Drain>(API_VERSION, 'drains');
 export const POLICIES = resource<DrainPolicy>(API_VERSION, 'drainpolicies');
+export const PAUSES = resource<DrainPause>(API_VERSION, 'drainpauses');
+export const AUDIT_RECORDS = resource<AuditRecord>(API_VERSION, 'auditrecords');
+export const RESERVATION_SETS = resource<ReservationSet>(API_VERSION, 'reservationsets');

@@ -58,6 +58,8 @@ export interface Owner extends KubeObject {
 
 /** Why a removal needs no drain. */
 export interface Pass {
+  /** For break glass: the reason in the annotation. */
+  givenReason?: string;
   reason: string;
   message: string;
 }

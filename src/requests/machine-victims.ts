@@ -18,9 +18,13 @@ export interface MachineVictim extends Victim {
 export interface MachineVictims {
   victims: MachineVictim[];
   passes: Pass[];
+  undrained?: MachineVictim[];
 }
 
 const INTERRUPTED: Pass = { reason: 'Interrupted', message: 'the cloud is taking its spot instance back' };
+
+/** These passes excuse a Machine from its drain, and not from the removal rules. */
+const HELD_BY_RULES = ['ControlPlane', 'DrainExcluded', 'PreDrainHook'];
 
 /** When the whole cluster goes, there is nowhere to drain to. */
 export async function teardownOf(client: KubeClient, apiVersion: string, machine: Machine): Promise<Pass | undefined> {
@@ -101,14 +105,29 @@ export async function machineVictims(deps: ResolveDeps, asked: readonly Machine[
     const machine = await authoritativeMachine(deps.client, each);
     return { machine, pass: passOf(each, machine) };
   });
-  const results: (MachineVictim | Pass)[] = checked.flatMap(({ pass }) => pass ?? []);
-  const gated = checked.filter(({ pass }) => !pass).map(({ machine }) => machine);
-  for (const provider of PROVIDERS) {
-    const own = gated.filter(({ apiVersion = '' }) => providerOf(apiVersion) === provider);
-    if (own.length > 0) results.push(...(await locateVictims(deps, provider, own)));
-  }
+  const locate = async (isWanted: (pass?: Pass) => boolean): Promise<(MachineVictim | Pass)[]> => {
+    const results: (MachineVictim | Pass)[] = [];
+    for (const provider of PROVIDERS) {
+      const own = checked.filter(
+        ({ machine, pass }) => isWanted(pass) && providerOf(machine.apiVersion ?? '') === provider,
+      );
+      if (own.length > 0)
+        results.push(
+          ...(await locateVictims(
+            deps,
+            provider,
+            own.map(({ machine }) => machine),
+          )),
+        );
+    }
+    return results;
+  };
+  const gated = await locate((pass) => !pass);
+  const hasRules = deps.policy.removalRules.length > 0;
+  const undrained = await locate((pass) => hasRules && HELD_BY_RULES.includes(pass?.reason ?? ''));
   return {
-    victims: results.filter((result) => 'target' in result),
-    passes: results.filter((result) => 'reason' in result),
+    victims: gated.filter((result) => 'target' in result),
+    passes: [...checked.flatMap(({ pass }) => pass ?? []), ...gated.filter((result) => 'reason' in result)],
+    undrained: undrained.filter((result) => 'target' in result),
   };
 }

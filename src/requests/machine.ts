@@ -59,9 +59,9 @@ export async function resolveMachine(removal: Removal, deps: ResolveDeps): Promi
   if (isTerminating(asked)) return { type: 'harmless', reason: 'AlreadyTerminating' };
   const teardown = await teardownOf(deps.client, apiVersion, asked);
   if (teardown) return { type: 'pass', ...teardown };
-  const { victims, passes } = await machineVictims(deps, [deps.machineCache.upsert(asked)]);
+  const { victims, passes, undrained } = await machineVictims(deps, [deps.machineCache.upsert(asked)]);
   const [victim] = victims;
-  if (!victim) return { type: 'victims', victims, passes };
+  if (!victim) return { type: 'victims', victims, passes, undrained };
 
   const { machine } = victim;
   // A cause only keeps a drain wanted, so a request whose cause cannot be read is taken as one that has none.

@@ -1,16 +1,12 @@
 import { isTerminating } from '../api/object.js';
 import type { Target } from '../api/target.js';
+import { hasAutoscalerTaint } from '../drainers/node/autoscaler.js';
 import { NODES } from '../kube/resources.js';
 import { isBeingRemoved, refOf } from '../providers/machines.js';
 import { hasAnnotation, type Machine, type Pass } from '../providers/provider.js';
 import { providerOf } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
-import { bypassOf, type Removal, type Resolution, type ReviewedObject } from './removal.js';
-
-function hasAutoscalerTaint(node: ReviewedObject | undefined): boolean {
-  const taints = (node?.spec as { taints?: { key?: string }[] } | undefined)?.taints;
-  return taints?.some(({ key }) => key === 'ToBeDeletedByClusterAutoscaler') ?? false;
-}
+import { bypassOf, type Removal, type Resolution } from './removal.js';
 
 /** A Machine controller deletes the Node last, when the VM has gone. Cluster API gives up on a refusal after 10 s. */
 function machineDeleted(machine: Machine | undefined, now: number): Pass | undefined {
@@ -43,5 +39,6 @@ export async function resolveNode(removal: Removal, deps: ResolveDeps): Promise<
   if (pass) return { type: 'pass', ...pass };
   const [ref, version] = [machine && refOf(machine), machine?.metadata.resourceVersion];
   const unchanged = ref && (() => deps.machineCache.get(ref)?.metadata.resourceVersion === version);
-  return { type: 'victims', victims: [{ target, request: { uid }, object: node }], unchanged };
+  const victim = { target, request: { uid }, object: node, isLaterStep: isBeingRemoved(machine) };
+  return { type: 'victims', victims: [victim], unchanged };
 }

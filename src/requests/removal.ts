@@ -50,6 +50,8 @@ export interface Victim {
   machine?: KubeObject;
   /** Its owner has yet to be told to remove this Machine and not another. */
   unpinned?: boolean;
+  /** An earlier step of its removal has been accepted, so rules and pauses have had their say. */
+  isLaterStep?: boolean;
   /** Why the victim could not be read. */
   blocker?: Blocker;
   /** Why the request is refused without a drain. */
@@ -76,13 +78,16 @@ export type Resolution =
       unchanged?: () => boolean;
       /** Why further victims need no drain. */
       passes?: Pass[];
+      /** Those of them that the removal rules still hold. */
+      undrained?: Victim[];
       /** Finds the victims that later requests are sure to name, so that their drains need not wait for those. */
       following?: () => Promise<Victim[]>;
     };
 
 export function bypassOf(object: Pick<ReviewedObject, 'metadata'> | undefined): Pass | undefined {
   const reason = object?.metadata.annotations?.[BYPASS_ANNOTATION];
-  return reason ? { reason: 'Bypass', message: `break glass: ${plain(reason, 256)}` } : undefined;
+  const givenReason = reason && plain(reason, 256);
+  return givenReason ? { reason: 'Bypass', message: `break glass: ${givenReason}`, givenReason } : undefined;
 }
 
 export function orphaning({ options }: Removal, dependents: string): Pass | undefined {

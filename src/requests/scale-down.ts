@@ -83,7 +83,7 @@ export async function resolveScaleDown(kind: PoolKind, removal: Removal, deps: R
   // The deletion order may arrive in the same write as the replica count, and then decides what that write removes.
   const order = orderOf(written ?? pool.spec);
   const chosen = chooseVictims({ provider, machines, sets, replicas, order, isOurs });
-  const { victims, passes } = await machineVictims(deps, chosen);
+  const { victims, passes, undrained } = await machineVictims(deps, chosen);
   const groups = [...machines, ...victims.map(({ machine }) => machine)].map((one) =>
     groupOf(one.apiVersion ?? '', one),
   );
@@ -111,6 +111,7 @@ export async function resolveScaleDown(kind: PoolKind, removal: Removal, deps: R
       unpinned: !pinned.has(victim.machine.metadata.name),
     })),
     passes,
+    undrained,
     surplus: pinnedBesides(new Set(chosen)),
     changesTimeout: written !== undefined && kind.drainTimeoutOf(written) !== storedTimeout,
   };

@@ -2,10 +2,12 @@
 import type { Logger } from 'pino';
 import { AdmissionHandler } from '../admission/handler.js';
 import type { Drain } from '../api/drain.js';
+import type { DrainPause } from '../api/pause.js';
 import type { PoolSettings } from '../api/policy.js';
 import { messageOf } from '../api/text.js';
 import { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
+import { RecordBatches } from '../audit/records/batches.js';
 import { coordinate } from '../controller/controller.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { NodeDrainer } from '../drainers/node/drainer.js';
@@ -16,10 +18,11 @@ import type { OpenSearchHttp } from '../drainers/statefulset/opensearch/http.js'
 import type { KubeClient } from '../kube/client.js';
 import { Clusters, type Connect } from '../kube/clusters.js';
 import { Discovery } from '../kube/discovery.js';
+import { DrainPauses } from '../kube/drain-pauses.js';
 import { Informer } from '../kube/informer.js';
 import type { Term } from '../kube/lease.js';
 import { type PolicySource, policySource } from '../kube/policy-source.js';
-import { DRAINS, POLICIES } from '../kube/resources.js';
+import { DRAINS, PAUSES, POLICIES, RESERVATION_SETS } from '../kube/resources.js';
 import { Secrets } from '../kube/secrets.js';
 import { guardWrites } from '../kube/transport.js';
 import { Causes } from '../providers/causes.js';
@@ -29,6 +32,7 @@ import { ClusterNodeOwners, type NodeOwners } from '../providers/node-owners.js'
 import { OwnerCache } from '../providers/owner-cache.js';
 import { PausedClusters } from '../providers/pauses.js';
 import { RequestRecorder } from '../requests/recorder.js';
+import { ReservationStore } from '../requests/rules/store.js';
 import { ScaleDowns } from '../requests/scale-downs.js';
 import { SequenceCounter } from '../requests/sequence.js';
 
@@ -88,9 +92,11 @@ export interface Replica {
   /** Why no verdict can be given, if none can. */
   syncError(): string | undefined;
   drains(): Drain[];
+  pauses(): readonly DrainPause[];
+  records: RecordBatches;
   /** Coordinates for one term of the Lease. */
   coordinate(term: Term): Promise<void>;
-  /** Writes the denials that are still only counted. */
+  /** Writes the denials that are still only counted, and the audit records that wait. */
   flush(): Promise<void>;
 }
 
@@ -101,14 +107,17 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const onError = (error: unknown): void => log.warn(`a watch failed: ${messageOf(error)}`);
   const drains = new Informer(edges.client, DRAINS, { onError });
   const policies = new Informer(edges.client, POLICIES, { onError });
+  const pauseObjects = new Informer(edges.client, PAUSES, { onError });
+  const reservationSets = new Informer(edges.client, RESERVATION_SETS, { onError });
+  const informers = [drains, policies, pauseObjects, reservationSets];
+  const drainPauses = new DrainPauses(client, pauseObjects);
   const sequence = new SequenceCounter(drains);
   const scaleDowns = new ScaleDowns(drains, client.clock);
   const drainsOfMachine = drains.index(({ status }) => status?.machine?.uid);
   const drainsOfMachineSet = drains.index(({ status }) => status?.lastRequest?.cause?.machineSet);
-  void drains.start();
-  void policies.start();
+  for (const informer of informers) void informer.start();
   const syncError = (): string | undefined => {
-    const broken = [drains, policies].find((informer) => !informer.synced);
+    const broken = informers.find((informer) => !informer.synced);
     return broken && `its view of Drains and the policy is not current (${messageOf(broken.error)})`;
   };
 
@@ -123,14 +132,19 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const pauses = new PausedClusters(discovery, new OwnerCache(client, 'clusters'));
   const backend = createBackend({ ...edges, client, policy });
   const drainers = createDrainers({ ...edges, client, policy, owners, events }, clusters, backend);
-  const shared = { drains, drainsOfMachine, drainsOfMachineSet, causes, pauses, policy, log };
+  const shared = { drains, drainsOfMachine, drainsOfMachineSet, causes, pauses, drainPauses, policy, log };
   const reads = { client, clusters, drainers, machineCache, owners, backend };
-  const gate = { ...shared, ...reads, recorder, sequence, events, syncError };
+  const reservations = new ReservationStore(client, reservationSets);
+  // Outside the gate's bound on calls in flight, so that no verdict queues behind a record.
+  const records = new RecordBatches({ client: edges.client, drains, sequence, metrics, log });
+  const gate = { ...shared, ...reads, reservations, recorder, sequence, events, syncError };
   return {
     handle: new AdmissionHandler(gate).handle,
     syncError,
     drains: () => drains.values(),
-    flush: () => recorder.flush(),
+    pauses: () => drainPauses.inForce(),
+    records,
+    flush: async () => void (await Promise.all([recorder.flush(), records.flush()])),
     coordinate(term) {
       const guarded = duringTerm(edges, term);
       const deps = {
@@ -139,11 +153,12 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
         drainers: createDrainers({ ...guarded, policy, owners, events }),
         machines: new Machines(guarded.client, machineCache),
         events: events.through(guarded.client),
+        reservations: new ReservationStore(guarded.client, reservationSets),
         nextSequence: sequence.issuer(),
         scaleDowns,
         metrics,
       };
-      return coordinate(deps, { policies, machineCache });
+      return coordinate(deps, { policies, machineCache, areSynced: () => !syncError() });
     },
   };
 }

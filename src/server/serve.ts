@@ -82,7 +82,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   let context: SecureContext | undefined;
   const gate = https.createServer(
     { ...SLOW_CLIENT_LIMITS, ...authority, SNICallback: (_name, use) => use(null, context) },
-    admissionApp({ handle: replica.handle, log, flushed, metrics }),
+    admissionApp({ handle: replica.handle, records: replica.records, log, flushed, metrics }),
   );
   gate.prependListener('secureConnection', (socket: TLSSocket) => {
     if (clientName && socket.getPeerCertificate().subject?.CN !== clientName) socket.destroy();
@@ -103,6 +103,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   };
   const scrape = async (): Promise<{ contentType: string; text: string }> => {
     metrics.observeDrains(replica.drains(), clock.now());
+    metrics.observePauses(replica.pauses(), clock.now());
     metrics.ready.set(unready() ? 0 : 1);
     return { contentType: metrics.registry.contentType, text: await metrics.registry.metrics() };
   };

@@ -7,6 +7,7 @@ import type { Figure } from './figures.js';
 import { machines } from './machines.js';
 import { pool } from './pool.js';
 import { queue } from './queue.js';
+import { records, rules } from './records.js';
 import { room } from './room.js';
 import { concurrency, memory } from './scale.js';
 import { shards } from './shards.js';
@@ -29,6 +30,8 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   empty: onSandbox('empty', empty),
   victims,
   room,
+  rules: onSandbox('rules', rules),
+  records: onSandbox('records', records),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

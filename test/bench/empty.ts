@@ -1,4 +1,5 @@
-import { paths, until, type Json, type Sandbox } from '../sandbox/index.js';
+import { paths, until, type Sandbox } from '../sandbox/index.js';
+import { printCalls } from './calls.js';
 import { inParallel } from './cluster.js';
 import { DrainWatch } from './drain-watch.js';
 import { atLeast, atMost, requestsSince, type Figure } from './figures.js';
@@ -36,24 +37,11 @@ async function deleteAtOnce(sandbox: Sandbox, drains: DrainWatch, count: number)
   return { passed: count - refused.length, seconds, calls: requestsSince(sandbox, since) };
 }
 
-function printByVerbAndResource(calls: Json[]): void {
-  const counts = new Map<string, number>();
-  for (const { verb, objectRef, requestURI, responseStatus } of calls) {
-    const resource = objectRef ? [objectRef.resource, objectRef.subresource].filter(Boolean).join('/') : requestURI;
-    const key = `${verb} ${resource}${responseStatus?.code >= 300 ? ` (${responseStatus.code})` : ''}`;
-    counts.set(key, (counts.get(key) ?? 0) + 1);
-  }
-  console.error('  API calls for each Node:');
-  for (const [key, count] of [...counts].sort(([, a], [, b]) => b - a)) {
-    console.error(`  ${(count / NODES).toFixed(2).padStart(6)}  ${key}`);
-  }
-}
-
 export function empty(sandbox: Sandbox): Promise<Figure[]> {
   return DrainWatch.during(sandbox, async (drains) => {
     await deleteAtOnce(sandbox, drains, WARM_UP_NODES);
     const { passed, seconds, calls } = await deleteAtOnce(sandbox, drains, NODES);
-    printByVerbAndResource(calls);
+    printCalls('API calls for each Node', calls, NODES);
     return [
       atLeast(
         `${NODES} empty Nodes deleted at once: the share that passes on the first try`,

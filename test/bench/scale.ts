@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { paths, sleep, until, type Json, type Sandbox } from '../sandbox/index.js';
+import { printCalls } from './calls.js';
 import { blockedDelete } from './denials.js';
 import { gatedDrain, settle } from './drains.js';
 import { atMost, cpuSeconds, median, metric, requestsSince, type Figure } from './figures.js';
@@ -9,7 +10,7 @@ import { profiledAs } from './with-sandbox.js';
 const MIB = 1024 * 1024;
 
 /** The server's CPU time and API requests for each of `count` drains that run at once, of five pods each. */
-async function costPerDrain(sandbox: Sandbox, count: number) {
+async function costPerDrain(sandbox: Sandbox, count: number, isLast = false) {
   const [replica] = sandbox.replicas.running;
   const scene = await sandbox.scene();
   const nodes = await scene.nodes(count);
@@ -23,11 +24,12 @@ async function costPerDrain(sandbox: Sandbox, count: number) {
     timeout: 120_000,
   });
   const ms = ((await cpuSeconds(replica)) - cpu) * 1000;
-  const requests = requestsSince(sandbox, since).length;
+  const calls = requestsSince(sandbox, since);
+  if (isLast) printCalls(`API calls for each of ${count} drains`, calls, count);
   await pLimit(8).map(nodes, (node) => sandbox.api.delete(paths.node(node)));
   await pLimit(8).map(nodes, (node) => sandbox.api.delete(paths.drain(`node-${node}`)));
   await sleep(2000);
-  return { ms: ms / count, requests: requests / count };
+  return { ms: ms / count, requests: calls.length / count };
 }
 
 export async function concurrency(sandbox: Sandbox): Promise<Figure[]> {
@@ -35,8 +37,8 @@ export async function concurrency(sandbox: Sandbox): Promise<Figure[]> {
   await costPerDrain(sandbox, 20);
   const [few, many] = [[], []] as { ms: number; requests: number }[][];
   for (let round = 0; round < 3; round++) {
-    few.push(await costPerDrain(sandbox, 5));
-    many.push(await costPerDrain(sandbox, 50));
+    few.push(await costPerDrain(sandbox, 5, round === 2));
+    many.push(await costPerDrain(sandbox, 50, round === 2));
   }
   return (['ms', 'requests'] as const).map((unit) => {
     const [small, large] = [few, many].map((costs) => median(costs.map((cost) => cost[unit])));
@@ -45,15 +47,16 @@ export async function concurrency(sandbox: Sandbox): Promise<Figure[]> {
   });
 }
 
-export async function memory(sandbox: Sandbox): Promise<Figure[]> {
+/** Returns the function that measures the highest resident size, in MiB, of a new server at work. */
+export async function peakMemory(sandbox: Sandbox): Promise<() => Promise<number>> {
   const review = await blockedDelete(sandbox);
   const scene = await sandbox.scene();
   const nodes = [await scene.node()];
   await scene.replicaSet('web', { replicas: 110 });
   nodes.push(await scene.node());
 
-  /** The highest resident size of a new server that drains 110 pods and gives 10,000 denials. */
-  const peak = async () => {
+  // It drains 110 pods and gives 10,000 denials.
+  return async () => {
     await sandbox.replicas.stopAll();
     const [replica] = await sandbox.replicas.start(1, profiledAs('memory'));
     let [highest, working] = [0, true];
@@ -69,7 +72,10 @@ export async function memory(sandbox: Sandbox): Promise<Figure[]> {
     await sampling;
     return highest / MIB;
   };
+}
 
+export async function memory(sandbox: Sandbox): Promise<Figure[]> {
+  const peak = await peakMemory(sandbox);
   const before = await peak();
   const elsewhere = await sandbox.scene();
   const others = await elsewhere.nodes(100);

@@ -8,7 +8,9 @@ const NEEDS = `npm run test:controllers needs DRAINGATE_CONTROLLERS to name a di
   cluster-api-config/    the config folder of its source, for its CRDs and webhooks
 and, for the OpenShift job:
   openshift-machineset   the MachineSet controller of OpenShift's machine-api-operator
-  openshift-crds/        the CRDs of its Machine and MachineSet`;
+  openshift-crds/        the CRDs of its Machine and MachineSet
+and, for the autoscaler's jobs:
+  cluster-autoscaler     cluster-autoscaler with its Cluster API provider`;
 
 /** The directory of the real controllers. Exits with what is needed if it lacks anything. */
 export function findPrograms(): string {

@@ -5,6 +5,8 @@ import { installTools, kubernetesTools, startSandbox, type Child, type Sandbox }
 import { openShift, type Pool } from '../sandbox/machines/index.js';
 import { jobs, type Job, type Pace } from '../scenarios/jobs.js';
 import { policyFor, poolOptionsOf, prepareJob, runJob, type Report } from '../scenarios/run-job.js';
+import { installYaml } from '../generate/manifests.js';
+import { AUTOSCALER_POLICY, AutoscalerJobs, hasAutoscaler } from './autoscaler.js';
 import { startClusterApi } from './cluster-api.js';
 import { ClusterApiPool, installInfrastructure } from './infrastructure.js';
 import { continueWithLoopbackOnly } from './loopback-only.js';
@@ -75,18 +77,35 @@ function report(job: Job, [without, unlimited, limited]: (Outcome | undefined)[]
   return problems.map((problem) => `${job.id}: ${problem}`);
 }
 
+/** Runs cluster-autoscaler's jobs under `gates.autoscalerTaint: rules`, prints them, and returns what is wrong. */
+async function reportAutoscaler(ungatedSeconds: number): Promise<string[]> {
+  await sandbox.install(withRules);
+  await sandbox.setPolicy(AUTOSCALER_POLICY);
+  const seconds = await autoscaler.timed('rules');
+  const ratio = seconds / ungatedSeconds;
+  console.log(
+    `\ncluster-autoscaler: ${ungatedSeconds.toFixed(0)} s without the gate, ${seconds.toFixed(0)} s with rules: ${ratio.toFixed(2)}`,
+  );
+  const [limited, withProtected] = await Promise.all([autoscaler.limited(), autoscaler.withProtectedNode()]);
+  console.log(`Under a limit of five: ${limited}\nWith a protected node: ${withProtected}`);
+  return ratio > MAX_RATIO ? [`autoscaler: takes ${ratio.toFixed(2)} times as long`] : [];
+}
+
 const programs = findPrograms();
 const ids = process.argv.slice(2);
-const unknown = ids.find((id) => !jobs.some((job) => job.id === id));
+const unknown = ids.find((id) => id !== 'autoscaler' && !jobs.some((job) => job.id === id));
 if (unknown) {
-  console.error(`There is no job "${unknown}". Choose from: ${jobs.map(({ id }) => id).join(', ')}`);
+  console.error(`There is no job "${unknown}". Choose from: ${jobs.map(({ id }) => id).join(', ')}, autoscaler`);
   process.exit(2);
 }
 await installTools(kubernetesTools());
+// Helm may have to be fetched for this, which the namespace would not allow.
+const withRules = await installYaml({ gates: { autoscalerTaint: 'rules' } });
 continueWithLoopbackOnly();
 
 const sandbox = await startSandbox({ install: false });
 const controllers: Child[] = [];
+const autoscaler = new AutoscalerJobs(sandbox, programs);
 try {
   await installInfrastructure(sandbox.api);
   controllers.push(await startClusterApi(sandbox, programs));
@@ -98,6 +117,9 @@ try {
   );
 
   const rounds = [await runRound(sandbox, chosen, 'without', false)];
+  const runsAutoscaler = (ids.length === 0 || ids.includes('autoscaler')) && hasAutoscaler(programs);
+  if (!hasAutoscaler(programs)) console.error('There is no cluster-autoscaler, so its jobs are left out.');
+  const ungated = runsAutoscaler ? await autoscaler.timed('without') : 0;
   await sandbox.install();
   await sandbox.replicas.start(2);
   await sandbox.setPolicy(policyFor(pace, '100%'));
@@ -115,11 +137,14 @@ try {
       rounds.map((round) => round.get(job)),
     ),
   );
+  if (runsAutoscaler) problems.push(...(await reportAutoscaler(ungated)));
   for (const problem of problems) console.error(problem);
   process.exitCode = problems.length > 0 ? 1 : 0;
 } finally {
   const logs = process.env.DRAINGATE_LOGS;
-  for (const [index, { name, stdout, stderr }] of logs ? [...controllers, ...sandbox.replicas.all].entries() : []) {
+  for (const [index, { name, stdout, stderr }] of logs
+    ? [...controllers, ...autoscaler.processes, ...sandbox.replicas.all].entries()
+    : []) {
     writeFileSync(join(logs!, `${index}-${name}.log`), stdout + stderr);
   }
   await Promise.all(controllers.map((controller) => controller.kill()));

@@ -1,6 +1,6 @@
 /** `npm run demo`: draingate at work on a real control plane, as seen through kubectl. */
 import { parseArgs } from 'node:util';
-import { sleep, startSandbox, until, type Sandbox } from '../sandbox/index.js';
+import { paths, sleep, startSandbox, until, type Sandbox } from '../sandbox/index.js';
 import { installCrds, startPool, v1beta2 } from '../sandbox/machines/index.js';
 
 const STAY_MINUTES = 60;
@@ -82,12 +82,27 @@ async function scaleDown(sandbox: Sandbox): Promise<void> {
   await show(sandbox, ['get', 'machines', '-n', 'pool', '-o', 'name']);
 }
 
+async function refuseByRule(sandbox: Sandbox): Promise<void> {
+  const zone = await sandbox.scene('cache');
+  const [node] = await zone.nodes(2, { labels: { pool: 'cache' } });
+  await sandbox.setPolicy({
+    removalRules: [{ name: 'cache', nodeSelector: { matchLabels: { pool: 'cache' } }, minNodes: 2 }],
+  });
+
+  say('Removal rules hold empty nodes too. This pool has the rule minNodes: 2.');
+  await show(sandbox, ['delete', 'node', node], { refused: true });
+  await until('its record', async () =>
+    (await sandbox.api.list(paths.records)).some(({ spec }) => spec.object.name === node),
+  );
+
+  say('Each refusal has a record, which outlives the Drains and the server.');
+  await show(sandbox, ['get', 'auditrecords']);
+}
+
 async function showAudit(sandbox: Sandbox): Promise<void> {
-  say('Every verdict is a JSON line in the log. Some of their fields:');
-  await until('the last audit line', () => sandbox.replicas.audit().some(({ kind }) => kind === 'Machine'));
-  for (const { verdict, user, operation, kind, name } of sandbox.replicas.audit()) {
-    console.log(JSON.stringify({ verdict, user, operation, kind, name }));
-  }
+  say('draingate audit tells the story of one node.');
+  console.log('$ draingate audit --object worker-1');
+  console.log((await sandbox.cli('audit', '--object', 'worker-1')).stdout.trimEnd());
 }
 
 async function stay(sandbox: Sandbox): Promise<void> {
@@ -107,6 +122,7 @@ async function main(): Promise<void> {
     await deleteANode(sandbox);
     await waitForRoom(sandbox);
     await scaleDown(sandbox);
+    await refuseByRule(sandbox);
     await showAudit(sandbox);
     if (values.stay) await stay(sandbox);
   } finally {

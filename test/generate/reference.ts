@@ -5,7 +5,14 @@ import type { Command, Option } from 'commander';
 import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { BLOCKER_REASONS } from '../../src/api/blocker.js';
-import { drainSchema, type OpenApiSchema, policySchema } from '../../src/api/crds.js';
+import {
+  auditRecordSchema,
+  drainSchema,
+  type OpenApiSchema,
+  pauseSchema,
+  policySchema,
+  reservationSetSchema,
+} from '../../src/api/crds.js';
 import { KINDS } from '../../src/cli/shared/arguments.js';
 import { EXIT_MEANINGS } from '../../src/cli/shared/exit.js';
 import { createProgram } from '../../src/cli/program.js';
@@ -50,6 +57,9 @@ const fields = (schema: Schema, shared = {}) => table(['Field', 'Type', 'Meaning
 const output = (schema: z.ZodType, shared = {}) =>
   fields(z.toJSONSchema(schema) as Schema, shared).replaceAll(', required |', ', always |');
 
+const section = (kind: string, schema: Schema, shared = {}) =>
+  `## ${kind}\n\n\`draingate.io/v1\`, cluster-scoped. ${schema.description}\n\n${fields(schema, shared)}`;
+
 const COMMON = ['--namespace', '--output', '--kubeconfig', '--context'];
 
 function flags(command: Command, options: readonly Option[]): string {
@@ -61,8 +71,10 @@ function flags(command: Command, options: readonly Option[]): string {
 }
 
 function commandSection(command: Command, common: readonly Option[]): string {
-  const isCommon = ({ flags, description }: Option) =>
-    common.some((one) => one.flags === flags && one.description === description);
+  const isCommon = ({ flags, description, argChoices }: Option) =>
+    common.some(
+      (one) => one.flags === flags && one.description === description && `${one.argChoices}` === `${argChoices}`,
+    );
   const examples = (command as Subcommand).examples.map(([purpose, line]) => `# ${purpose}\n${line}`).join('\n\n');
   const own = command.options.filter((option) => !isCommon(option));
   return [
@@ -89,6 +101,7 @@ export async function renderReference(): Promise<string> {
   const policy = policySchema();
   const inOutput = {
     drains: 'list of [drains](#a-drain)',
+    pauses: 'as for [pause](#pause-and-resume)',
     target: 'as in [Drain](#drain)',
     blockers: 'as in [Drain](#drain)',
     requests: 'as in [Drain](#drain)',
@@ -97,11 +110,11 @@ export async function renderReference(): Promise<string> {
 
 # Reference
 
-[Commands](#commands) · [Exit codes](#exit-codes) · [JSON output](#json-output) · [DrainPolicy](#drainpolicy) · [Drain](#drain)
+[Commands](#commands) · [Exit codes](#exit-codes) · [JSON output](#json-output) · [DrainPolicy](#drainpolicy) · [Drain](#drain) · [DrainPause](#drainpause) · [AuditRecord](#auditrecord)
 
 ## Commands
 
-Each also runs as \`kubectl draingate\`. All but \`serve\` act with your own credentials, found as kubectl finds them: \`--kubeconfig\`, the files in \`KUBECONFIG\`, \`~/.kube/config\`, and in a pod its service account. Results go to stdout, progress and errors to stderr. On a terminal the progress is redrawn in place and coloured, unless \`NO_COLOR\` is set. Durations are written as in Go: \`90s\`, \`1h30m\`.
+Each also runs as \`kubectl draingate\`. All but \`serve\` act with your own credentials, found as kubectl finds them: \`--kubeconfig\`, the files in \`KUBECONFIG\`, \`~/.kube/config\`, and in a pod its service account. Results go to stdout, progress and errors to stderr. On a terminal the progress is redrawn in place and coloured, unless \`NO_COLOR\` is set. Durations are written as in Go, \`90s\` or \`1h30m\`, and may begin with days: \`2d12h\`.
 
 ${flags(commands[0], common)}
 
@@ -124,6 +137,10 @@ With \`-o json\` a command prints one JSON object on stdout. It does so with exi
 ### status, drain and cancel
 
 ${output(results.drainsResult, inOutput)}
+
+### pause and resume
+
+${output(results.pausesResult)}
 
 ### delete and scale
 
@@ -158,6 +175,12 @@ ${fields(policy, { selector, nodeSelector: selector, conditions: 'list of condit
 ${fields(drain, { conditions: 'list of conditions', endpoint: 'as `opensearch` in the policy' })}
 
 The reasons of blockers, in the order in which they are listed: ${BLOCKER_REASONS.map(code).join(', ')}.
+
+${section('DrainPause', pauseSchema(), { nodeSelector: selector })}
+
+${section('AuditRecord', auditRecordSchema())}
+
+${section('ReservationSet', reservationSetSchema())}
 `;
   return format(text, { ...(await resolveConfig(referenceFile)), parser: 'markdown' });
 }

@@ -28,6 +28,9 @@ export const paths = {
   node: (name = '') => `/api/v1/nodes/${name}`,
   pod: (namespace: string, name = '') => `/api/v1/namespaces/${namespace}/pods/${name}`,
   drain: (name = '') => `/apis/draingate.io/v1/drains/${name}`,
+  pause: (name = '') => `/apis/draingate.io/v1/drainpauses/${name}`,
+  records: '/apis/draingate.io/v1/auditrecords',
+  reservations: '/apis/draingate.io/v1/reservationsets/default',
   policy: '/apis/draingate.io/v1/drainpolicies/default',
 };
 

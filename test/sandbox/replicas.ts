@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { request } from 'node:https';
+import { json } from 'node:stream/consumers';
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Child } from './child.js';
@@ -77,6 +80,20 @@ export class Replica extends Child {
   async http(path: string): Promise<{ status: number; text: string }> {
     const response = await fetch(`http://127.0.0.1:${this.metricsPort}${path}`, { signal: AbortSignal.timeout(5000) });
     return { status: response.status, text: await response.text() };
+  }
+
+  /** Posts a review straight to this replica, and returns its response. */
+  async review(body: Json): Promise<Json> {
+    const options = {
+      host: '127.0.0.1',
+      port: this.port,
+      path: '/validate',
+      method: 'POST',
+      rejectUnauthorized: false,
+    };
+    const sending = request({ ...options, headers: { 'content-type': 'application/json' } }).end(JSON.stringify(body));
+    const [response] = await once(sending, 'response');
+    return ((await json(response)) as Json).response;
   }
 
   async metrics(): Promise<string> {

@@ -42,6 +42,12 @@ groups:
         annotations:
           summary: Someone broke the glass and removed something without a drain.
           runbook: docs/monitoring.md#draingatebypassused
+      - alert: DraingatePauseForgotten
+        expr: max(draingate_oldest_pause_seconds{ends="false"}) > 86400
+        labels: {severity: warning}
+        annotations:
+          summary: A pause with no end has held drains and removals for more than a day.
+          runbook: docs/monitoring.md#draingatepauseforgotten
       - alert: DraingateCertificateExpiring
         # A replica reports 0 until it has a certificate.
         expr: min(draingate_certificate_expiry_timestamp_seconds > 0) - time() < 14 * 86400

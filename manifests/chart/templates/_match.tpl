@@ -49,3 +49,16 @@ request.operation == 'DELETE' || (oldObject.?spec.?replicas.orValue(0) > 0
 {{- define "draingate.cel.namedLikeMember" -}}
 request.name.matches('-[0-9]+$')
 {{- end }}
+
+{{- define "draingate.cel.setsBypass" -}}
+object.metadata.?annotations[?'draingate.io/bypass'].hasValue() && (oldObject == null
+|| oldObject.metadata.?annotations[?'draingate.io/bypass'] != object.metadata.?annotations[?'draingate.io/bypass'])
+{{- end }}
+
+{{- define "draingate.cel.changesSpec" -}}
+object == null || oldObject == null || object.?spec != oldObject.?spec
+{{- end }}
+
+{{- define "draingate.cel.isDraingate" -}}
+request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:draingate'
+{{- end }}

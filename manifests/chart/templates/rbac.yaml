@@ -29,7 +29,9 @@ rules:
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [draingate.io], resources: [drainpolicies], verbs: [list, watch]}
+  - {apiGroups: [draingate.io], resources: [drainpolicies, drainpauses], verbs: [list, watch]}
+  - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
+  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, create, update, delete]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
   {{- if not .Values.tls.secretName }}
   # Keeps the caBundle current.

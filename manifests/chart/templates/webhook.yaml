@@ -13,6 +13,9 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
 - name: autoscaler-taint
   rules:
     - {apiGroups: [''], apiVersions: [v1], resources: [nodes], operations: [UPDATE], scope: Cluster}
+  {{- if eq (toString .Values.gates.autoscalerTaint) "rules" }}
+  path: /rules
+  {{- end }}
   when: addsAutoscalerTaint
   unless: terminating
   observed: bypassed
@@ -55,6 +58,23 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
   when: namedLikeMember
 {{- end }}
 
+{{- /* Writes that are only recorded. */}}
+{{- define "draingate.overrides" }}
+- name: overrides
+  path: /overrides
+  rules:
+    - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drains, drainpauses, drainpolicies], operations: [CREATE, UPDATE, DELETE], scope: Cluster}
+  when: changesSpec
+  unless: isDraingate
+- name: bypasses
+  path: /overrides
+  rules:
+    - {apiGroups: [''], apiVersions: [v1], resources: [nodes, nodes/status], operations: [CREATE, UPDATE], scope: Cluster}
+    - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets, statefulsets/status], operations: [CREATE, UPDATE], scope: Namespaced}
+    - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], apiVersions: ['*'], resources: [machines], operations: [CREATE, UPDATE], scope: Namespaced}
+  when: setsBypass
+{{- end }}
+
 {{- define "draingate.condition" }}
 {{- $expression := include (print "draingate.cel." .name) .root }}
 - name: {{ if .negate }}not-{{ end }}{{ kebabcase .name }}
@@ -79,7 +99,7 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
       namespace: {{ .root.Release.Namespace | quote }}
       name: draingate
       port: 443
-      path: {{ ternary "/observe" "/validate" .observe }}
+      path: {{ .path }}
     {{- with .root.Values.tls.caBundle }}
     caBundle: {{ b64enc . }}
     {{- end }}
@@ -110,8 +130,11 @@ metadata:
   annotations: {{- merge (deepCopy .Values.webhook.annotations) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 4 }}
 webhooks:
   {{- range include "draingate.gates" . | fromYamlArray }}
-  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" false) | trim | nindent 2 }}
+  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" false "path" (default "/validate" .path)) | trim | nindent 2 }}
   {{- if .observed }}
-  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" true) | trim | nindent 2 }}
+  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" true "path" "/observe") | trim | nindent 2 }}
   {{- end }}
+  {{- end }}
+  {{- range include "draingate.overrides" . | fromYamlArray }}
+  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" true "path" .path) | trim | nindent 2 }}
   {{- end }}

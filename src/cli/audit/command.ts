@@ -1,38 +1,57 @@
-import { timeOption, nonEmptyOption } from '../shared/arguments.js';
+import { KINDS, nonEmptyOption, type Kind, parseOneName, timeOption } from '../shared/arguments.js';
 import type { CommonOptions } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import { type Example, runInCluster, Subcommand } from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
-import type { AuditOptions } from './run.js';
+import type { AuditFilter } from './filter.js';
 
 const EXAMPLES: Example[] = [
-  ['Who was blocked in the last day', 'draingate audit --since 24h'],
+  ['Who was blocked in the last day, and who overrode what', 'draingate audit --since 24h'],
+  ['Everything about one node', 'draingate audit --all --object node/worker-1'],
+  ['For a spreadsheet', 'draingate audit --since 90d -o csv'],
   [
-    'The full record, passes and Audit mode included',
+    'From the log, which needs no cluster',
     'kubectl logs -n draingate -l app.kubernetes.io/name=draingate --tail=-1 | draingate audit --log -',
   ],
 ];
 
+function objectOption(text: string): AuditFilter['object'] {
+  return text.includes('/') ? parseOneName([text], Object.keys(KINDS) as Kind[]) : { name: nonEmptyOption(text) };
+}
+
 export function auditCommand(terminal: Terminal): Subcommand {
   const parseTime = (text: string): number => timeOption(text, Date.now());
   return new Subcommand('audit', EXAMPLES)
-    .summary('report who was blocked from removing what')
+    .summary('report refusals, passes and overrides')
     .description(
-      "Report who was blocked from removing what, how often, why, and how it ended. The Drains keep each target's latest 20 requesters; a saved log is the full record, and needs no cluster. Dry runs are left out.",
+      'Report who tried to remove what, why it was refused, who overrode that, how it ended, and which pods went. It reads the AuditRecords, or a saved log. Dry runs are left out.',
     )
-    .option('--log <file...>', 'read saved server logs instead of the Drains; - is stdin')
-    .option('--since <time>', 'from a duration ago (24h), a day in UTC (2026-01-31) or an RFC 3339 time', parseTime)
+    .option('--all', 'include the removals that were allowed at once')
+    .option('--object <name>', 'only what is about this object or removed this pod: NAME or KIND/NAME', objectOption)
+    .option('--log <file...>', 'read saved server logs instead of the cluster; - is stdin')
+    .option(
+      '--since <time>',
+      'from a duration ago (24h, 90d), a day in UTC (2026-01-31) or an RFC 3339 time',
+      parseTime,
+    )
     .option('--until <time>', 'up to such a time', parseTime)
     .option('--user <name>', 'only the requests of this user', nonEmptyOption)
-    .addCommonOptions('only objects in this namespace (default: all)')
-    .action(async (options: CommonOptions & AuditOptions & { log?: string[] }) => {
+    .addCommonOptions('only objects in this namespace (default: all)', ['json', 'csv'])
+    .action(async (options: CommonOptions & AuditFilter & { log?: string[] }) => {
       const { since = -Infinity, until = Infinity } = options;
       if (since > until) throw new Stop(EXIT.usage, '--since is later than --until: swap them');
-      const { auditDrains, auditLogs } = await import('./run.js');
-      if (options.log) return auditLogs(terminal, options.log, options);
-      const { listDrains } = await import('../shared/connection.js');
-      await runInCluster(options, terminal, async ({ client }) =>
-        auditDrains(terminal, await listDrains(client), options),
+      const { report } = await import('./report.js');
+      if (options.log) {
+        const { readLogs } = await import('./read-logs.js');
+        return report(
+          terminal,
+          { source: 'Log', records: await readLogs(terminal, options.log, options) },
+          options.output,
+        );
+      }
+      const { readCluster } = await import('./from-cluster.js');
+      await runInCluster(options, terminal, async (connection) =>
+        report(terminal, { source: 'Drains', records: await readCluster(connection, options) }, options.output),
       );
     });
 }

@@ -4,6 +4,7 @@ import { EXIT, Stop } from '../shared/exit.js';
 import {
   type Example,
   maxWaitOption,
+  reasonOption,
   runInCluster,
   selectorOption,
   type SelectorOptions,
@@ -26,13 +27,14 @@ export function cancelCommand(terminal: Terminal): Subcommand {
     .addOption(selectorOption())
     .addOption(new Option('--all', 'every drain').conflicts('selector'))
     .addOption(maxWaitOption('stop waiting for the undo after this long').default('2m'))
+    .addOption(reasonOption())
     .addCommonOptions()
-    .action(async (words: string[], options: SelectorOptions & { all?: boolean }) => {
+    .action(async (words: string[], options: SelectorOptions & { all?: boolean; reason?: string }) => {
       if (options.all && words.length > 0) throw new Stop(EXIT.usage, 'both names and --all are given: choose one');
       const selection = options.all
         ? 'all'
         : parseSelection(words, ['Node', 'Machine', 'Pod', 'Drain'], options.selector);
       const { cancel } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => cancel(connection, selection));
+      await runInCluster(options, terminal, (connection) => cancel(connection, selection, options.reason));
     });
 }

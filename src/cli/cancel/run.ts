@@ -16,7 +16,7 @@ function isCancellable(drain: Drain): boolean {
   return isActive(drain) || !isHandled(drain) || hasChangesToUndo;
 }
 
-export async function cancel(connection: Connection, selection: Selection | 'all'): Promise<void> {
+export async function cancel(connection: Connection, selection: Selection | 'all', reason?: string): Promise<void> {
   const { client, terminal } = connection;
   const all = await listDrains(client);
   let drains = all.filter(isCancellable);
@@ -30,7 +30,9 @@ export async function cancel(connection: Connection, selection: Selection | 'all
     retryConflicts(async () => {
       const live = await client.get(DRAINS, drain.metadata);
       if (!live || !isCancellable(live)) return live;
-      return client.patch(DRAINS, live, { spec: { command: { action: 'Cancel', id: randomUUID() } } });
+      return client.patch(DRAINS, live, {
+        spec: { reason: reason ?? null, command: { action: 'Cancel', id: randomUUID() } },
+      });
     });
   // A node that is being deleted stays cordoned, so there is no undo to wait for.
   const isDone = ({ status }: Drain): boolean => !status?.held || status.leavingTime !== undefined;

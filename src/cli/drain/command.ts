@@ -5,6 +5,7 @@ import {
   type Example,
   maxWaitOption,
   noRoomOption,
+  reasonOption,
   runInCluster,
   selectorOption,
   type SelectorOptions,
@@ -16,6 +17,7 @@ interface DrainOptions extends SelectorOptions {
   timeout?: string;
   onTimeout?: OnTimeout;
   noRoom?: NoRoom;
+  reason?: string;
   wait: boolean;
 }
 
@@ -42,15 +44,16 @@ export function drainCommand(terminal: Terminal): Subcommand {
       ]),
     )
     .addOption(noRoomOption())
+    .addOption(reasonOption())
     .option('--no-wait', 'return once the drains are requested')
     .addOption(maxWaitOption().conflicts('wait'))
     .addCommonOptions()
     .action(async (words: string[], options: DrainOptions) => {
       const selection = parseSelection(words, ['Node', 'Machine', 'Pod', 'Drain'], options.selector);
-      const { timeout, onTimeout, noRoom, wait } = options;
+      const { timeout, onTimeout, noRoom, reason, wait } = options;
       const { drain } = await import('./run.js');
       await runInCluster(options, terminal, (connection) =>
-        drain(connection, selection, { timeout, onTimeout, noRoom }, wait),
+        drain(connection, selection, { timeout, onTimeout, noRoom, reason }, wait),
       );
     });
 }

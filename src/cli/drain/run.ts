@@ -13,7 +13,9 @@ import { blockedBy } from '../shared/follower.js';
 import { targetsOf } from '../shared/locate.js';
 import { updateAndWait } from '../shared/update-drains.js';
 
-async function start({ client }: Connection, target: Target, options: OwnChoices): Promise<Drain> {
+type DrainChoices = OwnChoices & { reason?: string };
+
+async function start({ client }: Connection, target: Target, options: DrainChoices): Promise<Drain> {
   const name = drainName(target);
   return retryConflicts(async () => {
     const drain = await client.get(DRAINS, { name });
@@ -27,7 +29,7 @@ async function start({ client }: Connection, target: Target, options: OwnChoices
     const cleared = Object.fromEntries(OWN_CHOICES.map((field) => [field, inherited?.[field] && null]));
     const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
     return client.patch(DRAINS, drain, {
-      spec: { ...cleared, ...given, command: { action: 'Start', id: randomUUID() } },
+      spec: { ...cleared, reason: null, ...given, command: { action: 'Start', id: randomUUID() } },
     });
   });
 }
@@ -35,7 +37,7 @@ async function start({ client }: Connection, target: Target, options: OwnChoices
 export async function drain(
   connection: Connection,
   selection: Selection,
-  options: OwnChoices,
+  options: DrainChoices,
   wait: boolean,
 ): Promise<void> {
   const targets = await targetsOf(connection, selection);

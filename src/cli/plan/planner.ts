@@ -22,6 +22,7 @@ import { ClusterNodeOwners, type NodeOwners } from '../../providers/node-owners.
 import { type Connection, readPolicy } from '../shared/connection.js';
 import { findNamespace } from '../shared/installation.js';
 import { clustersOf } from '../shared/locate.js';
+import { RemovalLimits } from '../shared/removal-limits.js';
 import type { PlannedNode } from '../shared/results.js';
 
 const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
@@ -67,6 +68,7 @@ export class Planner {
     /** draingate's own namespace. */
     private readonly home: string,
     private readonly drains: readonly Drain[],
+    private readonly limits: RemovalLimits,
   ) {
     const { client } = connection;
     this.clusters = clustersOf(connection);
@@ -79,7 +81,13 @@ export class Planner {
       .listIfServed(DRAINS)
       .catch((error: unknown) => (hasStatus(error, 403) ? [] : Promise.reject(error as Error)));
     const [policy, home = 'draingate'] = await Promise.all([readPolicy(client), findNamespace(client), drains]);
-    return new Planner(connection, policy, home, (await drains).filter(isActive));
+    return new Planner(
+      connection,
+      policy,
+      home,
+      (await drains).filter(isActive),
+      await RemovalLimits.read(connection, policy),
+    );
   }
 
   async plan(target: Target, noRoom: NoRoom | undefined): Promise<PlannedNode> {
@@ -98,7 +106,8 @@ export class Planner {
     const pods = podResults(await planNode(client, target.name, { ...options, settings, room: view && room, onError }));
     const dead = deadAt(node, settings.deadNodeAfter, machine) <= client.clock.now();
     const blocked = !dead && pods.some(({ action }) => action === 'Block');
-    return { target, pool: settings.pool?.name, dead, blocked, pods };
+    const refusals = view && this.limits.refusalsOf(node, view.nodes, target.cluster);
+    return { target, pool: settings.pool?.name, dead, blocked, refusals, pods };
   }
 
   private listOptions(target: Target, node: Node): ListOptions {

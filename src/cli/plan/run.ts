@@ -11,7 +11,7 @@ import { Planner } from './planner.js';
 
 const STYLES: Record<string, Style> = { Block: 'red', Leave: 'dim' };
 
-function planLines({ target, pool, dead, pods }: PlannedNode): Line[] {
+function planLines({ target, pool, dead, refusals = [], pods }: PlannedNode): Line[] {
   const total = (...actions: string[]): number => pods.filter(({ action }) => actions.includes(action)).length;
   const totals = `${total('Evict', 'Surge')} to evict, ${total('Leave')} to leave, ${total('Block')} blocking`;
   const rows = pods.map(({ action, tier, namespace, name, reason, message = '' }) => [
@@ -24,6 +24,7 @@ function planLines({ target, pool, dead, pods }: PlannedNode): Line[] {
   return [
     { text: `${describeTarget(target)}${pool ? ` (pool ${pool})` : ''}: ${totals}`, style: 'bold' },
     ...(dead ? ['The node counts as dead, so a drain would wait for none of its pods.'] : []),
+    ...refusals.map(({ reason, message }): Line => ({ text: `${reason}: ${message}`, style: 'red' })),
     ...lines.map((text, row) => ({ text, style: STYLES[pods[row - 1]?.action ?? ''] })),
     ...pods.flatMap(({ namespace, name, warnings = [] }) =>
       warnings.map(({ reason, message }): Line => ({

@@ -78,9 +78,15 @@ export function parseSelection(words: readonly string[], allowed: readonly Kind[
   throw new Stop(EXIT.usage, `${problem}: write NODE, KIND/NAME or -l SELECTOR`);
 }
 
+/** Resources take durations as Go writes them, which has no days. */
+function inHours(text: string): string {
+  const [, days, hours = '0', rest] = /^(\d{1,5}(?:\.\d{1,4})?)d(?:(\d+)h)?(.*)$/s.exec(text) ?? [];
+  return days === undefined ? text : `${Number((Number(days) * 24 + Number(hours)).toFixed(4))}h${rest}`;
+}
+
 export function durationOption(text: string): string {
   try {
-    if (parseDuration(text) > 0) return text;
+    if (parseDuration(inHours(text)) > 0) return inHours(text);
   } catch (error) {
     throw new InvalidArgumentError(`${messageOf(error)}.`);
   }
@@ -98,14 +104,19 @@ export function nonEmptyOption(text: string): string {
   throw new InvalidArgumentError('It is empty.');
 }
 
+export function reasonText(text: string): string {
+  if (text.length <= 256) return nonEmptyOption(text);
+  throw new InvalidArgumentError('It is longer than 256 characters.');
+}
+
 const DAY_OR_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
 
 /** Parses a duration before now, a day in UTC, or a time with its zone. */
 export function timeOption(text: string, now: number): number {
   const date = DAY_OR_TIME.test(text) ? Date.parse(text) : NaN;
   try {
-    return Number.isNaN(date) ? now - parseDuration(text) : date;
+    return Number.isNaN(date) ? now - parseDuration(inHours(text)) : date;
   } catch {
-    throw new InvalidArgumentError('Write it like 24h, 2026-01-31 or 2026-01-31T09:00:00Z.');
+    throw new InvalidArgumentError('Write it like 24h, 90d, 2026-01-31 or 2026-01-31T09:00:00Z.');
   }
 }

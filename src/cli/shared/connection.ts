@@ -15,7 +15,7 @@ import type { Terminal } from './terminal.js';
 
 export interface CommonOptions extends CredentialOptions {
   namespace?: string;
-  output?: 'json';
+  output?: 'json' | 'csv';
   maxWait?: string;
 }
 
@@ -26,6 +26,7 @@ export interface Connection {
   namespace: string;
   terminal: Terminal;
   json: boolean;
+  csv: boolean;
   /** When --max-wait runs out. */
   waitUntil: number;
   /** A command to suggest, with the flags that keep it on this cluster. */
@@ -84,6 +85,7 @@ export async function withCluster(
       namespace: options.namespace ?? config.getContextObject(config.getCurrentContext())?.namespace ?? 'default',
       terminal,
       json: options.output === 'json',
+      csv: options.output === 'csv',
       waitUntil: options.maxWait ? systemClock.now() + parseDuration(options.maxWait) : Infinity,
       suggest: (command) => ['draingate', command, ...flags].join(' '),
     });
@@ -100,6 +102,16 @@ export async function withCluster(
 export function notInstalled(error: unknown): never {
   if (!hasStatus(error, 404)) throw error;
   throw new Error('draingate is not installed in this cluster: apply manifests/install.yaml, or check --context');
+}
+
+/** For a read that a command can do without: an older installation lacks the kind, and an older role the right. */
+export function unlessUnavailable<T>({ terminal }: Connection, what: string, read: Promise<T>): Promise<T | undefined> {
+  return read.catch((error: unknown) => {
+    if (!hasStatus(error, 403, 404)) throw error;
+    if (hasStatus(error, 403))
+      terminal.note({ text: `Warning: this leaves out ${what}: ${messageOf(error)}`, style: 'yellow' });
+    return undefined;
+  });
 }
 
 export async function listDrains(client: KubeClient): Promise<Drain[]> {

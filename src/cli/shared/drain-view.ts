@@ -62,7 +62,7 @@ export function stateOf({ phase, outcome, reason }: DrainView): string {
 
 /** With `now` it also counts down to the deadline. */
 export function headline(view: DrainView, now?: number): { text: string; style?: Style } {
-  const running = now !== undefined && view.phase === 'Draining' && view.deadline;
+  const running = now !== undefined && view.phase === 'Draining' && !view.reason && view.deadline;
   const deadline = running ? `, deadline in ${formatDuration(instant(view.deadline) - now)}` : '';
   const message = view.message ? `: ${view.message}` : '';
   return { text: `${describeTarget(view.target)}: ${stateOf(view)}${deadline}${message}`, style: styleOf(view) };

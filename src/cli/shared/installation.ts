@@ -46,8 +46,9 @@ export const INSTALLED: Part[] = [
   namespacedPart('monitoring.coreos.com/v1', 'ServiceMonitor'),
   namespacedPart('monitoring.coreos.com/v1', 'PrometheusRule'),
   part('scheduling.k8s.io/v1', 'PriorityClass'),
-  part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'drains.draingate.io'),
-  part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'drainpolicies.draingate.io'),
+  ...['drains', 'drainpolicies', 'drainpauses', 'auditrecords', 'reservationsets'].map((plural) =>
+    part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
+  ),
   // Helm does not delete the objects of a hook that failed.
   namespacedPart('batch/v1', 'Job', 'draingate-uninstall'),
   part(RBAC, 'ClusterRoleBinding', 'draingate-uninstall'),

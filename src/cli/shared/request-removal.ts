@@ -21,6 +21,13 @@ export function drainsAwaited({ status, body }: Reply): string[] {
   return causes.flatMap(({ reason, message }) => (reason === 'Drain' && message ? [message] : []));
 }
 
+function isRefusedByPolicy({ body }: Reply): boolean {
+  return (
+    (body as Status | null)?.details?.causes?.some(({ reason }) => reason === 'RemovalRule' || reason === 'Paused') ??
+    false
+  );
+}
+
 /** Whether the webhook could reach no verdict, which is retried like any other outage. */
 export function isUndecided({ body }: Reply): boolean {
   return (body as Status | null)?.details?.causes?.some(({ reason }) => reason === 'Undecided') ?? false;
@@ -81,6 +88,11 @@ async function retryUntilAllowed(
       const reply = await send();
       if (reply.status < 300) return reply;
       if (isUndecided(reply)) throw new Undecided(messageOf(new ApiError(reply)));
+      if (isRefusedByPolicy(reply))
+        throw new Stop(
+          EXIT.blocked,
+          messageOf(new ApiError(reply)).replace(/^admission webhook .*? denied the request: /, ''),
+        );
       const awaited = drainsAwaited(reply);
       if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);
       if (awaited.length > 0) follower.names = awaited;

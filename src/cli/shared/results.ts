@@ -1,7 +1,8 @@
 // What `-o json` prints. Scripts depend on it: add fields, and never rename, retype or remove one.
 import { z } from 'zod';
+import { auditSpec } from '../../api/audit-record.js';
 import { blocker } from '../../api/blocker.js';
-import { drainSpec, drainStatus } from '../../api/drain.js';
+import { drainSpec, drainStatus, removedPod } from '../../api/drain.js';
 import { time } from '../../api/fields.js';
 import { warning } from '../../api/warning.js';
 
@@ -33,7 +34,36 @@ export const drainView = z.object({
 });
 export type DrainView = z.infer<typeof drainView>;
 
+export const pauseView = z.object({
+  name: z.string().describe("The DrainPause's name."),
+  state: z.string().describe('InForce, Future or Ended.'),
+  reason: z.string().describe('Why.'),
+  from: time.describe('When it begins.'),
+  until: time.optional().describe('When it ends.'),
+  nodeSelector: z.string().optional().describe('The nodes that it is about, unless it is about everything.'),
+});
+export type PauseView = z.infer<typeof pauseView>;
+
+export const pausesResult = z.object({
+  pauses: z.array(pauseView).describe('The pauses that are in force or to come.'),
+});
+export type PausesResult = z.infer<typeof pausesResult>;
+
+const ruleView = z.object({
+  name: z.string().describe("The rule's name."),
+  requesters: z.array(z.string()).optional().describe('The users and groups that it binds, unless it binds everybody.'),
+  readyNodes: z
+    .int()
+    .describe('How many Ready nodes of this cluster it selects, without those whose removal has begun.'),
+  recentRemovals: z.int().optional().describe('How many removals count against its maxRemovals.'),
+  refusedNodes: z.int().describe('How many of its nodes it would refuse now, each taken alone.'),
+  message: z.string().optional().describe('Its refusal for the first of those.'),
+});
+export type RuleView = z.infer<typeof ruleView>;
+
 export const drainsResult = z.object({
+  pauses: z.array(pauseView).optional().describe('For status: the pauses that are in force or to come.'),
+  removalRules: z.array(ruleView).optional().describe('For status: what each removal rule says now.'),
   drains: z.array(drainView).describe('Running drains, then the queue from its oldest entry, then the rest.'),
 });
 export type DrainsResult = z.infer<typeof drainsResult>;
@@ -71,6 +101,16 @@ const plannedNode = z.object({
   pool: status.pool,
   dead: z.boolean().describe('The node counts as dead, so a drain would wait for none of its pods.'),
   blocked: z.boolean().describe('A drain would be blocked now.'),
+  refusals: z
+    .array(
+      z.object({
+        reason: z.string().describe('RemovalRule or Paused.'),
+        name: z.string().describe('The rule or the DrainPause.'),
+        message: z.string().describe('Whom it refuses, why, and when or how it would allow.'),
+      }),
+    )
+    .optional()
+    .describe('What would refuse its removal now, drained or not. It does not change the exit code.'),
   pods: z.array(plannedPod).describe('Every pod on the node.'),
 });
 export type PlannedNode = z.infer<typeof plannedNode>;
@@ -78,12 +118,20 @@ export type PlannedNode = z.infer<typeof plannedNode>;
 export const planResult = z.object({ nodes: z.array(plannedNode).describe('Each node, as if drained alone.') });
 export type PlanResult = z.infer<typeof planResult>;
 
-const auditRecord = z.object({
+const recorded = auditSpec.shape;
+
+const auditRow = z.object({
+  action: recorded.action,
   user: z.string().describe('Who asked.'),
   operation: z.string().describe('DELETE, UPDATE, or CREATE for an eviction.'),
   requestKind: z.string().describe('The kind of object that the request was for.'),
-  object: object.describe("From a log, the request's object. From the Drains, the node or member that was drained."),
-  verdict: z.string().describe('Denied; from a log also WouldDeny and Passed.'),
+  object: object.describe(
+    "From a log, the request's object. From the cluster, the node or member that it was about, if it had one.",
+  ),
+  requestObject: object.optional().describe("The request's object, where that is another."),
+  verdict: z
+    .string()
+    .describe('Denied, WouldDeny or Passed; with --all also Allowed. Observed for any action but Remove.'),
   count: z.int().describe('How many times.'),
   firstTime: time.describe('The first time.'),
   lastTime: time.describe('The latest time.'),
@@ -93,15 +141,23 @@ const auditRecord = z.object({
   ending: z
     .string()
     .describe(
-      "From a log: Allowed, Passed, or Open if the log shows neither. From the Drains: Removed, or the Drain's phase.",
+      "From a log: Allowed, Passed, or Open if the log shows neither. From the cluster: Removed, the Drain's phase, Open, or NotRepeated. Done for an override that is no drain.",
     ),
   endTime: time.optional().describe('When it ended.'),
+  endedBy: recorded.endedBy,
+  givenReason: recorded.givenReason,
+  refusals: recorded.refusals,
+  outcome: status.outcome,
+  pods: z.array(removedPod).optional().describe('The pods that were evicted or deleted.'),
+  morePods: recorded.morePods,
 });
-export type AuditRecord = z.infer<typeof auditRecord>;
+export type AuditRow = z.infer<typeof auditRow>;
 
 export const auditResult = z.object({
-  source: z.enum(['Drains', 'Log']).describe('Where the records come from.'),
-  records: z.array(auditRecord).describe('Oldest first.'),
+  source: z
+    .enum(['Drains', 'Log'])
+    .describe('Drains means the cluster: its AuditRecords, and the Drains for what is older.'),
+  records: z.array(auditRow).describe('Oldest first.'),
 });
 export type AuditResult = z.infer<typeof auditResult>;
 

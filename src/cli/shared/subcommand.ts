@@ -1,6 +1,6 @@
 // `--help` loads this file and every command's definition, so they import the cluster's code only inside an action.
 import { Command, Option } from 'commander';
-import { durationOption, nonEmptyOption } from './arguments.js';
+import { durationOption, nonEmptyOption, reasonText } from './arguments.js';
 import type { CommonOptions, Connection } from './connection.js';
 import type { Terminal } from './terminal.js';
 
@@ -19,9 +19,12 @@ export class Subcommand extends Command {
   }
 
   /** Adds the flags of every command that acts with the caller's credentials. */
-  addCommonOptions(namespaceHelp = "namespace of the named objects (default: the context's)"): this {
+  addCommonOptions(
+    namespaceHelp = "namespace of the named objects (default: the context's)",
+    formats = ['json'],
+  ): this {
     return this.option('-n, --namespace <name>', namespaceHelp, nonEmptyOption)
-      .addOption(new Option('-o, --output <format>', 'print the result for a program').choices(['json']))
+      .addOption(new Option('-o, --output <format>', 'print the result for a program').choices(formats))
       .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)', nonEmptyOption)
       .option('--context <name>', 'context to use (default: the current one)', nonEmptyOption);
   }
@@ -29,6 +32,10 @@ export class Subcommand extends Command {
 
 export function selectorOption(): Option {
   return new Option('-l, --selector <labels>', 'the nodes with these labels').argParser(nonEmptyOption);
+}
+
+export function reasonOption(): Option {
+  return new Option('--reason <text>', 'why, for the audit trail').argParser(reasonText);
 }
 
 export function maxWaitOption(help = 'stop waiting after this long; the drain goes on'): Option {

@@ -13,6 +13,8 @@ export interface Stream {
 }
 
 const LONGEST_LINE = 4096;
+/** What Excel takes. */
+const LONGEST_CELL = 32_000;
 
 /** Aligns cells in columns, as kubectl does. */
 export function table(rows: readonly (readonly string[])[]): string[] {
@@ -64,6 +66,16 @@ export class Terminal {
     );
     this.draw([]);
     this.stdout.write(`${text}\n`);
+  }
+
+  /** A cell that a spreadsheet would take for a formula gets an apostrophe before it. */
+  async csv(rows: readonly (readonly (string | number | undefined)[])[]): Promise<void> {
+    const { stringify } = await import('csv-stringify/sync');
+    const cells = rows.map((row) =>
+      row.map((cell) => (typeof cell === 'string' ? plain(cell, LONGEST_CELL).trim() : cell)),
+    );
+    this.draw([]);
+    this.stdout.write(stringify(cells, { escape_formulas: true, quoted_string: true }));
   }
 
   /** Replaces the live progress. */

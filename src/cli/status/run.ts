@@ -1,12 +1,17 @@
 import type { Drain } from '../../api/drain.js';
 import { describeTarget } from '../../api/names.js';
-import { count } from '../../api/text.js';
+import { withDefaults } from '../../api/settings.js';
+import { count, firstFew } from '../../api/text.js';
 import { instant } from '../../api/time.js';
+import { trimNode } from '../../drainers/node/cordon.js';
+import { NODES } from '../../kube/resources.js';
 import type { Named } from '../shared/arguments.js';
-import { type Connection, listDrains } from '../shared/connection.js';
+import { type Connection, listDrains, readPolicy, unlessUnavailable } from '../shared/connection.js';
 import { blockerLines, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
 import { drainsNamed } from '../shared/locate.js';
-import type { DrainsResult, DrainView } from '../shared/results.js';
+import { pauseLine, pauseViews } from '../shared/pauses.js';
+import { RemovalLimits } from '../shared/removal-limits.js';
+import type { DrainsResult, DrainView, RuleView } from '../shared/results.js';
 import { type Line, table } from '../shared/terminal.js';
 
 function phaseStart(view: DrainView): string | undefined {
@@ -30,7 +35,9 @@ export function statusLines(views: readonly DrainView[], now: number): Line[] {
     view.name,
     view.goneTime ? `${stateOf(view)}, gone` : stateOf(view),
     phaseStart(view) ? formatDuration(now - instant(phaseStart(view))) : '-',
-    view.phase === 'Draining' && view.deadline ? `in ${formatDuration(instant(view.deadline) - now)}` : '-',
+    view.phase === 'Draining' && !view.reason && view.deadline
+      ? `in ${formatDuration(instant(view.deadline) - now)}`
+      : '-',
     view.message ?? '',
   ]);
   const [head = '', ...body] = table([['DRAIN', 'PHASE', 'FOR', 'DEADLINE', 'MESSAGE'], ...rows]);
@@ -47,12 +54,39 @@ function isCurrent({ status = {} }: Drain): boolean {
   return !isOver || status.held === true;
 }
 
+function ruleLine({ name, requesters, readyNodes, recentRemovals, refusedNodes, message }: RuleView): Line {
+  const facts = [
+    count(readyNodes, 'Ready node'),
+    ...(recentRemovals === undefined ? [] : [count(recentRemovals, 'recent removal')]),
+  ];
+  const verdict = message
+    ? `refuses ${count(refusedNodes, 'node')}, such as ${message.replace(/^.*? refuses to remove /, '')}`
+    : 'allows a removal now.';
+  const text = `Removal rule ${name}${requesters ? ` for ${firstFew(requesters)}` : ''} (${facts.join(', ')}) ${verdict}`;
+  return { text, style: message ? 'yellow' : undefined };
+}
+
+async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'drains'>> {
+  const { client } = connection;
+  const policy = (await unlessUnavailable(connection, 'the policy', readPolicy(client))) ?? withDefaults();
+  const limits = await RemovalLimits.read(connection, policy);
+  const pauses = pauseViews(limits.pauses, client.clock.now());
+  const nodes =
+    policy.removalRules.length > 0
+      ? await unlessUnavailable(connection, 'the removal rules', client.list(NODES, {}, trimNode))
+      : undefined;
+  return { pauses: pauses.length > 0 ? pauses : undefined, removalRules: nodes && limits.ruleViews(nodes.items) };
+}
+
 export async function status(connection: Connection, names: Named[], all: boolean): Promise<void> {
   const { client, terminal } = connection;
   const drains = await listDrains(client);
   const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
-  if (connection.json) return terminal.json({ drains: views } satisfies DrainsResult);
+  const { pauses, removalRules } = await readLimits(connection);
+  if (connection.json) return terminal.json({ pauses, removalRules, drains: views } satisfies DrainsResult);
+  const heading = [...(pauses?.map(pauseLine) ?? []), ...(removalRules?.map(ruleLine) ?? [])];
+  if (heading.length > 0) terminal.print([...heading, '']);
   if (views.length > 0) terminal.print(statusLines(views, client.clock.now()));
   else terminal.note(drains.length > 0 ? `No current drains. --all shows ${drains.length} that ended.` : 'No drains.');
   if (views.some(({ phase }) => phase === 'Pending')) {

@@ -2,6 +2,7 @@
 import { pino } from 'pino';
 import { BlockedError } from '../../api/blocker.js';
 import type { Drain } from '../../api/drain.js';
+import { contentOf, nodeTargetOf, RESERVATION_SET_NAME } from '../../api/reservation.js';
 import type { Target } from '../../api/target.js';
 import {
   describeTarget,
@@ -18,11 +19,12 @@ import { Metrics } from '../../audit/metrics.js';
 import { observe } from '../../controller/observe.js';
 import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
+import { hasOurScaleDownBan } from '../../drainers/node/autoscaler.js';
 import { isMarked, trimNode } from '../../drainers/node/cordon.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
 import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
-import { DRAINS, NODES, type Pod, PODS, type Resource } from '../../kube/resources.js';
+import { DRAINS, NODES, type Pod, PODS, RESERVATION_SETS, type Resource } from '../../kube/resources.js';
 import { connect } from '../../kube/transport.js';
 import { Machines } from '../../providers/machines.js';
 import { NO_OWNERS } from '../../providers/node-owners.js';
@@ -108,6 +110,13 @@ export class Leftovers {
     const unmark = (target: Target) => () =>
       drainers[target.kind].undo({ metadata: { name: drainName(target) }, spec: { target } } as Drain);
 
+    const liftBan = (target: Target): void => {
+      const run = (): Promise<void> => drainers.Node.nodes.setScaleDownBan(target, null);
+      steps.push({ action: 'Undo', object: { kind: 'Node', name: target.name }, message: 'scale-down-disabled', run });
+    };
+    const { autoscalerRefusals } = contentOf(await client.get(RESERVATION_SETS, { name: RESERVATION_SET_NAME }));
+    for (const refusal of autoscalerRefusals) if (refusal.cluster) liftBan(nodeTargetOf(refusal));
+
     const leaving = new Set<string | undefined>();
     for (const { group, pinAnnotation } of PROVIDERS) {
       const apiVersion = await client.preferredVersion(group);
@@ -123,6 +132,7 @@ export class Leftovers {
     }
     for (const node of (await client.list(NODES, {}, trimNode)).items) {
       const target: Target = { kind: 'Node', name: node.metadata.name };
+      if (hasOurScaleDownBan(node)) liftBan(target);
       if (isMarked(node, drainName(target)) && isOrphan(node, target) && !leaving.has(target.name))
         add('Node', node, unmark(target));
     }

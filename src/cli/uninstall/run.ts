@@ -5,8 +5,8 @@ import { type KubeClient, pathOf } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { LEASES } from '../../kube/lease.js';
-import { NAMESPACES, PODS } from '../../kube/resources.js';
-import { type Connection, rewordForCaller } from '../shared/connection.js';
+import { AUDIT_RECORDS, NAMESPACES, PODS } from '../../kube/resources.js';
+import { type Connection, rewordForCaller, unlessUnavailable } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../shared/installation.js';
 import { type Step, Leftovers } from './leftovers.js';
@@ -142,6 +142,15 @@ export async function uninstall(connection: Connection, options: UninstallOption
     }
   };
   const rerun = suggest(`uninstall --yes${options.keepInstallation ? ' --keep-installation' : ''} -n ${namespace}`);
+
+  const records = await unlessUnavailable(connection, 'the audit records', client.count(AUDIT_RECORDS));
+  if (records) {
+    const advice = `To keep them, first run: ${suggest('audit --all -o json')} > audit.json`;
+    terminal.note({
+      text: `Warning: the audit trail, ${count(records, 'record')}, goes with the installation. ${advice}`,
+      style: 'yellow',
+    });
+  }
 
   let complete = false;
   try {

@@ -4,7 +4,7 @@ import { HOLD_ANNOTATION, PROOF_ANNOTATION } from '../../api/names.js';
 import { readAnnotation } from '../../api/object.js';
 import { hasOwnProof } from '../../api/proof.js';
 import type { MergePatch } from '../../kube/client.js';
-import type { Node } from '../../kube/resources.js';
+import { type Node, readyStatusOf } from '../../kube/resources.js';
 
 const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
 
@@ -18,6 +18,11 @@ export function holdOn(node: Node): Hold | undefined {
 
 export function isCordoned(node: Node): boolean {
   return node.spec?.unschedulable === true;
+}
+
+/** It takes no pods, and no drain of draingate's accounts for that. */
+export function isUnavailableWithoutDrain(node: Node): boolean {
+  return !node.metadata.annotations?.[HOLD_ANNOTATION] && (isCordoned(node) || readyStatusOf(node) !== 'True');
 }
 
 export function notCordoned({ metadata: { name } }: Node): Blocker {

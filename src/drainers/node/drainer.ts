@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { blocked, BlockedError, type Blocker } from '../../api/blocker.js';
-import type { Drain, DrainStatus, Outcome } from '../../api/drain.js';
+import type { Drain, DrainStatus, Outcome, RemovedPod } from '../../api/drain.js';
 import { drainName, PROOF_ANNOTATION } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import type { Target } from '../../api/target.js';
@@ -13,13 +13,24 @@ import { clusterKey } from '../../kube/clusters.js';
 import { patchVictim } from '../../kube/patch-victim.js';
 import { type Node, NODES, type Pod, PODS, readyStatusOf } from '../../kube/resources.js';
 import { volumeTimeoutOf } from '../../providers/provider.js';
-import type { AnnotatedObject, Drainer, Job, QueueRef, TargetListener, TargetState, Verification } from '../drainer.js';
+import type {
+  AnnotatedObject,
+  Drainer,
+  Job,
+  NodeDirectory,
+  QueueRef,
+  TargetListener,
+  TargetState,
+  Verification,
+} from '../drainer.js';
+import { setScaleDownBan } from './autoscaler.js';
 import { blockersCleared } from './cleared.js';
 import { cordonPatch, holdOn, isCordoned, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
 import { deadAt, waitsOnlyForEvictions } from './dead.js';
 import { Evacuation } from './evacuation.js';
 import { remaining } from './list-and-classify.js';
 import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
+import { logRemoval } from './removal-log.js';
 import { restorePods, restoreSurges } from './restore-pods.js';
 import { ClusterWatches } from './watches.js';
 
@@ -32,6 +43,17 @@ export interface NodeDrainerDeps extends LiveChecksDeps {
 export class NodeDrainer implements Drainer {
   readonly pollMs = 15_000;
   readonly undoDelayMs = 0;
+  readonly nodes: NodeDirectory = {
+    find: async (target, uid) => {
+      const node = await this.find(target, { uid }, false);
+      return node?.metadata.uid === uid ? node : undefined;
+    },
+    all: (cluster) => this.watches.allNodes(cluster),
+    setScaleDownBan: async (target, reason) => {
+      const node = await setScaleDownBan(this.client(target), target.name, reason);
+      if (node) this.watches.openNodes(target.cluster)?.upsert(node);
+    },
+  };
   private readonly watches: ClusterWatches;
   private readonly checks: LiveChecks;
 
@@ -63,6 +85,7 @@ export class NodeDrainer implements Drainer {
     const machine = needsMachine ? await this.deps.owners.machineOf(target, node, live) : undefined;
     return {
       uid: node.metadata.uid,
+      labels: node.metadata.labels ?? {},
       settings,
       leaving: isTerminating(node),
       marked: isMarked(node, name),
@@ -75,7 +98,7 @@ export class NodeDrainer implements Drainer {
       timeout: isUnderWay ? await this.deps.owners.gracePeriod(target, node, live) : undefined,
       hasVolumes: hasVolumes && !skipsVolumes(machine),
       volumeTimeout: volumeTimeoutOf(machine?.spec),
-      limits: () => this.watches.limits(target.cluster, this.deps.policy(), settings.pool?.name),
+      limits: () => this.watches.limits(target.cluster, this.deps.policy(), node),
       // Only this cluster's own Nodes are watched for good.
       cordonWithProof: target.cluster ? undefined : (proof) => this.cordonWithProof(target, node, proof),
     };
@@ -100,7 +123,7 @@ export class NodeDrainer implements Drainer {
     return this.evacuate(job, true);
   }
 
-  async prepareProof(drain: Drain, outcome: Outcome): Promise<void> {
+  async prepareProof(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void> {
     const { target } = drain.spec;
     const client = this.client(target);
     const node = await this.ensureCordon(drain, client);
@@ -110,9 +133,12 @@ export class NodeDrainer implements Drainer {
       ({ pod }) => !isTerminating(pod),
     );
     await pLimit(this.checks.settings(node).evictionSlots).map(running, ({ pod }) =>
-      client.delete(PODS, pod).catch((error: unknown) => {
-        if (!hasStatus(error, 409)) throw error;
-      }),
+      client.delete(PODS, pod).then(
+        () => deleted(logRemoval(this.deps.log, drain, pod, 'Deleted')),
+        (error: unknown) => {
+          if (!hasStatus(error, 409)) throw error;
+        },
+      ),
     );
   }
 
@@ -169,9 +195,9 @@ export class NodeDrainer implements Drainer {
     const first = cached() ?? (await this.read(target));
     if (!first) throw new Error('the node no longer exists');
     const node = (): Node => cached() ?? first;
-    const { metrics, events, owners } = this.deps;
+    const { metrics, events, owners, log } = this.deps;
     await new Evacuation(job, {
-      ...{ client: this.client(target), metrics, events, node },
+      ...{ client: this.client(target), metrics, events, log, node },
       room: this.watches.room(target.cluster),
       settings: () => this.checks.settings(node()),
       budgets: () => this.watches.budgets(target.cluster),

@@ -1,4 +1,6 @@
+import type { Logger } from 'pino';
 import { BlockedError, type Blocker } from '../../api/blocker.js';
+import { withRemovedPods } from '../../api/drain.js';
 import { isTerminating } from '../../api/object.js';
 import type { Settings } from '../../api/settings.js';
 import { count } from '../../api/text.js';
@@ -18,6 +20,7 @@ import { Notices } from './notices.js';
 import { orderOf } from './order.js';
 import { OwnerEvents } from './owner-events.js';
 import { onNode, trimPod } from './pods.js';
+import { logRemoval } from './removal-log.js';
 import { Replacements } from './replacements.js';
 import type { ClusterRoom } from './room/cluster-room.js';
 
@@ -26,6 +29,7 @@ const POLL_MS = 500;
 export interface EvacuationDeps extends Pick<ListOptions, 'drainRules' | 'ownNamespace'> {
   client: KubeClient;
   metrics: Metrics;
+  log: Logger;
   events: Pick<Events, 'emit'>;
   room: ClusterRoom;
   /** The node and the policy as they are now. */
@@ -82,6 +86,10 @@ export class Evacuation {
     this.ownerEvents = new OwnerEvents({ client: deps.client, job, events, budgets });
     this.evictor = new Evictor({
       ...{ client, metrics, budgets },
+      evicted: (pod) => {
+        const drain = job.drain();
+        job.note(withRemovedPods(drain.status ?? {}, [logRemoval(deps.log, drain, pod, 'Evicted')]));
+      },
       ended: (pod, { type }) => {
         if (type === 'DisruptionBudget') this.replacements.reconsider(pod);
         if (type === 'DisruptionBudget' || type === 'MultipleBudgets') this.budgets();

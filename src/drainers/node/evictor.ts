@@ -27,6 +27,8 @@ export interface EvictorDeps {
   client: KubeClient;
   metrics: Metrics;
   budgets: () => readonly Budget[];
+  /** Called for each eviction that is accepted, even once the drain is over. */
+  evicted: (pod: Pod) => void;
   /** Called when a call has ended. */
   ended: (pod: Pod, result: EvictionResult) => void;
   /** What an earlier coordinator reported, by pod UID. */
@@ -132,7 +134,7 @@ export class Evictor {
   }
 
   private async call(pod: Pod): Promise<void> {
-    const { client, metrics, ended } = this.deps;
+    const { client, metrics, evicted, ended } = this.deps;
     this.returns.evicting(pod);
     const tries = this.tries.get(pod.metadata.uid) ?? {
       inFlight: false,
@@ -150,6 +152,7 @@ export class Evictor {
     this.inFlight--;
     tries.inFlight = false;
 
+    if (result.type === 'Accepted') evicted(pod);
     // The drain's last report has been made.
     if (client.signal.aborted) return;
     metrics.evictions.inc({ result: result.type });

@@ -8,15 +8,27 @@ import { Informer } from '../../kube/informer.js';
 import { type Attachment, ATTACHMENTS, type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
 import { SharedInformers } from '../../kube/shared-informers.js';
 import type { Limits, TargetListener } from '../drainer.js';
-import { isMarked, trimNode } from './cordon.js';
+import { isMarked, isUnavailableWithoutDrain, trimNode } from './cordon.js';
 import { ClusterRoom } from './room/cluster-room.js';
 
 const IDLE_MS = 5 * 60_000;
 
+interface Size {
+  nodes: number;
+  unavailable: number;
+}
+
 interface Sizes {
   policy: Policy;
-  total: number;
-  byPool: Map<string, number>;
+  all: Size;
+  byPool: Map<string, Size>;
+}
+
+function countsAlike(a: Node, b: Node): boolean {
+  return (
+    isDeepStrictEqual(a.metadata.labels, b.metadata.labels) &&
+    isUnavailableWithoutDrain(a) === isUnavailableWithoutDrain(b)
+  );
 }
 
 /** The watches that the drains of one cluster share: its nodes, its VolumeAttachments, and its budgets once one is met. */
@@ -27,7 +39,7 @@ export class ClusterWatches {
   private readonly attachmentsByNode = new WeakMap<Informer<Attachment>, (node: string) => Attachment[]>();
   private readonly rooms = new WeakMap<Informer<Node>, ClusterRoom>();
   private listener?: TargetListener;
-  /** Counting is slow in a large cluster, so the counts are kept until a Node comes, goes or is relabelled. */
+  /** Counting is slow in a large cluster, so the counts are kept until a Node comes, goes, or counts differently. */
   private readonly sizes = new WeakMap<Informer<Node>, Sizes>();
 
   constructor(
@@ -48,7 +60,7 @@ export class ClusterWatches {
       informer.subscribe((current, previous) => {
         const name = (current ?? previous)?.metadata.name ?? '';
         const target: Target = { kind: 'Node', name, cluster };
-        if (!current || !previous || !isDeepStrictEqual(current.metadata.labels, previous.metadata.labels)) {
+        if (!current || !previous || !countsAlike(current, previous)) {
           this.sizes.delete(informer);
           this.listener?.limitsChanged();
         }
@@ -58,23 +70,38 @@ export class ClusterWatches {
     });
   }
 
-  /** How many nodes of the cluster, and of the named pool, may be unavailable. */
-  limits(cluster: ClusterRef | undefined, policy: Policy, poolName: string | undefined): Limits {
-    const { total, byPool } = this.sizesOf(this.nodes(cluster), policy);
-    const limits = { cluster: unavailableLimit(policy.maxUnavailable, total) };
-    const pool = policy.pools.find(({ name }) => name === poolName);
-    if (pool?.maxUnavailable === undefined) return limits;
-    return { ...limits, pool: unavailableLimit(pool.maxUnavailable, byPool.get(pool.name) ?? 0) };
+  async allNodes(cluster: ClusterRef | undefined): Promise<Node[]> {
+    const nodes = this.nodes(cluster);
+    await nodes.start();
+    if (!nodes.synced) throw nodes.error ?? new Error('the nodes cannot be listed');
+    return nodes.values();
+  }
+
+  /** How many nodes of the cluster, and of this node's pool, may be unavailable. */
+  limits(cluster: ClusterRef | undefined, policy: Policy, node: Node): Limits {
+    const { all, byPool } = this.sizesOf(this.nodes(cluster), policy);
+    const pool = poolOf(policy, node.metadata.labels ?? {});
+    const inPool = (pool && byPool.get(pool.name)) ?? { nodes: 0, unavailable: 0 };
+    // Draining a node that is unavailable already makes nothing worse, and may be what ends the shortage.
+    const counts = policy.countUnavailable && !isUnavailableWithoutDrain(node);
+    return {
+      cluster: unavailableLimit(policy.maxUnavailable, all.nodes),
+      pool: pool?.maxUnavailable === undefined ? undefined : unavailableLimit(pool.maxUnavailable, inPool.nodes),
+      used: counts ? { cluster: all.unavailable, pool: inPool.unavailable } : undefined,
+    };
   }
 
   private sizesOf(nodes: Informer<Node>, policy: Policy): Sizes {
     const known = this.sizes.get(nodes);
     if (known?.policy === policy) return known;
-    const all = nodes.values();
-    const sizes: Sizes = { policy, total: all.length, byPool: new Map() };
-    for (const { metadata } of all) {
-      const name = poolOf(policy, metadata.labels ?? {})?.name;
-      if (name !== undefined) sizes.byPool.set(name, (sizes.byPool.get(name) ?? 0) + 1);
+    const sizes: Sizes = { policy, all: { nodes: 0, unavailable: 0 }, byPool: new Map() };
+    for (const { name } of policy.pools) sizes.byPool.set(name, { nodes: 0, unavailable: 0 });
+    for (const node of nodes.values()) {
+      const pool = poolOf(policy, node.metadata.labels ?? {});
+      for (const size of [sizes.all, pool && sizes.byPool.get(pool.name)].filter((each) => each !== undefined)) {
+        size.nodes++;
+        if (isUnavailableWithoutDrain(node)) size.unavailable++;
+      }
     }
     this.sizes.set(nodes, sizes);
     return sizes;

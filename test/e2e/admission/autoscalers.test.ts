@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { installYaml } from '../../generate/manifests.js';
-import { patchTypes, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
-import { installCrds, usePools, v1beta2, type Pool } from '../../sandbox/machines/index.js';
+import { paths, until, useSandbox } from '../../sandbox/index.js';
+import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
+import { autoscalerSteps } from '../autoscaler-steps.js';
 
 const sandbox = useSandbox({ policy: { maxUnavailable: '100%' } });
 beforeAll(() => installCrds(sandbox.api, v1beta2));
@@ -9,7 +10,6 @@ const newPool = usePools(sandbox, v1beta2);
 
 const account = (name: string) => `system:serviceaccount:kube-system:${name}`;
 const as = (name: string) => sandbox.api.as(account(name), ['system:masters']);
-const scaleDownTaint = { key: 'ToBeDeletedByClusterAutoscaler', value: '1', effect: 'NoSchedule' };
 
 const drainOf = (node: string) => sandbox.api.find(paths.drain(`node-${node}`));
 const verdictOn = (node: string) =>
@@ -22,42 +22,7 @@ async function blockedNode() {
   return { node, release: () => sandbox.api.delete(pod, { gracePeriodSeconds: 0 }) };
 }
 
-/** As cluster-autoscaler writes: the whole Node, again on a conflict. */
-function updateSpec(node: string, change: (spec: Json) => Json) {
-  return until(`an update of ${node}`, async () => {
-    const live = await sandbox.api.get(paths.node(node));
-    const spec = { ...live.spec, ...change(live.spec) };
-    const reply = await as('cluster-autoscaler').request('PUT', live, { ...live, spec });
-    return reply.status !== 409 && reply;
-  });
-}
-const addTaint = (node: string, more?: Json) =>
-  updateSpec(node, ({ taints = [] }) => ({ taints: [...taints, scaleDownTaint], ...more }));
-const removeTaint = (node: string, more?: Json) =>
-  updateSpec(node, ({ taints = [] }) => ({ taints: taints.filter(({ key }) => key !== scaleDownTaint.key), ...more }));
-
-/** One try of cluster-autoscaler's Cluster API provider, with its clean-up after a denial. */
-async function tryToRemove(pool: Pool, node: string, { cordon }: { cordon: boolean }) {
-  const autoscaler = as('cluster-autoscaler');
-  const pin = (value: string | null) =>
-    autoscaler.patch(pool.path('Machine', node), { metadata: { annotations: { [v1beta2.pin]: value } } });
-
-  await addTaint(node, cordon && { unschedulable: true });
-  for (const { metadata } of await pool.scene.pods({ app: `on-${node}`, node })) {
-    const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: metadata.name } };
-    await autoscaler.request('POST', `${paths.pod(metadata.namespace, metadata.name)}/eviction`, eviction);
-  }
-  await until('the evicted pods to go', async () => (await pool.scene.pods({ app: `on-${node}`, node })).length === 0);
-  await pin(new Date().toISOString());
-  const scale = `${await sandbox.api.pathOf(pool.owner)}/scale`;
-  const replicas = (await autoscaler.get(scale)).spec.replicas - 1;
-  const { status } = await autoscaler.request('PATCH', scale, { spec: { replicas } }, patchTypes.merge);
-  if (status === 200) return true;
-  expect(status).toBe(403);
-  await pin(null);
-  await removeTaint(node, cordon && { unschedulable: false });
-  return false;
-}
+const { updateSpec, addTaint, removeTaint, tryToRemove } = autoscalerSteps(sandbox);
 
 describe.concurrent('by default', () => {
   test('cluster-autoscaler removes a node that it has emptied on its first try', async ({ expect }) => {

@@ -267,7 +267,11 @@ describe('with the server dead', () => {
     const dry = await sandbox.cli('uninstall');
     expect(dry.stdout).toMatch(/^would delete validatingwebhookconfiguration\/draingate\n/);
     expect(dry.stdout).toContain(`would undo node/${orphan}`);
-    expect(dry.stderr).toBe('Nothing was changed. To do this, run: draingate uninstall --yes -n draingate\n');
+    expect(dry.stderr.split('\n')).toEqual([
+      expect.stringMatching(/^Warning: the audit trail, \d+ records, goes .* draingate audit --all -o json > audit.json$/),
+      'Nothing was changed. To do this, run: draingate uninstall --yes -n draingate',
+      '',
+    ]);
     expect(await marked()).toEqual(before);
     expect(await sandbox.api.find(WEBHOOK)).toBeDefined();
 

@@ -153,7 +153,7 @@ describe.concurrent('with the default values', () => {
 
   test('a bypass in the same write as the scale-down does not count', async ({ expect }) => {
     const set = await statefulSet({ replicas: 3 });
-    expect(await routeOf(patch(set, { metadata: bypassed, spec: { replicas: 1 } }))).toBe('/validate');
+    expect(await routeOf(patch(set, { metadata: bypassed, spec: { replicas: 1 } }))).toBe('/validate,/overrides');
   });
 
   test.for([

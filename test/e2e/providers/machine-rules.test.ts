@@ -104,7 +104,7 @@ describe.concurrent('MachineDrainRules', () => {
       sandbox.userKubeconfig('viewer'),
     );
     expect([code, stdout]).toEqual([3, expect.stringContaining('Unmanaged')]);
-    expect(stderr).toMatch(/leaves out what its Machine asks for: .*cannot list resource "machines"/);
+    expect(stderr).toMatch(/leaves out what Machines ask for: .*cannot list resource "machines"/);
   });
 });
 
@@ -149,7 +149,7 @@ describe.concurrent("a Machine's wait for volumes", () => {
   });
 });
 
-describe.concurrent.for([v1beta1, openShift])('on $name', (provider) => {
+describe.concurrent.each([v1beta1, openShift])('on $name', (provider) => {
   const exclusionOf = async (pool: Pool) =>
     (await pool.machine(pool.names[0])).metadata.annotations?.[provider.exclude];
 

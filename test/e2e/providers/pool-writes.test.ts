@@ -42,7 +42,7 @@ async function startDeleting(object: Json) {
   await sandbox.api.delete(object);
 }
 
-describe.concurrent.for(kinds)('a $kind of $provider.name', (options) => {
+describe.concurrent.each(kinds)('a $kind of $provider.name', (options) => {
   test('is deleted only when all its nodes are drained', async ({ expect }) => {
     const pool = await newPool({ ...options, replicas: 2 });
     await pool.block();
@@ -187,7 +187,7 @@ describe("OpenShift's mirror of a Machine", () => {
   const scale = async (set: Json, replicas: number) =>
     sandbox.api.request('PATCH', `${await sandbox.api.pathOf(set)}/scale`, { spec: { replicas } }, patchTypes.merge);
 
-  describe.concurrent.for(['MachineAPI', 'ClusterAPI'] as const)('whose authority is %s', (authority) => {
+  describe.concurrent.each(['MachineAPI', 'ClusterAPI'] as const)('whose authority is %s', (authority) => {
     test('shares its drain, whichever is deleted first', async ({ expect }) => {
       const { name, pod, original, mirror, copyAnnotations } = await mirrored(authority);
       for (const { machine } of [mirror, original, mirror]) {

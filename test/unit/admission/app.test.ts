@@ -21,7 +21,8 @@ function gate(verdict = approval, flushed = async () => {}) {
   const [lines, handled] = [[], []];
   const metrics = new Metrics();
   const log = pino({ base: undefined }, { write: (line) => lines.push(line) });
-  const app = admissionApp({ handle: (each) => (handled.push(each), verdict), log, flushed, metrics });
+  const records = { addVerdict() {}, addOverride() {} };
+  const app = admissionApp({ handle: (each) => (handled.push(each), verdict), records, log, flushed, metrics });
   const post = (body, path = '/validate') => request(app).post(path).type('json').send(body);
   return { app, post, lines, handled, metrics };
 }
@@ -101,7 +102,7 @@ describe('a verdict', () => {
     await post(review({ operation: forged, resource: { group: forged, version: 'v1', resource: forged }, userInfo }));
     expect(lines.join('').trimEnd().split('\n')).toHaveLength(2);
     for (const line of lines) expect(Object.values(JSON.parse(line)).join()).not.toMatch(/[\p{Cc}\p{Cf}\p{Zl}]/u);
-    expect(await metrics.registry.metrics()).not.toContain('audit');
+    expect(await metrics.registry.metrics()).not.toContain('"audit');
   });
 
   test('on /observe always allows, and counts a bypass', async () => {

@@ -46,7 +46,7 @@ describe('the command line', () => {
         const program = createProgram(screen().terminal);
         let ran;
         program.commands.forEach((command) => command.action(() => void (ran = command.name())));
-        await program.parseAsync(line.split(/(?:^|\| )draingate /)[1].split(' '), { from: 'user' });
+        await program.parseAsync(line.split(/(?:^|\| )draingate /)[1].match(/"[^"]*"|\S+/g), { from: 'user' });
         expect(ran).toBe(name);
       }
     },

@@ -1,5 +1,9 @@
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { AuditLog, recordsOfDrains } from '../../../src/cli/audit/records.js';
+import { matches } from '../../../src/cli/audit/filter.js';
+import { rowsOfDrain } from '../../../src/cli/audit/from-cluster.js';
+import { AuditLog } from '../../../src/cli/audit/from-log.js';
+import { LogFile } from '../../../src/cli/audit/log-file.js';
 import { auditResult } from '../../../src/cli/shared/results.js';
 import { builtProgram, run } from '../../sandbox/index.js';
 
@@ -12,9 +16,16 @@ function line(seconds, verdict, more = {}) {
 
 function records(lines, filter = {}) {
   const log = new AuditLog();
-  lines.forEach((text) => log.add(text));
-  return log.records(filter);
+  const file = new LogFile((found) => log.add(found));
+  lines.forEach((text) => file.add(text));
+  file.end();
+  return log.rows(filter);
 }
+
+const recordsOfDrains = (drains, filter) => drains.flatMap(rowsOfDrain).filter((row) => matches(filter, row));
+
+const auditLog = (input, ...flags) =>
+  run(process.execPath, [builtProgram, 'audit', '--log', '-', ...flags], { input, env: { KUBECONFIG: 'absent' } });
 
 test("denials are counted for each user, and end with anybody's request that is allowed", () => {
   const lines = [
@@ -82,10 +93,93 @@ test("a saved log needs no cluster, and may hold kubectl's prefixes, other lines
     `[pod/draingate-1/draingate] 2026-01-01T00:00:00.123456789Z ${line(1, 'Denied', { user: 'eve\x1b[2J\nroot' })}\r`,
     line(2, 'Denied').slice(0, -9),
   ].join('\n');
-  const audit = (...flags) =>
-    run(process.execPath, [builtProgram, 'audit', '--log', '-', ...flags], { input, env: { KUBECONFIG: 'absent' } });
+  const audit = (...flags) => auditLog(input, ...flags);
   const { code, stdout, stderr } = await audit();
   expect({ code, stderr }).toEqual({ code: 0, stderr: 'Skipped 1 damaged audit line.\n' });
   expect(stdout).toMatch(/^FIRST.*\n.*eve \[2J root +DELETE Node +node a +Denied +1 +Draining +Open\n$/);
   expect(auditResult.parse(JSON.parse((await audit('-o', 'json')).stdout)).records).toHaveLength(1);
+});
+
+const STORY = [
+  line(1, 'Denied', { msg: 'x'.repeat(17_000) }),
+  line(2, 'Denied', { msg: 'not yet' }),
+  line(3, 'Allowed'),
+];
+const each = (wrap) => STORY.flatMap(wrap).map((entry) => (typeof entry === 'string' ? entry : JSON.stringify(entry)));
+const pretty = (value) => JSON.stringify(value, null, 2).split('\n');
+const parsed = STORY.map((text) => JSON.parse(text));
+const STAMP = '2026-01-01T00:00:00.000000001Z';
+
+test.for([
+  [
+    'containerd, which splits a long line',
+    each((text) => [`${STAMP} stdout P ${text.slice(0, 99)}`, `${STAMP} stdout F ${text.slice(99)}`]),
+  ],
+  [
+    "Docker's json-file, which does too",
+    each((text) => `${text}\n`.match(/[^]{1,16384}/g).map((log) => ({ log, stream: 'stdout', time: STAMP }))),
+  ],
+  [
+    'Fluent Bit',
+    each((text) => ({ date: 1, log: `${STAMP} stdout F ${text}`, kubernetes: { labels: { audit: '1' } } })),
+  ],
+  ['a shipper that parses a line and keeps its text', each((text) => ({ log: text, log_processed: JSON.parse(text) }))],
+  ['logcli', each((text) => ({ labels: {}, line: text, timestamp: STAMP }))],
+  ["Loki's API", [JSON.stringify({ data: { result: [{ stream: {}, values: STORY.map((text) => ['1', text]) }] } })]],
+  ['CloudWatch', pretty({ events: STORY.map((log) => ({ timestamp: 1, message: JSON.stringify({ log }) })) })],
+  [
+    'Cloud Logging',
+    pretty(parsed.map(({ time, msg, ...more }) => ({ timestamp: time, jsonPayload: { ...more, message: msg } }))),
+  ],
+  ['a JSON array on one line', [JSON.stringify(parsed)]],
+  ['a JSON array with an entry on each line', `[${STORY.join(',\n')}]`.split('\n')],
+  ['a JSON array of texts', pretty(STORY)],
+  ['jq', parsed.flatMap(pretty)],
+] as const)('a log from %s tells the same story', ([, lines]) => {
+  expect(records(lines)).toEqual(records(STORY));
+  expect(records(lines)).toMatchObject([{ count: 2, message: 'not yet', ending: 'Allowed' }]);
+});
+
+test.concurrent.for([
+  ['is empty', '\n', /it is empty/],
+  ["is another program's", '{"level":"info","msg":"hello"}\n', /none of it is the output of draingate serve/],
+  ['is compressed', gzipSync(STORY.join('\n')), /not compressed/],
+  ['is UTF-16', Buffer.from(STORY.join('\n'), 'utf16le'), /UTF-8/],
+  ['is an array that was cut off', pretty(parsed).slice(0, 20).join('\n'), /malformed or cut off/],
+  ['has only damaged lines', line(1, 'Denied', { user: undefined }), /1 audit line, cut off or lacking fields/],
+] as const)('a log that %s is an error, and no empty report', async ([, input, cause], { expect }) => {
+  expect(await auditLog(input, '-o', 'json')).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(cause),
+  });
+});
+
+test('the log of a server that was asked nothing is an empty report, with or without a byte order mark', async () => {
+  const { code, stdout } = await auditLog(`\uFEFF${JSON.stringify({ level: 30, msg: 'listening' })}\n`, '-o', 'json');
+  expect([code, JSON.parse(stdout).records]).toEqual([0, []]);
+});
+
+test('in CSV, what a spreadsheet would run stays text', async () => {
+  const names = ['=nightly-job', '+1', '-2', '@sum', ' =spaced', 'a,"b"\nc'];
+  const { stdout } = await auditLog(
+    names.map((user, index) => line(index, 'Denied', { user })).join('\n'),
+    '-o',
+    'csv',
+  );
+  const users = stdout
+    .trimEnd()
+    .split('\n')
+    .map((row) => /"Remove",(".*"),"DELETE"/.exec(row)?.[1]);
+  expect(users).toEqual([undefined, `"'=nightly-job"`, `"'+1"`, `"'-2"`, `"'@sum"`, `"'=spaced"`, '"a,""b"" c"']);
+});
+
+test('a removal that was allowed at once shows only with --all, and an object can be asked for', () => {
+  const lines = [line(1, 'Allowed', { reason: 'Drained' }), line(2, 'Denied', { name: 'b' })];
+  const names = (filter) => records(lines, filter).map(({ object }) => object.name);
+  expect([names({}), names({ all: true }), names({ all: true, object: { kind: 'Node', name: 'a' } })]).toEqual([
+    ['b'],
+    ['a', 'b'],
+    ['a'],
+  ]);
 });

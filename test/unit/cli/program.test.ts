@@ -48,7 +48,7 @@ describe('the built program', () => {
   };
 
   test('a reader that has gone, as with `| head`, is no failure', async () => {
-    const args = ['audit', '--log', file('empty.log', ''), '-o', 'json'];
+    const args = ['audit', '--log', file('quiet.log', '{"level":30,"msg":"listening"}'), '-o', 'json'];
     expect(await withoutReader('>&3', args)).toMatchObject({ code: 0, stderr: expect.not.stringContaining('EPIPE') });
     expect(await withoutReader('>&3 2>&3', args)).toMatchObject({ code: 0 });
   });

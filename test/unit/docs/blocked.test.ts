@@ -4,8 +4,8 @@ import { BLOCKER_REASONS } from '../../../src/api/blocker.js';
 
 const read = (path: string) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8');
 const sourceOf = (folder: string) =>
-  readdirSync(new URL(`../../../src/${folder}`, import.meta.url))
-    .filter((file) => file !== 'policy-status.ts')
+  readdirSync(new URL(`../../../src/${folder}`, import.meta.url), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts') && file !== 'policy-status.ts')
     .map((file) => read(`src/${folder}/${file}`))
     .join('\n');
 

@@ -52,6 +52,8 @@ const scenes: [story: string, changes: Record<string, string>, firing: string[]]
   ['a long drain', { 'draingate_oldest_drain_seconds{phase="Draining"}': '0+60x60' }, ['DrainStuck']],
   ['a failed drain', { 'draingate_drains_finished_total{phase="Failed"}': '0x35 1x25' }, ['DrainFailed']],
   ['a bypass', { 'draingate_bypasses_total{pod="a"}': '0x38 1x22' }, ['BypassUsed']],
+  ['a pause with no end, since yesterday', { 'draingate_oldest_pause_seconds{ends="false"}': `${DAY}+60x60` }, ['PauseForgotten']],
+  ['a change freeze of two weeks', { 'draingate_oldest_pause_seconds{ends="true"}': `${14 * DAY}+60x60` }, []],
   ['a bypass long ago, and a restart', { 'draingate_bypasses_total{pod="a"}': '0 1x30 0x30' }, []],
   ['a replica with no certificate yet', { 'draingate_certificate_expiry_timestamp_seconds{pod="b"}': '0x60' }, []],
   [

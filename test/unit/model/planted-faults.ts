@@ -26,7 +26,27 @@ const pool = (settings: object) => ({
 const oneAtATime = { maxUnavailable: 1, pools: [] };
 const timesOutSoon = (onTimeout: string) => ({ timeout: '2s', onTimeout, maxUnavailable: 3, pools: [] });
 
+const underRule = (rule: object) => ({ maxUnavailable: 3, pools: [], removalRules: [{ name: 'rule', ...rule }] });
+
 export const PLANTED_FAULTS: PlantedFault[] = [
+  {
+    name: 'a reserved node still counts as staying',
+    shows: /under minNodes/,
+    edits: [['requests/rules/limits.ts', '!reserved.has(node.metadata.uid)', 'true']],
+    focus: { ...quiet, policy: underRule({ minNodes: 3 }) },
+  },
+  {
+    name: 'a removal stops counting when its node has gone',
+    shows: /over maxRemovals/,
+    edits: [['controller/reservations.ts', 'rules?.length ?', 'false ?']],
+    focus: { ...quiet, policy: underRule({ maxRemovals: { count: 1, per: '30m' } }) },
+  },
+  {
+    name: 'rules are judged only after the drain',
+    shows: /protected node was cordoned/,
+    edits: [['admission/handler.ts', 'await this.rules.beforeDrains(request, victims, superseded)', 'undefined']],
+    focus: { ...quiet, policy: underRule({ nodeSelector: { matchLabels: { protected: 'true' } }, protect: true }) },
+  },
   {
     name: 'a proof is not checked against the UID',
     firstSeed: 3,

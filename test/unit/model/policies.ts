@@ -1,6 +1,7 @@
 import type { Chance } from './chance.js';
 
 export const POOL_LABEL = 'pool';
+export const PROTECTED_LABEL = 'protected';
 export const POOLS = ['red', 'blue'];
 
 function drawLimits(chance: Chance) {
@@ -21,4 +22,14 @@ export function drawSettings(chance: Chance) {
     ...Object.fromEntries(Object.entries(drawLimits(chance)).filter(() => chance.odds(0.6))),
   }));
   return { ...drawLimits(chance), abandonAfter: `${chance.pick([25, 40])}s`, pools };
+}
+
+/** The period of `maxRemovals` outlasts a schedule's faults, whatever the clocks say. */
+export function drawRules(chance: Chance) {
+  const rules = [
+    { name: 'keep', minNodes: chance.between(2, 4) },
+    { name: 'slowly', maxRemovals: { count: chance.between(1, 3), per: '30m' } },
+    { name: 'precious', nodeSelector: { matchLabels: { [PROTECTED_LABEL]: 'true' } }, protect: true },
+  ];
+  return chance.odds(0.35) ? rules.filter(() => chance.odds(0.6)) : [];
 }

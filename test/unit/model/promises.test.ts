@@ -30,8 +30,18 @@ describe.skipIf(seeds.length < QUICK_SHARE)('the schedules', () => {
     );
   });
 
-  test('reach pins, surges, later waves, retries and a teardown', () => {
-    expect([...seen.keys()]).toEqual(expect.arrayContaining(['pin', 'surge', 'next wave', 'retry', 'teardown']));
+  test('reach pins, surges, later waves, retries, rules and a teardown', () => {
+    expect([...seen.keys()]).toEqual(
+      expect.arrayContaining([
+        'pin',
+        'surge',
+        'next wave',
+        'retry',
+        'teardown',
+        'removal under a rule',
+        'crash between a reservation and its verdict',
+      ]),
+    );
   });
 
   test('repeat exactly for the same seed', async () => {

@@ -4,7 +4,7 @@ import { runMachines } from './cluster/machines.js';
 import { addMember, MAX_MEMBERS, runMembers } from './cluster/members.js';
 import type { Store } from './cluster/store.js';
 import { addPod, DEPLOYMENT, ownedBy, runWorkloads } from './cluster/workloads.js';
-import { drawSettings, POOL_LABEL, POOLS } from './policies.js';
+import { drawRules, drawSettings, POOL_LABEL, POOLS, PROTECTED_LABEL } from './policies.js';
 import type { World } from './world.js';
 
 export const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
@@ -67,6 +67,7 @@ function addNodes(cluster: Cluster, prefix: string, count: number) {
     const labels = {
       [LOAD_BALANCER_LABEL]: chance.odds(0.2) ? 'theirs' : undefined,
       [POOL_LABEL]: chance.pick([...POOLS, POOLS[0], undefined]),
+      [PROTECTED_LABEL]: name.endsWith('2') ? 'true' : undefined,
     };
     addNode(cluster.store, 'scene', name, { labels });
   }
@@ -128,7 +129,9 @@ function addPolicy({ store, world, name }: Cluster, own: object = {}) {
 export function setScene(world: World, { clusters, members, policy }: Scene) {
   const size = world.chance('scene').between(4, 6);
   const statefulSets = members ? [{ namespace: 'search', opensearch: { url: 'http://search.invalid' } }] : [];
-  addPolicy(world.management, { statefulSets, ...policy });
+  // Two installations would each keep rules of their own.
+  const removalRules = clusters === 'two installations' ? [] : drawRules(world.chance('rules'));
+  addPolicy(world.management, { statefulSets, removalRules, ...policy });
   if (clusters !== 'one') world.workload = new Cluster(world, 'workload');
   if (clusters === 'two installations') addPolicy(world.workload!, policy);
   const local = addNodes(world.management, 'n', world.workload ? 2 : size);

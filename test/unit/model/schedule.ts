@@ -17,7 +17,8 @@ type ActionName = keyof typeof ACTIONS;
 
 /** A drain that has failed three times is tried again after twenty minutes. */
 const REMOVED_WITHIN_MS = 25 * 60_000;
-const TIDY_WITHIN_MS = 5 * 60_000;
+/** A reservation that is never used lapses after five minutes, on a clock that may be two minutes behind. */
+const TIDY_WITHIN_MS = 10 * 60_000;
 
 /** What may happen in a schedule. */
 export interface Mix extends Omit<Scene, 'members'> {
@@ -80,7 +81,7 @@ async function waitUntil({ clock }: World, ms: number, done: () => boolean) {
 /** Takes away whatever may rightly hold a drain for ever. */
 function clearTheWay(cluster: Cluster) {
   const { store } = cluster;
-  store.patch('person', 'drainpolicies', 'default', { spec: { timeout: '45s' } });
+  store.patch('person', 'drainpolicies', 'default', { spec: { timeout: '45s', removalRules: [] } });
   // A surge needs somewhere to put the replacement.
   addNode(store, 'autoscaler', cluster.name === 'workload' ? 'w9' : 'n9');
   for (const node of store.list('nodes')) if (!isUp(node)) setReady(cluster, node.metadata.name, true);

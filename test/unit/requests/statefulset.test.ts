@@ -169,7 +169,12 @@ describe.each([
   test('passes with a bypass', async () => {
     const world = new GuardedSet();
     world.set.metadata.annotations = bypass;
-    expect(await ask(world)).toEqual({ type: 'pass', reason: 'Bypass', message: 'break glass: disk replaced' });
+    expect(await ask(world)).toEqual({
+      type: 'pass',
+      reason: 'Bypass',
+      message: 'break glass: disk replaced',
+      givenReason: 'disk replaced',
+    });
   });
 
   test('passes while the namespace is being deleted', async () => {

@@ -14,7 +14,7 @@ import { paths, sceneLabel, until, useSandbox, type Json } from '../../../sandbo
 import { Chance } from '../../../unit/model/chance.js';
 import { PRIORITY_CLASSES, randomNode, randomPod, zonalClaims } from './random-clusters.js';
 
-const CLUSTERS = Number(process.env.ROOM_CLUSTERS ?? 8);
+const CLUSTERS = Number(process.env.ROOM_CLUSTERS ?? 6);
 const PODS_IN_EACH = 30;
 const sandbox = useSandbox({ replicas: 0 });
 

@@ -2,7 +2,7 @@ import { DEPLOYMENT } from '../cluster/workloads.js';
 import type { Replica } from '../replicas.js';
 import { type Action, type Context, onReplica } from './choose.js';
 import { drainNode, sendCommand } from './commands.js';
-import { scaleMachinesDown } from './requests.js';
+import { REQUESTS, scaleMachinesDown } from './requests.js';
 
 /** Holds up the replica's patches of one resource, and ends its drains before those patches land. */
 function undoBeforeWritesLand(replica: Replica, plural: string, { world, chance }: Context) {
@@ -38,7 +38,7 @@ export const OUTAGES = {
   }),
   'delay a watch': onReplica((replica, { world, chance }) => {
     const ms = chance.between(500, 20_000);
-    const plural = chance.pick(['drains', 'drains', 'nodes', 'pods', 'machines', 'drainpolicies']);
+    const plural = chance.pick(['drains', 'drains', 'nodes', 'pods', 'machines', 'drainpolicies', 'reservationsets']);
     for (const link of replica.links) link.staleUntil.set(plural, world.clock.now() + ms);
     replica.lag(`${replica.name} hears nothing of ${plural} for ${ms} ms`, ms + 1000);
   }),
@@ -54,6 +54,18 @@ export const OUTAGES = {
       link.breakWatches(plural);
     }
   }),
+  'kill a gate as soon as it has reserved a node': (context) => {
+    const { world } = context;
+    const stop = world.management.store.onChange(({ plural, by, before, after }) => {
+      if (plural !== 'reservationsets' || after.spec.reservations.length <= (before?.spec.reservations.length ?? 0))
+        return;
+      stop();
+      world.count('crash between a reservation and its verdict');
+      world.replicas.get(by)?.kill();
+    });
+    world.clock.after(10_000, stop);
+    REQUESTS['delete a Node'](context);
+  },
   'undo a pin before it lands': onReplica((replica, context) => {
     undoBeforeWritesLand(replica, 'machines', context);
     scaleMachinesDown(context, context.chance.between(1, 2), 0);

@@ -9,6 +9,7 @@ import { History } from './history.js';
 import { isActive } from './objects.js';
 import { checkQueue } from './queue.js';
 import { checkRemovals } from './removals.js';
+import { checkRules } from './rules.js';
 import { checkWrites } from './writes.js';
 
 const RULES = [checkWrites, checkRemovals, checkDeadlines, checkCancellations, checkEvictions, checkQueue, checkCost];
@@ -28,6 +29,6 @@ export function startOracle(world: World) {
     const history = new History(installation);
     for (const rule of RULES) rule(history);
   }
-  const [changes, exclusions] = [checkChanges(world), checkExclusions(world)];
-  return () => [...changes(), ...exclusions(), ...unfinishedDrains(world)];
+  const [changes, exclusions, reservations] = [checkChanges(world), checkExclusions(world), checkRules(world)];
+  return () => [...changes(), ...exclusions(), ...reservations(), ...unfinishedDrains(world)];
 }

@@ -2,7 +2,7 @@ import type { Json } from '../../../sandbox/client.js';
 import { addressOf } from '../cluster/api-server.js';
 import type { History } from './history.js';
 
-/** Promise 7: what a replica may send at all. A gate writes Drains; everything else takes the Lease. */
+/** Promise 7: what a replica may send at all. A gate writes Drains and reservations; everything else takes the Lease. */
 export function checkWrites({ world, cluster }: History) {
   cluster.taps.push((replica, { method, path, body }) => {
     const { plural, name = '', subresource = '' } = addressOf(path);
@@ -11,7 +11,7 @@ export function checkWrites({ world, cluster }: History) {
     if ((method === 'PATCH' || method === 'PUT') && !(body as Json).metadata?.resourceVersion) {
       world.violate(7, name, 'a write is not guarded by a resourceVersion');
     }
-    if (plural !== 'drains' && cluster.replicas.leaseHolder() !== replica) {
+    if (plural !== 'drains' && plural !== 'reservationsets' && cluster.replicas.leaseHolder() !== replica) {
       world.violate(7, name, `${replica.name} sent ${method} ${plural} ${subresource} without the Lease`);
     }
   });

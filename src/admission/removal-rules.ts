@@ -1,0 +1,160 @@
+import { LRUCache } from 'lru-cache';
+import { type Drain, isActive } from '../api/drain.js';
+import type { Policy } from '../api/policy.js';
+import { binds } from '../api/removal-rule.js';
+import { contentOf } from '../api/reservation.js';
+import type { Verdict } from '../audit/trail.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Clusters } from '../kube/clusters.js';
+import type { DrainPauses } from '../kube/drain-pauses.js';
+import type { Informer } from '../kube/informer.js';
+import type { Arrival } from '../requests/record.js';
+import type { Removal } from '../requests/removal.js';
+import { type Candidate, isSelected, pauseOn, type Refusal } from '../requests/rules/first-step.js';
+import { Reserver } from '../requests/rules/reserver.js';
+import type { ReservationStore } from '../requests/rules/store.js';
+import { fingerprint } from './denial-cache.js';
+import { refused } from './messages.js';
+import { isEnforced, type Victims } from './victims.js';
+
+/** A refusal can rest on other Nodes, which no watch of the gate's shows. This only keeps a flood from the API server. */
+const REFUSAL_FRESH_MS = 1000;
+
+export interface RemovalRulesDeps {
+  client: KubeClient;
+  clusters: Clusters;
+  drains: Informer<Drain>;
+  drainPauses: DrainPauses;
+  reservations: ReservationStore;
+}
+
+/** One review, as far as rules and pauses go. */
+export interface RuleRequest {
+  removal: Removal;
+  policy: Policy;
+  arrival: Arrival;
+  /** The UIDs of the nodes whose reservations this review has written. */
+  reserved: Set<string | undefined>;
+}
+
+/** The gate's side of removal rules and pauses. Each method resolves to a refusal, or to nothing. */
+export class RemovalRules {
+  private readonly reserver: Reserver;
+  private readonly refusals = new LRUCache<string, { verdict: Verdict; applies: (policy: Policy) => boolean }>({
+    max: 1000,
+  });
+
+  constructor(private readonly deps: RemovalRulesDeps) {
+    this.reserver = new Reserver(deps.reservations, deps.clusters);
+  }
+
+  /** The refusal that the same request has just been given, if nothing has visibly changed. */
+  recentRefusal(key: string, policy: Policy): Verdict | undefined {
+    const known = this.refusals.get(key);
+    return known?.applies(policy) ? known.verdict : undefined;
+  }
+
+  /** Reserves the victims. `superseded` names the Drains of an earlier scale-down that this one replaces. */
+  beforeDrains(
+    request: RuleRequest,
+    victims: Victims,
+    superseded: readonly string[] = [],
+  ): Promise<Verdict | undefined> {
+    const replaces = superseded.flatMap((name) => this.deps.drains.get(name)?.status?.uid ?? []);
+    return this.check(request, victims, { isAllowing: false, replaces });
+  }
+
+  /** A removal is allowed only on a reservation that is known to be stored. */
+  beforeAllowing(request: RuleRequest, victims: Victims): Promise<Verdict | undefined> {
+    return this.check(request, victims, { isAllowing: true, replaces: [] });
+  }
+
+  /** The same for victims that are only audited. It reserves nothing, and an error refuses nothing. */
+  async wouldRefuse(request: RuleRequest, { audited, undrained = [] }: Victims): Promise<Verdict | undefined> {
+    const passing = undrained.filter((victim) => !isEnforced(victim, request.policy));
+    const candidates = [...audited, ...passing.map((victim) => ({ victim, passes: true }))];
+    if (!this.haveASay(candidates, request.policy)) return undefined;
+    const step = { candidates, replaces: [], opensLaterSteps: false, writes: false };
+    const refusal = await this.judge(request, step, false).catch(() => undefined);
+    return refusal && refused(refusal, 'WouldDeny');
+  }
+
+  /** For a denial that is kept: whether the same pauses are in force, and its victims still have their reservations. */
+  unchangedSince({ enforced }: Victims, policy: Policy): () => boolean {
+    const { drainPauses, reservations } = this.deps;
+    const pauses = drainPauses.inForce();
+    const uids = enforced.filter(({ victim }) => isSelected(victim, policy)).map(({ victim }) => victim.request.uid);
+    let checked: unknown = uids;
+    return () => {
+      if (drainPauses.inForce() !== pauses) return false;
+      if (uids.length === 0 || reservations.cached() === checked) return true;
+      const stored = new Set<string | undefined>(contentOf(reservations.cached()).reservations.map(({ uid }) => uid));
+      if (!uids.every((uid) => stored.has(uid))) return false;
+      checked = reservations.cached();
+      return true;
+    };
+  }
+
+  private haveASay(candidates: readonly Candidate[], policy: Policy): boolean {
+    return candidates.some(
+      ({ victim }) => isSelected(victim, policy) || pauseOn(victim, this.deps.drainPauses.inForce()),
+    );
+  }
+
+  private async check(
+    request: RuleRequest,
+    { enforced, undrained = [], groups }: Victims,
+    { isAllowing, replaces }: { isAllowing: boolean; replaces: string[] },
+  ): Promise<Verdict | undefined> {
+    const { removal, policy, reserved } = request;
+    const passing = undrained.filter((victim) => isEnforced(victim, policy));
+    const candidates = [...enforced, ...passing.map((victim) => ({ victim, passes: true, drain: undefined }))].map(
+      (each) => ({
+        ...each,
+        renews: !(each.drain && isActive(each.drain)) && !reserved.has(each.victim.request.uid),
+      }),
+    );
+    const unread = candidates.find(({ victim }) => victim.blocker && victim.machine)?.victim.blocker;
+    if (unread && policy.removalRules.some((rule) => binds(rule, removal))) {
+      throw new Error(
+        `the removal rules need the node's labels (${unread.reason}): ${unread.message.replace(/\.$/, '')}`,
+      );
+    }
+
+    const hasLaterSteps = removal.operation === 'UPDATE' || groups !== undefined;
+    const opensLaterSteps =
+      isAllowing && hasLaterSteps && !removal.dryRun && candidates.some(({ victim }) => victim.object);
+    const step = { candidates, replaces, opensLaterSteps, writes: !removal.dryRun };
+    if (!this.haveASay(candidates, policy)) {
+      // The reservation only keeps a pause that begins now from stopping this removal halfway.
+      if (opensLaterSteps) await this.judge(request, step, false).catch(() => undefined);
+      return undefined;
+    }
+    const isJustReserved = candidates.every(({ victim }) => reserved.has(victim.request.uid));
+    const refusal = await this.judge(request, step, isAllowing && !isJustReserved);
+    if (refusal) return this.remember(request, refused(refusal, 'Denied'));
+    for (const { victim, renews } of candidates) if (renews) reserved.add(victim.request.uid);
+    return undefined;
+  }
+
+  private judge(
+    { removal, policy, arrival }: RuleRequest,
+    step: { candidates: Candidate[]; replaces: string[]; opensLaterSteps: boolean; writes: boolean },
+    needsProof: boolean,
+  ): Promise<Refusal | undefined> {
+    const [name, pauses] = [`${removal.operation} ${removal.kind}`, this.deps.drainPauses.inForce()];
+    return this.reserver.judge({ ...step, who: removal, name, policy, pauses, arrival }, needsProof);
+  }
+
+  private remember({ removal, policy }: RuleRequest, verdict: Verdict): Verdict {
+    const { client, drainPauses, reservations } = this.deps;
+    const [at, pauses, stored] = [client.clock.monotonic(), drainPauses.inForce(), reservations.cached()];
+    const applies = (current: Policy): boolean =>
+      current === policy &&
+      client.clock.monotonic() - at < REFUSAL_FRESH_MS &&
+      drainPauses.inForce() === pauses &&
+      reservations.cached() === stored;
+    if (!removal.dryRun) this.refusals.set(fingerprint(removal), { verdict, applies });
+    return verdict;
+  }
+}

@@ -1,0 +1,86 @@
+import { contentOf } from '../../api/reservation.js';
+import type { RemovalRule } from '../../api/removal-rule.js';
+import { selectorText } from '../../api/selector.js';
+import type { ClusterRef } from '../../api/target.js';
+import { trimNode } from '../../drainers/node/cordon.js';
+import { retryConflicts } from '../../kube/client.js';
+import { clusterKey, type Clusters } from '../../kube/clusters.js';
+import { type Node, NODES } from '../../kube/resources.js';
+import { judge, type Refusal, type Step } from './first-step.js';
+import type { ReservationStore } from './store.js';
+
+interface Waiting {
+  step: Step;
+  /** Its answer must not rest on a cache alone. */
+  needsProof: boolean;
+  resolve: (refusal: Refusal | undefined) => void;
+  reject: (error: unknown) => void;
+}
+
+/**
+ * Judges requests against the stored reservations, and stores theirs in the same guarded write. Requests that come
+ * together share the reads and the write, so that they do not conflict with each other.
+ */
+export class Reserver {
+  /** By cluster, so that one which does not answer holds up no other. */
+  private readonly waiting = new Map<string, Waiting[]>();
+
+  constructor(
+    private readonly store: ReservationStore,
+    private readonly clusters: Clusters,
+  ) {}
+
+  judge(step: Step, needsProof: boolean): Promise<Refusal | undefined> {
+    const cluster = step.candidates[0]?.victim.target.cluster;
+    return new Promise((resolve, reject) => {
+      const queue = this.waiting.get(clusterKey(cluster)) ?? [];
+      queue.push({ step, needsProof, resolve, reject });
+      if (!this.waiting.has(clusterKey(cluster))) void this.work(cluster, queue);
+    });
+  }
+
+  private async work(cluster: ClusterRef | undefined, queue: Waiting[]): Promise<void> {
+    this.waiting.set(clusterKey(cluster), queue);
+    while (queue.length > 0) {
+      const batch = queue.splice(0);
+      let tries = 0;
+      await retryConflicts(() => this.settle(cluster, batch, tries++ > 0)).catch((error: unknown) => {
+        for (const { reject } of batch) reject(error);
+      });
+    }
+    this.waiting.delete(clusterKey(cluster));
+  }
+
+  private async settle(cluster: ClusterRef | undefined, batch: readonly Waiting[], live: boolean): Promise<void> {
+    const stored = live ? await this.store.read() : this.store.cached();
+    const listNodes = this.nodeLister(cluster);
+    let content = contentOf(stored);
+    const answers: (() => void)[] = [];
+    let needsProof = false;
+    for (const { step, resolve, reject, ...waiting } of batch) {
+      try {
+        const { refusal, ...next } = await judge(step, content, listNodes);
+        content = next.content;
+        needsProof ||= waiting.needsProof || refusal !== undefined;
+        answers.push(() => resolve(refusal));
+      } catch (error) {
+        answers.push(() => reject(error));
+      }
+    }
+    // A write that succeeds shows that the cache was current.
+    const wrote = await this.store.write(stored, content);
+    if (needsProof && !wrote && !live) return this.settle(cluster, batch, true);
+    for (const answer of answers) answer();
+  }
+
+  private nodeLister(cluster: ClusterRef | undefined): (rule: RemovalRule) => Promise<Node[]> {
+    const lists = new Map<string, Promise<{ items: Node[] }>>();
+    return async ({ nodeSelector = {} }) => {
+      const text = selectorText(nodeSelector);
+      const list =
+        lists.get(text) ?? this.clusters.client(cluster).list(NODES, { labelSelector: text || undefined }, trimNode);
+      lists.set(text, list);
+      return (await list).items;
+    };
+  }
+}

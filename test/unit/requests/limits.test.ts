@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { refusalBy } from '../../../src/requests/rules/limits.js';
+import type { Json } from '../../sandbox/index.js';
+
+const NOW = Date.parse('2030-01-01T12:00:00Z');
+const node = (name: string, status = 'True'): Json => ({
+  metadata: { name, uid: name, labels: { 'topology.kubernetes.io/zone': name[0] } },
+  status: { conditions: [{ type: 'Ready', status }] },
+});
+const nodes = [node('a1'), node('a2'), node('b1'), node('b2', 'False')];
+
+function refusal(rule: Json, names: string[], reservations: Json[] = [], isExcused = false) {
+  const leaving = nodes
+    .filter(({ metadata }) => names.includes(metadata.name))
+    .map((each) => ({ node: each, isExcused }));
+  return refusalBy({ name: 'r', ...rule }, leaving, { nodes, reservations, now: NOW })?.message.replace(/^.*?: /, '');
+}
+
+test('a minimum counts the Ready nodes that are not reserved, and does not hold a node that is not Ready', () => {
+  expect(refusal({ minNodes: 2 }, ['a1'])).toBeUndefined();
+  expect(refusal({ minNodes: 2 }, ['a1'], [{ uid: 'b1' }])).toMatch(
+    /^2 Ready nodes must stay, and 1 would.*once 1 more is Ready/,
+  );
+  expect(refusal({ minNodes: 2 }, ['a1', 'a2'])).toMatch(/and 1 would/);
+  expect(refusal({ minNodes: 9 }, ['b2'])).toBeUndefined();
+});
+
+test('a minimum for each zone holds only the nodes of a zone that is short', () => {
+  expect(refusal({ minNodesPerZone: 1 }, ['a1'])).toBeUndefined();
+  expect(refusal({ minNodesPerZone: 1 }, ['a1', 'b1'])).toMatch(/^1 Ready node must stay in zone b, and 0 would/);
+});
+
+test('a rate says when it would allow, or that it never would', () => {
+  const rule = { maxRemovals: { count: 2, per: '1h' } };
+  const gone = (minute: string) => ({ uid: minute, rules: ['r'], goneTime: `2030-01-01T11:${minute}:00Z` });
+  expect(refusal(rule, ['a1'], [gone('30'), { uid: 'of another rule', rules: ['s'] }])).toBeUndefined();
+  expect(refusal(rule, ['a1'], [gone('30'), gone('10')])).toContain('from 2030-01-01T12:10:00Z');
+  expect(refusal(rule, ['a1', 'a2'], [gone('30'), gone('10')])).toContain('from 2030-01-01T12:30:00Z');
+  expect(refusal(rule, ['a1', 'a2'], [{ uid: 'x', rules: ['r'] }])).toContain('1h after the removals under way');
+  expect(refusal(rule, ['a1', 'a2', 'b1'])).toContain('Remove fewer at a time');
+});
+
+test('only protect holds a node that is dead or reserved', () => {
+  const closed = { windows: [{ schedule: '0 22 * * *', duration: '1h' }] };
+  expect(refusal(closed, ['a1'])).toContain('2030-01-01T22:00:00');
+  expect([closed, { minNodes: 9 }].map((rule) => refusal(rule, ['a1'], [], true))).toEqual([undefined, undefined]);
+  expect(refusal({ protect: true }, ['a1'], [], true)).toContain('protected');
+});
