@@ -42,6 +42,7 @@ export function empty(sandbox: Sandbox): Promise<Figure[]> {
     await deleteAtOnce(sandbox, drains, WARM_UP_NODES);
     const { passed, seconds, calls } = await deleteAtOnce(sandbox, drains, NODES);
     printCalls('API calls for each Node', calls, NODES);
+    const forGate = calls.filter(({ objectRef }) => objectRef?.resource !== 'auditrecords').length;
     return [
       atLeast(
         `${NODES} empty Nodes deleted at once: the share that passes on the first try`,
@@ -49,7 +50,18 @@ export function empty(sandbox: Sandbox): Promise<Figure[]> {
         passed / NODES,
         1,
       ),
-      atMost('API calls for each of those Nodes', `${calls.length} for ${NODES}`, calls.length / NODES, 15),
+      atMost(
+        'API calls for each of those Nodes, besides its audit record',
+        `${forGate} for ${NODES}`,
+        forGate / NODES,
+        15,
+      ),
+      atMost(
+        'API calls for each of those audit records',
+        `${calls.length - forGate} for ${NODES}`,
+        (calls.length - forGate) / NODES,
+        1.1,
+      ),
     ];
   });
 }

@@ -28,7 +28,8 @@ async function costPerDrain(sandbox: Sandbox, count: number, isLast = false) {
   if (isLast) printCalls(`API calls for each of ${count} drains`, calls, count);
   await pLimit(8).map(nodes, (node) => sandbox.api.delete(paths.node(node)));
   await pLimit(8).map(nodes, (node) => sandbox.api.delete(paths.drain(`node-${node}`)));
-  await sleep(2000);
+  // The audit records of this round are finished within seconds, and must not count for the next.
+  await sleep(10_000);
   return { ms: ms / count, requests: calls.length / count };
 }
 

@@ -35,6 +35,11 @@ interface Entry {
   repeats?: { user: string; verdict: Verdict; count: number; lastAt: number };
 }
 
+/** The API server has a delete reviewed again if its object changed meanwhile, as a Node does when it gets its proof. */
+function isSameRequest(last: AuditSpec | undefined, spec: AuditSpec): boolean {
+  return spec.operation === 'DELETE' && last?.user === spec.user && last.verdict === spec.verdict;
+}
+
 /** Collects what is to be recorded, and writes it in the background. No verdict waits for it, and none fails by it. */
 export class RecordBatches {
   /** By kind of request and object, in the order in which they came. */
@@ -60,8 +65,10 @@ export class RecordBatches {
     }
     const spec = ofVerdict(requester, verdict, this.now());
     if (!spec.ending) return this.addDenial(spec, requester, verdict);
+    const earlier = this.waiting.get(requestKeyOf(spec)) ?? [];
+    if (isSameRequest(earlier.at(-1)?.spec, spec)) return;
     // What has been counted so far came before this, and what comes after it is another attempt.
-    for (const entry of this.waiting.get(requestKeyOf(spec)) ?? []) this.settled(entry);
+    for (const entry of earlier) this.settled(entry);
     this.add(
       withAttempts(spec, verdict.drains?.flatMap((name) => this.deps.drains.get(name) ?? []) ?? []),
       ENDING_WAITS_MS,
