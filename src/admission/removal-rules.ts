@@ -19,6 +19,8 @@ import { isEnforced, type Victims } from './victims.js';
 
 /** A refusal can rest on other Nodes, which no watch of the gate's shows. This only keeps a flood from the API server. */
 const REFUSAL_FRESH_MS = 1000;
+/** The API server has a delete reviewed again once the Node has its proof. That review trusts the first one's write. */
+const RESERVATION_FRESH_MS = 1000;
 
 export interface RemovalRulesDeps {
   client: KubeClient;
@@ -43,6 +45,9 @@ export class RemovalRules {
   private readonly refusals = new LRUCache<string, { verdict: Verdict; applies: (policy: Policy) => boolean }>({
     max: 1000,
   });
+
+  /** By the node's UID: when this replica last set out to write its reservation, on the monotonic clock. */
+  private readonly reservedAt = new LRUCache<string, number>({ max: 1000 });
 
   constructor(private readonly deps: RemovalRulesDeps) {
     this.reserver = new Reserver(deps.reservations, deps.clusters);
@@ -130,10 +135,20 @@ export class RemovalRules {
       if (opensLaterSteps) await this.judge(request, step, false).catch(() => undefined);
       return undefined;
     }
-    const isJustReserved = candidates.every(({ victim }) => reserved.has(victim.request.uid));
+    const askedAt = this.deps.client.clock.monotonic();
+    const isJustReserved = candidates.every(
+      ({
+        victim: {
+          request: { uid },
+        },
+      }) => reserved.has(uid) || askedAt - (this.reservedAt.get(`${uid}`) ?? -Infinity) < RESERVATION_FRESH_MS,
+    );
     const refusal = await this.judge(request, step, isAllowing && !isJustReserved);
     if (refusal) return this.remember(request, refused(refusal, 'Denied'));
-    for (const { victim, renews } of candidates) if (renews) reserved.add(victim.request.uid);
+    for (const { victim } of candidates.filter(({ renews }) => renews)) {
+      reserved.add(victim.request.uid);
+      if (step.writes) this.reservedAt.set(`${victim.request.uid}`, askedAt);
+    }
     return undefined;
   }
 
