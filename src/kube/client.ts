@@ -110,6 +110,11 @@ export class KubeClient {
     return new KubeClient(this.transport, this.clock, this.signal, pLimit(MAX_CALLS_IN_FLIGHT));
   }
 
+  /** Whether calls are waiting for that bound. */
+  isSaturated(): boolean {
+    return (this.limit?.pendingCount ?? 0) > 0;
+  }
+
   /** Returns the reply whatever its status. A throttled call has had no effect, and is sent again when the server says. */
   async send(call: Call): Promise<Reply> {
     for (let retries = 0; ; retries++) {

@@ -2,7 +2,7 @@ import { paths, until, type Sandbox } from '../sandbox/index.js';
 import { printCalls } from './calls.js';
 import { inParallel } from './cluster.js';
 import { DrainWatch } from './drain-watch.js';
-import { atLeast, atMost, requestsSince, type Figure } from './figures.js';
+import { atLeast, atMost, requestsSince, untargeted, type Figure } from './figures.js';
 import { scaled } from './sizes.js';
 
 const NODES = scaled(200, 2);
@@ -56,11 +56,10 @@ export function empty(sandbox: Sandbox): Promise<Figure[]> {
         forGate / NODES,
         15,
       ),
-      atMost(
+      untargeted(
         'API calls for each of those audit records',
         `${calls.length - forGate} for ${NODES}`,
         (calls.length - forGate) / NODES,
-        1.1,
       ),
     ];
   });

@@ -12,6 +12,8 @@ import { endedBy, ends, merged, type Moment, ofOverride, ofVerdict, withAttempts
 import { isOverride, RecordStore, requestKeyOf } from './store.js';
 
 const FLUSH_EVERY_MS = 1500;
+/** A verdict has a deadline and a record has none, so this many flushes in a row may give way to a burst of requests. */
+const MAX_POSTPONED = 8;
 /** A request that went through waits this long, so that another replica has written the refusals that it ends. */
 const ENDING_WAITS_MS = 2500;
 /** Of overrides, and of the others. Past it an entry is dropped, and only the log has it. */
@@ -23,6 +25,8 @@ export interface RecordBatchesDeps {
   client: KubeClient;
   drains: Informer<Drain>;
   sequence: { latest(): number };
+  /** Whether verdicts are waiting for the API server. */
+  isGateBusy: () => boolean;
   metrics: Metrics;
   log: Logger;
 }
@@ -125,14 +129,15 @@ export class RecordBatches {
     return entry;
   }
 
-  private schedule(): void {
+  private schedule(postponed = 0): void {
     const { clock, signal } = this.deps.client;
     if (this.isScheduled || this.waiting.size === 0 || signal.aborted) return;
     this.isScheduled = true;
     clock.after(FLUSH_EVERY_MS, () => {
-      void this.flush(false).finally(() => {
+      const givesWay = postponed < MAX_POSTPONED && this.deps.isGateBusy();
+      void (givesWay ? Promise.resolve() : this.flush(false)).finally(() => {
         this.isScheduled = false;
-        this.schedule();
+        this.schedule(givesWay ? postponed + 1 : 0);
       });
     });
   }
