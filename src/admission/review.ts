@@ -73,7 +73,7 @@ export function decodeReview(body: unknown): Review | string {
   return route && isComplete ? { id: request.uid, removal, route } : { id: request.uid, removal };
 }
 
-const MAX_CAUSES = 100;
+export const MAX_CAUSES = 100;
 const UNDECIDED = ['Error', 'NotReady', 'NoLongerWanted'];
 /** The API server cuts a warning beyond this. */
 const MAX_WARNING_LENGTH = 256;

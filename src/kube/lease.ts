@@ -18,7 +18,7 @@ const LEASE_SECONDS = 12;
 const TERM_MS = 9000;
 /** Whatever a stored Lease says, so that no value in it can leave the cluster without a coordinator. */
 const LONGEST_LEASE_SECONDS = 60;
-const RENEW_MS = 2000;
+export const RENEW_MS = 2000;
 /** Leaves time for a second try within the term. */
 const WRITE_TIMEOUT_MS = 4000;
 const RELEASE_TIMEOUT_MS = 3000;

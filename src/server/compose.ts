@@ -31,6 +31,7 @@ import { Machines } from '../providers/machines.js';
 import { ClusterNodeOwners, type NodeOwners } from '../providers/node-owners.js';
 import { OwnerCache } from '../providers/owner-cache.js';
 import { PausedClusters } from '../providers/pauses.js';
+import type { ResolveDeps } from '../requests/deps.js';
 import { RequestRecorder } from '../requests/recorder.js';
 import { ReservationStore } from '../requests/rules/store.js';
 import { ScaleDowns } from '../requests/scale-downs.js';
@@ -87,6 +88,27 @@ function duringTerm(edges: Edges, { signal, assertHeld }: Term): Edges {
   };
 }
 
+/** What it takes to find out what a request would remove, and whether that is drained. */
+export function createReads(
+  deps: Omit<DrainerDeps, 'owners'>,
+  drains: Informer<Drain>,
+): Omit<ResolveDeps, 'policy'> & { drainers: Drainers } {
+  const { client } = deps;
+  const machineCache = new MachineCache(client);
+  const clusters = createClusters(deps);
+  const discovery = new Discovery(client);
+  const owners = new ClusterNodeOwners(clusters, discovery, machineCache);
+  const backend = createBackend(deps);
+  return {
+    ...{ client, clusters, machineCache, owners, backend },
+    drainers: createDrainers({ ...deps, owners }, clusters, backend),
+    causes: new Causes(client.clock, machineCache, new OwnerCache(client, 'machinesets')),
+    pauses: new PausedClusters(discovery, new OwnerCache(client, 'clusters')),
+    drainsOfMachine: drains.index(({ status }) => status?.machine?.uid),
+    drainsOfMachineSet: drains.index(({ status }) => status?.lastRequest?.cause?.machineSet),
+  };
+}
+
 export interface Replica {
   handle: AdmissionHandler['handle'];
   /** Why no verdict can be given, if none can. */
@@ -113,30 +135,28 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const drainPauses = new DrainPauses(client, pauseObjects);
   const sequence = new SequenceCounter(drains);
   const scaleDowns = new ScaleDowns(drains, client.clock);
-  const drainsOfMachine = drains.index(({ status }) => status?.machine?.uid);
-  const drainsOfMachineSet = drains.index(({ status }) => status?.lastRequest?.cause?.machineSet);
+  const policy = policySource(policies, mode);
+  const events = new Events(client, log);
+  const reads = createReads({ ...edges, client, policy, events }, drains);
   for (const informer of informers) void informer.start();
   const syncError = (): string | undefined => {
     const broken = informers.find((informer) => !informer.synced);
     return broken && `its view of Drains and the policy is not current (${messageOf(broken.error)})`;
   };
 
-  const policy = policySource(policies, mode);
-  const events = new Events(client, log);
-  const machineCache = new MachineCache(client);
   const recorder = new RequestRecorder(client, drains, log);
-  const clusters = createClusters({ ...edges, client });
-  const discovery = new Discovery(client);
-  const owners = new ClusterNodeOwners(clusters, discovery, machineCache);
-  const causes = new Causes(client.clock, machineCache, new OwnerCache(client, 'machinesets'));
-  const pauses = new PausedClusters(discovery, new OwnerCache(client, 'clusters'));
-  const backend = createBackend({ ...edges, client, policy });
-  const drainers = createDrainers({ ...edges, client, policy, owners, events }, clusters, backend);
+  const { machineCache, owners, causes, pauses, drainsOfMachine, drainsOfMachineSet } = reads;
   const shared = { drains, drainsOfMachine, drainsOfMachineSet, causes, pauses, drainPauses, policy, log };
-  const reads = { client, clusters, drainers, machineCache, owners, backend };
   const reservations = new ReservationStore(client, reservationSets);
   // Outside the gate's bound on calls in flight, so that no verdict queues behind a record.
-  const records = new RecordBatches({ client: edges.client, drains, sequence, metrics, log });
+  const records = new RecordBatches({
+    client: edges.client,
+    isGateBusy: () => client.isSaturated(),
+    drains,
+    sequence,
+    metrics,
+    log,
+  });
   const gate = { ...shared, ...reads, reservations, recorder, sequence, events, syncError };
   return {
     handle: new AdmissionHandler(gate).handle,

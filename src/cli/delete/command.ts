@@ -1,6 +1,6 @@
 import { parseOneName } from '../shared/arguments.js';
 import type { CommonOptions } from '../shared/connection.js';
-import { type Example, maxWaitOption, runInCluster, Subcommand } from '../shared/subcommand.js';
+import { type Example, maxWaitOption, noDrainOption, runInCluster, Subcommand } from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
 
 const EXAMPLES: Example[] = [
@@ -11,13 +11,16 @@ const EXAMPLES: Example[] = [
 export function deleteCommand(terminal: Terminal): Subcommand {
   return new Subcommand('delete', EXAMPLES)
     .summary('delete a node, machine or statefulset once it is drained')
-    .description('Delete an object: follow its drain, and repeat the request until it is allowed or the drain fails.')
+    .description(
+      'Delete an object: follow its drain, and repeat the request until it is allowed or the drain fails. Where the gate does not enforce, it starts the drain itself, or refuses.',
+    )
     .argument('<object...>', 'KIND/NAME or KIND NAME of a node, machine or statefulset')
+    .addOption(noDrainOption())
     .addOption(maxWaitOption())
     .addCommonOptions()
-    .action(async (words: string[], options: CommonOptions) => {
+    .action(async (words: string[], options: CommonOptions & { drain: boolean }) => {
       const named = parseOneName(words, ['Node', 'Machine', 'StatefulSet']);
       const { deleteObject } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => deleteObject(connection, named));
+      await runInCluster(options, terminal, (connection) => deleteObject(connection, named, options.drain));
     });
 }

@@ -5,15 +5,15 @@ import { EXIT, Stop } from '../shared/exit.js';
 import { find } from '../shared/locate.js';
 import { requestRemoval } from '../shared/request-removal.js';
 
-export async function deleteObject(connection: Connection, named: Named): Promise<void> {
+export async function deleteObject(connection: Connection, named: Named, drain: boolean): Promise<void> {
   const found = await find(connection, named);
   const { metadata } = found.object;
   const path = pathOf(found.resource, metadata);
-  await requestRemoval(connection, found, undefined, async () => {
+  await requestRemoval(connection, found, { drain }, async (dryRun) => {
     const reply = await connection.client.send({
       method: 'DELETE',
       path,
-      body: { preconditions: { uid: metadata.uid } },
+      body: { preconditions: { uid: metadata.uid }, dryRun: dryRun ? ['All'] : undefined },
     });
     if (reply.status === 409) {
       const live = await connection.client.get(found.resource, metadata);

@@ -1,38 +1,12 @@
-import { randomUUID } from 'node:crypto';
-import { type Drain, isActive, newDrain } from '../../api/drain.js';
-import type { Target } from '../../api/target.js';
+import { type Drain, isActive } from '../../api/drain.js';
 import { describeTarget, drainName } from '../../api/names.js';
-import { isTerminating } from '../../api/object.js';
-import { OWN_CHOICES, type OwnChoices, stillIgnored } from '../../controller/deadlines.js';
-import { retryConflicts } from '../../kube/client.js';
-import { DRAINS } from '../../kube/resources.js';
 import type { Selection } from '../shared/arguments.js';
-import { type Connection, notInstalled } from '../shared/connection.js';
+import type { Connection } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import { blockedBy } from '../shared/follower.js';
 import { targetsOf } from '../shared/locate.js';
+import { type DrainChoices, startDrain } from '../shared/start-drain.js';
 import { updateAndWait } from '../shared/update-drains.js';
-
-type DrainChoices = OwnChoices & { reason?: string };
-
-async function start({ client }: Connection, target: Target, options: DrainChoices): Promise<Drain> {
-  const name = drainName(target);
-  return retryConflicts(async () => {
-    const drain = await client.get(DRAINS, { name });
-    if (!drain) return client.create(DRAINS, newDrain({ target, origin: 'User', ...options })).catch(notInstalled);
-    if (isTerminating(drain))
-      throw new Error(`drain/${name} is being deleted: run the same command again when it has gone`);
-    // A new attempt must not inherit the timeout, or the Force, of an attempt that has ended.
-    const hasEnded = drain.status?.phase !== undefined && !isActive(drain);
-    // Nor must taking over an attempt that a denial began bring back what that attempt ignores.
-    const inherited = hasEnded ? drain.spec : stillIgnored(drain);
-    const cleared = Object.fromEntries(OWN_CHOICES.map((field) => [field, inherited?.[field] && null]));
-    const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
-    return client.patch(DRAINS, drain, {
-      spec: { ...cleared, reason: null, ...given, command: { action: 'Start', id: randomUUID() } },
-    });
-  });
-}
 
 export async function drain(
   connection: Connection,
@@ -45,7 +19,7 @@ export async function drain(
   const views = await updateAndWait(
     connection,
     targets,
-    (target) => start(connection, target, options),
+    (target) => startDrain(connection, target, options),
     wait ? isDone : undefined,
   );
   if (!wait) return;

@@ -1,6 +1,6 @@
 import { parseOneName, replicasOption } from '../shared/arguments.js';
 import type { CommonOptions } from '../shared/connection.js';
-import { type Example, maxWaitOption, runInCluster, Subcommand } from '../shared/subcommand.js';
+import { type Example, maxWaitOption, noDrainOption, runInCluster, Subcommand } from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
 
 const EXAMPLES: Example[] = [
@@ -12,15 +12,16 @@ export function scaleCommand(terminal: Terminal): Subcommand {
   return new Subcommand('scale', EXAMPLES)
     .summary('scale a pool or statefulset once what it removes is drained')
     .description(
-      'Set a replica count: follow the drains, and repeat the request until it is allowed or a drain fails. It stops if somebody else changes the count meanwhile.',
+      'Set a replica count: follow the drains, and repeat the request until it is allowed or a drain fails. It stops if somebody else changes the count meanwhile. Where the gate does not enforce, it drains a single member itself, and otherwise refuses.',
     )
     .argument('<object...>', 'KIND/NAME or KIND NAME of a machinedeployment, machineset, nodepool or statefulset')
     .requiredOption('--replicas <count>', 'the new count', replicasOption)
+    .addOption(noDrainOption())
     .addOption(maxWaitOption())
     .addCommonOptions()
-    .action(async (words: string[], options: CommonOptions & { replicas: number }) => {
+    .action(async (words: string[], options: CommonOptions & { replicas: number; drain: boolean }) => {
       const named = parseOneName(words, ['MachineDeployment', 'MachineSet', 'NodePool', 'StatefulSet']);
       const { scale } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => scale(connection, named, options.replicas));
+      await runInCluster(options, terminal, (connection) => scale(connection, named, options.replicas, options.drain));
     });
 }

@@ -5,18 +5,32 @@ import { describeTarget } from '../../api/names.js';
 import { compareText, count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import type { Warning } from '../../api/warning.js';
+import { newCommand } from '../../controller/reasons.js';
 import type { DrainView } from './results.js';
 import type { Line, Style } from './terminal.js';
 
 const PHASE_ORDER = ['Draining', 'Queued', 'Pending', 'Failed', 'Drained', 'Cancelled'];
 const PHASE_STYLES: Record<string, Style> = { Draining: 'yellow', Failed: 'red', Drained: 'green', Cancelled: 'dim' };
 
-export function viewOf({ metadata: { name }, spec: { target }, status = {} }: Drain): DrainView {
+export function viewOf(drain: Drain): DrainView {
+  const [{ name }, { target }, status] = [drain.metadata, drain.spec, drain.status ?? {}];
   const { phase = 'Pending', outcome, reason, message, error, attempt, origin, pool } = status;
   const { queueTime, startTime, deadline, finishTime, goneTime } = status;
   const { blockers = [], moreBlockers = 0, warnings, moreWarnings, requests = [] } = status;
   return {
-    ...{ name, target, phase, outcome, reason, message, error, attempt, origin, pool },
+    ...{
+      name,
+      target,
+      phase,
+      waitingCommand: newCommand(drain),
+      outcome,
+      reason,
+      message,
+      error,
+      attempt,
+      origin,
+      pool,
+    },
     ...{
       queueTime,
       startTime,

@@ -1,10 +1,12 @@
 // What `delete` and `scale` share: repeat a request that draingate denies until its drains have finished.
-import type { Drain } from '../../api/drain.js';
+import { MAX_CAUSES } from '../../admission/review.js';
+import { type Drain, isDrained } from '../../api/drain.js';
 import { isTerminating } from '../../api/object.js';
 import { messageOf } from '../../api/text.js';
 import { ApiError, type Status } from '../../kube/client.js';
 import type { Reply } from '../../kube/transport.js';
 import type { Connection } from './connection.js';
+import { DrainFirst } from './drain-first.js';
 import { summary, viewsOf } from './drain-view.js';
 import { EXIT, Stop } from './exit.js';
 import { blockedBy, Follower } from './follower.js';
@@ -59,12 +61,42 @@ function isRetryable(error: unknown): boolean {
   return !(error instanceof Stop);
 }
 
+/** Makes the request once, or a dry run of it. */
+export type Send = (dryRun: boolean) => Promise<Reply>;
+
+/** The API server's reply, or the Drains that the command has itself started in place of the request. */
+type Attempt = () => Promise<Reply | string[]>;
+
+/** A dry run shows whether the gate still holds the request, since its mode can change while the command waits. */
+function onlyIfDrained(send: Send, follower: Follower, drainFirst: DrainFirst): Attempt {
+  let awaited: string[] = [];
+  return async () => {
+    const dryRun = await send(true);
+    if (dryRun.status < 300) {
+      const isProved = awaited.length > 0 && awaited.every((name) => isDrained(follower.drains.get(name)));
+      const started = isProved ? [] : await drainFirst.start();
+      if (started.length > 0) return started;
+    } else if (dryRun.status !== 403 || isUndecided(dryRun)) return dryRun;
+    const reply = await send(false);
+    // A denial lists only so many Drains.
+    awaited = drainsAwaited(reply).length < MAX_CAUSES ? drainsAwaited(reply) : [];
+    return reply;
+  };
+}
+
+/** The Drains to wait for before the next try. Throws if waiting would not help. */
+function awaitedAfter(reply: Reply): string[] {
+  const message = messageOf(new ApiError(reply));
+  if (isUndecided(reply)) throw new Undecided(message);
+  if (isRefusedByPolicy(reply))
+    throw new Stop(EXIT.blocked, message.replace(/^admission webhook .*? denied the request: /, ''));
+  const awaited = drainsAwaited(reply);
+  if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);
+  return awaited;
+}
+
 /** Sends the request, follows the drains that the denial names, and sends it again until it is allowed. */
-async function retryUntilAllowed(
-  connection: Connection,
-  follower: Follower,
-  send: () => Promise<Reply>,
-): Promise<Reply> {
+async function retryUntilAllowed(connection: Connection, follower: Follower, attempt: Attempt): Promise<Reply> {
   const { client, terminal } = connection;
   const { clock } = client;
   await follower.drains.start();
@@ -85,19 +117,12 @@ async function retryUntilAllowed(
   for (;;) {
     const drainedBefore = countDrained();
     try {
-      const reply = await send();
-      if (reply.status < 300) return reply;
-      if (isUndecided(reply)) throw new Undecided(messageOf(new ApiError(reply)));
-      if (isRefusedByPolicy(reply))
-        throw new Stop(
-          EXIT.blocked,
-          messageOf(new ApiError(reply)).replace(/^admission webhook .*? denied the request: /, ''),
-        );
-      const awaited = drainsAwaited(reply);
-      if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);
+      const reply = await attempt();
+      if (!Array.isArray(reply) && reply.status < 300) return reply;
+      const awaited = Array.isArray(reply) ? reply : awaitedAfter(reply);
       if (awaited.length > 0) follower.names = awaited;
       if (lastVerdictTime === undefined && follower.drains.error) {
-        terminal.note(messageOf(new ApiError(reply)));
+        if (!Array.isArray(reply)) terminal.note(messageOf(new ApiError(reply)));
         throw new Error(`the request is denied, and its drain cannot be followed: ${messageOf(follower.drains.error)}`);
       }
       lastVerdictTime = clock.now();
@@ -131,12 +156,16 @@ async function retryUntilAllowed(
 
 export async function requestRemoval(
   connection: Connection,
-  { id: object }: Found,
-  replicas: number | undefined,
-  send: () => Promise<Reply>,
+  found: Found,
+  { replicas, drain }: { replicas?: number; drain: boolean },
+  send: Send,
 ): Promise<void> {
   const { terminal, json } = connection;
+  const object = found.id;
   const follower = new Follower(connection);
+  const attempt = drain
+    ? onlyIfDrained(send, follower, new DrainFirst(connection, follower.drains, found, replicas))
+    : () => send(false);
   const result = (passed: boolean): RequestResult => ({
     object,
     replicas,
@@ -144,7 +173,7 @@ export async function requestRemoval(
     drains: viewsOf(follower.current()),
   });
   try {
-    const { warning } = await retryUntilAllowed(connection, follower, send);
+    const { warning } = await retryUntilAllowed(connection, follower, attempt);
     if (warning) terminal.note({ text: `Warning: ${warning.replace(/^299 - "|"$/g, '')}`, style: 'yellow' });
   } catch (error) {
     if (json && error instanceof Stop && error.code !== EXIT.error) terminal.json(result(false));

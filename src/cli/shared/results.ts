@@ -14,6 +14,7 @@ export const drainView = z.object({
   phase: z
     .string()
     .describe('Queued, Draining, Drained, Failed or Cancelled; Pending until the coordinator has seen it.'),
+  waitingCommand: z.string().optional().describe('Start or Cancel, until the coordinator has acted on it.'),
   outcome: status.outcome,
   reason: status.reason,
   message: status.message,
@@ -61,7 +62,14 @@ const ruleView = z.object({
 });
 export type RuleView = z.infer<typeof ruleView>;
 
+const coordinatorView = z.object({
+  running: z.boolean().describe('Whether a server holds the Lease and renews it.'),
+  renewTime: time.optional().describe('When it was last renewed.'),
+});
+export type CoordinatorView = z.infer<typeof coordinatorView>;
+
 export const drainsResult = z.object({
+  coordinator: coordinatorView.optional().describe("For status, if the caller may read draingate's Lease."),
   pauses: z.array(pauseView).optional().describe('For status: the pauses that are in force or to come.'),
   removalRules: z.array(ruleView).optional().describe('For status: what each removal rule says now.'),
   drains: z.array(drainView).describe('Running drains, then the queue from its oldest entry, then the rest.'),

@@ -62,3 +62,10 @@ export function noRoomOption(): Option {
   option.attributeName = () => 'noRoom';
   return option.choices(['Warn', 'Pace']);
 }
+
+export function noDrainOption(): Option {
+  return new Option(
+    '--no-drain',
+    'where the gate does not enforce, remove what is not drained, with whatever runs there',
+  );
+}

@@ -3,6 +3,7 @@ import { describeTarget } from '../../api/names.js';
 import { withDefaults } from '../../api/settings.js';
 import { count, firstFew } from '../../api/text.js';
 import { instant } from '../../api/time.js';
+import { newCommand } from '../../controller/reasons.js';
 import { trimNode } from '../../drainers/node/cordon.js';
 import { NODES } from '../../kube/resources.js';
 import type { Named } from '../shared/arguments.js';
@@ -11,8 +12,9 @@ import { blockerLines, formatDuration, stateOf, styleOf, viewsOf } from '../shar
 import { drainsNamed } from '../shared/locate.js';
 import { pauseLine, pauseViews } from '../shared/pauses.js';
 import { RemovalLimits } from '../shared/removal-limits.js';
-import type { DrainsResult, DrainView, RuleView } from '../shared/results.js';
+import type { CoordinatorView, DrainsResult, DrainView, RuleView } from '../shared/results.js';
 import { type Line, table } from '../shared/terminal.js';
+import { readCoordinator } from './coordinator.js';
 
 function phaseStart(view: DrainView): string | undefined {
   if (view.phase === 'Queued') return view.queueTime;
@@ -48,10 +50,27 @@ export function statusLines(views: readonly DrainView[], now: number): Line[] {
   ];
 }
 
+/** What keeps the table below from being the whole truth. */
+export function alerts(coordinator: CoordinatorView | undefined, views: readonly DrainView[]): Line[] {
+  const since = coordinator?.renewTime ? ` since ${coordinator.renewTime.replace(/\.\d+/, '')}` : '';
+  const down = `No server has been coordinating${since}, so no drain starts, ends or is undone. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate`;
+  const waiting = ['Start', 'Cancel'].flatMap((command) => {
+    const names = views.filter(({ waitingCommand }) => waitingCommand === command).map(({ name }) => `drain/${name}`);
+    return names.length > 0
+      ? [`A command to ${command.toLowerCase()} still waits for the coordinator: ${firstFew(names, 5)}.`]
+      : [];
+  });
+  return [
+    ...(coordinator?.running === false ? [{ text: down, style: 'red' as const }] : []),
+    ...waiting.map((text) => ({ text, style: 'yellow' as const })),
+  ];
+}
+
 /** A Drain that was cancelled, or whose target is gone, is history once its changes have been undone. */
-function isCurrent({ status = {} }: Drain): boolean {
+function isCurrent(drain: Drain): boolean {
+  const { status = {} } = drain;
   const isOver = status.phase === 'Cancelled' || status.goneTime !== undefined;
-  return !isOver || status.held === true;
+  return !isOver || status.held === true || newCommand(drain) !== undefined;
 }
 
 function ruleLine({ name, requesters, readyNodes, recentRemovals, refusedNodes, message }: RuleView): Line {
@@ -80,16 +99,21 @@ async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'd
 
 export async function status(connection: Connection, names: Named[], all: boolean): Promise<void> {
   const { client, terminal } = connection;
-  const drains = await listDrains(client);
+  const [drains, coordinator] = await Promise.all([listDrains(client), readCoordinator(client)]);
   const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
   const { pauses, removalRules } = await readLimits(connection);
-  if (connection.json) return terminal.json({ pauses, removalRules, drains: views } satisfies DrainsResult);
-  const heading = [...(pauses?.map(pauseLine) ?? []), ...(removalRules?.map(ruleLine) ?? [])];
+  if (connection.json)
+    return terminal.json({ coordinator, pauses, removalRules, drains: views } satisfies DrainsResult);
+  const heading = [
+    ...alerts(coordinator, views),
+    ...(pauses?.map(pauseLine) ?? []),
+    ...(removalRules?.map(ruleLine) ?? []),
+  ];
   if (heading.length > 0) terminal.print([...heading, '']);
   if (views.length > 0) terminal.print(statusLines(views, client.clock.now()));
   else terminal.note(drains.length > 0 ? `No current drains. --all shows ${drains.length} that ended.` : 'No drains.');
-  if (views.some(({ phase }) => phase === 'Pending')) {
+  if (!coordinator && views.some(({ phase }) => phase === 'Pending')) {
     terminal.note("Pending means that no coordinator has seen it yet. If that lasts, check draingate's pods.");
   }
 }

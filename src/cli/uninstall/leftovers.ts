@@ -1,5 +1,4 @@
 // What draingate has changed in the cluster, as steps that take it back with the caller's credentials.
-import { pino } from 'pino';
 import { BlockedError } from '../../api/blocker.js';
 import type { Drain } from '../../api/drain.js';
 import { contentOf, nodeTargetOf, RESERVATION_SET_NAME } from '../../api/reservation.js';
@@ -15,23 +14,21 @@ import {
   WAKE_ANNOTATION,
 } from '../../api/names.js';
 import { isTerminating, type KubeObject } from '../../api/object.js';
-import { Metrics } from '../../audit/metrics.js';
 import { observe } from '../../controller/observe.js';
 import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
 import { hasOurScaleDownBan } from '../../drainers/node/autoscaler.js';
 import { isMarked, trimNode } from '../../drainers/node/cordon.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
-import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { DRAINS, NODES, type Pod, PODS, RESERVATION_SETS, type Resource } from '../../kube/resources.js';
-import { connect } from '../../kube/transport.js';
 import { Machines } from '../../providers/machines.js';
 import { NO_OWNERS } from '../../providers/node-owners.js';
 import { type Machine, machinesOf } from '../../providers/provider.js';
 import { PROVIDERS } from '../../providers/registry.js';
 import { createDrainers } from '../../server/compose.js';
 import { readPolicy } from '../shared/connection.js';
+import { commandEdges } from '../shared/command-edges.js';
 import type { StepResult } from '../shared/results.js';
 
 export interface Step extends Omit<StepResult, 'state'> {
@@ -70,15 +67,7 @@ export class Leftovers {
 
   static async open(client: KubeClient, namespace: string): Promise<Leftovers> {
     const policy = await readPolicy(client);
-    const edges = {
-      client,
-      namespace,
-      connect,
-      http: openSearchHttp,
-      log: pino({ level: 'silent' }),
-      metrics: new Metrics(),
-      events: { emit: () => false },
-    };
+    const edges = commandEdges(client, namespace);
     return new Leftovers(client, createDrainers({ ...edges, policy: () => policy, owners: NO_OWNERS }));
   }
 

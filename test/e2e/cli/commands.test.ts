@@ -13,6 +13,7 @@ import { guardedLabels } from '../../sandbox/opensearch-operator.js';
 import { serve } from '../../sandbox/opensearch-server.js';
 import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 
+const AUDITED = { audited: 'yes' };
 const sandbox = useSandbox();
 const search = new StandInCluster(['data-0', 'data-1', 'data-2']);
 let searchServer;
@@ -24,6 +25,7 @@ beforeAll(async () => {
     maxUnavailable: '100%',
     pools: [
       { name: 'waves', nodeSelector: { matchLabels: { waves: 'yes' } }, maxUnavailable: 1 },
+      { name: 'audited', nodeSelector: { matchLabels: AUDITED }, mode: 'Audit' },
       { name: 'surging', nodeSelector: { matchLabels: { surge: 'yes' } }, surge: true },
     ],
     statefulSets: [{ namespace: 'search', opensearch: { url: searchServer.url } }],
@@ -46,9 +48,9 @@ const said = (child, text) =>
 const release = (scene) => sandbox.api.delete(paths.pod(scene.namespace, 'bare'), { gracePeriodSeconds: 0 });
 
 /** A node that a pod without a controller keeps from draining. */
-async function blockedNode() {
+async function blockedNode(options) {
   const scene = await sandbox.scene();
-  const node = await scene.node();
+  const node = await scene.node(options);
   await scene.pod('bare', { node });
   return { scene, node };
 }
@@ -109,6 +111,7 @@ describe.concurrent('with the server running', () => {
     expect(stderr).not.toContain('\x1b');
 
     const status = await sandbox.cli('status', `drain/node-${node}`);
+    expect(status.stdout).toMatch(/^DRAIN /);
     expect(status.stdout).toMatch(/Draining +\w+ +in \d+[hm]/);
     expect(status.stdout).toContain('Delete it, or set unmanagedPods: Evict.');
   });
@@ -156,6 +159,52 @@ describe.concurrent('with the server running', () => {
     const later = await json(requestResult, 'delete', `node/${node}`, '--max-wait', '3s');
     expect(later).toMatchObject({ code: 4, passed: false });
     await sandbox.waitForDrain(`node-${node}`, ({ status }) => status.attempt === 2 && status.phase === 'Draining');
+  });
+
+  test('delete drains first where the gate does not enforce', async ({ expect }) => {
+    const { scene, node } = await blockedNode({ labels: AUDITED });
+    const child = sandbox.spawnCli('delete', 'node', node);
+    await said(child, 'Unmanaged');
+    expect(child.stderr).toContain(`this command drains node ${node} first`);
+    expect(await cordoned(node)).toBe(true);
+    await release(scene);
+    expect(await child.exited).toMatchObject({ code: 0, stdout: `node/${node} deleted\n` });
+  });
+
+  test('delete removes nothing when the gate stops enforcing while it waits', async ({ expect, onTestFinished }) => {
+    const { node } = await blockedNode();
+    const proxy = await ApiProxy.start(sandbox, sandbox.kubeconfig);
+    onTestFinished(() => proxy.close());
+    const child = sandbox.spawnCli('delete', 'node', node, '--kubeconfig', proxy.kubeconfig);
+    onTestFinished(() => void child.kill());
+    await said(child, 'Unmanaged');
+    // As if its webhook had been deleted, which would also free the other tests' nodes.
+    let isOpen = false;
+    proxy.answer = ({ method, body }) => {
+      isOpen ||= method === 'DELETE' && body.includes('dryRun');
+      return isOpen && method === 'DELETE' ? { status: 200, body: {} } : undefined;
+    };
+    await said(child, `this command drains node ${node} first`);
+    const deletes = () => proxy.calls.filter(({ method }) => method === 'DELETE');
+    const before = deletes().length;
+    await until('another try', () => deletes().length > before);
+    expect(
+      deletes()
+        .slice(before - 1)
+        .filter(({ body }) => !JSON.parse(body).dryRun),
+    ).toEqual([]);
+  });
+
+  test('scale refuses where the gate does not enforce, unless it is told not to drain', async ({ expect }) => {
+    const pool = await startPool(sandbox, { provider: v1beta2, replicas: 2, nodeLabels: AUDITED });
+    await pool.occupy();
+    await pool.controllers.stop();
+    const replicas = async () => (await sandbox.api.get(pool.owner)).spec.replicas;
+    const scale = ['scale', 'ms', pool.name, '--replicas=1', '-n', pool.namespace];
+    expect(await sandbox.cli(scale)).toMatchObject({ code: 3, stderr: expect.stringContaining('pass --no-drain') });
+    expect(await replicas()).toBe(2);
+    expect((await sandbox.cli(scale, '--no-drain')).code).toBe(0);
+    expect(await replicas()).toBe(1);
   });
 
   test('a missing right or name ends a command at once, in one line', async ({ expect }) => {
@@ -210,6 +259,7 @@ describe.concurrent('with the server running', () => {
     const args = ['scale', 'ms', pool.name, '--replicas=1', '-n', pool.namespace, '--kubeconfig', proxy.kubeconfig];
     expect(await sandbox.cli(args)).toMatchObject({ code: 0, stdout: 'machineset/workers scaled to 1\n' });
     expect(replies).toEqual({ GET: [], PATCH: [] });
+    await pool.settle(1);
     await pool.controllers.stop();
   });
 
@@ -263,12 +313,22 @@ describe('with the server dead', () => {
     const down = await sandbox.cli('delete', 'node', orphan);
     expect(down).toMatchObject({ code: 1, stderr: expect.stringContaining('draingate gives no verdict') });
 
+    await sandbox.api.patch(paths.drain(`node-${theirs}`), { spec: { command: { action: 'Cancel', id: 'late' } } });
+    await expect
+      .poll(async () => (await sandbox.cli('status')).stdout.split('\n').slice(0, 2))
+      .toEqual([
+        expect.stringMatching(/^No server has been coordinating since \d{4}-/),
+        `A command to cancel still waits for the coordinator: drain/node-${theirs}.`,
+      ]);
+
     const before = await marked();
     const dry = await sandbox.cli('uninstall');
     expect(dry.stdout).toMatch(/^would delete validatingwebhookconfiguration\/draingate\n/);
     expect(dry.stdout).toContain(`would undo node/${orphan}`);
     expect(dry.stderr.split('\n')).toEqual([
-      expect.stringMatching(/^Warning: the audit trail, \d+ records, goes .* draingate audit --all -o json > audit.json$/),
+      expect.stringMatching(
+        /^Warning: the audit trail, \d+ records, goes .* draingate audit --all -o json > audit.json$/,
+      ),
       'Nothing was changed. To do this, run: draingate uninstall --yes -n draingate',
       '',
     ]);
@@ -302,5 +362,14 @@ describe('with the server dead', () => {
     expect((await sandbox.api.find('/api/v1/namespaces/draingate'))?.status.phase).not.toBe('Active');
     expect(await sandbox.cli('status')).toMatchObject({ code: 1, stderr: expect.stringContaining('is not installed') });
     expect((await sandbox.cli('plan', theirs)).code).toBe(0);
+  });
+
+  test('with nothing installed, delete removes an empty node and refuses a busy one', async ({ expect }) => {
+    const { scene, node } = await blockedNode();
+    const empty = await scene.node();
+    const [refused, deleted] = await Promise.all([node, empty].map((name) => sandbox.cli('delete', 'node', name)));
+    expect(refused).toMatchObject({ code: 3, stderr: expect.stringContaining('draingate is not installed') });
+    expect(await sandbox.api.find(paths.node(node))).toBeDefined();
+    expect(deleted).toMatchObject({ code: 0, stdout: `node/${empty} deleted\n` });
   });
 });

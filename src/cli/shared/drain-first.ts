@@ -1,0 +1,102 @@
+// A gate that is in Audit mode, switched off or not installed allows what is not drained. `delete` and `scale` do not.
+import { stateOf } from '../../admission/victims.js';
+import { type Drain, isDrained } from '../../api/drain.js';
+import { describeTarget, drainName } from '../../api/names.js';
+import type { Policy } from '../../api/policy.js';
+import { withDefaults } from '../../api/settings.js';
+import { firstFew, messageOf } from '../../api/text.js';
+import { isCordoned } from '../../drainers/node/cordon.js';
+import { hasStatus } from '../../kube/client.js';
+import type { Informer } from '../../kube/informer.js';
+import { INSTALLATION_NAME } from '../../kube/installation.js';
+import type { Node } from '../../kube/resources.js';
+import type { Removal, Victim } from '../../requests/removal.js';
+import { routeOf } from '../../requests/routes.js';
+import { createReads } from '../../server/compose.js';
+import { KINDS, type Kind } from './arguments.js';
+import { commandEdges } from './command-edges.js';
+import { type Connection, readPolicy, rewordForCaller } from './connection.js';
+import { EXIT, Stop } from './exit.js';
+import type { Found } from './locate.js';
+import { startDrain } from './start-drain.js';
+
+const OR_WITHOUT = 'or pass --no-drain to remove it with whatever runs there';
+
+/** The request as the gate would see it. */
+function removalOf({ id, resource, object }: Found, replicas: number | undefined): Removal {
+  const [version = '', group = ''] = resource.apiVersion.split('/').reverse();
+  const request = { ...id, group, version, resource: KINDS[id.kind as Kind].plural, uid: object.metadata.uid };
+  const common = { ...request, user: '', groups: [], dryRun: true, oldObject: object };
+  if (replicas === undefined) return { ...common, operation: 'DELETE' };
+  return { ...common, operation: 'UPDATE', subresource: 'scale', object: { metadata: {}, spec: { replicas } } };
+}
+
+/** Finds out, with the caller's credentials, whether a request that would be allowed removes anything undrained. */
+export class DrainFirst {
+  private readonly started = new Set<string>();
+  private policy?: Policy;
+  private reads?: ReturnType<typeof createReads>;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly drains: Informer<Drain>,
+    private readonly found: Found,
+    private readonly replicas: number | undefined,
+  ) {}
+
+  /** Returns the Drains to wait for, which it starts, or none if the request may be sent. */
+  async start(): Promise<string[]> {
+    const { terminal } = this.connection;
+    const undrained = await this.findUndrained().catch((error: unknown) => {
+      const cause = messageOf(rewordForCaller(error));
+      throw new Stop(
+        EXIT.error,
+        `cannot tell whether what this removes is drained (${cause}): fix that, ${OR_WITHOUT}`,
+      );
+    });
+    const [victim, ...others] = undrained;
+    if (!victim) return [];
+    const which = firstFew(undrained.map(({ target }) => describeTarget(target)));
+    if (hasStatus(this.drains.error, 404))
+      throw new Stop(
+        EXIT.blocked,
+        `draingate is not installed, so it cannot drain ${which}: install it, ${OR_WITHOUT}`,
+      );
+    // Only the gate pins the Machines of a scale-down, and drains its victims as one.
+    if (others.length > 0 || victim.unpinned) {
+      const remedy = `set the policy's mode to Enforce with this gate on, ${OR_WITHOUT}`;
+      throw new Stop(EXIT.blocked, `the gate does not enforce here, so nothing would drain ${which}: ${remedy}`);
+    }
+    const name = drainName(victim.target);
+    if (!this.started.has(name)) {
+      terminal.note(`The gate does not enforce here, so this command drains ${which} first.`);
+      this.drains.upsert(await startDrain(this.connection, victim.target, {}));
+      this.started.add(name);
+    }
+    return [name];
+  }
+
+  private async findUndrained(): Promise<Victim[]> {
+    const { client } = this.connection;
+    // Whoever may only delete Nodes need not be able to read the policy, which has no say in what that removes.
+    const isNode = this.found.id.kind === 'Node';
+    const policy = (this.policy = isNode ? withDefaults() : await readPolicy(client));
+    const edges = { ...commandEdges(client, INSTALLATION_NAME), policy: () => this.policy ?? policy };
+    const reads = (this.reads ??= createReads(edges, this.drains));
+    const removal = removalOf(this.found, this.replicas);
+    const resolution = await routeOf(removal)?.resolve(removal, { ...reads, policy });
+    if (resolution?.type !== 'victims') return [];
+
+    const undrained: Victim[] = [];
+    for (const resolved of resolution.victims) {
+      // A pool that goes altogether has no choice to make.
+      const victim = { ...resolved, unpinned: resolved.unpinned && this.replicas !== 0 };
+      const { target, object } = victim;
+      const isDone = hasStatus(this.drains.error, 404)
+        ? await reads.drainers[target.kind].isEmpty(target, object)
+        : isDrained(stateOf(victim, this.drains).drain) && (!object || isCordoned(object as Node));
+      if (!isDone || victim.unpinned) undrained.push(victim);
+    }
+    return undrained;
+  }
+}
