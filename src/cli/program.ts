@@ -53,7 +53,7 @@ export function createProgram(terminal: Terminal): Command {
   return program;
 }
 
-const GLOBAL_FLAG = /^(--kubeconfig|--context|--namespace|--output|-n|-o)(=.*)?$/s;
+const GLOBAL_FLAG = /^(--kubeconfig|--context|--as|--as-group|--namespace|--output|-n|-o)(=.*)?$/s;
 
 /** kubectl's users write `--context prod drain n`, so such flags are moved after the command. */
 export function commandFirst(args: readonly string[]): string[] {

@@ -5,7 +5,7 @@ import YAML from 'yaml';
 import { messageOf } from '../api/text.js';
 
 /** A parser's error goes on to quote the text around the mistake, which may be a credential. Only its position is kept. */
-function withoutQuotingInput<T>(parse: () => T): T {
+export function withoutQuotingInput<T>(parse: () => T): T {
   let message: string;
   try {
     return parse();

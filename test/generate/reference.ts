@@ -60,7 +60,7 @@ const output = (schema: z.ZodType, shared = {}) =>
 const section = (kind: string, schema: Schema, shared = {}) =>
   `## ${kind}\n\n\`draingate.io/v1\`, cluster-scoped. ${schema.description}\n\n${fields(schema, shared)}`;
 
-const COMMON = ['--namespace', '--output', '--kubeconfig', '--context'];
+const COMMON = ['--namespace', '--output', '--kubeconfig', '--context', '--as', '--as-group'];
 
 function flags(command: Command, options: readonly Option[]): string {
   const help = command.createHelp();
@@ -114,7 +114,7 @@ export async function renderReference(): Promise<string> {
 
 ## Commands
 
-Each also runs as \`kubectl draingate\`. All but \`serve\` act with your own credentials, found as kubectl finds them: \`--kubeconfig\`, the files in \`KUBECONFIG\`, \`~/.kube/config\`, and in a pod its service account. Results go to stdout, progress and errors to stderr. On a terminal the progress is redrawn in place and coloured, unless \`NO_COLOR\` is set. Durations are written as in Go, \`90s\` or \`1h30m\`, and may begin with days: \`2d12h\`.
+Each also runs as \`kubectl draingate\`. All but \`serve\` act with your own credentials, found as kubectl finds them: \`--kubeconfig\`, the files in \`KUBECONFIG\`, \`~/.kube/config\`, and in a pod its service account. Login plugins, \`HTTPS_PROXY\` and \`NO_PROXY\` work as they do there. Results go to stdout, progress and errors to stderr. On a terminal the progress is redrawn in place and coloured, unless \`NO_COLOR\` is set. Durations are written as in Go, \`90s\` or \`1h30m\`, and may begin with days: \`2d12h\`.
 
 ${flags(commands[0], common)}
 

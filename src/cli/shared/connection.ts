@@ -9,7 +9,7 @@ import { hasStatus, KubeClient } from '../../kube/client.js';
 import { childOf, systemClock } from '../../kube/clock.js';
 import { DRAINS, POLICIES } from '../../kube/resources.js';
 import { connect } from '../../kube/transport.js';
-import { type CredentialOptions, findCredentials } from './credentials.js';
+import { type CredentialOptions, findCredentials } from '../kubeconfig/credentials.js';
 import { EXIT, Stop } from './exit.js';
 import type { Terminal } from './terminal.js';
 
@@ -72,12 +72,19 @@ export async function withCluster(
   work: (connection: Connection) => Promise<void>,
 ): Promise<void> {
   const config = findCredentials(options, process.env);
+  await config.logIn();
   await terminal.enableLiveDisplay();
   const lifetime = childOf();
   const interrupt = (): void => lifetime.abort(new Stop(EXIT.interrupted, 'interrupted'));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  const flags = (['kubeconfig', 'context'] as const).flatMap((flag) =>
-    options[flag] === undefined ? [] : [`--${flag}`, shellQuote(options[flag])],
+  const given = {
+    kubeconfig: options.kubeconfig,
+    context: options.context,
+    as: options.as,
+    'as-group': options.asGroup,
+  };
+  const flags = Object.entries(given).flatMap(([flag, values = []]) =>
+    [values].flat().flatMap((value) => [`--${flag}`, shellQuote(value)]),
   );
   try {
     await work({

@@ -26,7 +26,12 @@ export class Subcommand extends Command {
     return this.option('-n, --namespace <name>', namespaceHelp, nonEmptyOption)
       .addOption(new Option('-o, --output <format>', 'print the result for a program').choices(formats))
       .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)', nonEmptyOption)
-      .option('--context <name>', 'context to use (default: the current one)', nonEmptyOption);
+      .option('--context <name>', 'context to use (default: the current one)', nonEmptyOption)
+      .option('--as <user>', 'user to impersonate', nonEmptyOption)
+      .option('--as-group <group>', 'group to impersonate; can be repeated', (group, groups: string[] = []) => [
+        ...groups,
+        nonEmptyOption(group),
+      ]);
   }
 }
 

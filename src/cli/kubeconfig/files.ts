@@ -1,0 +1,137 @@
+// Reads kubeconfig files as kubectl does. client-node's reader drops fields, and rejects a file for one unused entry.
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import YAML from 'yaml';
+import { z } from 'zod';
+import { messageOf } from '../../api/text.js';
+import { withoutQuotingInput } from '../../kube/kubeconfig.js';
+
+/** kubectl writes null for what is not set, and reads an empty string the same way. */
+const optional = <T extends z.ZodType>(type: T) =>
+  z.preprocess((value) => (value === null || value === '' ? undefined : value), type.optional());
+const text = optional(z.string());
+const texts = optional(z.array(z.string()));
+
+const context = z.object({ cluster: text, user: text, namespace: text });
+
+const cluster = z.object({
+  server: text,
+  'certificate-authority': text,
+  'certificate-authority-data': text,
+  'insecure-skip-tls-verify': optional(z.boolean()),
+  'tls-server-name': text,
+  'proxy-url': text,
+  extensions: optional(z.array(z.object({ name: z.string(), extension: z.unknown() }))),
+});
+export type ClusterEntry = z.infer<typeof cluster>;
+
+const exec = z.object({
+  apiVersion: text,
+  command: z.string(),
+  args: texts,
+  env: optional(z.array(z.object({ name: z.string(), value: z.string() }))),
+  installHint: text,
+  interactiveMode: optional(z.enum(['Never', 'IfAvailable', 'Always'])),
+  provideClusterInfo: optional(z.boolean()),
+});
+export type ExecEntry = z.infer<typeof exec>;
+
+const user = z.object({
+  'client-certificate': text,
+  'client-certificate-data': text,
+  'client-key': text,
+  'client-key-data': text,
+  token: text,
+  tokenFile: text,
+  'token-file': text,
+  username: text,
+  password: text,
+  as: text,
+  'as-uid': text,
+  'as-groups': texts,
+  'as-user-extra': optional(z.record(z.string(), z.array(z.string()))),
+  'auth-provider': z.unknown().optional(),
+  exec: optional(exec),
+});
+export type UserEntry = z.infer<typeof user>;
+
+const entries = optional(z.array(z.looseObject({ name: z.unknown().optional() })));
+const document = z.object({ 'current-context': text, contexts: entries, clusters: entries, users: entries });
+
+const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile', 'token-file'];
+
+/** The message names the field and never quotes its value, which may be a credential. */
+function check<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
+  const result = schema.safeParse(value ?? {});
+  if (result.success) return result.data;
+  const field = result.error.issues[0]?.path.join('.');
+  throw new Error(field ? `${what} has no valid ${field}` : `${what} is not a mapping`);
+}
+
+function inFile<T>(file: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new Error(`cannot use the kubeconfig ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** The first file to set something wins. An entry is checked only when it is asked for. */
+export class KubeconfigFiles {
+  private readonly parts: { file: string; content: z.infer<typeof document> }[];
+
+  constructor(files: readonly string[]) {
+    const read = (file: string): z.infer<typeof document> => {
+      const source = readFileSync(file, 'utf8');
+      const options = { logLevel: 'error', uniqueKeys: false, merge: true } as const;
+      return check(
+        document,
+        withoutQuotingInput((): unknown => YAML.parse(source, options)),
+        'it',
+      );
+    };
+    this.parts = files.map((file) => ({ file, content: inFile(file, () => read(file)) }));
+  }
+
+  currentContext(): string | undefined {
+    return this.parts.map(({ content }) => content['current-context']).find(Boolean);
+  }
+
+  contextNames(): string[] {
+    return [...new Set(this.parts.flatMap(({ content }) => content.contexts ?? []).map(({ name }) => String(name)))];
+  }
+
+  context(name: string | undefined): z.infer<typeof context> | undefined {
+    return this.find('context', name, context)?.entry;
+  }
+
+  cluster(name: string | undefined): ClusterEntry | undefined {
+    return this.find('cluster', name, cluster)?.entry;
+  }
+
+  user(name: string | undefined): UserEntry | undefined {
+    const { entry, directory = '' } = this.find('user', name, user) ?? {};
+    // A bare command is looked up on the PATH.
+    if (entry?.exec?.command.includes('/')) entry.exec.command = resolve(directory, entry.exec.command);
+    return entry;
+  }
+
+  private find<T extends Record<string, unknown>>(
+    kind: 'context' | 'cluster' | 'user',
+    name: string | undefined,
+    schema: z.ZodType<T>,
+  ): { entry: T; directory: string } | undefined {
+    for (const { file, content } of this.parts) {
+      const named = content[`${kind}s`]?.find((each) => name !== undefined && String(each.name) === name);
+      if (!named) continue;
+      const entry = inFile(file, () => check(schema, named[kind], `the ${kind} ${JSON.stringify(name)}`));
+      const directory = dirname(file);
+      const paths = PATH_FIELDS.flatMap((field) => {
+        const path = entry[field];
+        return typeof path === 'string' ? [[field, resolve(directory, path)] as const] : [];
+      });
+      return { entry: { ...entry, ...Object.fromEntries(paths) }, directory };
+    }
+    return undefined;
+  }
+}
