@@ -13,8 +13,8 @@ async function drainAmong(sandbox: Sandbox, others: number, cpu: string) {
   const [replica] = sandbox.replicas.running;
   const scene = await sandbox.scene();
   const nodes = await addNodes(sandbox, scene, others);
-  const occupants = nodes.flatMap((node) => [1, 2, 3, 4, 5].map((index) => ({ node, name: `${node}-${index}` })));
-  await inParallel(occupants, ({ node, name }) => scene.pod(name, { node, wait: false, requests: { cpu: '12' } }));
+  const occupants = nodes.flatMap((node) => [1, 2].map((index) => ({ node, name: `${node}-${index}` })));
+  await inParallel(occupants, ({ node, name }) => scene.pod(name, { node, wait: false, requests: { cpu: '30' } }));
   const node = await scene.node({ name: 'drained' });
   await inParallel(Array(PODS_TO_DRAIN).keys(), (index) => {
     const ownerReferences = [

@@ -9,8 +9,8 @@ import type { ClusterRoom, DrainingNode, RoomOptions, RoomVerdict } from './room
 import { lastChanceOf } from './terms.js';
 import { warningsOf } from './warnings.js';
 
-/** Where the check can only warn, a drain waits no longer than this for it. */
-const WAIT_FOR_WARNINGS_MS = 2000;
+/** Where the check can only warn, a drain waits no longer than this for it. A thousand full nodes take seconds to read. */
+const WAIT_FOR_WARNINGS_MS = 10_000;
 const AFTER_ERROR_MS = 2000;
 
 export interface HarmCheckDeps {

@@ -8,6 +8,8 @@ import { type Constraint, constraintsOf, meets, namesNode, whyUnsuited } from '.
 import { type Occupant, occupantOf, type RoomReads } from './reads.js';
 
 const CAUSES_SHOWN = 4;
+/** Once this many nodes have had no room, the cluster is probably full, and the next ones are read side by side. */
+const READ_AHEAD = 10;
 
 export type Placement =
   | { type: 'Fits' }
@@ -18,6 +20,8 @@ export type Placement =
 /** The search for pods that are alike. Room only shrinks, so a node that could not take one cannot take the next. */
 interface Search {
   next: number;
+  /** How many nodes would have suited, but for their pods. */
+  crowded: number;
   causes: Map<string, number>;
 }
 
@@ -28,6 +32,10 @@ interface Candidate {
   constraints: Constraint[];
   affinity: Selection[];
   antiAffinity: Selection[];
+}
+
+function canPreempt({ pod, occupant }: Candidate, other: Occupant, node: string): boolean {
+  return other.node === node && other.priority < occupant.priority && pod.spec?.preemptionPolicy !== 'Never';
 }
 
 function describeShortage(causes: ReadonlyMap<string, number>): string {
@@ -114,46 +122,57 @@ export class Room {
       tolerations,
       preemptionPolicy,
     ]);
-    const search = this.searches.get(key) ?? { next: 0, causes: new Map<string, number>() };
+    const search = this.searches.get(key) ?? { next: 0, crowded: 0, causes: new Map<string, number>() };
     this.searches.set(key, search);
     for (; search.next < this.nodes.length; search.next++) {
       const node = this.nodes[search.next] as Node;
       const { name } = node.metadata;
       if (name === own) continue;
-      const cause = await this.whyNot(node, candidate);
+      const unsuited = this.whyNotEvenEmpty(node, candidate);
+      if (!unsuited && search.crowded >= READ_AHEAD) this.readAhead(search.next, candidate);
+      const cause = unsuited ?? (await this.whyNoRoom(node, candidate));
       if (!cause) {
         this.placed.set(name, [...(this.placed.get(name) ?? []), { ...occupant, node: name }]);
         return { type: 'Fits' };
       }
+      if (!unsuited) search.crowded++;
       search.causes.set(cause, (search.causes.get(cause) ?? 0) + 1);
     }
     return { type: 'NoRoom', shortage: describeShortage(search.causes) };
   }
 
-  /** Reads the node's pods only if nothing else rules it out. */
-  private async whyNot(node: Node, candidate: Candidate): Promise<string | undefined> {
+  /** An error here surfaces when the search gets to that node. */
+  private readAhead(from: number, candidate: Candidate): void {
+    for (const node of this.nodes.slice(from, from + READ_AHEAD)) {
+      if (!this.whyNotEvenEmpty(node, candidate)) this.reads.occupantsOf(node.metadata.name).catch(() => undefined);
+    }
+  }
+
+  /** What rules a node out without a read of its pods. */
+  private whyNotEvenEmpty(node: Node, candidate: Candidate): string | undefined {
     const { pod, occupant, constraints, affinity, antiAffinity } = candidate;
     const { name } = node.metadata;
     const unsuited = whyUnsuited(node, pod, constraints) ?? whatIsShort(node, occupant.requests, []);
     if (unsuited) return unsuited;
     if (this.isDraining(name)) return 'being drained';
 
-    const canPreempt = (other: Occupant): boolean =>
-      other.node === name && other.priority < occupant.priority && pod.spec?.preemptionPolicy !== 'Never';
     const isNear = (selection: Selection): boolean =>
       sharesDomain(node, selection, (other = '') => this.nodesByName.get(other));
     const repelled = antiAffinity.find(({ term, pods }) =>
-      isNear({ term, pods: pods.filter((other) => !canPreempt(other)) }),
+      isNear({ term, pods: pods.filter((other) => !canPreempt(candidate, other, name)) }),
     );
     if (repelled) return `ruled out by its anti-affinity on ${repelled.term.topologyKey}`;
     const apart = affinity.find((selection) => !isNear(selection));
-    if (apart) return `not matching its pod affinity on ${apart.term.topologyKey}`;
+    return apart && `not matching its pod affinity on ${apart.term.topologyKey}`;
+  }
 
+  private async whyNoRoom(node: Node, candidate: Candidate): Promise<string | undefined> {
+    const { name } = node.metadata;
     const occupants = [...(await this.reads.occupantsOf(name)), ...(this.placed.get(name) ?? [])];
     return whyCrowded(
       node,
-      occupant,
-      occupants.filter((other) => !canPreempt(other)),
+      candidate.occupant,
+      occupants.filter((other) => !canPreempt(candidate, other, name)),
     );
   }
 }
