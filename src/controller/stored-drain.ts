@@ -8,6 +8,12 @@ import { DRAINS } from '../kube/resources.js';
 import type { ControllerDeps } from './deps.js';
 import { withConditions } from './status.js';
 
+/** Every eviction adds to `removedPods`. While the drain runs, they wait for the next report of its progress. */
+function isWorthWriting(next: DrainStatus, before: DrainStatus): boolean {
+  const ignored = next.phase === 'Draining' ? { removedPods: undefined, moreRemovedPods: undefined } : {};
+  return !isDeepStrictEqual({ ...next, ...ignored }, { ...before, ...ignored });
+}
+
 /** One Drain as it is stored. Every write is guarded by that version, and fails with 409 if it has changed. */
 export class StoredDrain {
   constructor(
@@ -21,7 +27,7 @@ export class StoredDrain {
     const before = this.drain.status ?? {};
     const dated = withConditions({ ...this.drain, status }, client.clock.now());
     const next = JSON.parse(JSON.stringify(dated)) as DrainStatus;
-    if (isDeepStrictEqual(next, before)) return;
+    if (!isWorthWriting(next, before)) return;
     const body = { ...this.drain, apiVersion: API_VERSION, kind: 'Drain', status: next };
     this.drain = drains.upsert(await client.replace(DRAINS, body, 'status'));
     if (next.phase !== before.phase || next.attempt !== before.attempt) this.announce(next, before);
