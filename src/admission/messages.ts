@@ -73,6 +73,18 @@ function describeBlockers(open: readonly VictimState[]): string[] {
   ];
 }
 
+/** Ties the nodes to what the caller asked for, and to the part of the policy that decides about them. */
+function describeContext(shown: readonly VictimState[]): string[] {
+  const machines = shown.flatMap(({ victim: { target, request } }) =>
+    request.machine ? `${target.name} is the node of Machine ${request.machine.namespace}/${request.machine.name}` : [],
+  );
+  const pools = [...new Set(shown.flatMap(({ drain }) => drain?.status?.pool ?? []))];
+  return [
+    ...(machines.length > 0 ? [`${machines.join('; ')}.`] : []),
+    ...(pools.length > 0 ? [`The policy's settings for pool ${pools.join(' and pool ')} apply.`] : []),
+  ];
+}
+
 function nextStep(states: readonly VictimState[], open: readonly VictimState[], dryRun = false): string {
   const failed = open.find(({ drain }) => drain?.status?.phase === 'Failed');
   const status = states.length === 1 ? `draingate status drain/${states[0]?.name}` : 'draingate status';
@@ -139,6 +151,7 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
     ...(only && done === 1 ? [`${describeTarget(only.victim.target)} has just been drained.`] : []),
     ...open.slice(0, SHOWN).map((state) => `${progressOf(state)}.`),
     ...(open.length > SHOWN ? [`${open.length - SHOWN} more to drain.`] : []),
+    ...describeContext(open.slice(0, SHOWN)),
     ...describeSurplus(notes),
     ...(notes.changesTimeout ? ['Apply the new drain timeout by itself first: only a stored one counts.'] : []),
     ...describeBlockers(open),

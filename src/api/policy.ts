@@ -139,7 +139,9 @@ export const policySpec = policy.partial();
 export type PolicySpec = z.infer<typeof policySpec>;
 
 export const policyStatus = z.object({
-  conditions: conditions.optional().describe('WindowsValid and NamespacesLabelled: what only the server can check.'),
+  conditions: conditions
+    .optional()
+    .describe('WindowsValid, NamespacesLabelled and SelectorsMatch: what only the server can check.'),
 });
 
 export interface DrainPolicy extends KubeObject {

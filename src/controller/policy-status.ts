@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Condition, withTransitionTime } from '../api/fields.js';
 import { API_VERSION, POLICY_NAME, STATEFULSETS_LABEL } from '../api/names.js';
 import type { DrainPolicy, Policy } from '../api/policy.js';
+import { policyWarnings } from '../api/policy-warnings.js';
 import { withDefaults } from '../api/settings.js';
 import { firstFew, messageOf } from '../api/text.js';
 import { timestamp } from '../api/time.js';
@@ -18,7 +19,7 @@ type UndatedCondition = Omit<Condition, 'lastTransitionTime'>;
 
 function condition(type: string, problems: string[], reason: string, consequence: string): UndatedCondition {
   if (problems.length === 0) return { type, status: 'True', reason: 'AsExpected', message: '' };
-  return { type, status: 'False', reason, message: `${firstFew(problems)}. ${consequence}` };
+  return { type, status: 'False', reason, message: `${firstFew(problems, 10)}. ${consequence}` };
 }
 
 function windowsValid(policy: Policy, now: number): UndatedCondition {
@@ -46,10 +47,25 @@ async function namespacesLabelled(client: KubeClient, policy: Policy): Promise<U
   return condition('NamespacesLabelled', problems, 'LabelMissing', `Nothing there is guarded until you run: ${remedy}`);
 }
 
-async function report(client: KubeClient, object: DrainPolicy): Promise<DrainPolicy> {
+async function selectorsMatch({ drainers }: ControllerDeps, policy: Policy): Promise<UndatedCondition> {
+  const needsNodes = policy.pools.length + policy.removalRules.length > 0;
+  const nodes = needsNodes ? await drainers.Node.nodes.all(undefined) : [];
+  const problems = policyWarnings(
+    policy,
+    nodes.map(({ metadata }) => metadata.labels ?? {}),
+  );
+  return condition('SelectorsMatch', problems, 'LikelyMistake', 'The policy applies as it is written.');
+}
+
+async function report(deps: ControllerDeps, object: DrainPolicy): Promise<DrainPolicy> {
+  const { client } = deps;
   const policy = withDefaults(object.spec);
   const now = client.clock.now();
-  const conditions = [windowsValid(policy, now), await namespacesLabelled(client, policy)].map((each) =>
+  const conditions = [
+    windowsValid(policy, now),
+    await namespacesLabelled(client, policy),
+    await selectorsMatch(deps, policy),
+  ].map((each) =>
     withTransitionTime(
       { ...each, observedGeneration: object.metadata.generation },
       object.status?.conditions,
@@ -62,13 +78,14 @@ async function report(client: KubeClient, object: DrainPolicy): Promise<DrainPol
 }
 
 /** Keeps the policy's conditions current. They inform; the gate never reads them. */
-export async function reportOnPolicy({ client, log }: ControllerDeps, policies: Informer<DrainPolicy>): Promise<void> {
+export async function reportOnPolicy(deps: ControllerDeps, policies: Informer<DrainPolicy>): Promise<void> {
+  const { client, log } = deps;
   const notifier = new Notifier(client.clock);
   const unsubscribe = policies.subscribe(notifier.notify);
   while (!client.signal.aborted) {
     const object = policies.get(POLICY_NAME);
     try {
-      if (object) policies.upsert(await report(client, object));
+      if (object) policies.upsert(await report(deps, object));
     } catch (error) {
       const worthSaying = !hasStatus(error, 404, 409) && !client.signal.aborted;
       if (worthSaying) log.warn(`the policy's conditions could not be written: ${messageOf(error)}`);

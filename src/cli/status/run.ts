@@ -1,13 +1,13 @@
 import type { Drain } from '../../api/drain.js';
-import { describeTarget } from '../../api/names.js';
+import { describeTarget, POLICY_NAME } from '../../api/names.js';
 import { withDefaults } from '../../api/settings.js';
 import { count, firstFew } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { newCommand } from '../../controller/reasons.js';
 import { trimNode } from '../../drainers/node/cordon.js';
-import { NODES } from '../../kube/resources.js';
+import { NODES, POLICIES } from '../../kube/resources.js';
 import type { Named } from '../shared/arguments.js';
-import { type Connection, listDrains, readPolicy, unlessUnavailable } from '../shared/connection.js';
+import { type Connection, listDrains, unlessUnavailable } from '../shared/connection.js';
 import { blockerLines, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
 import { drainsNamed } from '../shared/locate.js';
 import { pauseLine, pauseViews } from '../shared/pauses.js';
@@ -87,14 +87,20 @@ function ruleLine({ name, requesters, readyNodes, recentRemovals, refusedNodes, 
 
 async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'drains'>> {
   const { client } = connection;
-  const policy = (await unlessUnavailable(connection, 'the policy', readPolicy(client))) ?? withDefaults();
+  const stored = await unlessUnavailable(connection, 'the policy', client.get(POLICIES, { name: POLICY_NAME }));
+  const policy = withDefaults(stored?.spec);
+  const amiss = stored?.status?.conditions?.filter(({ status }) => status === 'False') ?? [];
   const limits = await RemovalLimits.read(connection, policy);
   const pauses = pauseViews(limits.pauses, client.clock.now());
   const nodes =
     policy.removalRules.length > 0
       ? await unlessUnavailable(connection, 'the removal rules', client.list(NODES, {}, trimNode))
       : undefined;
-  return { pauses: pauses.length > 0 ? pauses : undefined, removalRules: nodes && limits.ruleViews(nodes.items) };
+  return {
+    policyWarnings: amiss.length > 0 ? amiss.map(({ type, message }) => ({ type, message })) : undefined,
+    pauses: pauses.length > 0 ? pauses : undefined,
+    removalRules: nodes && limits.ruleViews(nodes.items),
+  };
 }
 
 export async function status(connection: Connection, names: Named[], all: boolean): Promise<void> {
@@ -102,12 +108,16 @@ export async function status(connection: Connection, names: Named[], all: boolea
   const [drains, coordinator] = await Promise.all([listDrains(client), readCoordinator(client)]);
   const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
-  const { pauses, removalRules } = await readLimits(connection);
+  const { policyWarnings, pauses, removalRules } = await readLimits(connection);
   if (connection.json)
-    return terminal.json({ coordinator, pauses, removalRules, drains: views } satisfies DrainsResult);
+    return terminal.json({ coordinator, policyWarnings, pauses, removalRules, drains: views } satisfies DrainsResult);
   const heading = [
     ...alerts(coordinator, views),
     ...(pauses?.map(pauseLine) ?? []),
+    ...(policyWarnings ?? []).map(({ message }): Line => ({
+      text: `Warning about the policy: ${message}`,
+      style: 'yellow',
+    })),
     ...(removalRules?.map(ruleLine) ?? []),
   ];
   if (heading.length > 0) terminal.print([...heading, '']);
