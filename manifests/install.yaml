@@ -1405,7 +1405,7 @@ spec:
               type: object
               properties:
                 conditions:
-                  description: "WindowsValid and NamespacesLabelled: what only the server can check."
+                  description: "WindowsValid, NamespacesLabelled and SelectorsMatch: what only the server can check."
                   type: array
                   items:
                     type: object
@@ -2017,6 +2017,59 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - {apiGroups: [''], resources: [secrets], verbs: [get]}
+---
+# For people: status, plan and audit. Nothing binds it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: draingate-view
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets], verbs: [get, list, watch]}
+  - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
+  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - apiGroups: [cluster.x-k8s.io, machine.openshift.io]
+    resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
+    verbs: [get, list, watch]
+  - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
+  # Where draingate is installed, and whether a server runs.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
+---
+# For people: the commands that act on nodes, Machines and pools too. Nothing binds it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: draingate-operator
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets], verbs: [get, list, watch]}
+  - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
+  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - apiGroups: [cluster.x-k8s.io, machine.openshift.io]
+    resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
+    verbs: [get, list, watch]
+  - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
+  # Where draingate is installed, and whether a server runs.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
+  # For the dry runs of plan.
+  - {apiGroups: [''], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [''], resources: [nodes], verbs: [delete]}
+  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machines], verbs: [delete]}
+  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machinesets/scale, machinedeployments/scale], verbs: [get, patch]}
+  - {apiGroups: [hypershift.openshift.io], resources: [nodepools/scale], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

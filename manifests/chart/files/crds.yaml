@@ -1411,7 +1411,7 @@ spec:
               type: object
               properties:
                 conditions:
-                  description: "WindowsValid and NamespacesLabelled: what only the server can check."
+                  description: "WindowsValid, NamespacesLabelled and SelectorsMatch: what only the server can check."
                   type: array
                   items:
                     type: object

@@ -98,12 +98,15 @@ export class Planner {
     const options = this.listOptions(target, node);
     const settings = { ...options.settings, noRoom: noRoom ?? options.settings.noRoom };
     const onError = this.leavesOut('some warnings');
+    const onDryRunForbidden = this.leavesOut('what other webhooks would say to an eviction');
     const view = await this.viewOf(target).catch(onError);
     const room = new ClusterRoom(client, () => view?.nodes ?? [], view && (() => view.reads));
     const own = view?.draining.findIndex(({ name }) => name === target.name) ?? -1;
     for (const earlier of view?.draining.slice(0, own < 0 ? undefined : own) ?? []) room.add(earlier);
 
-    const pods = podResults(await planNode(client, target.name, { ...options, settings, room: view && room, onError }));
+    const pods = podResults(
+      await planNode(client, target.name, { ...options, settings, room: view && room, onError, onDryRunForbidden }),
+    );
     const dead = deadAt(node, settings.deadNodeAfter, machine) <= client.clock.now();
     const blocked = !dead && pods.some(({ action }) => action === 'Block');
     const refusals = view && this.limits.refusalsOf(node, view.nodes, target.cluster);

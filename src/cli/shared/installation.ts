@@ -58,7 +58,7 @@ export const INSTALLED: Part[] = [
     namespacedPart('v1', 'ServiceAccount', name),
     part(RBAC, 'ClusterRole', name),
   ]),
-  part(RBAC, 'ClusterRole', 'draingate-bypass'),
+  ...['draingate-bypass', 'draingate-view', 'draingate-operator'].map((name) => part(RBAC, 'ClusterRole', name)),
   part(RBAC, 'ClusterRoleBinding', 'draingate-secrets'),
   part(RBAC, 'ClusterRole', 'draingate-secrets'),
   BINDING,

@@ -1,4 +1,5 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
+import { isTerminating } from '../../api/object.js';
 import { firstFew, messageOf, plain } from '../../api/text.js';
 import type { KubeClient, Status } from '../../kube/client.js';
 import { type Budget, type Pod, PODS } from '../../kube/resources.js';
@@ -54,6 +55,21 @@ export async function evict(client: KubeClient, pod: Pod, dryRun = false): Promi
   } catch (error) {
     return { type: 'Unreachable', detail: messageOf(error) };
   }
+}
+
+/** What an eviction would meet, as far as the budgets' status tells. For a caller who may not make a dry run. */
+export function predictEviction(pod: Pod, budgets: readonly Budget[]): EvictionResult {
+  const [budget, another] = budgetsOf(pod, budgets);
+  const ignoresBudgets = isTerminating(pod) || ['Pending', 'Succeeded', 'Failed'].includes(pod.status?.phase ?? '');
+  if (!budget || ignoresBudgets) return { type: 'Accepted' };
+  if (another) return { type: 'MultipleBudgets', detail: '' };
+  const { disruptionsAllowed = 0, currentHealthy = 0, desiredHealthy = 0 } = budget.status ?? {};
+  const mayLoseUnhealthy =
+    budget.spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow' ||
+    (currentHealthy >= desiredHealthy && desiredHealthy > 0);
+  if (disruptionsAllowed > 0 || (!isReady(pod) && mayLoseUnhealthy)) return { type: 'Accepted' };
+  const detail = `The disruption budget ${budget.metadata.name} needs ${desiredHealthy} healthy pods and has ${currentHealthy} currently`;
+  return { type: 'DisruptionBudget', detail };
 }
 
 /** A budget with maxUnavailable or a percentage must know how many pods there should be. Says why it cannot. */

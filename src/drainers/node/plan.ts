@@ -4,7 +4,7 @@ import { isTerminating } from '../../api/object.js';
 import type { Warning } from '../../api/warning.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Pod } from '../../kube/resources.js';
-import { evict, refusalBlocker } from './eviction.js';
+import { evict, predictEviction, refusalBlocker } from './eviction.js';
 import { type ClassifiedPod, type ListOptions, listBudgets, listAndClassify } from './list-and-classify.js';
 import type { ClusterRoom, DrainingNode } from './room/cluster-room.js';
 import { needsSurge } from './surge.js';
@@ -21,6 +21,8 @@ export interface PlanOptions extends ListOptions {
   room?: ClusterRoom;
   /** Told when the warnings could not all be worked out. */
   onError: (error: unknown) => void;
+  /** Told when the caller may not evict, so that a pod is judged by its budgets alone. */
+  onDryRunForbidden: (error: unknown) => void;
 }
 
 /** A node as the room check sees it while it drains. */
@@ -55,7 +57,11 @@ export async function planNode(client: KubeClient, node: string, options: PlanOp
     if (blocker && !isSurged) return { ...planned, action: 'Block', blocker };
     if (warning) planned.warnings.unshift(warning);
     if (isSurged) return { ...planned, action: 'Surge' };
-    const result = await evict(client, pod, true);
+    let result = await evict(client, pod, true);
+    if ('detail' in result && result.detail.includes('cannot create resource "pods/eviction"')) {
+      options.onDryRunForbidden(new Error(result.detail));
+      result = predictEviction(pod, budgets);
+    }
     if (!('detail' in result)) return planned;
     return { ...planned, action: 'Block', blocker: refusalBlocker(pod, result, budgets) };
   });
