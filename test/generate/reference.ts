@@ -146,6 +146,10 @@ ${output(results.pausesResult)}
 
 ${output(results.requestResult, inOutput)}
 
+With several names or a selector, \`delete\` prints this instead, with exit code 1 too. The exit code is the first of 130, 1, 3 and 4 that any object has.
+
+${output(results.deletionsResult, inOutput)}
+
 ### A drain
 
 ${output(results.drainView, inOutput)}

@@ -1,26 +1,54 @@
-import { parseOneName } from '../shared/arguments.js';
-import type { CommonOptions } from '../shared/connection.js';
-import { type Example, maxWaitOption, noDrainOption, runInCluster, Subcommand } from '../shared/subcommand.js';
+import type { NoRoom } from '../../api/fields.js';
+import { durationOption, parseSelection } from '../shared/arguments.js';
+import { EXIT, Stop } from '../shared/exit.js';
+import {
+  type Example,
+  maxWaitOption,
+  noDrainOption,
+  noRoomOption,
+  runInCluster,
+  selectorOption,
+  type SelectorOptions,
+  Subcommand,
+} from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
+
+interface DeleteOptions extends SelectorOptions {
+  timeout?: string;
+  noRoom?: NoRoom;
+  drain: boolean;
+}
 
 const EXAMPLES: Example[] = [
   ['Drain a node, then delete it', 'draingate delete node worker-1'],
   ['The same for a Machine', 'draingate delete machine/workers-x7k2p -n prod'],
+  ['Retire a pool, and give each node ten minutes', 'draingate delete nodes -l pool=old --timeout 10m'],
 ];
 
 export function deleteCommand(terminal: Terminal): Subcommand {
   return new Subcommand('delete', EXAMPLES)
-    .summary('delete a node, machine or statefulset once it is drained')
+    .summary('delete nodes, machines or a statefulset once they are drained')
     .description(
-      'Delete an object: follow its drain, and repeat the request until it is allowed or the drain fails. Where the gate does not enforce, it starts the drain itself, or refuses.',
+      'Delete objects: follow their drains, and repeat each request until it is allowed or its drain fails. Where the gate does not enforce, it starts the drain itself, or refuses. With several names or a selector, 20 are under way at most, each has its own result, and --no-room is Pace by default. With those, --timeout or --no-room, it asks for the drains as `draingate drain` does, so they stay until they are cancelled.',
     )
-    .argument('<object...>', 'KIND/NAME or KIND NAME of a node, machine or statefulset')
+    .argument('[object...]', 'KIND/NAME or KIND NAME of nodes, machines or one statefulset')
+    .addOption(selectorOption())
+    .option('--timeout <duration>', "how long each drain may take (default: the policy's)", durationOption)
+    .addOption(noRoomOption())
     .addOption(noDrainOption())
     .addOption(maxWaitOption())
     .addCommonOptions()
-    .action(async (words: string[], options: CommonOptions & { drain: boolean }) => {
-      const named = parseOneName(words, ['Node', 'Machine', 'StatefulSet']);
-      const { deleteObject } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => deleteObject(connection, named, options.drain));
+    .action(async (words: string[], options: DeleteOptions) => {
+      const selection = parseSelection(words, ['Node', 'Machine', 'StatefulSet'], options.selector, false);
+      const names = 'names' in selection ? selection.names : [];
+      const isSeveral = names.length !== 1;
+      const { timeout, noRoom = isSeveral ? 'Pace' : undefined, drain } = options;
+      const choices = (timeout ?? noRoom) ? { timeout, noRoom } : undefined;
+      if (choices && names.some(({ kind }) => kind === 'StatefulSet'))
+        throw new Stop(EXIT.usage, 'a statefulset is deleted by itself, and without --timeout or --no-room');
+      const { deleteObjects } = await import('./run.js');
+      await runInCluster(options, terminal, (connection) =>
+        deleteObjects(connection, selection, { isSeveral, drain, choices }),
+      );
     });
 }

@@ -1,27 +1,54 @@
 import { pathOf } from '../../kube/client.js';
-import type { Named } from '../shared/arguments.js';
+import { NODES } from '../../kube/resources.js';
+import type { Reply } from '../../kube/transport.js';
+import type { Selection } from '../shared/arguments.js';
 import type { Connection } from '../shared/connection.js';
+import type { RemovalRequest } from '../shared/drain-first.js';
 import { EXIT, Stop } from '../shared/exit.js';
-import { find } from '../shared/locate.js';
+import { find, type Found, nodesWith } from '../shared/locate.js';
 import { requestRemoval } from '../shared/request-removal.js';
+import { deleteSeveral } from './several.js';
 
-export async function deleteObject(connection: Connection, named: Named, drain: boolean): Promise<void> {
-  const found = await find(connection, named);
-  const { metadata } = found.object;
-  const path = pathOf(found.resource, metadata);
-  await requestRemoval(connection, found, { drain }, async (dryRun) => {
-    const reply = await connection.client.send({
-      method: 'DELETE',
-      path,
-      body: { preconditions: { uid: metadata.uid }, dryRun: dryRun ? ['All'] : undefined },
-    });
-    if (reply.status === 409) {
-      const live = await connection.client.get(found.resource, metadata);
-      if (live?.metadata.uid !== metadata.uid) {
-        throw new Stop(EXIT.error, `${metadata.name} has been replaced by another of that name, which was not deleted`);
-      }
+async function sendDelete(
+  { client }: Connection,
+  { resource, object: { metadata } }: Found,
+  dryRun: boolean,
+): Promise<Reply> {
+  const body = { preconditions: { uid: metadata.uid }, dryRun: dryRun ? ['All'] : undefined };
+  const reply = await client.send({ method: 'DELETE', path: pathOf(resource, metadata), body });
+  if (reply.status === 409) {
+    const live = await client.get(resource, metadata);
+    if (live?.metadata.uid !== metadata.uid) {
+      throw new Stop(EXIT.error, `${metadata.name} has been replaced by another of that name, which was not deleted`);
     }
-    // A 404 means that somebody else's delete was allowed first, which is as good as this one.
-    return reply.status === 404 ? { ...reply, status: 200 } : reply;
-  });
+  }
+  // A 404 means that somebody else's delete was allowed first, which is as good as this one.
+  return reply.status === 404 ? { ...reply, status: 200 } : reply;
+}
+
+/** Finds every object first, so that a wrong name stops the command before it has changed anything. */
+async function findAll(connection: Connection, selection: Selection): Promise<Found[]> {
+  if ('selector' in selection) {
+    const nodes = await nodesWith(connection, selection.selector);
+    return nodes.map((object) => ({ id: { kind: 'Node', name: object.metadata.name }, resource: NODES, object }));
+  }
+  const byUid = new Map<string, Found>();
+  for (const named of selection.names) {
+    const found = await find(connection, named);
+    byUid.set(found.object.metadata.uid, found);
+  }
+  return [...byUid.values()];
+}
+
+export async function deleteObjects(
+  connection: Connection,
+  selection: Selection,
+  { isSeveral, ...options }: Pick<RemovalRequest, 'drain' | 'choices'> & { isSeveral: boolean },
+): Promise<void> {
+  const requests = (await findAll(connection, selection)).map((found): RemovalRequest => ({
+    ...options,
+    found,
+    send: (dryRun) => sendDelete(connection, found, dryRun),
+  }));
+  await (isSeveral ? deleteSeveral(connection, requests) : requestRemoval(connection, requests[0] as RemovalRequest));
 }

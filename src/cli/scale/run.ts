@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../api/object.js';
 import { pathOf } from '../../kube/client.js';
+import type { Reply } from '../../kube/transport.js';
 import { replicasOf } from '../../requests/removal.js';
 import type { Named } from '../shared/arguments.js';
 import type { Connection } from '../shared/connection.js';
@@ -15,25 +16,22 @@ export async function scale(connection: Connection, named: Named, replicas: numb
   const { uid, name } = found.object.metadata;
   const path = pathOf(found.resource, found.object.metadata, 'scale');
   let initial: number | undefined;
-  await requestRemoval(
-    connection,
-    found,
-    { replicas, drain: drain && replicas < replicasOf(found.object as Scale) },
-    async (dryRun) => {
-      const { metadata, spec } = await client.call<Scale>({ method: 'GET', path });
-      const current = spec?.replicas ?? 0;
-      initial ??= current;
-      // A drain can take an hour, and the user chose the count for the object as it was when the command began.
-      const replaced = metadata.uid !== uid;
-      const rescaled = current !== initial && current !== replicas;
-      if (replaced || rescaled) {
-        throw new Stop(
-          EXIT.error,
-          `somebody else has set ${name} to ${current} meanwhile: run the same command again to overrule`,
-        );
-      }
-      const body = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { replicas } };
-      return client.send({ method: 'PATCH', path, query: { dryRun: dryRun ? 'All' : undefined }, body });
-    },
-  );
+  const send = async (dryRun: boolean): Promise<Reply> => {
+    const { metadata, spec } = await client.call<Scale>({ method: 'GET', path });
+    const current = spec?.replicas ?? 0;
+    initial ??= current;
+    // A drain can take an hour, and the user chose the count for the object as it was when the command began.
+    const replaced = metadata.uid !== uid;
+    const rescaled = current !== initial && current !== replicas;
+    if (replaced || rescaled) {
+      throw new Stop(
+        EXIT.error,
+        `somebody else has set ${name} to ${current} meanwhile: run the same command again to overrule`,
+      );
+    }
+    const body = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { replicas } };
+    return client.send({ method: 'PATCH', path, query: { dryRun: dryRun ? 'All' : undefined }, body });
+  };
+  const isScaleDown = replicas < replicasOf(found.object as Scale);
+  await requestRemoval(connection, { found, replicas, drain: drain && isScaleDown, send });
 }

@@ -70,12 +70,17 @@ export function parseOneName(words: readonly string[], allowed: readonly Kind[])
 /** What a command is to act on: names, or the nodes with some labels. */
 export type Selection = { names: Named[] } | { selector: string };
 
-export function parseSelection(words: readonly string[], allowed: readonly Kind[], selector?: string): Selection {
-  const names = parseNames(words, selector === undefined ? allowed : ['Node']);
+export function parseSelection(
+  words: readonly string[],
+  allowed: readonly Kind[],
+  selector?: string,
+  bareNodes = true,
+): Selection {
+  const names = parseNames(words, selector === undefined ? allowed : ['Node'], bareNodes);
   if (selector === undefined && names.length > 0) return { names };
   if (selector !== undefined && names.length === 0) return { selector };
   const problem = selector === undefined ? 'nothing is named' : 'both names and a selector are given';
-  throw new Stop(EXIT.usage, `${problem}: write NODE, KIND/NAME or -l SELECTOR`);
+  throw new Stop(EXIT.usage, `${problem}: write ${bareNodes ? 'NODE, ' : ''}KIND/NAME or -l SELECTOR`);
 }
 
 /** Resources take durations as Go writes them, which has no days. */

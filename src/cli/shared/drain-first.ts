@@ -1,4 +1,6 @@
 // A gate that is in Audit mode, switched off or not installed allows what is not drained. `delete` and `scale` do not.
+import type { LimitFunction } from 'p-limit';
+import { MAX_CAUSES } from '../../admission/review.js';
 import { stateOf } from '../../admission/victims.js';
 import { type Drain, isDrained } from '../../api/drain.js';
 import { describeTarget, drainName } from '../../api/names.js';
@@ -10,15 +12,31 @@ import { hasStatus } from '../../kube/client.js';
 import type { Informer } from '../../kube/informer.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import type { Node } from '../../kube/resources.js';
+import type { Reply } from '../../kube/transport.js';
 import type { Removal, Victim } from '../../requests/removal.js';
 import { routeOf } from '../../requests/routes.js';
 import { createReads } from '../../server/compose.js';
 import { KINDS, type Kind } from './arguments.js';
 import { commandEdges } from './command-edges.js';
 import { type Connection, readPolicy, rewordForCaller } from './connection.js';
+import { drainsAwaited, isUndecided } from './denial.js';
 import { EXIT, Stop } from './exit.js';
 import type { Found } from './locate.js';
-import { startDrain } from './start-drain.js';
+import { type DrainChoices, startDrain } from './start-drain.js';
+
+export interface RemovalRequest {
+  found: Found;
+  /** Missing for a delete. */
+  replicas?: number;
+  /** False if what is undrained may go where the gate does not enforce. */
+  drain: boolean;
+  /** With these the command starts the drain itself, also where the gate enforces. */
+  choices?: DrainChoices;
+  /** Shared by the requests of one command, so that each first dry run sees what the others have reserved. */
+  oneAtATime?: LimitFunction;
+  /** Makes the request once, or a dry run of it. */
+  send: (dryRun: boolean) => Promise<Reply>;
+}
 
 const OR_WITHOUT = 'or pass --no-drain to remove it with whatever runs there';
 
@@ -31,21 +49,58 @@ function removalOf({ id, resource, object }: Found, replicas: number | undefined
   return { ...common, operation: 'UPDATE', subresource: 'scale', object: { metadata: {}, spec: { replicas } } };
 }
 
-/** Finds out, with the caller's credentials, whether a request that would be allowed removes anything undrained. */
+/**
+ * Sends a request only after a dry run of it, each time, since the gate's mode can change while the command waits. If
+ * the dry run passes, it finds out with the caller's credentials whether anything undrained would go.
+ */
 export class DrainFirst {
   private readonly started = new Set<string>();
+  /** The Drains that the gate last asked for, if its denial had room for all. */
+  private awaited: string[] = [];
+  private isFirst = true;
   private policy?: Policy;
   private reads?: ReturnType<typeof createReads>;
 
   constructor(
     private readonly connection: Connection,
     private readonly drains: Informer<Drain>,
-    private readonly found: Found,
-    private readonly replicas: number | undefined,
+    private readonly request: RemovalRequest,
   ) {}
 
-  /** Returns the Drains to wait for, which it starts, or none if the request may be sent. */
-  async start(): Promise<string[]> {
+  /** The API server's reply, or the Drains that the command has itself started in place of the request. */
+  send(): Promise<Reply | string[]> {
+    const { drain, choices, oneAtATime, send } = this.request;
+    if (!drain && !choices) return send(false);
+    const sending = this.isFirst && oneAtATime ? oneAtATime(() => this.sendAfterDryRun()) : this.sendAfterDryRun();
+    this.isFirst = false;
+    return sending;
+  }
+
+  private async sendAfterDryRun(): Promise<Reply | string[]> {
+    const { drain, choices, send } = this.request;
+    const dryRun = await send(true);
+    if (dryRun.status < 300) {
+      const isProved = this.awaited.length > 0 && this.awaited.every((name) => isDrained(this.drains.get(name)));
+      const started = isProved || !drain ? [] : await this.startInPlaceOfGate();
+      if (started.length > 0) return started;
+    } else if (dryRun.status !== 403 || isUndecided(dryRun)) {
+      return dryRun;
+    } else if (choices && this.started.size === 0 && drainsAwaited(dryRun).length > 0) {
+      // A drain that the denial began would go by the policy alone.
+      for (const victim of await this.findUndrained()) await this.start(victim);
+    }
+    const reply = await send(false);
+    this.awaited = drainsAwaited(reply).length < MAX_CAUSES ? drainsAwaited(reply) : [];
+    return reply;
+  }
+
+  private async start({ target }: Victim): Promise<void> {
+    this.drains.upsert(await startDrain(this.connection, target, this.request.choices ?? {}));
+    this.started.add(drainName(target));
+  }
+
+  /** Returns the Drains to wait for, or none if the request may be sent. */
+  private async startInPlaceOfGate(): Promise<string[]> {
     const { terminal } = this.connection;
     const undrained = await this.findUndrained().catch((error: unknown) => {
       const cause = messageOf(rewordForCaller(error));
@@ -70,8 +125,7 @@ export class DrainFirst {
     const name = drainName(victim.target);
     if (!this.started.has(name)) {
       terminal.note(`The gate does not enforce here, so this command drains ${which} first.`);
-      this.drains.upsert(await startDrain(this.connection, victim.target, {}));
-      this.started.add(name);
+      await this.start(victim);
     }
     return [name];
   }
@@ -79,18 +133,19 @@ export class DrainFirst {
   private async findUndrained(): Promise<Victim[]> {
     const { client } = this.connection;
     // Whoever may only delete Nodes need not be able to read the policy, which has no say in what that removes.
-    const isNode = this.found.id.kind === 'Node';
+    const { found, replicas } = this.request;
+    const isNode = found.id.kind === 'Node';
     const policy = (this.policy = isNode ? withDefaults() : await readPolicy(client));
     const edges = { ...commandEdges(client, INSTALLATION_NAME), policy: () => this.policy ?? policy };
     const reads = (this.reads ??= createReads(edges, this.drains));
-    const removal = removalOf(this.found, this.replicas);
+    const removal = removalOf(found, replicas);
     const resolution = await routeOf(removal)?.resolve(removal, { ...reads, policy });
     if (resolution?.type !== 'victims') return [];
 
     const undrained: Victim[] = [];
     for (const resolved of resolution.victims) {
       // A pool that goes altogether has no choice to make.
-      const victim = { ...resolved, unpinned: resolved.unpinned && this.replicas !== 0 };
+      const victim = { ...resolved, unpinned: resolved.unpinned && replicas !== 0 };
       const { target, object } = victim;
       const isDone = hasStatus(this.drains.error, 404)
         ? await reads.drainers[target.kind].isEmpty(target, object)

@@ -33,24 +33,44 @@ export class Follower {
   names: string[] = [];
   private readonly notifier: Notifier;
   private readonly printed = new Map<string, Set<string>>();
+  private readonly parts = new Set<Follower>();
+  private readonly unsubscribes: (() => void)[] = [];
   private lastAllHandled: number;
   private lastConnected: number;
 
   constructor(
     private readonly connection: Connection,
     private readonly advice: (drains: Drain[]) => string[] = () => [],
+    private readonly whole?: Follower,
   ) {
     const { client } = connection;
-    this.drains = new Informer(client, DRAINS);
+    this.drains = whole?.drains ?? new Informer(client, DRAINS);
     this.notifier = new Notifier(client.clock);
     this.lastAllHandled = this.lastConnected = client.clock.now();
-    this.drains.subscribe((current, previous) => {
+    this.subscribe((current, previous) => {
       if (this.names.includes((current ?? previous)?.metadata.name ?? '')) this.notifier.notify();
     });
   }
 
   current(): Drain[] {
-    return this.names.flatMap((name) => this.drains.get(name) ?? []);
+    const names = [this, ...this.parts].flatMap((follower) => follower.names);
+    return names.flatMap((name) => this.drains.get(name) ?? []);
+  }
+
+  subscribe(listener: (current: Drain | undefined, previous: Drain | undefined) => void): void {
+    this.unsubscribes.push(this.drains.subscribe(listener));
+  }
+
+  /** For one of several things that a command waits on at once. They share the watch, and are shown together. */
+  async withPart<T>(work: (part: Follower) => Promise<T>): Promise<T> {
+    const part = new Follower(this.connection, this.advice, this);
+    this.parts.add(part);
+    try {
+      return await work(part);
+    } finally {
+      this.parts.delete(part);
+      for (const unsubscribe of part.unsubscribes) unsubscribe();
+    }
   }
 
   /** Shows progress, and waits up to a second for a Drain to change. Throws on Ctrl-C or when --max-wait runs out. */
@@ -59,8 +79,9 @@ export class Follower {
     const now = client.clock.now();
     if (!this.drains.error) this.lastConnected = now;
     else if (now - this.lastConnected > MAX_DISCONNECTED_MS) throw this.drains.error;
-    if (this.current().every(isHandled)) this.lastAllHandled = now;
-    this.show(viewsOf(this.current().filter(isHandled)), now);
+    const whole = this.whole ?? this;
+    if (whole.current().every(isHandled)) whole.lastAllHandled = now;
+    whole.show(viewsOf(whole.current().filter(isHandled)), now);
     if (now >= waitUntil) throw new Stop(EXIT.stillRunning, '--max-wait ran out');
     await this.notifier.wait(Math.min(longestMs, REDRAW_MS, waitUntil - now), client.signal);
     client.signal.throwIfAborted();

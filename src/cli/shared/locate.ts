@@ -74,16 +74,17 @@ async function targetOf(connection: Connection, named: Named): Promise<Target> {
   throw new Error(`machine ${id.name} has no node, so there is nothing to drain and its deletion is not held`);
 }
 
+/** Their metadata only. It is an error if there is none. */
+export async function nodesWith({ client }: Connection, labelSelector: string): Promise<KubeObject[]> {
+  const { items } = await client.list(NODES, { labelSelector }, ({ metadata }) => ({ metadata }));
+  if (items.length === 0) throw new Error(`no node matches ${labelSelector}: see kubectl get nodes --show-labels`);
+  return items;
+}
+
 /** Resolves every name first, so that a wrong name stops the command before it has changed anything. */
 export async function targetsOf(connection: Connection, selection: Selection): Promise<Target[]> {
-  if ('selector' in selection) {
-    const { items } = await connection.client.list(NODES, { labelSelector: selection.selector }, ({ metadata }) => ({
-      metadata,
-    }));
-    if (items.length === 0)
-      throw new Error(`no node matches ${selection.selector}: see kubectl get nodes --show-labels`);
-    return items.map(({ metadata: { name } }) => ({ kind: 'Node', name }));
-  }
+  if ('selector' in selection)
+    return (await nodesWith(connection, selection.selector)).map(({ metadata: { name } }) => ({ kind: 'Node', name }));
   const targets = new Map<string, Target>();
   for (const named of selection.names) {
     const target = await targetOf(connection, named);

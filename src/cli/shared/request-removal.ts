@@ -1,39 +1,20 @@
 // What `delete` and `scale` share: repeat a request that draingate denies until its drains have finished.
-import { MAX_CAUSES } from '../../admission/review.js';
-import { type Drain, isDrained } from '../../api/drain.js';
+import type { Drain } from '../../api/drain.js';
 import { isTerminating } from '../../api/object.js';
 import { messageOf } from '../../api/text.js';
-import { ApiError, type Status } from '../../kube/client.js';
+import { ApiError } from '../../kube/client.js';
 import type { Reply } from '../../kube/transport.js';
 import type { Connection } from './connection.js';
-import { DrainFirst } from './drain-first.js';
+import { awaitedAfter, Undecided } from './denial.js';
+import { DrainFirst, type RemovalRequest } from './drain-first.js';
 import { summary, viewsOf } from './drain-view.js';
 import { EXIT, Stop } from './exit.js';
 import { blockedBy, Follower } from './follower.js';
-import type { Found } from './locate.js';
 import type { RequestResult } from './results.js';
 
 const RETRY_INTERVAL_MS = 2000;
 /** How long a request is repeated while it gets no verdict. */
 const MAX_OUTAGE_MS = 60_000;
-
-/** The Drains that a denial waits for; none for any other refusal, such as RBAC's. */
-export function drainsAwaited({ status, body }: Reply): string[] {
-  const causes = status === 403 ? ((body as Status | null)?.details?.causes ?? []) : [];
-  return causes.flatMap(({ reason, message }) => (reason === 'Drain' && message ? [message] : []));
-}
-
-function isRefusedByPolicy({ body }: Reply): boolean {
-  return (
-    (body as Status | null)?.details?.causes?.some(({ reason }) => reason === 'RemovalRule' || reason === 'Paused') ??
-    false
-  );
-}
-
-/** Whether the webhook could reach no verdict, which is retried like any other outage. */
-export function isUndecided({ body }: Reply): boolean {
-  return (body as Status | null)?.details?.causes?.some(({ reason }) => reason === 'Undecided') ?? false;
-}
 
 /**
  * Whether the drain has failed or been cancelled since `before`, the Drain as it was when the command began. An earlier
@@ -54,52 +35,17 @@ function isBeingUndone(drain: Drain): boolean {
   return isTerminating(drain) || (command?.action === 'Cancel' && command.id !== drain.status?.handledCommand);
 }
 
-class Undecided extends Error {}
-
 function isRetryable(error: unknown): boolean {
   if (error instanceof ApiError) return error.status >= 500 || error.status === 429;
   return !(error instanceof Stop);
 }
 
-/** Makes the request once, or a dry run of it. */
-export type Send = (dryRun: boolean) => Promise<Reply>;
-
-/** The API server's reply, or the Drains that the command has itself started in place of the request. */
-type Attempt = () => Promise<Reply | string[]>;
-
-/** A dry run shows whether the gate still holds the request, since its mode can change while the command waits. */
-function onlyIfDrained(send: Send, follower: Follower, drainFirst: DrainFirst): Attempt {
-  let awaited: string[] = [];
-  return async () => {
-    const dryRun = await send(true);
-    if (dryRun.status < 300) {
-      const isProved = awaited.length > 0 && awaited.every((name) => isDrained(follower.drains.get(name)));
-      const started = isProved ? [] : await drainFirst.start();
-      if (started.length > 0) return started;
-    } else if (dryRun.status !== 403 || isUndecided(dryRun)) return dryRun;
-    const reply = await send(false);
-    // A denial lists only so many Drains.
-    awaited = drainsAwaited(reply).length < MAX_CAUSES ? drainsAwaited(reply) : [];
-    return reply;
-  };
-}
-
-/** The Drains to wait for before the next try. Throws if waiting would not help. */
-function awaitedAfter(reply: Reply): string[] {
-  const message = messageOf(new ApiError(reply));
-  if (isUndecided(reply)) throw new Undecided(message);
-  if (isRefusedByPolicy(reply))
-    throw new Stop(EXIT.blocked, message.replace(/^admission webhook .*? denied the request: /, ''));
-  const awaited = drainsAwaited(reply);
-  if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);
-  return awaited;
-}
-
 /** Sends the request, follows the drains that the denial names, and sends it again until it is allowed. */
-async function retryUntilAllowed(connection: Connection, follower: Follower, attempt: Attempt): Promise<Reply> {
+async function retryUntilAllowed(connection: Connection, follower: Follower, request: RemovalRequest): Promise<Reply> {
   const { client, terminal } = connection;
   const { clock } = client;
   await follower.drains.start();
+  const guarded = new DrainFirst(connection, follower.drains, request);
   const before = new Map(follower.drains.values().map((drain) => [drain.metadata.name, drain]));
   const ended = new Map<string, Drain>();
   let deleted: string | undefined;
@@ -109,7 +55,7 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, att
     if (drain && hasGivenUp(drain, before.get(name))) ended.set(name, drain);
     if (!drain && !isTerminating(before.get(name))) deleted = name;
   };
-  follower.drains.subscribe(recordIfEnded);
+  follower.subscribe(recordIfEnded);
   const countDrained = (): number => follower.current().filter(({ status }) => status?.phase === 'Drained').length;
 
   const startTime = clock.now();
@@ -117,7 +63,7 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, att
   for (;;) {
     const drainedBefore = countDrained();
     try {
-      const reply = await attempt();
+      const reply = await guarded.send();
       if (!Array.isArray(reply) && reply.status < 300) return reply;
       const awaited = Array.isArray(reply) ? reply : awaitedAfter(reply);
       if (awaited.length > 0) follower.names = awaited;
@@ -154,18 +100,16 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, att
   }
 }
 
-export async function requestRemoval(
-  connection: Connection,
-  found: Found,
-  { replicas, drain }: { replicas?: number; drain: boolean },
-  send: Send,
-): Promise<void> {
+/** Returns once the API server has accepted the request. */
+export async function remove(connection: Connection, follower: Follower, request: RemovalRequest): Promise<void> {
+  const { warning } = await retryUntilAllowed(connection, follower, request);
+  if (warning) connection.terminal.note({ text: `Warning: ${warning.replace(/^299 - "|"$/g, '')}`, style: 'yellow' });
+}
+
+export async function requestRemoval(connection: Connection, request: RemovalRequest): Promise<void> {
   const { terminal, json } = connection;
-  const object = found.id;
+  const [object, replicas] = [request.found.id, request.replicas];
   const follower = new Follower(connection);
-  const attempt = drain
-    ? onlyIfDrained(send, follower, new DrainFirst(connection, follower.drains, found, replicas))
-    : () => send(false);
   const result = (passed: boolean): RequestResult => ({
     object,
     replicas,
@@ -173,8 +117,7 @@ export async function requestRemoval(
     drains: viewsOf(follower.current()),
   });
   try {
-    const { warning } = await retryUntilAllowed(connection, follower, attempt);
-    if (warning) terminal.note({ text: `Warning: ${warning.replace(/^299 - "|"$/g, '')}`, style: 'yellow' });
+    await remove(connection, follower, request);
   } catch (error) {
     if (json && error instanceof Stop && error.code !== EXIT.error) terminal.json(result(false));
     if (error instanceof Stop && error.code !== EXIT.blocked && follower.names.length > 0) {

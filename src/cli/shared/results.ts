@@ -70,6 +70,10 @@ export type CoordinatorView = z.infer<typeof coordinatorView>;
 
 export const drainsResult = z.object({
   coordinator: coordinatorView.optional().describe("For status, if the caller may read draingate's Lease."),
+  policyWarnings: z
+    .array(z.object({ type: z.string().describe('The condition.'), message: z.string().describe('What is amiss.') }))
+    .optional()
+    .describe("For status: the policy's conditions that are False."),
   pauses: z.array(pauseView).optional().describe('For status: the pauses that are in force or to come.'),
   removalRules: z.array(ruleView).optional().describe('For status: what each removal rule says now.'),
   drains: z.array(drainView).describe('Running drains, then the queue from its oldest entry, then the rest.'),
@@ -90,6 +94,17 @@ export const requestResult = z.object({
   drains: z.array(drainView).describe('The drains that it waited for.'),
 });
 export type RequestResult = z.infer<typeof requestResult>;
+
+export const deletionsResult = z.object({
+  results: z
+    .array(
+      requestResult
+        .omit({ replicas: true })
+        .extend({ error: z.string().optional().describe('Why it was not deleted.') }),
+    )
+    .describe('One for each object, in the order in which they were named.'),
+});
+export type DeletionsResult = z.infer<typeof deletionsResult>;
 
 const plannedPod = z.object({
   namespace: z.string().describe('Its namespace.'),

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import {
   auditResult,
+  deletionsResult,
   drainsResult,
   planResult,
   requestResult,
@@ -26,8 +27,10 @@ beforeAll(async () => {
     pools: [
       { name: 'waves', nodeSelector: { matchLabels: { waves: 'yes' } }, maxUnavailable: 1 },
       { name: 'audited', nodeSelector: { matchLabels: AUDITED }, mode: 'Audit' },
+      { name: 'old', nodeSelector: { matchLabels: { pool: 'old' } }, maxUnavailable: 2 },
       { name: 'surging', nodeSelector: { matchLabels: { surge: 'yes' } }, surge: true },
     ],
+    removalRules: [{ name: 'floor', nodeSelector: { matchLabels: { pool: 'floor' } }, minNodes: 2 }],
     statefulSets: [{ namespace: 'search', opensearch: { url: searchServer.url } }],
   });
   const scene = await sandbox.scene('search', guardedLabels);
@@ -111,7 +114,7 @@ describe.concurrent('with the server running', () => {
     expect(stderr).not.toContain('\x1b');
 
     const status = await sandbox.cli('status', `drain/node-${node}`);
-    expect(status.stdout).toMatch(/^DRAIN /);
+    expect(status.stdout).not.toContain('No server');
     expect(status.stdout).toMatch(/Draining +\w+ +in \d+[hm]/);
     expect(status.stdout).toContain('Delete it, or set unmanagedPods: Evict.');
   });
@@ -193,6 +196,43 @@ describe.concurrent('with the server running', () => {
         .slice(before - 1)
         .filter(({ body }) => !JSON.parse(body).dryRun),
     ).toEqual([]);
+  });
+
+  test('delete retires more nodes than may drain at once, and a blocked one hides no result', async ({ expect }) => {
+    const old = { labels: { pool: 'old' } };
+    const { node: blocked } = await blockedNode(old);
+    const scene = await sandbox.scene();
+    const nodes = await scene.nodes(4, old);
+    await scene.node();
+    await Promise.all(nodes.map((node) => scene.replicaSet(`on-${node}`, { node })));
+    const child = sandbox.spawnCli('delete', 'nodes', '-l', 'pool=old', '-o', 'json');
+    await until(
+      'the others to go',
+      async () => (await sandbox.api.list(paths.node(), { labelSelector: 'pool=old' })).length === 1,
+      { timeout: 90_000 },
+    );
+    const drain = await sandbox.api.patch(paths.drain(`node-${blocked}`), { spec: { timeout: '1ms' } });
+    expect(drain.spec.noRoom).toBe('Pace');
+    const { code, stdout } = await child.exited;
+    const results = new Map(deletionsResult.parse(JSON.parse(stdout)).results.map((each) => [each.object.name, each]));
+    expect(code).toBe(3);
+    expect(results.get(blocked)).toMatchObject({ passed: false, error: expect.stringContaining('Failed') });
+    for (const node of nodes)
+      expect(results.get(node)).toMatchObject({ passed: true, drains: [{ outcome: 'Complete' }] });
+    expect(await sandbox.cli('delete', 'nodes', '-l', 'pool=none')).toMatchObject({ code: 1, stdout: '' });
+  });
+
+  test('delete of several nodes drains none that a rule keeps', async ({ expect }) => {
+    const scene = await sandbox.scene();
+    const [first, ...kept] = await scene.nodes(3, { labels: { pool: 'floor' } });
+    await Promise.all([first, ...kept].map((node) => scene.replicaSet(`on-${node}`, { node })));
+    const { code, stdout } = await sandbox.cli('delete', 'node', first, ...kept);
+    expect(code).toBe(3);
+    expect(stdout.trim().split('\n').sort()).toEqual([
+      `node/${first} deleted`,
+      ...kept.map((node) => expect.stringMatching(`^node/${node} not deleted: .*floor`)),
+    ]);
+    for (const node of kept) expect(await sandbox.api.find(paths.drain(`node-${node}`))).toBeUndefined();
   });
 
   test('scale refuses where the gate does not enforce, unless it is told not to drain', async ({ expect }) => {

@@ -1,0 +1,51 @@
+import pLimit from 'p-limit';
+import { count, messageOf } from '../../api/text.js';
+import type { Connection } from '../shared/connection.js';
+import type { RemovalRequest } from '../shared/drain-first.js';
+import { viewsOf } from '../shared/drain-view.js';
+import { EXIT, type ExitCode, Stop } from '../shared/exit.js';
+import { Follower } from '../shared/follower.js';
+import { remove } from '../shared/request-removal.js';
+import type { DeletionsResult } from '../shared/results.js';
+
+/** Each asks again every two seconds, and its Drain outlives a command that is killed. */
+const AT_ONCE = 20;
+const WORST_FIRST = [EXIT.interrupted, EXIT.error, EXIT.blocked, EXIT.stillRunning];
+
+type Outcome = DeletionsResult['results'][number] & { code: ExitCode };
+
+async function deleteOne(connection: Connection, follower: Follower, request: RemovalRequest): Promise<Outcome> {
+  const { client, waitUntil } = connection;
+  const object = request.found.id;
+  try {
+    client.signal.throwIfAborted();
+    if (client.clock.now() >= waitUntil) throw new Stop(EXIT.stillRunning, '--max-wait ran out before its turn');
+    await remove(connection, follower, request);
+    return { object, passed: true, drains: viewsOf(follower.current()), code: EXIT.done };
+  } catch (thrown) {
+    const error = follower.reportUnfinished(client.signal.aborted ? client.signal.reason : thrown);
+    const code = error instanceof Stop ? error.code : EXIT.error;
+    return { object, passed: false, error: messageOf(error), drains: viewsOf(follower.current()), code };
+  }
+}
+
+/** Each object has a result of its own, whatever becomes of the others. The gate's queue sets the pace. */
+export async function deleteSeveral(connection: Connection, requests: readonly RemovalRequest[]): Promise<void> {
+  const { terminal, json } = connection;
+  const follower = new Follower(connection);
+  const oneAtATime = pLimit(1);
+  const outcomes = await pLimit(AT_ONCE).map(requests, async (request) => {
+    const outcome = await follower.withPart((part) => deleteOne(connection, part, { ...request, oneAtATime }));
+    const name = `${outcome.object.kind.toLowerCase()}/${outcome.object.name}`;
+    if (!json)
+      terminal.print([
+        outcome.passed ? `${name} deleted` : { text: `${name} not deleted: ${outcome.error}`, style: 'red' },
+      ]);
+    return outcome;
+  });
+  const results = outcomes.map(({ object, passed, error, drains }) => ({ object, passed, error, drains }));
+  if (json) terminal.json({ results } satisfies DeletionsResult);
+  const worst = WORST_FIRST.find((code) => outcomes.some((outcome) => outcome.code === code));
+  const left = results.filter(({ passed }) => !passed).length;
+  if (worst) throw new Stop(worst, `${left} of ${count(results.length, 'object')} not deleted`);
+}
