@@ -53,6 +53,18 @@ describe('a write that reaches the API server only after the undo', () => {
   });
 });
 
+test('no status is written only because one more pod has been evicted', async ({ expect }) => {
+  const scene = await sandbox.scene();
+  const node = await scene.node();
+  await scene.replicaSet('web', { node, replicas: 40 });
+  await drain(node);
+  expect((await reaches(node, 'Drained')).removedPods).toHaveLength(40);
+  const writes = proxy.calls
+    .filter(({ url }) => url.endsWith(`/${drainOf(node)}/status`))
+    .map(({ body }) => JSON.stringify({ ...JSON.parse(body).status, removedPods: undefined }));
+  expect(writes.filter((write, index) => write === writes[index - 1])).toEqual([]);
+});
+
 describe('a time that the API server accepts and JavaScript cannot parse', () => {
   const time = '2099-01-01T00:00:00,5Z';
 
