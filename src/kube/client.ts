@@ -178,9 +178,9 @@ export class KubeClient {
   }
 
   /** From the API server's own cache, which may lag by a moment. It spares etcd a scan for the few that match. */
-  async listRecent<T>(resource: Resource<T>, labelSelector: string): Promise<T[]> {
-    const query = { labelSelector, resourceVersion: '0' };
-    return (await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, {}), query })).items;
+  async listRecent<T>(resource: Resource<T>, { namespace, ...selectors }: Scope): Promise<T[]> {
+    const query = { ...selectors, resourceVersion: '0' };
+    return (await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, { namespace }), query })).items;
   }
 
   /** An empty list if the API server does not serve the resource. */

@@ -34,11 +34,13 @@ export class RecordStore {
 
   /** The records of these requests that have not ended. */
   openOf(requestKeys: readonly string[]): Promise<AuditRecord[]> {
-    return this.client.listRecent(AUDIT_RECORDS, `${OPEN_LABEL},${REQUEST_LABEL} in (${requestKeys.join(',')})`);
+    return this.client.listRecent(AUDIT_RECORDS, {
+      labelSelector: `${OPEN_LABEL},${REQUEST_LABEL} in (${requestKeys.join(',')})`,
+    });
   }
 
   openWithDrains(): Promise<AuditRecord[]> {
-    return this.client.listRecent(AUDIT_RECORDS, `${OPEN_LABEL}=with-drains`);
+    return this.client.listRecent(AUDIT_RECORDS, { labelSelector: `${OPEN_LABEL}=with-drains` });
   }
 
   /** Two replicas that begin the same record in one minute give it the same name, and so make only one. */

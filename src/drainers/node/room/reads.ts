@@ -43,8 +43,9 @@ export class RoomReads {
 
   constructor(private readonly client: KubeClient) {}
 
-  occupantsOf(node: string): Promise<Occupant[]> {
-    return this.list(onNode(node));
+  /** A live list can cost the API server a scan of every pod. Its cache may lag by a moment, and is indexed by node. */
+  occupantsOf(node: string, live = true): Promise<Occupant[]> {
+    return this.list(onNode(node), live);
   }
 
   /** The pods that a term of an affinity selects. Nothing if that cannot be told. */
@@ -70,9 +71,10 @@ export class RoomReads {
   }
 
   /** A pod that is terminating is about to make room. */
-  private list(scope: Scope): Promise<Occupant[]> {
+  private list(scope: Scope, live = true): Promise<Occupant[]> {
     const read = async (): Promise<Occupant[]> => {
       const trim = (pod: Pod): Occupant[] => (isFinished(pod) || isTerminating(pod) ? [] : [occupantOf(pod)]);
+      if (!live) return (await this.client.listRecent(PODS, scope)).flatMap(trim);
       return (await this.client.list(PODS, scope, trim)).items.flat();
     };
     const key = JSON.stringify(scope);

@@ -8,7 +8,7 @@ import { type Constraint, constraintsOf, meets, namesNode, whyUnsuited } from '.
 import { type Occupant, occupantOf, type RoomReads } from './reads.js';
 
 const CAUSES_SHOWN = 4;
-/** Once this many nodes have had no room, the cluster is probably full, and the next ones are read side by side. */
+/** Once this many nodes have had no room, the cluster is probably full, and the next ones are read side by side, from the cache. */
 const READ_AHEAD = 10;
 
 export type Placement =
@@ -144,7 +144,8 @@ export class Room {
   /** An error here surfaces when the search gets to that node. */
   private readAhead(from: number, candidate: Candidate): void {
     for (const node of this.nodes.slice(from, from + READ_AHEAD)) {
-      if (!this.whyNotEvenEmpty(node, candidate)) this.reads.occupantsOf(node.metadata.name).catch(() => undefined);
+      if (!this.whyNotEvenEmpty(node, candidate))
+        this.reads.occupantsOf(node.metadata.name, false).catch(() => undefined);
     }
   }
 
