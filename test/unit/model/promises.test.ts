@@ -32,16 +32,20 @@ describe.skipIf(seeds.length < QUICK_SHARE)('the schedules', () => {
 
   test('reach pins, surges, later waves, retries, rules and a teardown', () => {
     expect([...seen.keys()]).toEqual(
-      expect.arrayContaining([
-        'pin',
-        'surge',
-        'next wave',
-        'retry',
-        'teardown',
-        'removal under a rule',
-        'crash between a reservation and its verdict',
-      ]),
+      expect.arrayContaining(['pin', 'surge', 'next wave', 'retry', 'teardown', 'removal under a rule']),
     );
+  });
+
+  // Too few of the others have a rule at the moment of that crash.
+  test.for([1, 2, 3])('keep a rule when gates crash between a reservation and its verdict: %i', async (seed) => {
+    const world = await runSchedule(product, seed, {
+      clusters: 'one',
+      policy: { removalRules: [{ name: 'rule', minNodes: 2, maxRemovals: { count: 3, per: '1h' } }] },
+      requests: ['delete a Node'],
+      troubles: ['kill a gate as soon as it has reserved a node'],
+    });
+    expect(reportOf(world)).toBeUndefined();
+    expect(world.seen.get('crash between a reservation and its verdict')).toBeGreaterThan(0);
   });
 
   test('repeat exactly for the same seed', async () => {
