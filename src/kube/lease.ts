@@ -9,7 +9,7 @@ import { INSTALLATION_NAME as name, ownedByDeployment } from './installation.js'
 import { Informer } from './informer.js';
 import { resource, type Wire } from './resources.js';
 
-type Lease = Wire<V1Lease>;
+export type Lease = Wire<V1Lease>;
 export const LEASES = resource<Lease>('coordination.k8s.io/v1', 'leases');
 
 /** A standby waits this long after the last change that it saw. The clocks of others are never read. */

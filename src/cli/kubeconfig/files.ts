@@ -7,8 +7,10 @@ import { messageOf } from '../../api/text.js';
 import { withoutQuotingInput } from '../../kube/kubeconfig.js';
 
 /** kubectl writes null for what is not set, and reads an empty string the same way. */
-const optional = <T extends z.ZodType>(type: T) =>
-  z.preprocess((value) => (value === null || value === '' ? undefined : value), type.optional());
+function optional<T>(type: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
+  return z.preprocess((value) => (value === null || value === '' ? undefined : value), type.optional()).optional();
+}
+
 const text = optional(z.string());
 const texts = optional(z.array(z.string()));
 

@@ -11,7 +11,6 @@ import { isCordoned } from '../../drainers/node/cordon.js';
 import { hasStatus } from '../../kube/client.js';
 import type { Informer } from '../../kube/informer.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
-import type { Node } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
 import type { Removal, Victim } from '../../requests/removal.js';
 import { routeOf } from '../../requests/routes.js';
@@ -149,7 +148,7 @@ export class DrainFirst {
       const { target, object } = victim;
       const isDone = hasStatus(this.drains.error, 404)
         ? await reads.drainers[target.kind].isEmpty(target, object)
-        : isDrained(stateOf(victim, this.drains).drain) && (!object || isCordoned(object as Node));
+        : isDrained(stateOf(victim, this.drains).drain) && (!object || isCordoned(object));
       if (!isDone || victim.unpinned) undrained.push(victim);
     }
     return undrained;

@@ -2,7 +2,7 @@ import { instant } from '../../api/time.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
-import { LEASES, RENEW_MS } from '../../kube/lease.js';
+import { type Lease, LEASES, RENEW_MS } from '../../kube/lease.js';
 import { findNamespace } from '../shared/installation.js';
 import type { CoordinatorView } from '../shared/results.js';
 
@@ -12,7 +12,8 @@ const SILENT_FOR_MS = 2 * RENEW_MS + 1000;
 /** Whether a replica renews the Lease. Nothing if the caller may not read it, or cannot learn where it is. */
 export async function readCoordinator(client: KubeClient): Promise<CoordinatorView | undefined> {
   const namespace = await findNamespace(client);
-  const read = () => client.get(LEASES, { name: INSTALLATION_NAME, namespace: namespace ?? INSTALLATION_NAME });
+  const read = (): Promise<Lease | undefined> =>
+    client.get(LEASES, { name: INSTALLATION_NAME, namespace: namespace ?? INSTALLATION_NAME });
   try {
     const first = await read();
     if (!first && !namespace) return undefined;

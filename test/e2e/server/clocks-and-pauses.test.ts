@@ -80,7 +80,11 @@ test('a leader that wakes up after another has undone its drain writes nothing',
   paused.process.kill('SIGCONT');
   await expect.poll(() => isLeader(paused)).toBe(false);
   await coordinatorCatchesUp();
-  const writes = proxy.calls.slice(earlier).filter(({ method, url }) => method !== 'GET' && !url.includes('/leases/'));
+  // It may still store the record of what it saw as a gate.
+  const isOfGate = ({ method, url }) => method === 'POST' && url.endsWith('/auditrecords');
+  const writes = proxy.calls
+    .slice(earlier)
+    .filter((call) => call.method !== 'GET' && !call.url.includes('/leases/') && !isOfGate(call));
   expect(writes.map(({ method, url }) => `${method} ${url}`)).toEqual([]);
   expect([await survives(pod), await marks(node), (await status(node)).phase]).toEqual([true, [], 'Cancelled']);
 });

@@ -57,9 +57,9 @@ test('gates fail closed and observers open, and in Audit mode all fail open', as
   const gates = { autoscalerTaint: true };
   const policies = ({ entries }: Json) =>
     new Set(entries.map((entry: Json) => `${entry.clientConfig.service.path} ${entry.failurePolicy}`));
-  expect(policies(await render({ gates }))).toEqual(new Set(['/validate Fail', '/observe Ignore']));
+  expect(policies(await render({ gates }))).toEqual(new Set(['/validate Fail', '/observe Ignore', '/overrides Ignore']));
   const audit = await render({ gates, mode: 'Audit' });
-  expect(policies(audit)).toEqual(new Set(['/validate Ignore', '/observe Ignore']));
+  expect(policies(audit)).toEqual(new Set(['/validate Ignore', '/observe Ignore', '/overrides Ignore']));
   expect(audit.container.args.join(' ')).toBe('serve --namespace draingate --port 10250 --mode Audit');
 });
 
