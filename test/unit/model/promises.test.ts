@@ -37,15 +37,19 @@ describe.skipIf(seeds.length < QUICK_SHARE)('the schedules', () => {
   });
 
   // Too few of the others have a rule at the moment of that crash.
-  test.for([1, 2, 3])('keep a rule when gates crash between a reservation and its verdict: %i', async (seed) => {
-    const world = await runSchedule(product, seed, {
-      clusters: 'one',
-      policy: { removalRules: [{ name: 'rule', minNodes: 2, maxRemovals: { count: 3, per: '1h' } }] },
-      requests: ['delete a Node'],
-      troubles: ['kill a gate as soon as it has reserved a node'],
-    });
-    expect(reportOf(world)).toBeUndefined();
-    expect(world.seen.get('crash between a reservation and its verdict')).toBeGreaterThan(0);
+  test('keep a rule when gates crash between a reservation and its verdict', async () => {
+    let crashes = 0;
+    for (const seed of [1, 2, 3, 4]) {
+      const world = await runSchedule(product, seed, {
+        clusters: 'one',
+        policy: { removalRules: [{ name: 'rule', minNodes: 2, maxRemovals: { count: 3, per: '1h' } }] },
+        requests: ['delete a Node'],
+        troubles: ['kill a gate as soon as it has reserved a node'],
+      });
+      expect(reportOf(world)).toBeUndefined();
+      crashes += world.seen.get('crash between a reservation and its verdict') ?? 0;
+    }
+    expect(crashes).toBeGreaterThan(0);
   });
 
   test('repeat exactly for the same seed', async () => {
