@@ -2,6 +2,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setPriority } from 'node:os';
+import { installTools } from './sandbox/installer.js';
+import { openSearchTools } from './sandbox/opensearch-home.js';
 
 const BELOW_NORMAL = 5;
 
@@ -16,6 +18,8 @@ const args = process.argv.slice(2);
 if (args.length > 0) {
   process.exitCode = (await vitest(args)) ? 0 : 1;
 } else {
+  // OpenSearch is needed last and takes longest to fetch. If this fails, its tests try again and say why.
+  installTools(openSearchTools, { progress: () => {} }).catch(() => {});
   // Two reporters cannot both redraw one terminal.
   const [unit, e2e] = await Promise.all([
     vitest(['--project=unit', '--maxWorkers=1', '--reporter=dot'], BELOW_NORMAL),

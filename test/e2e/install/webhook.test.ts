@@ -28,7 +28,12 @@ let tls: Json;
 async function routeOf(request: Promise<Reply>): Promise<string> {
   const { status, headers, body } = await request;
   expect(status, body.message).toBeLessThan(300);
-  return [...String(headers.warning).matchAll(/called (\/\w+)/g)].map(([, path]) => path).join() || 'unseen';
+  return (
+    [...String(headers.warning).matchAll(/called (\/\w+)/g)]
+      .map(([, path]) => path)
+      .sort()
+      .join() || 'unseen'
+  );
 }
 
 let serial = 0;
@@ -153,7 +158,7 @@ describe.concurrent('with the default values', () => {
 
   test('a bypass in the same write as the scale-down does not count', async ({ expect }) => {
     const set = await statefulSet({ replicas: 3 });
-    expect(await routeOf(patch(set, { metadata: bypassed, spec: { replicas: 1 } }))).toBe('/validate,/overrides');
+    expect(await routeOf(patch(set, { metadata: bypassed, spec: { replicas: 1 } }))).toBe('/overrides,/validate');
   });
 
   test.for([
