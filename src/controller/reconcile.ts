@@ -387,9 +387,9 @@ function afterRequest(pass: Pass): Decision | undefined {
   if (status.phase === 'Cancelled') {
     if (failedSibling(attempt, observed)) return undefined;
     // Asked for again so soon, it has two callers. They would otherwise keep replacing each other's victims.
-    const wasJustSuperseded =
-      status.reason === 'Superseded' && now < instant(status.finishTime) + parseDuration(observed.policy.abandonAfter);
-    return next({ ...attempt, contested: wasJustSuperseded || undefined });
+    const hadRival = status.reason === 'Superseded' || (status.reason === 'SiblingFailed' && status.contested === true);
+    const isSoon = now < instant(status.finishTime) + parseDuration(observed.policy.abandonAfter);
+    return next({ ...attempt, contested: (hadRival && isSoon) || undefined });
   }
 
   const pods = status.blockers?.flatMap(({ uid, reason }) => (uid && reason !== 'NeverAttempted' ? uid : []));

@@ -5,6 +5,7 @@ import { poll } from './poll.js';
 import { settingsSince } from './settings.js';
 
 const STARTED_WITHIN_MS = 5000;
+const WRITES_CROSS_WITHIN_MS = 50;
 /** Longer than any fault delays a write, so the drain cannot have found the node empty of such a pod. */
 const SETTLED_AFTER_MS = 25_000;
 
@@ -17,6 +18,8 @@ class Limits {
   private readonly busy = new Set<Attempt>();
   /** Drained attempts that were abandoned, and whose place nobody has taken since. */
   private readonly abandoned = new Set<Attempt>();
+  /** When each attempt last went from Drained back to Draining, for which it needs no place. */
+  private readonly resumedAt = new Map<Attempt, number>();
   private readonly sceneVersions;
   private readonly machines;
 
@@ -30,6 +33,7 @@ class Limits {
     if (enters === 'Cancelled' && after.status.reason === 'Abandoned' && before.status?.phase === 'Drained') {
       if (this.busy.has(attempt)) this.abandoned.add(attempt);
     }
+    if (enters === 'Draining' && before.status?.phase === 'Drained') this.resumedAt.set(attempt, world.clock.now());
     if (enters !== 'Draining' || holdsVictim(before) || after.spec.target.kind !== 'Node') return;
     const { target } = attempt;
     if (after.spec.target.cluster && !world.workload) {
@@ -44,7 +48,12 @@ class Limits {
     const holding = [...this.busy].filter(
       (other) => this.isCurrent(other) && holdsVictim(other.drain) && inSameQueue(other.drain, after),
     );
-    const counted = holding.filter((other) => !this.isEarlierWave(other, attempt));
+    // Writes that are on their way together can land in either order.
+    const justNow = world.clock.now() - WRITES_CROSS_WITHIN_MS;
+    const cameAfter = (other: Attempt) =>
+      (this.resumedAt.get(other) ?? 0) >= justNow ||
+      (other.startedAt! >= justNow && other.drain.status.sequence.started > after.status.sequence.started);
+    const counted = holding.filter((other) => !cameAfter(other) && !this.isEarlierWave(other, attempt));
     const names = (attempts: Attempt[]) => attempts.map((other) => other.target);
     if (!this.hasRoom(attempt, counted, since)) {
       world.violate(4, target, `it started beside ${names(counted)}, over maxUnavailable`);
@@ -82,7 +91,10 @@ class Limits {
 
   private hasRoom({ target }: Attempt, others: Attempt[], since: number) {
     const { cluster } = this.history;
+    // A drain whose Node cannot be read is in the pool where it was last seen.
     const staysIn = (pool: Json) => (other: Attempt) =>
+      (!other.drain.status.blockers?.some(({ reason }: Json) => reason === 'Unreachable') ||
+        other.drain.status.pool === pool.name) &&
       settingsSince(cluster, other.target, since).every((settings) => settings.pool?.name === pool.name);
     return settingsSince(cluster, target, since).some(
       ({ cluster, pool }) =>

@@ -122,9 +122,12 @@ class Evidence {
     const downFor = isUp(node) ? 0 : this.gate.process.now() - Date.parse(node.status.conditions[0].lastTransitionTime);
     this.note(name, 'cordoned', node.spec.unschedulable);
     this.note(name, 'empty', isEmpty(this.history, name));
+    // A controller that wants the Machine gone does not wait for the evicted pods of an unreachable node.
+    const isGivenUp =
+      !isUp(node) && status.cause && workloadsOn(this.world, name).every(({ metadata }) => metadata.deletionTimestamp);
     const live =
       status.outcome === 'NodeDead'
-        ? downFor >= milliseconds(cluster.policy.deadNodeAfter)
+        ? isGivenUp || downFor >= milliseconds(cluster.policy.deadNodeAfter)
         : this.has(name, 'cordoned') && this.has(name, 'empty');
     this.note(name, 'the live condition', live);
   }

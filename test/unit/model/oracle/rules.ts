@@ -33,10 +33,19 @@ export function checkRules(world: World) {
       world.violate(11, name, 'its removal is over maxRemovals');
   };
 
+  const noteUngated = (node: Json) => {
+    removed.set(uidOf(node), node);
+    everDown.add(uidOf(node));
+  };
+
   for (const { store } of world.clusters) {
     store.onChange(({ plural, by, before, after }) => {
       if (plural === 'nodes' && after && !isUp(after)) everDown.add(uidOf(after));
-      if (plural === 'nodes' && !after && by.startsWith('remover')) noteRemoval(before);
+      // The management cluster's gate never sees the delete of a workload cluster's Node.
+      if (plural === 'nodes' && !after && by.startsWith('remover')) {
+        if (store === management.store) noteRemoval(before);
+        else noteUngated(before);
+      }
       const isNewlyDeleted = after?.metadata.deletionTimestamp && !before?.metadata.deletionTimestamp;
       if (plural === 'machines' && isNewlyDeleted) noteRemoval(nodeNamed(world, after.status.nodeRef.name));
       if (plural === 'reservationsets') world.count('write of the reservations');
