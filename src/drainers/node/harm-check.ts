@@ -48,7 +48,10 @@ export class HarmCheck {
     if (this.running) return;
     const waiting = pods.filter((pod) => !isTerminating(pod));
     const isDue = this.deps.client.clock.monotonic() >= (this.last?.repeatAt ?? 0);
-    const hasNewPod = waiting.some(({ metadata }) => !this.node.verdicts.has(metadata.uid));
+    // A pod that landed while the last check waited for its turn has had only the room's half of it.
+    const hasNewPod = waiting.some(
+      ({ metadata: { uid } }) => !this.node.verdicts.has(uid) || !this.ownWarnings.has(uid),
+    );
     const isOutdated = this.last?.options !== JSON.stringify(this.deps.options()) || (this.canHold() && isDue);
     if (waiting.length > 0 && (this.last?.error ? isDue : hasNewPod || isOutdated)) void this.check(waiting);
   }

@@ -69,7 +69,7 @@ test(
     const client = new KubeClient(connect(kubeconfig), systemClock, life.signal);
     for (const priorityClass of PRIORITY_CLASSES) await sandbox.api.create(priorityClass);
     const seeds = Array.from({ length: CLUSTERS }, (_, index) => index + 1);
-    const trials = (await pLimit(4).map(seeds, (seed) => fillCluster(client, seed))).flat();
+    const trials = (await pLimit(6).map(seeds, (seed) => fillCluster(client, seed))).flat();
 
     const placed = trials.filter(({ scheduler }) => scheduler === true);
     const pending = trials.filter(({ scheduler }) => scheduler !== true);
