@@ -255,7 +255,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: "two callers keep replacing each other's victims",
     shows: /keep superseding/,
-    edits: [['controller/reconcile.ts', 'wasJustSuperseded || undefined', 'undefined']],
+    edits: [['controller/reconcile.ts', '(hadRival && isSoon) || undefined', 'undefined']],
     focus: { ...quiet, requests: ['scale Machines down to two sizes'], policy: oneAtATime },
   },
   {

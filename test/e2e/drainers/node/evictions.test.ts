@@ -9,7 +9,6 @@ import {
   useSandbox,
   type Json,
 } from '../../../sandbox/index.js';
-import { drainSteps } from '../../drain-steps.js';
 import { drainOf, inPool, LOAD_BALANCER_LABEL, nodeSteps, pools, reasonsOf } from '../../node-steps.js';
 import { useOtherWebhook } from '../../other-webhook.js';
 
@@ -18,12 +17,10 @@ const sandbox = useSandbox({
     maxUnavailable: '100%',
     unmanagedPods: 'Evict',
     pools: pools({ strict: { unmanagedPods: 'Block', emptyDirPods: 'Block' } }),
-    podRules: [{ selector: { matchLabels: { app: 'storage' } }, order: 1 }],
   },
 });
 const webhook = useOtherWebhook(sandbox);
 const { remove, marks, cordon, drain, command, reaches, blockedBy, expire, undone } = nodeSteps(sandbox);
-const { survives } = drainSteps(sandbox);
 
 const times = (count: number, reason: string) => Array<string>(count).fill(reason);
 const namesOf = (pods: Json[]) => pods.map(({ metadata }) => metadata.name);
@@ -57,34 +54,6 @@ async function crowdedNode() {
   await blockedBy(node, ...times(5, 'Evicting'), ...times(6, 'NeverAttempted'));
   return { ...watched, release };
 }
-
-// It comes first, so that the others run while it waits.
-test.concurrent(
-  'a system-critical user of a storage pod goes first, once that has been refused for 30 s',
-  async ({ expect }) => {
-    const scene = await sandbox.scene();
-    const [node] = await scene.nodes(2);
-    await scene.replicaSet('engine', { node });
-    const user = await scene.pod('user', { node, spec: { priorityClassName: 'system-cluster-critical' } });
-    const budget = await scene.budget('engine', { minAvailable: 1 });
-    // The same beside it, but in an order that a user wrote.
-    const ordered = await sandbox.scene();
-    const other = await ordered.node();
-    await ordered.replicaSet('engine');
-    const later = await ordered.pod('storage', { node: other });
-    await ordered.budget('engine', { minAvailable: 1 });
-    await drain(other);
-    await blockedBy(other, 'DisruptionBudget', 'NeverAttempted');
-
-    await drain(node);
-    await blockedBy(node, 'DisruptionBudget', 'NeverAttempted');
-    await until('the user to go', async () => !(await sandbox.api.find(user)), { timeout: 60_000, interval: 500 });
-    // Its operator sees that no volume is in use.
-    await sandbox.api.delete(budget);
-    await reaches(node, 'Drained');
-    expect(await survives(later)).toBe(true);
-  },
-);
 
 describe.concurrent('five slots, ten blocked pods and a free one', () => {
   test('the free pod goes before any retry, and only the blocked pods blame the budget', async ({ expect }) => {

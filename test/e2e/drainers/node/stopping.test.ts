@@ -21,8 +21,35 @@ const { remove, removed, marks, drain, command, reaches, blockedBy, undone } = n
 const { age, coordinatorCatchesUp, survives } = drainSteps(sandbox);
 
 const annotate = (pod: Json, annotations: Json) => sandbox.api.patch(pod, { metadata: { annotations } });
+const CRITICAL = { priorityClassName: 'system-cluster-critical' };
 
 describe.concurrent('the order of pods', () => {
+  test('a system-critical user of a storage pod goes first, once that has been refused for 30 s', async ({
+    expect,
+  }) => {
+    const scene = await sandbox.scene();
+    const [node] = await scene.nodes(2);
+    await scene.replicaSet('engine', { node });
+    const user = await scene.pod('user', { node, spec: CRITICAL });
+    const budget = await scene.budget('engine', { minAvailable: 1 });
+    // The same beside it, but in an order that a user wrote.
+    const ordered = await sandbox.scene();
+    const other = await ordered.node();
+    await ordered.replicaSet('engine');
+    const later = await ordered.pod('storage', { node: other });
+    await ordered.budget('engine', { minAvailable: 1 });
+    await drain(other);
+    await blockedBy(other, 'DisruptionBudget', 'NeverAttempted');
+
+    await drain(node);
+    await blockedBy(node, 'DisruptionBudget', 'NeverAttempted');
+    await until('the user to go', async () => !(await sandbox.api.find(user)), { timeout: 60_000, interval: 500 });
+    // Its operator sees that no volume is in use.
+    await sandbox.api.delete(budget);
+    await reaches(node, 'Drained');
+    expect(await survives(later)).toBe(true);
+  });
+
   test('a storage pod stays until an evicted pod that is Succeeded has unmounted', async ({ expect }) => {
     const scene = await sandbox.scene();
     const node = await scene.node();
