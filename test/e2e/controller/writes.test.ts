@@ -53,15 +53,21 @@ describe('a write that reaches the API server only after the undo', () => {
   });
 });
 
-test('no status is written only because one more pod has been evicted', async ({ expect }) => {
+test('evicted pods cost no write of their own, and are not lost when the last write meets a conflict', async ({
+  expect,
+}) => {
   const scene = await sandbox.scene();
   const node = await scene.node();
   await scene.replicaSet('web', { node, replicas: 40 });
+  const conflicts = [{ status: 409, body: { message: 'the object has been modified' } }];
+  proxy.answer = ({ url, body }) =>
+    url.includes(node) && body.includes('"phase":"Drained"') ? conflicts.shift() : undefined;
   await drain(node);
   expect((await reaches(node, 'Drained')).removedPods).toHaveLength(40);
   const writes = proxy.calls
-    .filter(({ url }) => url.endsWith(`/${drainOf(node)}/status`))
+    .filter(({ url, body }) => url.endsWith(`/${drainOf(node)}/status`) && body.includes('"phase":"Draining"'))
     .map(({ body }) => JSON.stringify({ ...JSON.parse(body).status, removedPods: undefined }));
+  expect(conflicts).toEqual([]);
   expect(writes.filter((write, index) => write === writes[index - 1])).toEqual([]);
 });
 
