@@ -137,6 +137,13 @@ spec:
                   enum:
                     - Warn
                     - Pace
+                now:
+                  description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it. Like timeout, it does not apply to an attempt that a denial begins later.
+                  type: boolean
+                roll:
+                  description: The UID of the Roll that last started it, if one did.
+                  type: string
+                  maxLength: 64
                 reason:
                   description: Why it was last started, changed or cancelled, for the audit trail.
                   type: string
@@ -150,7 +157,8 @@ spec:
                       enum:
                         - Start
                         - Cancel
-                      description: Start queues a new attempt; Cancel undoes the drain.
+                        - Release
+                      description: Start queues a new attempt; Cancel undoes the drain; Release does so at the end of its roll.
                     id:
                       type: string
                       minLength: 1
@@ -164,6 +172,8 @@ spec:
               x-kubernetes-validations:
                 - rule: self.target.kind == 'Node' || !has(self.onTimeout) || self.onTimeout != 'Force'
                   message: "onTimeout: Force deletes the pods of a Node; for a member choose Fail or Proceed"
+                - rule: self.target.kind == 'Node' || !has(self.now) || !self.now
+                  message: now is for a Node; the members of a set leave one at a time
               description: What to drain, and for how long.
             status:
               description: Progress and recent history. Only draingate writes it.
@@ -379,6 +389,9 @@ spec:
                     noRoom:
                       description: The value of spec.noRoom that does not apply.
                       type: string
+                    now:
+                      description: The value of spec.now that does not apply.
+                      type: boolean
                 contested:
                   description: It was asked for again soon after it was superseded, so a smaller scale-down no longer supersedes it.
                   type: boolean
@@ -1940,6 +1953,138 @@ spec:
             - spec
           description: draingate's own count of the removals that have begun, for the removal rules. Only draingate writes it.
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: rolls.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: Roll
+    listKind: RollList
+    plural: rolls
+    singular: roll
+    categories:
+      - draingate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Selector
+          type: string
+          jsonPath: .spec.selector
+        - name: Runner
+          type: string
+          jsonPath: .spec.runner.id
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                selector:
+                  type: string
+                  description: The labels that chose the nodes when it began.
+                reboot:
+                  description: Each node must come back with a new boot ID.
+                  type: boolean
+                runner:
+                  description: The process that runs it. One that was killed stays here until the roll is resumed.
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                      description: Its host, and a random part.
+                    renewTime:
+                      type: string
+                      format: date-time
+                      description: Changes every few seconds while it runs.
+                  required:
+                    - id
+                    - renewTime
+                nodes:
+                  maxItems: 1000
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: The Node's name.
+                      step:
+                        type: string
+                        enum:
+                          - Waiting
+                          - Draining
+                          - Running
+                          - AwaitingNode
+                          - AwaitingWorkloads
+                          - Done
+                          - Skipped
+                          - Gone
+                        description: How far it has got. Running means that the command may have started, and is not known to have succeeded.
+                      message:
+                        description: Why it stopped at that step, or what is unusual about it.
+                        type: string
+                      bootId:
+                        description: Its boot ID before the command.
+                        type: string
+                      heartbeat:
+                        description: Its Lease's renewTime after the command.
+                        type: string
+                      workloads:
+                        description: The controllers of the ready pods that it had.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            namespace:
+                              type: string
+                              description: Its namespace.
+                            apiVersion:
+                              type: string
+                              description: Its group and version.
+                            kind:
+                              type: string
+                              description: Its kind.
+                            name:
+                              type: string
+                              description: Its name.
+                            uid:
+                              type: string
+                              description: Its UID.
+                            ready:
+                              type: integer
+                              description: How many ready pods it had. For a DaemonSet, on this node.
+                          required:
+                            - namespace
+                            - apiVersion
+                            - kind
+                            - name
+                            - uid
+                            - ready
+                    required:
+                      - name
+                      - step
+                  description: In the order in which they are taken.
+              required:
+                - selector
+                - nodes
+              description: The nodes. The command is not stored.
+          required:
+            - spec
+          description: The progress of one `draingate roll`, which deletes it when every node is done. Deleting it earlier stops the roll, and undoes no drain.
+---
 # Some providers keep system-cluster-critical for kube-system.
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
@@ -2027,12 +2172,12 @@ metadata:
     app.kubernetes.io/name: draingate
     app.kubernetes.io/version: "0.1.0"
 rules:
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
-  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
+  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
   - apiGroups: [cluster.x-k8s.io, machine.openshift.io]
     resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
     verbs: [get, list, watch]
@@ -2050,12 +2195,12 @@ metadata:
     app.kubernetes.io/name: draingate
     app.kubernetes.io/version: "0.1.0"
 rules:
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
-  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
+  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
   - apiGroups: [cluster.x-k8s.io, machine.openshift.io]
     resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
     verbs: [get, list, watch]
@@ -2064,6 +2209,9 @@ rules:
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [rolls], verbs: [create, patch, delete]}
+  # For roll, which waits for each kubelet's heartbeat.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   # For the dry runs of plan.
   - {apiGroups: [''], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [''], resources: [nodes], verbs: [delete]}

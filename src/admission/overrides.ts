@@ -12,7 +12,7 @@ type Change = Pick<Override, 'action' | 'message' | 'givenReason' | 'victim'>;
 const text = z.string().optional();
 const drainSpec = z.object({
   target,
-  ...{ timeout: text, onTimeout: text, noRoom: text, reason: text },
+  ...{ timeout: text, onTimeout: text, noRoom: text, now: z.boolean().optional(), reason: text },
   command: z.object({ action: z.string(), id: z.string() }).optional(),
 });
 const pauseSpec = z.object({ reason: z.string(), from: text, until: text });
@@ -26,7 +26,11 @@ function drainChange({ operation, object, oldObject }: Removal): Change | undefi
   const common = { victim, givenReason: spec.reason };
   const command = spec.command?.id === before?.command?.id ? undefined : spec.command?.action;
   if (command === 'Cancel') return { ...common, action: 'Cancel', message: `cancelled the drain of ${subject}` };
-  const choices = (['timeout', 'onTimeout', 'noRoom'] as const).flatMap((field) =>
+  if (command === 'Release')
+    return { ...common, action: 'Cancel', message: `put ${subject} back in service in a roll` };
+  if (spec.reason !== before?.reason && isDeepStrictEqual({ ...spec, reason: '' }, { ...before, reason: '' }))
+    return { ...common, action: 'Drain', message: `gave a reason for the drain of ${subject}` };
+  const choices = (['timeout', 'onTimeout', 'noRoom', 'now'] as const).flatMap((field) =>
     spec[field] ? `${field}: ${spec[field]}` : [],
   );
   const verb = operation === 'CREATE' || command === 'Start' ? 'started' : 'changed';

@@ -6,6 +6,7 @@ import { GROUP, MAX_NAME_LENGTH, POLICY_NAME } from './names.js';
 import { pauseSpec } from './pause.js';
 import { policySpec, policyStatus } from './policy.js';
 import { reservationSpec } from './reservation.js';
+import { rollSpec } from './roll.js';
 import { DEFAULT_POLICY } from './settings.js';
 
 export interface OpenApiSchema {
@@ -87,6 +88,12 @@ export function reservationSetSchema(): OpenApiSchema {
   return specOnly(reservationSpec.describe('The nodes.'), what);
 }
 
+export function rollSchema(): OpenApiSchema {
+  const what =
+    'The progress of one `draingate roll`, which deletes it when every node is done. Deleting it earlier stops the roll, and undoes no drain.';
+  return specOnly(rollSpec.describe('The nodes. The command is not stored.'), what);
+}
+
 type Column = [name: string, type: string, jsonPath: string, priority?: number];
 
 function definition(kind: string, plural: string, openAPIV3Schema: OpenApiSchema, columns: Column[]): object {
@@ -153,5 +160,9 @@ export function customResourceDefinitions(): object[] {
       ['Message', 'string', '.spec.message', 1],
     ]),
     definition('ReservationSet', 'reservationsets', reservationSetSchema(), []),
+    definition('Roll', 'rolls', rollSchema(), [
+      ['Selector', 'string', '.spec.selector'],
+      ['Runner', 'string', '.spec.runner.id'],
+    ]),
   ];
 }

@@ -30,6 +30,13 @@ export const drainSpec = z
       .describe(
         "Instead of the policy's noRoom. Like timeout, it does not apply to an attempt that a denial begins later.",
       ),
+    now: z
+      .boolean()
+      .optional()
+      .describe(
+        'Start at once, whatever maxUnavailable and the windows say. A pause still holds it. Like timeout, it does not apply to an attempt that a denial begins later.',
+      ),
+    roll: z.string().max(64).optional().describe('The UID of the Roll that last started it, if one did.'),
     reason: z
       .string()
       .max(256)
@@ -37,17 +44,25 @@ export const drainSpec = z
       .describe('Why it was last started, changed or cancelled, for the audit trail.'),
     command: z
       .object({
-        action: z.enum(['Start', 'Cancel']).describe('Start queues a new attempt; Cancel undoes the drain.'),
+        action: z
+          .enum(['Start', 'Cancel', 'Release'])
+          .describe('Start queues a new attempt; Cancel undoes the drain; Release does so at the end of its roll.'),
         id: z.string().min(1).max(64).describe('Any text. A command runs once for each new id.'),
       })
       .optional()
       .describe('How `draingate drain` and `draingate cancel` control a Drain that already exists.'),
   })
   .meta(
-    rules([
-      "self.target.kind == 'Node' || !has(self.onTimeout) || self.onTimeout != 'Force'",
-      'onTimeout: Force deletes the pods of a Node; for a member choose Fail or Proceed',
-    ]),
+    rules(
+      [
+        "self.target.kind == 'Node' || !has(self.onTimeout) || self.onTimeout != 'Force'",
+        'onTimeout: Force deletes the pods of a Node; for a member choose Fail or Proceed',
+      ],
+      [
+        "self.target.kind == 'Node' || !has(self.now) || !self.now",
+        'now is for a Node; the members of a set leave one at a time',
+      ],
+    ),
   );
 export type DrainSpec = z.infer<typeof drainSpec>;
 
@@ -75,6 +90,7 @@ const ignoredSpec = z.object({
   timeout: z.string().optional().describe('The value of spec.timeout that does not apply.'),
   onTimeout: z.string().optional().describe('The value of spec.onTimeout that does not apply.'),
   noRoom: z.string().optional().describe('The value of spec.noRoom that does not apply.'),
+  now: z.boolean().optional().describe('The value of spec.now that does not apply.'),
 });
 
 const landedPod = z.object({

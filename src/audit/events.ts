@@ -16,6 +16,26 @@ export interface Involved {
   uid?: string;
 }
 
+export function newEvent(
+  involvedObject: Involved,
+  type: 'Normal' | 'Warning',
+  reason: string,
+  message: string,
+  now: number,
+): object {
+  return {
+    metadata: { generateName: 'draingate-' },
+    involvedObject,
+    type,
+    reason,
+    message: plain(message),
+    count: 1,
+    firstTimestamp: timestamp(now),
+    lastTimestamp: timestamp(now),
+    source: { component: 'draingate' },
+  };
+}
+
 /** Kubernetes Events, as a courtesy: at most one a minute for an object and a reason. The log is the record. */
 export class Events {
   private readonly sent = new LRUCache<string, number>({ max: 4096 });
@@ -45,17 +65,7 @@ export class Events {
     if (now - this.minute.start >= 60_000) this.minute = { start: now, count: 0 };
     if (++this.minute.count > MAX_PER_MINUTE) return false;
     this.sent.set(key, now);
-    const event = {
-      metadata: { generateName: 'draingate-' },
-      involvedObject,
-      type,
-      reason,
-      message: plain(message),
-      count: 1,
-      firstTimestamp: timestamp(now),
-      lastTimestamp: timestamp(now),
-      source: { component: 'draingate' },
-    };
+    const event = newEvent(involvedObject, type, reason, message, now);
     client.create(EVENTS, event, involvedObject.namespace ?? 'default').catch((error: unknown) => {
       if (!client.signal.aborted) this.log.warn(`an Event could not be written: ${messageOf(error)}`);
     });

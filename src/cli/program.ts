@@ -8,6 +8,7 @@ import { drainCommand } from './drain/command.js';
 import { pauseCommand } from './pause/command.js';
 import { planCommand } from './plan/command.js';
 import { resumeCommand } from './resume/command.js';
+import { rollCommand } from './roll/command.js';
 import { scaleCommand } from './scale/command.js';
 import { serveCommand } from './serve.js';
 import { EXIT_MEANINGS } from './shared/exit.js';
@@ -21,6 +22,7 @@ const { version } = createRequire(import.meta.url)('../../package.json') as { ve
 const COMMANDS = [
   planCommand,
   drainCommand,
+  rollCommand,
   deleteCommand,
   scaleCommand,
   statusCommand,
@@ -63,5 +65,6 @@ export function commandFirst(args: readonly string[]): string[] {
   const command = args.slice(commandIndex, commandIndex + 1);
   const moved = [...command, ...leadingFlags, ...args.slice(commandIndex + 1)];
   // kubectl takes `-o=json`, where Commander would read the equals sign as a part of the value.
-  return moved.map((arg) => arg.replace(/^(-[nol])=(?=.)/, '$1'));
+  const flagsEnd = moved.includes('--') ? moved.indexOf('--') : moved.length;
+  return moved.map((arg, index) => (index < flagsEnd ? arg.replace(/^(-[nol])=(?=.)/, '$1') : arg));
 }

@@ -18,7 +18,7 @@ const FIRST_WAKE_MS = 500;
 const WAKE_GROWTH = 4;
 
 /** The fields of a Drain's spec that are meant for a user's attempt. */
-export const OWN_CHOICES = ['timeout', 'onTimeout', 'noRoom'] as const;
+export const OWN_CHOICES = ['timeout', 'onTimeout', 'noRoom', 'now'] as const;
 export type OwnChoices = Pick<DrainSpec, (typeof OWN_CHOICES)[number]>;
 
 function choices(spec: DrainSpec, isWanted: (field: keyof OwnChoices) => boolean): OwnChoices | undefined {
@@ -36,7 +36,7 @@ export function stillIgnored({ spec, status }: Drain): OwnChoices | undefined {
   return choices(spec, (field) => status?.origin === 'Denial' && status.ignoredSpec?.[field] === spec[field]);
 }
 
-function ownChoices(drain: Drain): OwnChoices {
+export function ownChoices(drain: Drain): OwnChoices {
   return choices(drain.spec, (field) => !stillIgnored(drain)?.[field]) ?? {};
 }
 

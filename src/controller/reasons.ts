@@ -14,8 +14,10 @@ export function isLeaving({ target, machine }: ClusterState): boolean {
   return target?.leaving === true || isBeingRemoved(machine?.object);
 }
 
+/** A Release differs from a Cancel only in the reason that it leaves. */
 export function newCommand({ spec: { command }, status }: Drain): 'Start' | 'Cancel' | undefined {
-  return command && command.id !== status?.handledCommand ? command.action : undefined;
+  if (!command || command.id === status?.handledCommand) return undefined;
+  return command.action === 'Start' ? 'Start' : 'Cancel';
 }
 
 /** The Drain of the same scale-down whose failure holds this one, unless a later request found all victims empty. */
@@ -36,7 +38,10 @@ export function reasonToCancel(drain: Drain, observed: Observed, now: number): C
   const { target, machine } = observed;
   if (isLeaving(observed)) return undefined;
   if (isTerminating(drain)) return ['Deleted', 'the Drain was deleted'];
-  if (newCommand(drain) === 'Cancel') return ['CancelRequested', 'a user cancelled it'];
+  if (newCommand(drain) === 'Cancel') {
+    const isRelease = drain.spec.command?.action === 'Release';
+    return isRelease ? ['Released', 'its roll put it back in service'] : ['CancelRequested', 'a user cancelled it'];
+  }
   if (target?.revoked && status.phase !== 'Queued') return ['Revoked', target.revoked];
   if (observed.paused) return ['ClusterPaused', observed.paused];
   if (status.origin !== 'Denial') return undefined;

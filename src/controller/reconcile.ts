@@ -12,6 +12,7 @@ import {
   abandonment,
   deadlineOf,
   lastRequestAt,
+  ownChoices,
   retentionEndsAt,
   retryAt,
   specToIgnore,
@@ -156,6 +157,8 @@ function whileQueued(pass: Pass): Decision {
   if (observed.pause && (!isAskedEmpty || results.isEmpty === false)) {
     return wait({ ...handled(status, now), ...pauseReason(observed.pause), ...summarize([]) }, QUEUED_RESYNC_MS);
   }
+
+  if (ownChoices(drain).now && !observed.pause) return next(start());
 
   const hold = observed.pause
     ? { ...pauseReason(observed.pause), until: undefined }

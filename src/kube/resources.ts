@@ -6,6 +6,7 @@ import type { KubeObject } from '../api/object.js';
 import type { DrainPause } from '../api/pause.js';
 import type { DrainPolicy } from '../api/policy.js';
 import type { ReservationSet } from '../api/reservation.js';
+import type { Roll } from '../api/roll.js';
 
 type Json<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Json<T[K]> } : T;
 /** A client-node model as it travels: times are strings, and unknown fields survive a write. */
@@ -53,3 +54,4 @@ export const POLICIES = resource<DrainPolicy>(API_VERSION, 'drainpolicies');
 export const PAUSES = resource<DrainPause>(API_VERSION, 'drainpauses');
 export const AUDIT_RECORDS = resource<AuditRecord>(API_VERSION, 'auditrecords');
 export const RESERVATION_SETS = resource<ReservationSet>(API_VERSION, 'reservationsets');
+export const ROLLS = resource<Roll>(API_VERSION, 'rolls');

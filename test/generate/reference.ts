@@ -12,6 +12,7 @@ import {
   pauseSchema,
   policySchema,
   reservationSetSchema,
+  rollSchema,
 } from '../../src/api/crds.js';
 import { KINDS } from '../../src/cli/shared/arguments.js';
 import { EXIT_MEANINGS } from '../../src/cli/shared/exit.js';
@@ -102,6 +103,7 @@ export async function renderReference(): Promise<string> {
   const inOutput = {
     drains: 'list of [drains](#a-drain)',
     pauses: 'as for [pause](#pause-and-resume)',
+    rolls: 'as for [roll](#the-result-of-a-roll)',
     target: 'as in [Drain](#drain)',
     blockers: 'as in [Drain](#drain)',
     requests: 'as in [Drain](#drain)',
@@ -110,7 +112,7 @@ export async function renderReference(): Promise<string> {
 
 # Reference
 
-[Commands](#commands) · [Exit codes](#exit-codes) · [JSON output](#json-output) · [DrainPolicy](#drainpolicy) · [Drain](#drain) · [DrainPause](#drainpause) · [AuditRecord](#auditrecord)
+[Commands](#commands) · [Exit codes](#exit-codes) · [JSON output](#json-output) · [DrainPolicy](#drainpolicy) · [Drain](#drain) · [DrainPause](#drainpause) · [AuditRecord](#auditrecord) · [Roll](#roll-1)
 
 ## Commands
 
@@ -150,6 +152,10 @@ With several names or a selector, \`delete\` prints this instead, with exit code
 
 ${output(results.deletionsResult, inOutput)}
 
+### The result of a roll
+
+${output(results.rollResult)}
+
 ### A drain
 
 ${output(results.drainView, inOutput)}
@@ -183,6 +189,8 @@ The reasons of blockers, in the order in which they are listed: ${BLOCKER_REASON
 ${section('DrainPause', pauseSchema(), { nodeSelector: selector })}
 
 ${section('AuditRecord', auditRecordSchema())}
+
+${section('Roll', rollSchema())}
 
 ${section('ReservationSet', reservationSetSchema())}
 `;

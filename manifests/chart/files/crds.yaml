@@ -130,6 +130,14 @@ spec:
                   enum:
                     - Warn
                     - Pace
+                now:
+                  description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it. Like timeout, it does
+                    not apply to an attempt that a denial begins later.
+                  type: boolean
+                roll:
+                  description: The UID of the Roll that last started it, if one did.
+                  type: string
+                  maxLength: 64
                 reason:
                   description: Why it was last started, changed or cancelled, for the audit trail.
                   type: string
@@ -143,7 +151,8 @@ spec:
                       enum:
                         - Start
                         - Cancel
-                      description: Start queues a new attempt; Cancel undoes the drain.
+                        - Release
+                      description: Start queues a new attempt; Cancel undoes the drain; Release does so at the end of its roll.
                     id:
                       type: string
                       minLength: 1
@@ -157,6 +166,8 @@ spec:
               x-kubernetes-validations:
                 - rule: self.target.kind == 'Node' || !has(self.onTimeout) || self.onTimeout != 'Force'
                   message: "onTimeout: Force deletes the pods of a Node; for a member choose Fail or Proceed"
+                - rule: self.target.kind == 'Node' || !has(self.now) || !self.now
+                  message: now is for a Node; the members of a set leave one at a time
               description: What to drain, and for how long.
             status:
               description: Progress and recent history. Only draingate writes it.
@@ -372,6 +383,9 @@ spec:
                     noRoom:
                       description: The value of spec.noRoom that does not apply.
                       type: string
+                    now:
+                      description: The value of spec.now that does not apply.
+                      type: boolean
                 contested:
                   description: It was asked for again soon after it was superseded, so a smaller scale-down no longer supersedes it.
                   type: boolean
@@ -1945,3 +1959,136 @@ spec:
           required:
             - spec
           description: draingate's own count of the removals that have begun, for the removal rules. Only draingate writes it.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: rolls.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: Roll
+    listKind: RollList
+    plural: rolls
+    singular: roll
+    categories:
+      - draingate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Selector
+          type: string
+          jsonPath: .spec.selector
+        - name: Runner
+          type: string
+          jsonPath: .spec.runner.id
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                selector:
+                  type: string
+                  description: The labels that chose the nodes when it began.
+                reboot:
+                  description: Each node must come back with a new boot ID.
+                  type: boolean
+                runner:
+                  description: The process that runs it. One that was killed stays here until the roll is resumed.
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                      description: Its host, and a random part.
+                    renewTime:
+                      type: string
+                      format: date-time
+                      description: Changes every few seconds while it runs.
+                  required:
+                    - id
+                    - renewTime
+                nodes:
+                  maxItems: 1000
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: The Node's name.
+                      step:
+                        type: string
+                        enum:
+                          - Waiting
+                          - Draining
+                          - Running
+                          - AwaitingNode
+                          - AwaitingWorkloads
+                          - Done
+                          - Skipped
+                          - Gone
+                        description: How far it has got. Running means that the command may have started, and is not known to have succeeded.
+                      message:
+                        description: Why it stopped at that step, or what is unusual about it.
+                        type: string
+                      bootId:
+                        description: Its boot ID before the command.
+                        type: string
+                      heartbeat:
+                        description: Its Lease's renewTime after the command.
+                        type: string
+                      workloads:
+                        description: The controllers of the ready pods that it had.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            namespace:
+                              type: string
+                              description: Its namespace.
+                            apiVersion:
+                              type: string
+                              description: Its group and version.
+                            kind:
+                              type: string
+                              description: Its kind.
+                            name:
+                              type: string
+                              description: Its name.
+                            uid:
+                              type: string
+                              description: Its UID.
+                            ready:
+                              type: integer
+                              description: How many ready pods it had. For a DaemonSet, on this node.
+                          required:
+                            - namespace
+                            - apiVersion
+                            - kind
+                            - name
+                            - uid
+                            - ready
+                    required:
+                      - name
+                      - step
+                  description: In the order in which they are taken.
+              required:
+                - selector
+                - nodes
+              description: The nodes. The command is not stored.
+          required:
+            - spec
+          description: The progress of one `draingate roll`, which deletes it when every node is done. Deleting it earlier stops
+            the roll, and undoes no drain.

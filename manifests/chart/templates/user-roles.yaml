@@ -1,10 +1,10 @@
 {{- define "draingate.viewRules" }}
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
-  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
+  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
   - apiGroups: [cluster.x-k8s.io, machine.openshift.io]
     resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
     verbs: [get, list, watch]
@@ -29,6 +29,9 @@ metadata:
   labels: {{- include "draingate.labels" . | nindent 4 }}
 rules: {{- include "draingate.viewRules" . }}
   - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [rolls], verbs: [create, patch, delete]}
+  # For roll, which waits for each kubelet's heartbeat.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   # For the dry runs of plan.
   - {apiGroups: [''], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [''], resources: [nodes], verbs: [delete]}

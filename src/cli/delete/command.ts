@@ -1,21 +1,24 @@
 import type { NoRoom } from '../../api/fields.js';
-import { durationOption, parseSelection } from '../shared/arguments.js';
+import { parseSelection } from '../shared/arguments.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import {
   type Example,
   maxWaitOption,
   noDrainOption,
   noRoomOption,
+  reasonOption,
   runInCluster,
   selectorOption,
   type SelectorOptions,
   Subcommand,
+  timeoutOption,
 } from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
 
 interface DeleteOptions extends SelectorOptions {
   timeout?: string;
   noRoom?: NoRoom;
+  reason?: string;
   drain: boolean;
 }
 
@@ -33,22 +36,23 @@ export function deleteCommand(terminal: Terminal): Subcommand {
     )
     .argument('[object...]', 'KIND/NAME or KIND NAME of nodes, machines or one statefulset')
     .addOption(selectorOption())
-    .option('--timeout <duration>', "how long each drain may take (default: the policy's)", durationOption)
+    .addOption(timeoutOption())
     .addOption(noRoomOption())
     .addOption(noDrainOption())
+    .addOption(reasonOption())
     .addOption(maxWaitOption())
     .addCommonOptions()
     .action(async (words: string[], options: DeleteOptions) => {
       const selection = parseSelection(words, ['Node', 'Machine', 'StatefulSet'], options.selector, false);
       const names = 'names' in selection ? selection.names : [];
       const isSeveral = names.length !== 1;
-      const { timeout, noRoom = isSeveral ? 'Pace' : undefined, drain } = options;
+      const { timeout, noRoom = isSeveral ? 'Pace' : undefined, drain, reason } = options;
       const choices = (timeout ?? noRoom) ? { timeout, noRoom } : undefined;
       if (choices && names.some(({ kind }) => kind === 'StatefulSet'))
         throw new Stop(EXIT.usage, 'a statefulset is deleted by itself, and without --timeout or --no-room');
       const { deleteObjects } = await import('./run.js');
       await runInCluster(options, terminal, (connection) =>
-        deleteObjects(connection, selection, { isSeveral, drain, choices }),
+        deleteObjects(connection, selection, { isSeveral, drain, choices, reason }),
       );
     });
 }

@@ -43,7 +43,7 @@ async function findAll(connection: Connection, selection: Selection): Promise<Fo
 export async function deleteObjects(
   connection: Connection,
   selection: Selection,
-  { isSeveral, ...options }: Pick<RemovalRequest, 'drain' | 'choices'> & { isSeveral: boolean },
+  { isSeveral, ...options }: Pick<RemovalRequest, 'drain' | 'choices' | 'reason'> & { isSeveral: boolean },
 ): Promise<void> {
   const requests = (await findAll(connection, selection)).map((found): RemovalRequest => ({
     ...options,

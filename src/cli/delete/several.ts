@@ -3,14 +3,13 @@ import { count, messageOf } from '../../api/text.js';
 import type { Connection } from '../shared/connection.js';
 import type { RemovalRequest } from '../shared/drain-first.js';
 import { viewsOf } from '../shared/drain-view.js';
-import { EXIT, type ExitCode, Stop } from '../shared/exit.js';
+import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../shared/exit.js';
 import { Follower } from '../shared/follower.js';
 import { remove } from '../shared/request-removal.js';
 import type { DeletionsResult } from '../shared/results.js';
 
 /** Each asks again every two seconds, and its Drain outlives a command that is killed. */
 const AT_ONCE = 20;
-const WORST_FIRST = [EXIT.interrupted, EXIT.error, EXIT.blocked, EXIT.stillRunning];
 
 type Outcome = DeletionsResult['results'][number] & { code: ExitCode };
 
@@ -24,7 +23,7 @@ async function deleteOne(connection: Connection, follower: Follower, request: Re
     return { object, passed: true, drains: viewsOf(follower.current()), code: EXIT.done };
   } catch (thrown) {
     const error = follower.reportUnfinished(client.signal.aborted ? client.signal.reason : thrown);
-    const code = error instanceof Stop ? error.code : EXIT.error;
+    const code = codeOf(error);
     return { object, passed: false, error: messageOf(error), drains: viewsOf(follower.current()), code };
   }
 }
@@ -45,7 +44,7 @@ export async function deleteSeveral(connection: Connection, requests: readonly R
   });
   const results = outcomes.map(({ object, passed, error, drains }) => ({ object, passed, error, drains }));
   if (json) terminal.json({ results } satisfies DeletionsResult);
-  const worst = WORST_FIRST.find((code) => outcomes.some((outcome) => outcome.code === code));
+  const worst = worstOf(outcomes.map(({ code }) => code));
   const left = results.filter(({ passed }) => !passed).length;
   if (worst) throw new Stop(worst, `${left} of ${count(results.length, 'object')} not deleted`);
 }

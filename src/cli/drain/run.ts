@@ -5,7 +5,7 @@ import type { Connection } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import { blockedBy } from '../shared/follower.js';
 import { targetsOf } from '../shared/locate.js';
-import { type DrainChoices, startDrain } from '../shared/start-drain.js';
+import { type DrainChoices, startDrain } from '../shared/drain-commands.js';
 import { updateAndWait } from '../shared/update-drains.js';
 
 export async function drain(
@@ -15,6 +15,9 @@ export async function drain(
   wait: boolean,
 ): Promise<void> {
   const targets = await targetsOf(connection, selection);
+  const member = options.now && targets.find(({ kind }) => kind === 'Pod');
+  if (member)
+    throw new Stop(EXIT.usage, `--now is for nodes: ${describeTarget(member)} must wait for the others of its set`);
   const isDone = (current: Drain): boolean => !isActive(current) || current.status?.phase === 'Drained';
   const views = await updateAndWait(
     connection,

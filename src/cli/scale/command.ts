@@ -1,7 +1,15 @@
 import { parseOneName, replicasOption } from '../shared/arguments.js';
 import type { CommonOptions } from '../shared/connection.js';
-import { type Example, maxWaitOption, noDrainOption, runInCluster, Subcommand } from '../shared/subcommand.js';
+import {
+  type Example,
+  maxWaitOption,
+  noDrainOption,
+  reasonOption,
+  runInCluster,
+  Subcommand,
+} from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
+import type { ScaleOptions } from './run.js';
 
 const EXAMPLES: Example[] = [
   ['Shrink a pool, wave by wave', 'draingate scale machinedeployment/workers --replicas 2 -n prod'],
@@ -17,11 +25,12 @@ export function scaleCommand(terminal: Terminal): Subcommand {
     .argument('<object...>', 'KIND/NAME or KIND NAME of a machinedeployment, machineset, nodepool or statefulset')
     .requiredOption('--replicas <count>', 'the new count', replicasOption)
     .addOption(noDrainOption())
+    .addOption(reasonOption())
     .addOption(maxWaitOption())
     .addCommonOptions()
-    .action(async (words: string[], options: CommonOptions & { replicas: number; drain: boolean }) => {
+    .action(async (words: string[], options: CommonOptions & ScaleOptions) => {
       const named = parseOneName(words, ['MachineDeployment', 'MachineSet', 'NodePool', 'StatefulSet']);
       const { scale } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => scale(connection, named, options.replicas, options.drain));
+      await runInCluster(options, terminal, (connection) => scale(connection, named, options));
     });
 }

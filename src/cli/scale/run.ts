@@ -10,7 +10,17 @@ import { requestRemoval } from '../shared/request-removal.js';
 
 type Scale = KubeObject & { spec?: { replicas?: number } };
 
-export async function scale(connection: Connection, named: Named, replicas: number, drain: boolean): Promise<void> {
+export interface ScaleOptions {
+  replicas: number;
+  drain: boolean;
+  reason?: string;
+}
+
+export async function scale(
+  connection: Connection,
+  named: Named,
+  { replicas, drain, reason }: ScaleOptions,
+): Promise<void> {
   const { client } = connection;
   const found = await find(connection, named);
   const { uid, name } = found.object.metadata;
@@ -33,5 +43,5 @@ export async function scale(connection: Connection, named: Named, replicas: numb
     return client.send({ method: 'PATCH', path, query: { dryRun: dryRun ? 'All' : undefined }, body });
   };
   const isScaleDown = replicas < replicasOf(found.object as Scale);
-  await requestRemoval(connection, { found, replicas, drain: drain && isScaleDown, send });
+  await requestRemoval(connection, { found, replicas, drain: drain && isScaleDown, reason, send });
 }

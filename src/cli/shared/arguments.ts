@@ -103,6 +103,11 @@ export function replicasOption(text: string): number {
   throw new InvalidArgumentError('It must be a whole number, 0 or more.');
 }
 
+export function countOption(text: string): number {
+  if (/^[1-9]\d{0,2}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1 to 999.');
+}
+
 /** An unset shell variable must not select every node, or the wrong cluster. */
 export function nonEmptyOption(text: string): string {
   if (text.trim() !== '') return text;

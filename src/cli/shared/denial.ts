@@ -6,29 +6,27 @@ import { EXIT, Stop } from './exit.js';
 
 export class Undecided extends Error {}
 
-/** The Drains that a denial waits for; none for any other refusal, such as RBAC's. */
-export function drainsAwaited({ status, body }: Reply): string[] {
-  const causes = status === 403 ? ((body as Status | null)?.details?.causes ?? []) : [];
-  return causes.flatMap(({ reason, message }) => (reason === 'Drain' && message ? [message] : []));
+/** The messages of the causes that have one of these reasons. */
+function causesOf({ body }: Reply, ...reasons: string[]): string[] {
+  const causes = (body as Status | null)?.details?.causes ?? [];
+  return causes.flatMap(({ reason = '', message = '' }) => (reasons.includes(reason) ? message : []));
 }
 
-function isRefusedByPolicy({ body }: Reply): boolean {
-  return (
-    (body as Status | null)?.details?.causes?.some(({ reason }) => reason === 'RemovalRule' || reason === 'Paused') ??
-    false
-  );
+/** The Drains that a denial waits for; none for any other refusal, such as RBAC's. */
+export function drainsAwaited(reply: Reply): string[] {
+  return reply.status === 403 ? causesOf(reply, 'Drain') : [];
 }
 
 /** Whether the webhook could reach no verdict, which is retried like any other outage. */
-export function isUndecided({ body }: Reply): boolean {
-  return (body as Status | null)?.details?.causes?.some(({ reason }) => reason === 'Undecided') ?? false;
+export function isUndecided(reply: Reply): boolean {
+  return causesOf(reply, 'Undecided').length > 0;
 }
 
 /** The Drains to wait for before the next try. Throws if waiting would not help. */
 export function awaitedAfter(reply: Reply): string[] {
   const message = messageOf(new ApiError(reply));
   if (isUndecided(reply)) throw new Undecided(message);
-  if (isRefusedByPolicy(reply))
+  if (causesOf(reply, 'RemovalRule', 'Paused').length > 0)
     throw new Stop(EXIT.blocked, message.replace(/^admission webhook .*? denied the request: /, ''));
   const awaited = drainsAwaited(reply);
   if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);

@@ -20,8 +20,9 @@ import { commandEdges } from './command-edges.js';
 import { type Connection, readPolicy, rewordForCaller } from './connection.js';
 import { drainsAwaited, isUndecided } from './denial.js';
 import { EXIT, Stop } from './exit.js';
+import { GivenReason } from './given-reason.js';
 import type { Found } from './locate.js';
-import { type DrainChoices, startDrain } from './start-drain.js';
+import { type DrainChoices, startDrain } from './drain-commands.js';
 
 export interface RemovalRequest {
   found: Found;
@@ -31,6 +32,7 @@ export interface RemovalRequest {
   drain: boolean;
   /** With these the command starts the drain itself, also where the gate enforces. */
   choices?: DrainChoices;
+  reason?: string;
   /** Shared by the requests of one command, so that each first dry run sees what the others have reserved. */
   oneAtATime?: LimitFunction;
   /** Makes the request once, or a dry run of it. */
@@ -56,20 +58,25 @@ export class DrainFirst {
   private readonly started = new Set<string>();
   /** The Drains that the gate last asked for, if its denial had room for all. */
   private awaited: string[] = [];
+  /** The Drains of all that the request removes, as far as the command has had to find out. */
+  private victimDrains: string[] = [];
   private isFirst = true;
   private policy?: Policy;
   private reads?: ReturnType<typeof createReads>;
+  private readonly reason: GivenReason;
 
   constructor(
     private readonly connection: Connection,
     private readonly drains: Informer<Drain>,
     private readonly request: RemovalRequest,
-  ) {}
+  ) {
+    this.reason = new GivenReason(connection, request.reason);
+  }
 
   /** The API server's reply, or the Drains that the command has itself started in place of the request. */
   send(): Promise<Reply | string[]> {
-    const { drain, choices, oneAtATime, send } = this.request;
-    if (!drain && !choices) return send(false);
+    const { drain, choices, oneAtATime } = this.request;
+    if (!drain && !choices) return this.sendWithReason([]);
     const sending = this.isFirst && oneAtATime ? oneAtATime(() => this.sendAfterDryRun()) : this.sendAfterDryRun();
     this.isFirst = false;
     return sending;
@@ -88,13 +95,25 @@ export class DrainFirst {
       // A drain that the denial began would go by the policy alone.
       for (const victim of await this.findUndrained()) await this.start(victim);
     }
-    const reply = await send(false);
+    const reply = await this.sendWithReason(drainsAwaited(dryRun));
     this.awaited = drainsAwaited(reply).length < MAX_CAUSES ? drainsAwaited(reply) : [];
     return reply;
   }
 
+  /** `expected` are the Drains that the request would start. For an empty node it is allowed in the same call. */
+  private async sendWithReason(expected: string[]): Promise<Reply> {
+    await this.reason.putOn(this.victimDrains);
+    const reply = await this.request.send(false);
+    await this.reason.putOn([...expected, ...drainsAwaited(reply)]).catch((error: unknown) => {
+      if (reply.status >= 300) throw error;
+    });
+    if (reply.status < 300) this.reason.warnIfUnused();
+    return reply;
+  }
+
   private async start({ target }: Victim): Promise<void> {
-    this.drains.upsert(await startDrain(this.connection, target, this.request.choices ?? {}));
+    const { choices, reason } = this.request;
+    this.drains.upsert(await startDrain(this.connection, target, { ...choices, reason }));
     this.started.add(drainName(target));
   }
 
@@ -135,11 +154,15 @@ export class DrainFirst {
     const { found, replicas } = this.request;
     const isNode = found.id.kind === 'Node';
     const policy = (this.policy = isNode ? withDefaults() : await readPolicy(client));
-    const edges = { ...commandEdges(client, INSTALLATION_NAME), policy: () => this.policy ?? policy };
-    const reads = (this.reads ??= createReads(edges, this.drains));
+    const reads = (this.reads ??= createReads(
+      { ...commandEdges(client, INSTALLATION_NAME), policy: () => this.policy ?? policy },
+      this.drains,
+    ));
     const removal = removalOf(found, replicas);
     const resolution = await routeOf(removal)?.resolve(removal, { ...reads, policy });
     if (resolution?.type !== 'victims') return [];
+
+    this.victimDrains = resolution.victims.map(({ target }) => drainName(target));
 
     const undrained: Victim[] = [];
     for (const resolved of resolution.victims) {

@@ -17,32 +17,11 @@ export function viewOf(drain: Drain): DrainView {
   const { phase = 'Pending', outcome, reason, message, error, attempt, origin, pool } = status;
   const { queueTime, startTime, deadline, finishTime, goneTime } = status;
   const { blockers = [], moreBlockers = 0, warnings, moreWarnings, requests = [] } = status;
+  const waitingCommand = newCommand(drain);
   return {
-    ...{
-      name,
-      target,
-      phase,
-      waitingCommand: newCommand(drain),
-      outcome,
-      reason,
-      message,
-      error,
-      attempt,
-      origin,
-      pool,
-    },
-    ...{
-      queueTime,
-      startTime,
-      deadline,
-      finishTime,
-      goneTime,
-      blockers,
-      moreBlockers,
-      warnings,
-      moreWarnings,
-      requests,
-    },
+    ...{ name, target, phase, waitingCommand, outcome, reason, message, error, attempt, origin, pool },
+    ...{ queueTime, startTime, deadline, finishTime, goneTime },
+    ...{ blockers, moreBlockers, warnings, moreWarnings, requests },
   };
 }
 

@@ -8,7 +8,7 @@ export const EXIT_MEANINGS: Record<ExitCode, string> = {
   0: 'Done.',
   1: 'An error, such as an unreachable cluster, a missing right or an unknown name.',
   2: 'The command line is wrong. Nothing was changed.',
-  3: 'Blocked: a drain failed or was cancelled, a rule or a pause refuses, plan found a blocker, or uninstall could not undo something.',
+  3: 'Blocked: a drain failed or was cancelled, a rule or a pause refuses, a roll stopped or skipped a node, plan found a blocker, or uninstall could not undo something.',
   4: 'The --max-wait ran out. The work goes on in the cluster.',
   130: 'Interrupted by Ctrl-C or SIGTERM. The work goes on in the cluster.',
 };
@@ -23,10 +23,19 @@ export class Stop extends Error {
   }
 }
 
+export function codeOf(error: unknown): ExitCode {
+  return error instanceof Stop ? error.code : EXIT.error;
+}
+
+/** For a command that acts on several things. Nothing if all are done. */
+export function worstOf(codes: readonly ExitCode[]): ExitCode | undefined {
+  return [EXIT.interrupted, EXIT.error, EXIT.blocked, EXIT.stillRunning].find((code) => codes.includes(code));
+}
+
 /** Writes the one line for an error, and returns the exit code. */
 export function report(error: unknown, stderr: { write(text: string): unknown }): ExitCode {
   // Commander has already printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
   stderr.write(`draingate: ${messageOf(error)}\n`);
-  return error instanceof Stop ? error.code : EXIT.error;
+  return codeOf(error);
 }

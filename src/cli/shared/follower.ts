@@ -31,6 +31,8 @@ export class Follower {
   readonly drains: Informer<Drain>;
   /** The Drains that the command waits on now. */
   names: string[] = [];
+  /** What it waits for instead, while that is no Drain. */
+  activity?: string;
   private readonly notifier: Notifier;
   private readonly printed = new Map<string, Set<string>>();
   private readonly parts = new Set<Follower>();
@@ -42,6 +44,7 @@ export class Follower {
     private readonly connection: Connection,
     private readonly advice: (drains: Drain[]) => string[] = () => [],
     private readonly whole?: Follower,
+    private readonly maxDisconnectedMs: number = whole?.maxDisconnectedMs ?? MAX_DISCONNECTED_MS,
   ) {
     const { client } = connection;
     this.drains = whole?.drains ?? new Informer(client, DRAINS);
@@ -78,13 +81,17 @@ export class Follower {
     const { client, waitUntil } = this.connection;
     const now = client.clock.now();
     if (!this.drains.error) this.lastConnected = now;
-    else if (now - this.lastConnected > MAX_DISCONNECTED_MS) throw this.drains.error;
-    const whole = this.whole ?? this;
-    if (whole.current().every(isHandled)) whole.lastAllHandled = now;
-    whole.show(viewsOf(whole.current().filter(isHandled)), now);
+    else if (now - this.lastConnected > this.maxDisconnectedMs) throw this.drains.error;
+    this.redraw(isHandled);
     if (now >= waitUntil) throw new Stop(EXIT.stillRunning, '--max-wait ran out');
     await this.notifier.wait(Math.min(longestMs, REDRAW_MS, waitUntil - now), client.signal);
     client.signal.throwIfAborted();
+  }
+
+  redraw(isHandled: (drain: Drain) => boolean): void {
+    const [whole, now] = [this.whole ?? this, this.connection.client.clock.now()];
+    if (whole.current().every(isHandled)) whole.lastAllHandled = now;
+    whole.show(viewsOf(whole.current().filter(isHandled)), now);
   }
 
   /** When a command ends early, prints the drains that continue and how to cancel them. Returns the error to throw. */
@@ -113,11 +120,13 @@ export class Follower {
   private show(views: DrainView[], now: number): void {
     const { terminal } = this.connection;
     const warnings = this.warnings(now);
+    const activities = [...this.parts].flatMap(({ activity }) => activity ?? []);
     if (terminal.live) {
       const frame = views.flatMap((view) => [headline(view, now), ...blockerLines(view, BLOCKERS_SHOWN)]);
-      return terminal.draw([...warnings.map((text): Line => ({ text, style: 'red' })), ...frame]);
+      return terminal.draw([...warnings.map((text): Line => ({ text, style: 'red' })), ...activities, ...frame]);
     }
     if (this.newLines('', warnings).length > 0) terminal.note(...warnings);
+    terminal.note(...this.newLines(' activities', activities));
     for (const view of views) {
       const head = headline(view);
       const changed = this.newLines(view.name, [head.text, ...blockerLines(view, BLOCKERS_SHOWN)]);

@@ -46,7 +46,7 @@ export const INSTALLED: Part[] = [
   namespacedPart('monitoring.coreos.com/v1', 'ServiceMonitor'),
   namespacedPart('monitoring.coreos.com/v1', 'PrometheusRule'),
   part('scheduling.k8s.io/v1', 'PriorityClass'),
-  ...['drains', 'drainpolicies', 'drainpauses', 'auditrecords', 'reservationsets'].map((plural) =>
+  ...['drains', 'drainpolicies', 'drainpauses', 'auditrecords', 'reservationsets', 'rolls'].map((plural) =>
     part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
   ),
   // Helm does not delete the objects of a hook that failed.

@@ -2,7 +2,8 @@
 import type { Drain } from '../../api/drain.js';
 import { isTerminating } from '../../api/object.js';
 import { messageOf } from '../../api/text.js';
-import { ApiError } from '../../kube/client.js';
+import { newCommand } from '../../controller/reasons.js';
+import { ApiError, isTransient } from '../../kube/client.js';
 import type { Reply } from '../../kube/transport.js';
 import type { Connection } from './connection.js';
 import { awaitedAfter, Undecided } from './denial.js';
@@ -31,13 +32,7 @@ export function hasGivenUp({ status = {} }: Drain, before: Drain | undefined): b
 
 /** While somebody is cancelling or deleting the Drain, another request would start it again. */
 function isBeingUndone(drain: Drain): boolean {
-  const { command } = drain.spec;
-  return isTerminating(drain) || (command?.action === 'Cancel' && command.id !== drain.status?.handledCommand);
-}
-
-function isRetryable(error: unknown): boolean {
-  if (error instanceof ApiError) return error.status >= 500 || error.status === 429;
-  return !(error instanceof Stop);
+  return isTerminating(drain) || newCommand(drain) === 'Cancel';
 }
 
 /** Sends the request, follows the drains that the denial names, and sends it again until it is allowed. */
@@ -75,7 +70,7 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
     } catch (error) {
       // Until draingate has answered at all, any other error more likely means that it is down, or not reachable.
       const since = lastVerdictTime ?? (error instanceof Undecided ? startTime : -Infinity);
-      if (!isRetryable(error) || clock.now() - since > MAX_OUTAGE_MS) throw error;
+      if (error instanceof Stop || !isTransient(error) || clock.now() - since > MAX_OUTAGE_MS) throw error;
     }
     follower.current().forEach((drain) => recordIfEnded(drain));
 

@@ -4,6 +4,7 @@ import { auditSpec } from '../../api/audit-record.js';
 import { blocker } from '../../api/blocker.js';
 import { drainSpec, drainStatus, removedPod } from '../../api/drain.js';
 import { time } from '../../api/fields.js';
+import { rolledNode, rollSpec } from '../../api/roll.js';
 import { warning } from '../../api/warning.js';
 
 const status = drainStatus.shape;
@@ -68,6 +69,19 @@ const coordinatorView = z.object({
 });
 export type CoordinatorView = z.infer<typeof coordinatorView>;
 
+const rollView = z.object({
+  name: z.string().describe("The Roll's name."),
+  selector: rollSpec.shape.selector,
+  runner: rollSpec.shape.runner,
+  nodes: z
+    .array(rolledNode.pick({ name: true, step: true, message: true }))
+    .describe('In the order in which they are taken.'),
+});
+export type RollView = z.infer<typeof rollView>;
+
+export const rollResult = rollView.extend({ complete: z.boolean().describe('Every node is Done or Gone.') });
+export type RollResult = z.infer<typeof rollResult>;
+
 export const drainsResult = z.object({
   coordinator: coordinatorView.optional().describe("For status, if the caller may read draingate's Lease."),
   policyWarnings: z
@@ -76,6 +90,7 @@ export const drainsResult = z.object({
     .describe("For status: the policy's conditions that are False."),
   pauses: z.array(pauseView).optional().describe('For status: the pauses that are in force or to come.'),
   removalRules: z.array(ruleView).optional().describe('For status: what each removal rule says now.'),
+  rolls: z.array(rollView).optional().describe('For status: the rolls that have not finished.'),
   drains: z.array(drainView).describe('Running drains, then the queue from its oldest entry, then the rest.'),
 });
 export type DrainsResult = z.infer<typeof drainsResult>;

@@ -39,8 +39,13 @@ export function selectorOption(): Option {
   return new Option('-l, --selector <labels>', 'the nodes with these labels').argParser(nonEmptyOption);
 }
 
-export function reasonOption(): Option {
-  return new Option('--reason <text>', 'why, for the audit trail').argParser(reasonText);
+export function reasonOption(help = 'why, for the audit trail'): Option {
+  return new Option('--reason <text>', help).argParser(reasonText);
+}
+
+export function timeoutOption(): Option {
+  const help = "how long each drain may take (default: the policy's)";
+  return new Option('--timeout <duration>', help).argParser(durationOption);
 }
 
 export function maxWaitOption(help = 'stop waiting after this long; the drain goes on'): Option {

@@ -2,17 +2,13 @@
 import pLimit from 'p-limit';
 import type { Drain, Phase } from '../../api/drain.js';
 import { type Connection, notInstalled } from './connection.js';
+import { isHandled } from './drain-commands.js';
 import { summary, viewsOf } from './drain-view.js';
 import { Stop } from './exit.js';
 import { Follower } from './follower.js';
 import type { DrainsResult, DrainView } from './results.js';
 
 const CONCURRENT_WRITES = 5;
-
-/** Whether the coordinator has handled the Drain's latest command, which is this process's or a later one. */
-export function isHandled({ spec, status }: Drain): boolean {
-  return spec.command ? status?.handledCommand === spec.command.id : status?.phase !== undefined;
-}
 
 /** A selection larger than maxUnavailable waits for its own drained nodes, which only the user can remove. */
 export function stallAdvice(drains: readonly Drain[]): string[] {

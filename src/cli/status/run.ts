@@ -5,7 +5,7 @@ import { count, firstFew } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { newCommand } from '../../controller/reasons.js';
 import { trimNode } from '../../drainers/node/cordon.js';
-import { NODES, POLICIES } from '../../kube/resources.js';
+import { NODES, POLICIES, ROLLS } from '../../kube/resources.js';
 import type { Named } from '../shared/arguments.js';
 import { type Connection, listDrains, unlessUnavailable } from '../shared/connection.js';
 import { blockerLines, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
@@ -13,6 +13,7 @@ import { drainsNamed } from '../shared/locate.js';
 import { pauseLine, pauseViews } from '../shared/pauses.js';
 import { RemovalLimits } from '../shared/removal-limits.js';
 import type { CoordinatorView, DrainsResult, DrainView, RuleView } from '../shared/results.js';
+import { rollLine, rollView } from '../shared/rolls.js';
 import { type Line, table } from '../shared/terminal.js';
 import { readCoordinator } from './coordinator.js';
 
@@ -109,8 +110,17 @@ export async function status(connection: Connection, names: Named[], all: boolea
   const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
   const { policyWarnings, pauses, removalRules } = await readLimits(connection);
+  const unfinished = await unlessUnavailable(connection, 'rolls', client.list(ROLLS));
+  const rolls = unfinished?.items.length ? unfinished.items.map(rollView) : undefined;
   if (connection.json)
-    return terminal.json({ coordinator, policyWarnings, pauses, removalRules, drains: views } satisfies DrainsResult);
+    return terminal.json({
+      coordinator,
+      policyWarnings,
+      pauses,
+      removalRules,
+      rolls,
+      drains: views,
+    } satisfies DrainsResult);
   const heading = [
     ...alerts(coordinator, views),
     ...(pauses?.map(pauseLine) ?? []),
@@ -119,6 +129,7 @@ export async function status(connection: Connection, names: Named[], all: boolea
       style: 'yellow',
     })),
     ...(removalRules?.map(ruleLine) ?? []),
+    ...(rolls?.map(rollLine) ?? []),
   ];
   if (heading.length > 0) terminal.print([...heading, '']);
   if (views.length > 0) terminal.print(statusLines(views, client.clock.now()));

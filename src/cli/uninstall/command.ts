@@ -1,5 +1,5 @@
 import type { CommonOptions } from '../shared/connection.js';
-import { type Example, maxWaitOption, runInCluster, Subcommand } from '../shared/subcommand.js';
+import { type Example, maxWaitOption, reasonOption, runInCluster, Subcommand } from '../shared/subcommand.js';
 import type { Terminal } from '../shared/terminal.js';
 import type { UninstallOptions } from './run.js';
 
@@ -17,6 +17,7 @@ export function uninstallCommand(terminal: Terminal): Subcommand {
     .option('--yes', 'do it; without this it only says what it would do')
     .option('--keep-installation', 'leave what the manifests installed, apart from the webhook, to Helm or GitOps')
     .addOption(maxWaitOption('how long to wait for nodes and members that are being removed').default('2m'))
+    .addOption(reasonOption('why, for an Event in the namespace default; the audit trail goes with the installation'))
     .addCommonOptions("draingate's namespace (default: found from the webhook)")
     .action(async (options: CommonOptions & UninstallOptions) => {
       const { uninstall } = await import('./run.js');

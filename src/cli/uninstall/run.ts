@@ -1,11 +1,12 @@
 import { isTerminating, type KubeObject } from '../../api/object.js';
 import { count, messageOf } from '../../api/text.js';
+import { newEvent } from '../../audit/events.js';
 import { isFinished } from '../../drainers/node/pods.js';
 import { type KubeClient, pathOf } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { LEASES } from '../../kube/lease.js';
-import { AUDIT_RECORDS, NAMESPACES, PODS } from '../../kube/resources.js';
+import { AUDIT_RECORDS, EVENTS, NAMESPACES, PODS } from '../../kube/resources.js';
 import { type Connection, rewordForCaller, unlessUnavailable } from '../shared/connection.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../shared/installation.js';
@@ -17,6 +18,7 @@ export interface UninstallOptions {
   namespace?: string;
   yes?: boolean;
   keepInstallation?: boolean;
+  reason?: string;
 }
 
 const NAME_LABEL = 'app.kubernetes.io/name';
@@ -83,6 +85,15 @@ async function scaleToZero(client: KubeClient, namespace: string): Promise<Step[
     await client.call<KubeObject>({ method: 'PATCH', path, body: { spec: { replicas: 0 } } });
   };
   return [{ action: 'ScaleToZero', object: { kind: DEPLOYMENT.kind, namespace, name: DEPLOYMENT.name }, run }];
+}
+
+async function recordReason(client: KubeClient, message: string): Promise<void> {
+  const involvedObject = { apiVersion: WEBHOOK.resource.apiVersion, kind: WEBHOOK.kind, name: WEBHOOK.name };
+  await client.create(
+    EVENTS,
+    newEvent(involvedObject, 'Warning', 'Uninstalled', message, client.clock.now()),
+    'default',
+  );
 }
 
 const VERBS: Record<string, [string, string]> = {
@@ -154,6 +165,7 @@ export async function uninstall(connection: Connection, options: UninstallOption
 
   let complete = false;
   try {
+    if (options.yes && options.reason) await recordReason(client, options.reason);
     await runInOrder(await deletions(client, [WEBHOOK], namespace));
     await runInOrder(await scaleToZero(client, namespace));
     if (options.yes) {

@@ -214,7 +214,7 @@ export class ClusterRoom {
   private async holdOn(pod: Pod): Promise<Hold | undefined> {
     // In this order: a sibling that is evicted between the two is terminating by the time of the read.
     if (this.isSiblingCleared(pod)) return ONE_IS_WAITING;
-    const { wanted, placed, serving } = await readWorkload(this.client, pod);
+    const { wanted, placed, serving } = await readWorkload(this.client, pod.metadata.namespace, controllerOf(pod));
     if (placed < wanted) return ONE_IS_WAITING;
     if (isServing(pod) && serving.length < wanted) return { why: 'another pod of its workload is not Ready' };
     const isLast = isServing(pod) && serving.every((uid) => uid === pod.metadata.uid);

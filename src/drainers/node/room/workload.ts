@@ -1,4 +1,4 @@
-import { controllerOf, isTerminating } from '../../../api/object.js';
+import { controllerOf, isTerminating, type OwnerReference } from '../../../api/object.js';
 import { type LabelSelector, selectorText } from '../../../api/selector.js';
 import type { KubeClient } from '../../../kube/client.js';
 import {
@@ -20,20 +20,29 @@ export interface Workload {
   serving: string[];
 }
 
-function readSet(client: KubeClient, pod: Pod): Promise<ReplicaSet | StatefulSet | undefined> | undefined {
-  const { apiVersion, kind, name = '' } = controllerOf(pod) ?? {};
-  const ref = { namespace: pod.metadata.namespace, name };
+type Owner = Partial<OwnerReference>;
+
+function readSet(
+  client: KubeClient,
+  namespace: string | undefined,
+  { apiVersion, kind, name = '' }: Owner,
+): Promise<ReplicaSet | StatefulSet | undefined> | undefined {
+  const ref = { namespace, name };
   if (apiVersion !== 'apps/v1') return undefined;
   if (kind === 'ReplicaSet') return client.get(REPLICA_SETS, ref);
   return kind === 'StatefulSet' ? client.get(STATEFUL_SETS, ref) : undefined;
 }
 
-/** The pods of this pod's controller, by live reads. */
-export async function readWorkload(client: KubeClient, pod: Pod): Promise<Workload> {
-  const { spec } = (await readSet(client, pod)) ?? {};
+/** The pods of a controller, by live reads. */
+export async function readWorkload(
+  client: KubeClient,
+  namespace: string | undefined,
+  owner: Owner = {},
+): Promise<Workload> {
+  const { spec } = (await readSet(client, namespace, owner)) ?? {};
   const labelSelector = spec && selectorText(spec.selector as LabelSelector);
-  const { items } = await client.list(PODS, { namespace: pod.metadata.namespace, labelSelector }, trimPod);
-  const own = items.filter((other) => controllerOf(other)?.uid === controllerOf(pod)?.uid && !isFinished(other));
+  const { items } = await client.list(PODS, { namespace, labelSelector }, trimPod);
+  const own = items.filter((other) => controllerOf(other)?.uid === owner.uid && !isFinished(other));
   const placed = own.filter((other) => other.spec?.nodeName && !isTerminating(other));
   return {
     wanted: spec?.replicas ?? own.length,

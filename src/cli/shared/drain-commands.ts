@@ -1,0 +1,66 @@
+// The writes with which a command starts and ends a drain.
+import { randomUUID } from 'node:crypto';
+import { type Drain, type DrainSpec, isActive, newDrain } from '../../api/drain.js';
+import { drainName } from '../../api/names.js';
+import { isTerminating } from '../../api/object.js';
+import type { Target } from '../../api/target.js';
+import { OWN_CHOICES, type OwnChoices, stillIgnored } from '../../controller/deadlines.js';
+import { retryConflicts } from '../../kube/client.js';
+import { DRAINS } from '../../kube/resources.js';
+import { type Connection, notInstalled } from './connection.js';
+
+export type DrainChoices = OwnChoices & Pick<DrainSpec, 'reason' | 'roll'>;
+
+export async function startDrain({ client }: Connection, target: Target, options: DrainChoices): Promise<Drain> {
+  const name = drainName(target);
+  return retryConflicts(async () => {
+    const drain = await client.get(DRAINS, { name });
+    if (!drain) return client.create(DRAINS, newDrain({ target, origin: 'User', ...options })).catch(notInstalled);
+    if (isTerminating(drain))
+      throw new Error(`drain/${name} is being deleted: run the same command again when it has gone`);
+    // A new attempt must not inherit the timeout, or the Force, of an attempt that has ended.
+    const hasEnded = drain.status?.phase !== undefined && !isActive(drain);
+    // Nor must taking over an attempt that a denial began bring back what that attempt ignores.
+    const inherited = hasEnded ? drain.spec : stillIgnored(drain);
+    const cleared = Object.fromEntries(OWN_CHOICES.map((field) => [field, inherited?.[field] && null]));
+    const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+    return client.patch(DRAINS, drain, {
+      spec: { ...cleared, reason: null, roll: null, ...given, command: { action: 'Start', id: randomUUID() } },
+    });
+  });
+}
+
+/** A drain can be cancelled while it is active or about to start, and after it has ended with changes left to undo. */
+export function isCancellable(drain: Drain): boolean {
+  const hasChangesToUndo = drain.status?.held === true && !drain.status.goneTime;
+  return isActive(drain) || !isHandled(drain) || hasChangesToUndo;
+}
+
+/** Whether the coordinator has handled the Drain's latest command, which is this process's or a later one. */
+export function isHandled({ spec, status }: Drain): boolean {
+  return spec.command ? status?.handledCommand === spec.command.id : status?.phase !== undefined;
+}
+
+/** A node that is being deleted stays cordoned, so there is no undo to wait for. */
+export function isUndone({ status }: Drain): boolean {
+  return !status?.held || status.leavingTime !== undefined;
+}
+
+/** With `roll`, it releases the drain instead, and only if that Roll started it. Returns the Drain as it then is. */
+export function endDrain(
+  { client }: Connection,
+  name: string,
+  { reason, roll }: Pick<DrainSpec, 'reason' | 'roll'>,
+): Promise<Drain | undefined> {
+  return retryConflicts(async () => {
+    const live = await client.get(DRAINS, { name });
+    if (!live || !isCancellable(live) || (roll && !isOfRoll(live, roll))) return live;
+    const command = { action: roll ? 'Release' : 'Cancel', id: randomUUID() };
+    return client.patch(DRAINS, live, { spec: { reason: reason ?? null, command } });
+  });
+}
+
+/** A denial may have begun another attempt since the roll's. */
+export function isOfRoll(drain: Drain, roll: string): boolean {
+  return drain.spec.roll === roll && (drain.status?.origin !== 'Denial' || !isHandled(drain));
+}
