@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { KubeObject } from '../api/object.js';
+import { type LabelSelector, selectorText } from '../api/selector.js';
 import { type Clock, pause, within } from './clock.js';
 import { PODS, type Resource } from './resources.js';
 import { type Call, guardWrites, type Query, type Reply, type Transport, type WatchEvent } from './transport.js';
@@ -26,8 +27,13 @@ export interface Ref {
 
 export interface Scope {
   namespace?: string;
-  labelSelector?: string;
+  labelSelector?: string | LabelSelector;
   fieldSelector?: string;
+}
+
+function queryOf({ labelSelector, fieldSelector }: Scope): Query {
+  const labels = typeof labelSelector === 'object' ? selectorText(labelSelector) : labelSelector;
+  return { labelSelector: labels || undefined, fieldSelector };
 }
 
 export interface Page<T> {
@@ -87,6 +93,9 @@ export interface MergePatch {
   spec?: object;
   [field: string]: unknown;
 }
+
+/** For code that only reads, and can be given a snapshot instead. */
+export type Reader = Pick<KubeClient, 'get' | 'list' | 'listRecent' | 'clock'>;
 
 /** One cluster's API. Every call has a timeout, and none is sent once the signal has aborted. */
 export class KubeClient {
@@ -154,15 +163,11 @@ export class KubeClient {
   }
 
   /** A list, one page at a time. */
-  async *pages<T>(
-    resource: Resource<T>,
-    { namespace, ...selectors }: Scope = {},
-    size = PAGE_SIZE,
-  ): AsyncGenerator<Page<T>> {
+  async *pages<T>(resource: Resource<T>, scope: Scope = {}, size = PAGE_SIZE): AsyncGenerator<Page<T>> {
     let next: string | undefined;
     do {
-      const query = { ...selectors, limit: String(size), continue: next };
-      const page = await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, { namespace }), query });
+      const query = { ...queryOf(scope), limit: String(size), continue: next };
+      const page = await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, scope), query });
       yield page;
       next = page.metadata.continue;
     } while (next);
@@ -183,9 +188,9 @@ export class KubeClient {
   }
 
   /** From the API server's own cache, which may lag by a moment. It spares etcd a scan for the few that match. */
-  async listRecent<T>(resource: Resource<T>, { namespace, ...selectors }: Scope): Promise<T[]> {
-    const query = { ...selectors, resourceVersion: '0' };
-    return (await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, { namespace }), query })).items;
+  async listRecent<T>(resource: Resource<T>, scope: Scope): Promise<T[]> {
+    const query = { ...queryOf(scope), resourceVersion: '0' };
+    return (await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, scope), query })).items;
   }
 
   /** An empty list if the API server does not serve the resource. */
@@ -266,18 +271,18 @@ export class KubeClient {
 
   watch(
     resource: Resource<unknown>,
-    { namespace, ...selectors }: Scope,
+    scope: Scope,
     resourceVersion: string,
     onEvent: (event: WatchEvent) => void,
   ): Promise<void> {
     const query: Query = {
-      ...selectors,
+      ...queryOf(scope),
       resourceVersion,
       allowWatchBookmarks: 'true',
       timeoutSeconds: String(WATCH_SECONDS),
     };
     return within(this.clock, (WATCH_SECONDS + 5) * 1000, this.signal, (signal) =>
-      this.transport.watch(pathOf(resource, { namespace }), query, onEvent, signal),
+      this.transport.watch(pathOf(resource, scope), query, onEvent, signal),
     );
   }
 }

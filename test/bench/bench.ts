@@ -5,6 +5,7 @@ import { budget, free } from './drains.js';
 import { empty } from './empty.js';
 import type { Figure } from './figures.js';
 import { machines } from './machines.js';
+import { plan } from './plan.js';
 import { pool } from './pool.js';
 import { queue } from './queue.js';
 import { records, rules } from './records.js';
@@ -30,6 +31,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   empty: onSandbox('empty', empty),
   victims,
   room,
+  plan,
   rules: onSandbox('rules', rules),
   records: onSandbox('records', records),
 };

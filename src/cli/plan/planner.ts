@@ -1,73 +1,81 @@
+import pLimit from 'p-limit';
 import { type Drain, isActive } from '../../api/drain.js';
 import type { NoRoom } from '../../api/fields.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { Policy } from '../../api/policy.js';
 import { settingsFor } from '../../api/settings.js';
-import type { Target } from '../../api/target.js';
-import { compareText, messageOf } from '../../api/text.js';
+import type { ClusterRef, Target } from '../../api/target.js';
+import { messageOf } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { keepsLandingOf } from '../../drainers/node/arrivals.js';
 import { trimNode } from '../../drainers/node/cordon.js';
 import { deadAt } from '../../drainers/node/dead.js';
-import { listAndClassify, type ListOptions } from '../../drainers/node/list-and-classify.js';
-import { asDraining, type PlannedPod, planNode } from '../../drainers/node/plan.js';
+import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
+import { listAndClassify } from '../../drainers/node/list-and-classify.js';
+import {
+  asDraining,
+  checkRoomAlone,
+  checkRoomTogether,
+  type ChosenNode,
+  planPods,
+  type RoomVerdicts,
+} from '../../drainers/node/plan.js';
 import { ClusterRoom, type DrainingNode } from '../../drainers/node/room/cluster-room.js';
 import { RoomReads } from '../../drainers/node/room/reads.js';
-import { hasStatus } from '../../kube/client.js';
+import { hasStatus, type Reader } from '../../kube/client.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Discovery } from '../../kube/discovery.js';
-import { DRAINS, type Node, NODES } from '../../kube/resources.js';
+import { type Budget, DRAINS, type Node, NODES, type Pod } from '../../kube/resources.js';
 import { MachineCache } from '../../providers/machine-cache.js';
 import { ClusterNodeOwners, type NodeOwners } from '../../providers/node-owners.js';
 import { type Connection, readPolicy } from '../shared/connection.js';
 import { findNamespace } from '../shared/installation.js';
 import { clustersOf } from '../shared/locate.js';
 import { RemovalLimits } from '../shared/removal-limits.js';
-import type { PlannedNode } from '../shared/results.js';
+import type { PlannedNode, PlanResult } from '../shared/results.js';
+import { blockingPods, type GroupBy, groupNames } from './groups.js';
+import { podResults } from './pod-results.js';
+import { ClusterSnapshot } from './snapshot.js';
 
-const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
+/** For more nodes than this, one list of all pods costs less than the reads for each node. */
+const SNAPSHOT_FROM = 20;
+const NODES_AT_ONCE = 4;
+
+export interface PlanOptions {
+  all?: boolean;
+  together?: boolean;
+  groupBy?: GroupBy;
+  noRoom?: NoRoom;
+}
+
+interface Chosen extends ChosenNode {
+  target: Target;
+  node: Node;
+}
 
 /** What the plans of one cluster's nodes share. */
 interface ClusterView {
-  nodes: Node[];
-  reads: RoomReads;
+  reader: Reader;
+  /** Missing if the caller may not list Nodes. */
+  reads?: RoomReads;
   /** The nodes that are draining, in the order in which they began. */
   draining: DrainingNode[];
 }
 
-function podResults(planned: readonly PlannedPod[]): PlannedNode['pods'] {
-  const tiers = [...new Set(planned.flatMap((pod) => ('tier' in pod ? [pod.tier] : [])))].sort((a, b) => a - b);
-  return planned
-    .map((pod) => ({
-      namespace: pod.namespace,
-      name: pod.name,
-      action: pod.action,
-      tier: pod.action === 'Leave' ? undefined : tiers.indexOf(pod.tier) + 1,
-      reason: pod.action === 'Block' ? pod.blocker.reason : undefined,
-      message: pod.action === 'Block' ? pod.blocker.message : pod.action === 'Leave' ? pod.why : undefined,
-      warnings: pod.warnings.map(({ reason, message }) => ({ reason, message })),
-    }))
-    .sort(
-      (a, b) =>
-        ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action) ||
-        (a.tier ?? 0) - (b.tier ?? 0) ||
-        compareText(`${a.namespace}/${a.name}`, `${b.namespace}/${b.name}`),
-    );
-}
-
-/** Plans each node as if its drain began now. Whoever may read Nodes and pods gets a plan, and is told what it lacks. */
+/** Plans nodes as if their drains began now. Whoever may read Nodes and pods gets a plan, and is told what it lacks. */
 export class Planner {
   private readonly clusters: Clusters;
   private readonly owners: NodeOwners;
-  private readonly views = new Map<string, Promise<ClusterView>>();
   private readonly noted = new Set<string>();
 
   private constructor(
     private readonly connection: Connection,
+    private readonly options: PlanOptions,
     private readonly policy: Policy,
     /** draingate's own namespace. */
     private readonly home: string,
-    private readonly drains: readonly Drain[],
+    /** The active ones, by name. */
+    private readonly drains: ReadonlyMap<string, Drain>,
     private readonly limits: RemovalLimits,
   ) {
     const { client } = connection;
@@ -75,78 +83,117 @@ export class Planner {
     this.owners = new ClusterNodeOwners(this.clusters, new Discovery(client), new MachineCache(client));
   }
 
-  static async open(connection: Connection): Promise<Planner> {
+  static async open(connection: Connection, options: PlanOptions): Promise<Planner> {
     const { client } = connection;
-    const drains = client
+    const listing = client
       .listIfServed(DRAINS)
       .catch((error: unknown) => (hasStatus(error, 403) ? [] : Promise.reject(error as Error)));
-    const [policy, home = 'draingate'] = await Promise.all([readPolicy(client), findNamespace(client), drains]);
-    return new Planner(
-      connection,
-      policy,
-      home,
-      (await drains).filter(isActive),
-      await RemovalLimits.read(connection, policy),
+    const [policy, home = 'draingate', all] = await Promise.all([readPolicy(client), findNamespace(client), listing]);
+    const drains = new Map(all.filter(isActive).map((drain) => [drain.metadata.name, drain]));
+    return new Planner(connection, options, policy, home, drains, await RemovalLimits.read(connection, policy));
+  }
+
+  /** Without targets, every node of this cluster. */
+  async plan(targets: readonly Target[] | undefined): Promise<Omit<PlanResult, 'groups'>> {
+    const clusters = new Map(
+      (targets ?? [{ cluster: undefined }]).map(({ cluster }) => [clusterKey(cluster), cluster]),
     );
+    const nodes: PlannedNode[] = [];
+    let podsWithoutRoom = 0;
+    for (const [key, cluster] of clusters) {
+      const named = targets?.filter((target) => clusterKey(target.cluster) === key);
+      const view = await this.viewOf(cluster, !named || named.length > SNAPSHOT_FROM);
+      const chosen = await this.choose(view, named);
+      const verdicts = this.options.together ? await checkRoomTogether(this.roomOf(view, chosen), chosen) : undefined;
+      for (const { warning } of verdicts?.values() ?? []) if (warning) podsWithoutRoom++;
+      nodes.push(...(await pLimit(NODES_AT_ONCE).map(chosen, (node) => this.planNode(view, node, verdicts))));
+    }
+    if (targets) nodes.sort((a, b) => targets.indexOf(a.target) - targets.indexOf(b.target));
+    return { nodes, together: this.options.together ? { fits: podsWithoutRoom === 0, podsWithoutRoom } : undefined };
   }
 
-  async plan(target: Target, noRoom: NoRoom | undefined): Promise<PlannedNode> {
-    const client = this.clusters.client(target.cluster);
-    const node = await client.get(NODES, { name: target.name });
-    if (!node) throw new Error(`${describeTarget(target)} no longer exists`);
-    const machine = await this.owners.machineOf(target, node, false).catch(this.leavesOut('what Machines ask for'));
-    const options = this.listOptions(target, node);
-    const settings = { ...options.settings, noRoom: noRoom ?? options.settings.noRoom };
-    const onError = this.leavesOut('some warnings');
-    const onDryRunForbidden = this.leavesOut('what other webhooks would say to an eviction');
-    const view = await this.viewOf(target).catch(onError);
-    const room = new ClusterRoom(client, () => view?.nodes ?? [], view && (() => view.reads));
-    const own = view?.draining.findIndex(({ name }) => name === target.name) ?? -1;
-    for (const earlier of view?.draining.slice(0, own < 0 ? undefined : own) ?? []) room.add(earlier);
-
-    const pods = podResults(
-      await planNode(client, target.name, { ...options, settings, room: view && room, onError, onDryRunForbidden }),
-    );
-    const dead = deadAt(node, settings.deadNodeAfter, machine) <= client.clock.now();
-    const blocked = !dead && pods.some(({ action }) => action === 'Block');
-    const refusals = view && this.limits.refusalsOf(node, view.nodes, target.cluster);
-    return { target, pool: settings.pool?.name, dead, blocked, refusals, pods };
-  }
-
-  private listOptions(target: Target, node: Node): ListOptions {
-    const { status } = this.drains.find(({ metadata }) => metadata.name === drainName(target)) ?? {};
-    return {
-      settings: settingsFor(this.policy, node.metadata.labels ?? {}),
-      now: this.connection.client.clock.now(),
-      startedAt: status?.startTime ? instant(status.startTime) : undefined,
-      keepsLanding: keepsLandingOf(status),
-      drainRules: (pods) =>
-        this.owners.drainRules(target, node, pods, false).catch(this.leavesOut('what Machines ask for')),
-      ownNamespace: target.cluster ? undefined : this.home,
-    };
-  }
-
-  private viewOf({ cluster }: Target): Promise<ClusterView> {
+  private async viewOf(cluster: ClusterRef | undefined, isLarge: boolean): Promise<ClusterView> {
+    const client = this.clusters.client(cluster);
+    const reader = isLarge ? new ClusterSnapshot(client) : client;
     const read = async (): Promise<ClusterView> => {
-      const client = this.clusters.client(cluster);
-      const nodes = (await client.list(NODES, {}, trimNode)).items;
-      const running = this.drains
+      const reads = new RoomReads(reader, (await reader.list(NODES, {}, trimNode)).items);
+      const running = [...this.drains.values()]
         .filter(({ spec: { target }, status }) => status?.phase === 'Draining' && target.kind === 'Node')
         .filter(({ spec }) => clusterKey(spec.target.cluster) === clusterKey(cluster))
         .sort((a, b) => (a.status?.sequence?.started ?? 0) - (b.status?.sequence?.started ?? 0));
       const draining: DrainingNode[] = [];
       for (const { target } of running.map(({ spec }) => spec)) {
-        const node = nodes.find(({ metadata }) => metadata.name === target.name);
-        if (node)
-          draining.push(
-            asDraining(target.name, await listAndClassify(client, target.name, this.listOptions(target, node))),
-          );
+        const node = reads.nodesByName.get(target.name);
+        if (node) draining.push(asDraining(await this.classify(reader, target, node)));
       }
-      return { nodes, reads: new RoomReads(client), draining };
+      return { reader, reads, draining };
     };
-    const view = this.views.get(clusterKey(cluster)) ?? read();
-    this.views.set(clusterKey(cluster), view);
-    return view;
+    if (this.options.all || this.options.together) return read();
+    return (await read().catch(this.leavesOut('some warnings'))) ?? { reader, draining: [] };
+  }
+
+  private choose({ reader, reads }: ClusterView, named: readonly Target[] | undefined): Promise<Chosen[]> {
+    const every = (): Target[] => reads?.nodes.map(({ metadata: { name } }) => ({ kind: 'Node', name })) ?? [];
+    return pLimit(NODES_AT_ONCE).map(named ?? every(), async (target) => {
+      const node = await reader.get(NODES, { name: target.name });
+      if (!node) throw new Error(`${describeTarget(target)} no longer exists`);
+      return this.classify(reader, target, node);
+    });
+  }
+
+  private async classify(reader: Reader, target: Target, node: Node): Promise<Chosen> {
+    const { status } = this.drains.get(drainName(target)) ?? {};
+    const ofPolicy = settingsFor(this.policy, node.metadata.labels ?? {});
+    const settings = { ...ofPolicy, noRoom: this.options.noRoom ?? ofPolicy.noRoom };
+    const classified = await listAndClassify(reader, target.name, {
+      settings,
+      now: reader.clock.now(),
+      startedAt: status?.startTime ? instant(status.startTime) : undefined,
+      keepsLanding: keepsLandingOf(status),
+      drainRules: (pods) =>
+        this.owners.drainRules(target, node, pods, false).catch(this.leavesOut('what Machines ask for')),
+      ownNamespace: target.cluster ? undefined : this.home,
+    });
+    return { name: target.name, target, node, settings, classified };
+  }
+
+  /** The drains that began before these nodes' have had their room. */
+  private roomOf({ reader, reads, draining }: ClusterView, chosen: readonly Chosen[]): ClusterRoom {
+    const room = new ClusterRoom(reader, () => reads?.nodes ?? [], reads && (() => reads));
+    for (const earlier of draining) {
+      const isChosen = chosen.some(({ name }) => name === earlier.name);
+      if (isChosen && chosen.length === 1) break;
+      if (!isChosen) room.add(earlier);
+    }
+    return room;
+  }
+
+  private async planNode(view: ClusterView, chosen: Chosen, ofAll?: RoomVerdicts): Promise<PlannedNode> {
+    const { reader, reads } = view;
+    const { target, node, settings } = chosen;
+    const onError = this.leavesOut('some warnings');
+    const verdicts = ofAll ?? (reads && (await checkRoomAlone(this.roomOf(view, [chosen]), chosen).catch(onError)));
+    const planned = await planPods(reader, chosen, {
+      verdicts: verdicts ?? new Map(),
+      tryEviction: (pod, budgets) => this.tryEviction(target, pod, budgets),
+      onError,
+    });
+    const groups = await groupNames(reader, planned, this.options.groupBy, this.leavesOut("namespaces' labels"));
+    const pods = podResults(planned, groups);
+    const machine = await this.owners.machineOf(target, node, false).catch(this.leavesOut('what Machines ask for'));
+    const dead = deadAt(node, settings.deadNodeAfter, machine) <= reader.clock.now();
+    const blocked = blockingPods({ dead, pods }).length > 0;
+    const refusals = reads && this.limits.refusalsOf(node, reads.nodes, target.cluster);
+    return { target, pool: settings.pool?.name, dead, blocked, refusals, pods };
+  }
+
+  /** A dry run for every pod of a cluster would take many times as long as the rest, and would call every webhook. */
+  private async tryEviction({ cluster }: Target, pod: Pod, budgets: readonly Budget[]): Promise<EvictionResult> {
+    if (this.options.all) return predictEviction(pod, budgets);
+    const result = await evict(this.clusters.client(cluster), pod, true);
+    if (!('detail' in result && result.detail.includes('cannot create resource "pods/eviction"'))) return result;
+    this.leavesOut('what other webhooks would say to an eviction')(result.detail);
+    return predictEviction(pod, budgets);
   }
 
   /** Returns a handler for the error of a read that the plan can do without. It tells of each kind once. */

@@ -124,10 +124,17 @@ export type DeletionsResult = z.infer<typeof deletionsResult>;
 const plannedPod = z.object({
   namespace: z.string().describe('Its namespace.'),
   name: z.string().describe('Its name.'),
+  workload: object
+    .omit({ namespace: true })
+    .optional()
+    .describe("Its controller. For a ReplicaSet's pod, the Deployment."),
+  budget: z.string().optional().describe('The PodDisruptionBudget that covers it. Several are joined by commas.'),
+  group: z.string().optional().describe('With --group-by, its namespace or the value of the label.'),
   action: z.string().describe('Evict, Surge (evict once its replacement is ready), Leave or Block. An open set.'),
   tier: z.int().optional().describe('Pods leave tier by tier, from 1. Missing for Leave.'),
   reason: z.string().optional().describe("For Block, the blocker's reason."),
   message: z.string().optional().describe('Why it stays, or why it blocks and what to do.'),
+  progress: blocker.shape.progress,
   warnings: z
     .array(warning.pick({ reason: true, message: true }))
     .optional()
@@ -153,7 +160,33 @@ const plannedNode = z.object({
 });
 export type PlannedNode = z.infer<typeof plannedNode>;
 
-export const planResult = z.object({ nodes: z.array(plannedNode).describe('Each node, as if drained alone.') });
+const finding = plannedPod.pick({ namespace: true, workload: true, budget: true, reason: true }).extend({
+  message: z.string().optional().describe('Why the first of these pods blocks, and the remedy.'),
+  warnings: plannedPod.shape.warnings.unwrap().describe('Each reason once.'),
+  pods: z.array(z.string()).describe('The names of its pods that block for this reason, or else have warnings.'),
+  nodes: z.array(z.string()).describe('Their nodes.'),
+});
+export type Finding = z.infer<typeof finding>;
+
+const planGroup = z.object({
+  name: z.string().optional().describe('The namespace, or the value of the label. Missing for pods without the label.'),
+  workloads: z
+    .array(finding)
+    .describe('Those that would block or be harmed. One that blocks in two ways is here twice.'),
+});
+export type PlanGroup = z.infer<typeof planGroup>;
+
+export const planResult = z.object({
+  nodes: z.array(plannedNode).describe('Each node, as if drained alone. With --together, as if all were at once.'),
+  together: z
+    .object({
+      fits: z.boolean().describe('The other nodes have room for all the pods.'),
+      podsWithoutRoom: z.int().describe('How many would stay Pending: those with NoRoom or NodeBound.'),
+    })
+    .optional()
+    .describe('With --together.'),
+  groups: z.array(planGroup).optional().describe('With --group-by: each group that has a pod to move.'),
+});
 export type PlanResult = z.infer<typeof planResult>;
 
 const recorded = auditSpec.shape;

@@ -57,7 +57,7 @@ export async function evict(client: KubeClient, pod: Pod, dryRun = false): Promi
   }
 }
 
-/** What an eviction would meet, as far as the budgets' status tells. For a caller who may not make a dry run. */
+/** What an eviction would meet, as far as the budgets' status tells. */
 export function predictEviction(pod: Pod, budgets: readonly Budget[]): EvictionResult {
   const [budget, another] = budgetsOf(pod, budgets);
   const ignoresBudgets = isTerminating(pod) || ['Pending', 'Succeeded', 'Failed'].includes(pod.status?.phase ?? '');

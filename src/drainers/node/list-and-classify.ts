@@ -1,4 +1,4 @@
-import type { KubeClient } from '../../kube/client.js';
+import type { Reader } from '../../kube/client.js';
 import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
 import { type ClassifyOptions, classify, type PodAction } from './classify.js';
 import { listPods } from './pods.js';
@@ -12,18 +12,14 @@ export interface ClassifiedPod {
   decision: PodAction;
 }
 
-export async function listBudgets(client: KubeClient, pods: readonly Pod[]): Promise<Budget[]> {
+export async function listBudgets(client: Reader, pods: readonly Pod[]): Promise<Budget[]> {
   const namespaces = [...new Set(pods.map(({ metadata }) => metadata.namespace))];
   const lists = await Promise.all(namespaces.map((namespace) => client.list(BUDGETS, { namespace })));
   return lists.flatMap(({ items }) => items);
 }
 
 /** A live read of a node's pods, each with its action. */
-export async function listAndClassify(
-  client: KubeClient,
-  node: string,
-  options: ListOptions,
-): Promise<ClassifiedPod[]> {
+export async function listAndClassify(client: Reader, node: string, options: ListOptions): Promise<ClassifiedPod[]> {
   const pods = await listPods(client, node);
   const returned = pods.filter(options.keepsLanding);
   const budgets = await listBudgets(client, returned);

@@ -2,7 +2,7 @@ import type { Subject } from '../../api/blocker.js';
 import { isTerminating } from '../../api/object.js';
 import { type LabelSelector, matches } from '../../api/selector.js';
 import { instant } from '../../api/time.js';
-import type { KubeClient, Scope } from '../../kube/client.js';
+import type { Reader, Scope } from '../../kube/client.js';
 import { type Budget, type Pod, PODS } from '../../kube/resources.js';
 
 export function onNode(name: string): Scope {
@@ -37,7 +37,7 @@ export function trimPod({ metadata, spec = { containers: [] }, status }: Pod): P
   };
 }
 
-export async function listPods(client: KubeClient, node: string): Promise<Pod[]> {
+export async function listPods(client: Reader, node: string): Promise<Pod[]> {
   return (await client.list(PODS, onNode(node), trimPod)).items;
 }
 

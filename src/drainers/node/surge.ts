@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating, readAnnotation } from '../../api/object.js';
 import { timestamp } from '../../api/time.js';
-import { type KubeClient, retryConflicts } from '../../kube/client.js';
+import { type KubeClient, type Reader, retryConflicts } from '../../kube/client.js';
 import {
   type Budget,
   DEPLOYMENTS,
@@ -24,6 +24,16 @@ export function releaseOf(pod: Pod): Release | undefined {
   return readAnnotation(pod, SURGE_ANNOTATION, mark);
 }
 
+/** The controller as people name it: a Deployment, rather than its ReplicaSet of the day. */
+export function workloadOf(pod: Pod): { kind: string; name: string } | undefined {
+  const released = releaseOf(pod);
+  const { kind, name } = released ? { kind: 'ReplicaSet', name: released.replicaSet } : (controllerOf(pod) ?? {});
+  if (!kind || !name) return undefined;
+  const suffix = `-${released?.hash ?? pod.metadata.labels?.[HASH_LABEL]}`;
+  const isOfDeployment = kind === 'ReplicaSet' && name.endsWith(suffix);
+  return isOfDeployment ? { kind: 'Deployment', name: name.slice(0, -suffix.length) } : { kind, name };
+}
+
 export function mightSurge(pod: Pod): boolean {
   const owned = controllerOf(pod)?.kind === 'ReplicaSet' && pod.metadata.labels?.[HASH_LABEL] !== undefined;
   return owned && isReady(pod) && claimsOf(pod).length === 0;
@@ -35,14 +45,14 @@ function allowance({ status }: Budget): number {
 }
 
 /** Lists pods, because a ReplicaSet's status may still count one that has been released or evicted. */
-async function servingPods(client: KubeClient, { metadata }: Pod, hash: string, replicaSet: string): Promise<Pod[]> {
-  const scope = { namespace: metadata.namespace, labelSelector: `${HASH_LABEL}=${hash}` };
+async function servingPods(client: Reader, { metadata }: Pod, hash: string, replicaSet: string): Promise<Pod[]> {
+  const scope = { namespace: metadata.namespace, labelSelector: { matchLabels: { [HASH_LABEL]: hash } } };
   const { items } = await client.list(PODS, scope, trimPod);
   return items.filter((pod) => controllerOf(pod)?.name === replicaSet && isServing(pod));
 }
 
 /** A replica on a cordoned node does not count: another drain may be evicting it at this moment. */
-async function hasSafeSibling(client: KubeClient, pod: Pod, set: ReplicaSet): Promise<boolean> {
+async function hasSafeSibling(client: Reader, pod: Pod, set: ReplicaSet): Promise<boolean> {
   const serving = await servingPods(client, pod, pod.metadata.labels?.[HASH_LABEL] ?? '', set.metadata.name);
   for (const name of new Set(serving.map(({ spec }) => spec?.nodeName))) {
     const node = name && name !== pod.spec?.nodeName && (await client.get(NODES, { name }));
@@ -53,7 +63,7 @@ async function hasSafeSibling(client: KubeClient, pod: Pod, set: ReplicaSet): Pr
 
 /** The pod's ReplicaSet, if the pod must have a replacement first and its Deployment allows one. */
 export async function needsSurge(
-  client: KubeClient,
+  client: Reader,
   pod: Pod,
   budgets: readonly Budget[],
   neighbours: readonly Pod[],

@@ -1,11 +1,11 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
-import type { KubeClient } from '../../kube/client.js';
+import type { Reader } from '../../kube/client.js';
 import { type Attachment, CLAIMS, type Node, type Pod, type Volume, VOLUMES } from '../../kube/resources.js';
 import { claimsOf, isFinished } from './pods.js';
 
 /** The PersistentVolume that a claim is bound to. */
 export async function volumeOf(
-  client: KubeClient,
+  client: Reader,
   namespace: string | undefined,
   claim: string,
 ): Promise<Volume | undefined> {
@@ -42,7 +42,7 @@ function attachmentBlocker({ metadata: { name }, spec, status }: Attachment): Bl
  * before it is detached, so its VolumeAttachments count too.
  */
 export async function attachedVolumes(
-  client: KubeClient,
+  client: Reader,
   node: Node,
   attachments: readonly Attachment[],
   staying: readonly Pod[],

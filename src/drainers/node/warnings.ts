@@ -3,14 +3,14 @@ import { NOTICE_ANNOTATION } from '../../api/names.js';
 import { controllerOf } from '../../api/object.js';
 import { plain } from '../../api/text.js';
 import { warned, type Warning } from '../../api/warning.js';
-import type { KubeClient } from '../../kube/client.js';
+import type { Reader } from '../../kube/client.js';
 import { JOBS, type Pod } from '../../kube/resources.js';
 import { askedNoticeMs } from './notices.js';
 import { subjectOf } from './pods.js';
 import { isUnsafeToEvict, SAFE_TO_EVICT } from './protections.js';
 
 /** An eviction counts as a failure, unless the Job's podFailurePolicy says otherwise. */
-async function jobThatFails(client: KubeClient, pod: Pod): Promise<string | undefined> {
+async function jobThatFails(client: Reader, pod: Pod): Promise<string | undefined> {
   const owner = controllerOf(pod);
   if (owner?.kind !== 'Job' || owner.apiVersion !== JOBS.apiVersion) return undefined;
   const { spec, status } = (await client.get(JOBS, { namespace: pod.metadata.namespace, name: owner.name })) ?? {};
@@ -26,7 +26,7 @@ async function jobThatFails(client: KubeClient, pod: Pod): Promise<string | unde
     : `Job ${owner.name} fails, having no retry left (backoffLimit: ${spec.backoffLimit})`;
 }
 
-export async function warningsOf(client: KubeClient, pod: Pod): Promise<Warning[]> {
+export async function warningsOf(client: Reader, pod: Pod): Promise<Warning[]> {
   const subject = subjectOf(pod);
   const warnings: Warning[] = [];
   const failure = await jobThatFails(client, pod);

@@ -15,6 +15,7 @@ import { serve } from '../../sandbox/opensearch-server.js';
 import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 
 const AUDITED = { audited: 'yes' };
+const LEAP_DAY = { schedule: '0 0 29 2 *', duration: '1m' };
 const sandbox = useSandbox();
 const search = new StandInCluster(['data-0', 'data-1', 'data-2']);
 let searchServer;
@@ -28,6 +29,7 @@ beforeAll(async () => {
       { name: 'waves', nodeSelector: { matchLabels: { waves: 'yes' } }, maxUnavailable: 1 },
       { name: 'audited', nodeSelector: { matchLabels: AUDITED }, mode: 'Audit' },
       { name: 'old', nodeSelector: { matchLabels: { pool: 'old' } }, maxUnavailable: 2 },
+      { name: 'shut', nodeSelector: { matchLabels: { pool: 'shut' } }, maxUnavailable: 1, windows: [LEAP_DAY] },
       { name: 'surging', nodeSelector: { matchLabels: { surge: 'yes' } }, surge: true },
     ],
     removalRules: [{ name: 'floor', nodeSelector: { matchLabels: { pool: 'floor' } }, minNodes: 2 }],
@@ -131,6 +133,41 @@ describe.concurrent('with the server running', () => {
     const again = await json(drainsResult, 'drain', `drain/node-${node}`);
     expect(again).toMatchObject({ code: 0, drains: [{ phase: 'Drained', attempt: 2 }] });
     expect((await sandbox.api.get(paths.drain(`node-${node}`))).spec.timeout).toBeUndefined();
+  });
+
+  test('drain --now goes ahead of the queue and the windows, not of a pause, and its reason is audited', async ({
+    expect,
+  }) => {
+    const scene = await sandbox.scene();
+    const [queued, first, second] = await scene.nodes(3, { labels: { pool: 'shut' } });
+    await sandbox.cli('drain', queued, '--no-wait');
+    const waiting = await sandbox.waitForDrain(`node-${queued}`, 'Queued');
+    const urgent = await json(drainsResult, 'drain', first, second, '--now', '--reason', 'disk is failing');
+    expect(urgent).toMatchObject({ code: 0, drains: [{ phase: 'Drained' }, { phase: 'Drained' }] });
+    expect((await sandbox.api.get(waiting)).status.phase).toBe('Queued');
+    await expect
+      .poll(async () => (await json(auditResult, 'audit', '--object', first)).records)
+      .toMatchObject([{ action: 'Drain', givenReason: 'disk is failing', message: expect.stringContaining('now') }]);
+
+    const nodeSelector = { matchLabels: { 'kubernetes.io/hostname': queued } };
+    const spec = { reason: 'freeze', nodeSelector };
+    await sandbox.api.create({ apiVersion: 'draingate.io/v1', kind: 'DrainPause', metadata: { name: queued }, spec });
+    await sandbox.waitForDrain(`node-${queued}`, ({ status }) => status.reason === 'Paused');
+    const paused = await json(drainsResult, 'drain', queued, '--now', '--max-wait', '2s');
+    expect(paused).toMatchObject({ code: 4, drains: [{ phase: 'Queued', reason: 'Paused' }] });
+    await sandbox.api.delete(`/apis/draingate.io/v1/drainpauses/${queued}`);
+    await sandbox.waitForDrain(`node-${queued}`, 'Drained');
+    await sandbox.cli('cancel', queued, first, second);
+  });
+
+  test('the --reason of a delete is in the audit trail', async ({ expect }) => {
+    const scene = await sandbox.scene();
+    const [node] = await scene.nodes(2);
+    await scene.replicaSet('web', { node });
+    expect((await sandbox.cli('delete', 'node', node, '--reason', 'lease ends')).code).toBe(0);
+    await expect
+      .poll(async () => (await json(auditResult, 'audit', '--object', node)).records.map((each) => each.givenReason))
+      .toContain('lease ends');
   });
 
   test('delete asks until the node is drained, and audit tells the story from both sources', async ({ expect }) => {
@@ -392,7 +429,12 @@ describe('with the server dead', () => {
 
     search.intercept = undefined;
     await sandbox.api.patch(paths.node(leaving), { metadata: { finalizers: null } });
-    expect(await json(uninstallResult, 'uninstall', '--yes')).toMatchObject({ code: 0, complete: true });
+    expect(await json(uninstallResult, 'uninstall', '--yes', '--reason', 'trial over')).toMatchObject({
+      code: 0,
+      complete: true,
+    });
+    const events = await sandbox.api.list('/api/v1/namespaces/default/events', { fieldSelector: 'reason=Uninstalled' });
+    expect(events).toMatchObject([{ message: expect.stringContaining('trial over') }]);
     expect(await marked()).toEqual([`Node ${theirs}`]);
     expect(search.excluded()).toEqual([]);
     const manifest = new URL('../../../manifests/install.yaml', import.meta.url).pathname;

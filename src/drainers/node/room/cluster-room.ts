@@ -5,7 +5,7 @@ import type { NoRoom } from '../../../api/fields.js';
 import { controllerOf, isTerminating } from '../../../api/object.js';
 import type { Settings } from '../../../api/settings.js';
 import { warned, type Warning } from '../../../api/warning.js';
-import type { KubeClient } from '../../../kube/client.js';
+import type { Reader } from '../../../kube/client.js';
 import type { Node, Pod } from '../../../kube/resources.js';
 import { isServing, subjectOf } from '../pods.js';
 import { releaseOf } from '../surge.js';
@@ -25,6 +25,8 @@ export interface RoomVerdict {
   blocker?: Blocker;
   /** It is blocked as its workload's last ready pod, so a replacement should be started first. */
   surge?: boolean;
+  /** What each other node lacks, if none has room and the pod is not held for that. */
+  shortage?: string;
 }
 
 export interface RoomOptions {
@@ -97,6 +99,13 @@ function nodeBoundVerdict(pod: Pod, { volume, source }: Constraint, { nodeBoundP
   };
 }
 
+const noOtherNode = (shortage: string): string => `No other node can take it (${shortage})`;
+
+export function noRoomBlocker(pod: Pod, shortage: string, hold?: Hold): Blocker {
+  const cause = `${noOtherNode(shortage)}${hold ? `, and ${hold.why}` : ''}`;
+  return blocked(subjectOf(pod), 'NoRoom', `${cause}. Add a node that it fits on, or set noRoom: Warn.`);
+}
+
 /** For a pod that an earlier coordinator released. It may have done so because the pod was the last one ready. */
 function surgingVerdict(pod: Pod): RoomVerdict {
   return {
@@ -112,10 +121,10 @@ export class ClusterRoom {
   private snapshot?: Snapshot;
 
   constructor(
-    private readonly client: KubeClient,
+    private readonly client: Reader,
     private readonly nodes: () => readonly Node[],
     /** A caller that checks many nodes at one moment gives the same reads each time. */
-    private readonly newReads = (): RoomReads => new RoomReads(client),
+    private readonly newReads = (): RoomReads => new RoomReads(client, nodes()),
   ) {}
 
   /** Until when a check would give the same answers, on the monotonic clock. */
@@ -156,7 +165,7 @@ export class ClusterRoom {
   }
 
   private takeSnapshot(): Snapshot {
-    const room = new Room(this.newReads(), this.nodes(), (name) => this.draining.has(name));
+    const room = new Room(this.newReads(), (name) => this.draining.has(name));
     return (this.snapshot = { room, staleAt: 0 });
   }
 
@@ -200,15 +209,14 @@ export class ClusterRoom {
     { noRoom }: RoomOptions,
     heldWorkloads: Map<string | undefined, Hold>,
   ): Promise<RoomVerdict> {
-    const cause = `No other node can take it (${shortage})`;
-    const warning = warned(subjectOf(pod), 'NoRoom', `${cause}, so its replacement stays Pending until there is room.`);
-    if (noRoom === 'Warn') return { warning };
+    const loss = `${noOtherNode(shortage)}, so its replacement stays Pending until there is room.`;
+    const warning = warned(subjectOf(pod), 'NoRoom', loss);
+    if (noRoom === 'Warn') return { warning, shortage };
     const owner = controllerOf(pod)?.uid;
     const hold = heldWorkloads.get(owner) ?? (await this.holdOn(pod));
-    if (!hold) return { warning };
+    if (!hold) return { warning, shortage };
     if (hold === ONE_IS_WAITING) heldWorkloads.set(owner, hold);
-    const message = `${cause}, and ${hold.why}. Add a node that it fits on, or set noRoom: Warn.`;
-    return { warning, blocker: blocked(subjectOf(pod), 'NoRoom', message), surge: hold.surge };
+    return { warning, blocker: noRoomBlocker(pod, shortage, hold), surge: hold.surge };
   }
 
   private async holdOn(pod: Pod): Promise<Hold | undefined> {

@@ -3,7 +3,7 @@ import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import { type LabelSelector, matches } from '../../../api/selector.js';
 import type { Node } from '../../../kube/resources.js';
 import { namespacesOf, type Occupant } from './reads.js';
-import { clash, type Resources, resourcesOf, sum } from './requests.js';
+import { clash, type Resources, resourcesOf } from './requests.js';
 
 const RESOURCE_WORDS: Record<string, string> = { cpu: 'CPU', pods: 'places for pods' };
 
@@ -20,18 +20,21 @@ export function selects(term: V1PodAffinityTerm, owner: Occupant, other: Occupan
   return isInScope && term.labelSelector !== undefined && matches(term.labelSelector as LabelSelector, other.labels);
 }
 
-export function whatIsShort({ status }: Node, requests: Resources, occupants: readonly Occupant[]): string | undefined {
-  if (!status?.allocatable) return undefined;
-  const allocatable = resourcesOf(status.allocatable);
-  const used = occupants.map((occupant) => occupant.requests).reduce(sum, {});
+const allocatables = new WeakMap<Node, Resources>();
+
+export function whatIsShort(node: Node, requests: Resources, occupants: readonly Occupant[]): string | undefined {
+  if (!node.status?.allocatable) return undefined;
+  const allocatable = allocatables.get(node) ?? resourcesOf(node.status.allocatable);
+  allocatables.set(node, allocatable);
+  const used = (name: string): number => occupants.reduce((total, other) => total + (other.requests[name] ?? 0), 0);
   const short = Object.entries(requests)
-    .filter(([name, amount]) => amount > 0 && amount + (used[name] ?? 0) > (allocatable[name] ?? 0))
+    .filter(([name, amount]) => amount > 0 && amount + used(name) > (allocatable[name] ?? 0))
     .map(([name]) => RESOURCE_WORDS[name] ?? name);
   return short.length > 0 ? `short of ${short.join(' and ')}` : undefined;
 }
 
-/** Why the pod cannot run beside these pods of the node. */
-export function whyCrowded(node: Node, pod: Occupant, occupants: readonly Occupant[]): string | undefined {
+/** Why the pod cannot run beside these pods of the node, however large the node is. */
+export function whyInConflict(node: Node, pod: Occupant, occupants: readonly Occupant[]): string | undefined {
   const taken = pod.hostPorts.find((own) =>
     occupants.some(({ hostPorts }) => hostPorts.some((other) => clash(own, other))),
   );
@@ -40,9 +43,7 @@ export function whyCrowded(node: Node, pod: Occupant, occupants: readonly Occupa
     other.antiAffinity.some(
       (term) => node.metadata.labels?.[term.topologyKey] !== undefined && selects(term, other, pod),
     );
-  return occupants.some(repels)
-    ? "ruled out by another pod's anti-affinity"
-    : whatIsShort(node, pod.requests, occupants);
+  return occupants.some(repels) ? "ruled out by another pod's anti-affinity" : undefined;
 }
 
 /** Whether one of the selected pods is in the node's topology domain, such as its zone. */

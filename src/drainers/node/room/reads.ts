@@ -1,8 +1,8 @@
 import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import { isTerminating, type Labels } from '../../../api/object.js';
 import { type LabelSelector, selectorText } from '../../../api/selector.js';
-import type { KubeClient, Scope } from '../../../kube/client.js';
-import { type Pod, PODS, type Volume } from '../../../kube/resources.js';
+import type { Reader, Scope } from '../../../kube/client.js';
+import { type Node, type Pod, PODS, type Volume } from '../../../kube/resources.js';
 import { isFinished, onNode } from '../pods.js';
 import { volumeOf } from '../volumes.js';
 import { type HostPort, hostPortsOf, requestsOf, type Resources } from './requests.js';
@@ -36,12 +36,34 @@ export function namespacesOf(term: V1PodAffinityTerm, own: string): string[] | '
   return selectorText(term.namespaceSelector as LabelSelector) === '' ? 'All' : undefined;
 }
 
+/** What has been found out about each node for pods of one shape, in the order of the nodes. */
+export interface Findings {
+  /** Why it could not take one even if it were empty, or null if it could. */
+  unsuited: (string | null | undefined)[];
+  /** What it is short of, with the pods that it has now. */
+  short: (string | undefined)[];
+}
+
 /** What the room check reads of a cluster. Each thing is read once, when it is first needed. */
 export class RoomReads {
   private readonly lists = new Map<string, Promise<Occupant[]>>();
   private readonly volumes = new Map<string, Promise<Volume | undefined>>();
+  private readonly findings = new Map<string, Findings>();
+  readonly nodesByName: ReadonlyMap<string, Node>;
 
-  constructor(private readonly client: KubeClient) {}
+  constructor(
+    private readonly client: Reader,
+    readonly nodes: readonly Node[],
+  ) {
+    this.nodesByName = new Map(nodes.map((node) => [node.metadata.name, node]));
+  }
+
+  /** A plan of a full cluster would otherwise hold every pod against every node. */
+  findingsFor(shape: string): Findings {
+    const findings = this.findings.get(shape) ?? { unsuited: [], short: [] };
+    this.findings.set(shape, findings);
+    return findings;
+  }
 
   /** A live list can cost the API server a scan of every pod. Its cache may lag by a moment, and is indexed by node. */
   occupantsOf(node: string, live = true): Promise<Occupant[]> {
@@ -53,7 +75,7 @@ export class RoomReads {
     const namespaces = namespacesOf(term, ownNamespace);
     if (!term.labelSelector) return [];
     if (!namespaces) return undefined;
-    const labelSelector = selectorText(term.labelSelector as LabelSelector) || undefined;
+    const labelSelector = term.labelSelector as LabelSelector;
     const scopes =
       namespaces === 'All' ? [{ labelSelector }] : namespaces.map((namespace) => ({ namespace, labelSelector }));
     return (await Promise.all(scopes.map((scope) => this.list(scope)))).flat();

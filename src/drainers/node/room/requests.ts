@@ -22,7 +22,7 @@ function combine(a: Resources, b: Resources, how: (x: number, y: number) => numb
   return combined;
 }
 
-export const sum = (a: Resources, b: Resources): Resources => combine(a, b, (x, y) => x + y);
+const sum = (a: Resources, b: Resources): Resources => combine(a, b, (x, y) => x + y);
 
 const isSidecar = ({ restartPolicy }: { restartPolicy?: string }): boolean => restartPolicy === 'Always';
 

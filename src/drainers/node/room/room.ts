@@ -3,9 +3,9 @@ import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import { count } from '../../../api/text.js';
 import type { Node, Pod } from '../../../kube/resources.js';
 import { isCordoned } from '../cordon.js';
-import { type Selection, selects, sharesDomain, whatIsShort, whyCrowded } from './neighbours.js';
+import { type Selection, selects, sharesDomain, whatIsShort, whyInConflict } from './neighbours.js';
 import { type Constraint, constraintsOf, meets, namesNode, whyUnsuited } from './node-constraints.js';
-import { type Occupant, occupantOf, type RoomReads } from './reads.js';
+import { type Findings, type Occupant, occupantOf, type RoomReads } from './reads.js';
 
 const CAUSES_SHOWN = 4;
 /** Once this many nodes have had no room, the cluster is probably full, and the next ones are read side by side, from the cache. */
@@ -32,6 +32,9 @@ interface Candidate {
   constraints: Constraint[];
   affinity: Selection[];
   antiAffinity: Selection[];
+  /** The same for pods that ask the same of a node. */
+  shape: string;
+  findings: Findings;
 }
 
 function canPreempt({ pod, occupant }: Candidate, other: Occupant, node: string): boolean {
@@ -46,7 +49,6 @@ function describeShortage(causes: ReadonlyMap<string, number>): string {
 
 /** A cluster at one moment, into which replacements are placed one after another. Calls must not overlap. */
 export class Room {
-  private readonly nodesByName: Map<string, Node>;
   private readonly placements = new Map<string, Placement>();
   private readonly searches = new Map<string, Search>();
   /** The replacements that have been placed, by node. */
@@ -54,18 +56,15 @@ export class Room {
 
   constructor(
     private readonly reads: RoomReads,
-    private readonly nodes: readonly Node[],
     /** Whether a node is being drained, so that its pods are about to leave. */
     private readonly isDraining: (node: string) => boolean,
-  ) {
-    this.nodesByName = new Map(nodes.map((node) => [node.metadata.name, node]));
-  }
+  ) {}
 
   /** Whether a node has come, or has lost a cordon or a taint, since this moment. */
   lacksOneOf(nodes: readonly Node[]): boolean {
     const obstacles = (node?: Node): number =>
       node ? Number(isCordoned(node)) + (node.spec?.taints?.length ?? 0) : Infinity;
-    return nodes.some((node) => obstacles(node) < obstacles(this.nodesByName.get(node.metadata.name)));
+    return nodes.some((node) => obstacles(node) < obstacles(this.reads.nodesByName.get(node.metadata.name)));
   }
 
   hasPlacedOn(node: string): boolean {
@@ -93,10 +92,17 @@ export class Room {
     const isStaying = ({ node = '' }: Occupant): boolean => !this.isDraining(node);
     const affinity = await select(pod.spec?.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
     const antiAffinity = await select(occupant.antiAffinity);
+    const constraints = constraintsOf(pod, await this.reads.volumesOf(pod));
+    const shape = JSON.stringify([
+      [occupant.requests, occupant.priority, pod.spec?.preemptionPolicy, pod.spec?.tolerations],
+      constraints.map(({ terms, source }) => [terms, source]),
+    ]);
     return {
       pod,
       occupant,
-      constraints: constraintsOf(pod, await this.reads.volumesOf(pod)),
+      constraints,
+      shape,
+      findings: this.reads.findingsFor(shape),
       // A companion that is being moved may end up anywhere, and the first of a group needs none.
       affinity: affinity.filter(
         ({ term, pods }) =>
@@ -107,35 +113,29 @@ export class Room {
   }
 
   private async search(candidate: Candidate): Promise<Placement> {
-    const { pod, occupant, constraints } = candidate;
+    const { pod, occupant, constraints, shape, findings } = candidate;
+    const { nodes } = this.reads;
     const own = pod.spec?.nodeName ?? '';
     const isOnlyHere = (constraint: Constraint): boolean =>
-      namesNode(constraint, own) && !this.nodes.some((node) => node.metadata.name !== own && meets(node, constraint));
+      namesNode(constraint, own) && !nodes.some((node) => node.metadata.name !== own && meets(node, constraint));
     const constraint = constraints.find(isOnlyHere);
     if (constraint) return { type: 'NodeBound', constraint };
 
-    const { affinity, tolerations, preemptionPolicy } = pod.spec ?? {};
-    const key = JSON.stringify([
-      occupant,
-      constraints.map(({ terms }) => terms),
-      affinity,
-      tolerations,
-      preemptionPolicy,
-    ]);
+    const key = shape + JSON.stringify([occupant.namespace, occupant.labels, occupant.hostPorts, pod.spec?.affinity]);
     const search = this.searches.get(key) ?? { next: 0, crowded: 0, causes: new Map<string, number>() };
     this.searches.set(key, search);
-    for (; search.next < this.nodes.length; search.next++) {
-      const node = this.nodes[search.next] as Node;
-      const { name } = node.metadata;
+    for (; search.next < nodes.length; search.next++) {
+      const { name } = (nodes[search.next] as Node).metadata;
       if (name === own) continue;
-      const unsuited = this.whyNotEvenEmpty(node, candidate);
-      if (!unsuited && search.crowded >= READ_AHEAD) this.readAhead(search.next, candidate);
-      const cause = unsuited ?? (await this.whyNoRoom(node, candidate));
+      const unsuited = this.whyNotEvenEmpty(search.next, candidate);
+      const known = unsuited ?? findings.short[search.next];
+      if (!known && search.crowded >= READ_AHEAD) this.readAhead(search.next, candidate);
+      const cause = known ?? (await this.whyNoRoom(search.next, candidate));
       if (!cause) {
         this.placed.set(name, [...(this.placed.get(name) ?? []), { ...occupant, node: name }]);
         return { type: 'Fits' };
       }
-      if (!unsuited) search.crowded++;
+      if (!known) search.crowded++;
       search.causes.set(cause, (search.causes.get(cause) ?? 0) + 1);
     }
     return { type: 'NoRoom', shortage: describeShortage(search.causes) };
@@ -143,37 +143,46 @@ export class Room {
 
   /** An error here surfaces when the search gets to that node. */
   private readAhead(from: number, candidate: Candidate): void {
-    for (const node of this.nodes.slice(from, from + READ_AHEAD)) {
-      if (!this.whyNotEvenEmpty(node, candidate))
-        this.reads.occupantsOf(node.metadata.name, false).catch(() => undefined);
-    }
+    this.reads.nodes.slice(from, from + READ_AHEAD).forEach(({ metadata }, offset) => {
+      if (!this.whyNotEvenEmpty(from + offset, candidate))
+        this.reads.occupantsOf(metadata.name, false).catch(() => undefined);
+    });
   }
 
   /** What rules a node out without a read of its pods. */
-  private whyNotEvenEmpty(node: Node, candidate: Candidate): string | undefined {
-    const { pod, occupant, constraints, affinity, antiAffinity } = candidate;
+  private whyNotEvenEmpty(index: number, candidate: Candidate): string | undefined {
+    const { pod, occupant, constraints, affinity, antiAffinity, findings } = candidate;
+    const node = this.reads.nodes[index] as Node;
     const { name } = node.metadata;
-    const unsuited = whyUnsuited(node, pod, constraints) ?? whatIsShort(node, occupant.requests, []);
-    if (unsuited) return unsuited;
+    if (findings.unsuited[index] === undefined)
+      findings.unsuited[index] =
+        whyUnsuited(node, pod, constraints) ?? whatIsShort(node, occupant.requests, []) ?? null;
+    if (findings.unsuited[index]) return findings.unsuited[index];
     if (this.isDraining(name)) return 'being drained';
+    return affinity.length + antiAffinity.length > 0 ? this.whyAffinityFails(node, candidate) : undefined;
+  }
 
+  private whyAffinityFails(node: Node, candidate: Candidate): string | undefined {
     const isNear = (selection: Selection): boolean =>
-      sharesDomain(node, selection, (other = '') => this.nodesByName.get(other));
-    const repelled = antiAffinity.find(({ term, pods }) =>
-      isNear({ term, pods: pods.filter((other) => !canPreempt(candidate, other, name)) }),
+      sharesDomain(node, selection, (other = '') => this.reads.nodesByName.get(other));
+    const repelled = candidate.antiAffinity.find(({ term, pods }) =>
+      isNear({ term, pods: pods.filter((other) => !canPreempt(candidate, other, node.metadata.name)) }),
     );
     if (repelled) return `ruled out by its anti-affinity on ${repelled.term.topologyKey}`;
-    const apart = affinity.find((selection) => !isNear(selection));
+    const apart = candidate.affinity.find((selection) => !isNear(selection));
     return apart && `not matching its pod affinity on ${apart.term.topologyKey}`;
   }
 
-  private async whyNoRoom(node: Node, candidate: Candidate): Promise<string | undefined> {
+  private async whyNoRoom(index: number, candidate: Candidate): Promise<string | undefined> {
+    const { occupant, findings } = candidate;
+    const node = this.reads.nodes[index] as Node;
     const { name } = node.metadata;
-    const occupants = [...(await this.reads.occupantsOf(name)), ...(this.placed.get(name) ?? [])];
-    return whyCrowded(
-      node,
-      candidate.occupant,
-      occupants.filter((other) => !canPreempt(candidate, other, name)),
+    const replacements = this.placed.get(name) ?? [];
+    const staying = [...(await this.reads.occupantsOf(name)), ...replacements].filter(
+      (other) => !canPreempt(candidate, other, name),
     );
+    const short = whatIsShort(node, occupant.requests, staying);
+    if (replacements.length === 0) findings.short[index] = short;
+    return short ?? whyInConflict(node, occupant, staying);
   }
 }

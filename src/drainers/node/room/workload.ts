@@ -1,6 +1,6 @@
 import { controllerOf, isTerminating, type OwnerReference } from '../../../api/object.js';
-import { type LabelSelector, selectorText } from '../../../api/selector.js';
-import type { KubeClient } from '../../../kube/client.js';
+import type { LabelSelector } from '../../../api/selector.js';
+import type { Reader } from '../../../kube/client.js';
 import {
   type Pod,
   PODS,
@@ -23,7 +23,7 @@ export interface Workload {
 type Owner = Partial<OwnerReference>;
 
 function readSet(
-  client: KubeClient,
+  client: Reader,
   namespace: string | undefined,
   { apiVersion, kind, name = '' }: Owner,
 ): Promise<ReplicaSet | StatefulSet | undefined> | undefined {
@@ -35,12 +35,12 @@ function readSet(
 
 /** The pods of a controller, by live reads. */
 export async function readWorkload(
-  client: KubeClient,
+  client: Reader,
   namespace: string | undefined,
   owner: Owner = {},
 ): Promise<Workload> {
   const { spec } = (await readSet(client, namespace, owner)) ?? {};
-  const labelSelector = spec && selectorText(spec.selector as LabelSelector);
+  const labelSelector = spec?.selector as LabelSelector | undefined;
   const { items } = await client.list(PODS, { namespace, labelSelector }, trimPod);
   const own = items.filter((other) => controllerOf(other)?.uid === owner.uid && !isFinished(other));
   const placed = own.filter((other) => other.spec?.nodeName && !isTerminating(other));
@@ -52,7 +52,7 @@ export async function readWorkload(
 }
 
 /** The UIDs of the controllers that have a pod for which the scheduler has found no node. */
-export async function readUnschedulable(client: KubeClient): Promise<Set<string | undefined>> {
+export async function readUnschedulable(client: Reader): Promise<Set<string | undefined>> {
   const ownerIfUnschedulable = (pod: Pod): string[] => {
     const isRefused = pod.status?.conditions?.some(
       ({ type, reason }) => type === 'PodScheduled' && reason === 'Unschedulable',

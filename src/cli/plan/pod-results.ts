@@ -1,0 +1,39 @@
+import { compareText } from '../../api/text.js';
+import type { PlannedPod } from '../../drainers/node/plan.js';
+import { workloadOf } from '../../drainers/node/surge.js';
+import type { Pod } from '../../kube/resources.js';
+import type { PlannedNode } from '../shared/results.js';
+
+const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
+
+/** One node's pods as a plan prints them: what blocks comes first, and the tiers are counted from 1. */
+export function podResults(
+  planned: readonly PlannedPod[],
+  groupOf: (pod: Pod) => string | undefined,
+): PlannedNode['pods'] {
+  const tiers = [...new Set(planned.flatMap((each) => ('tier' in each ? [each.tier] : [])))].sort((a, b) => a - b);
+  return planned
+    .map((each) => {
+      const { pod, budgets, action, warnings } = each;
+      const blocker = each.action === 'Block' ? each.blocker : undefined;
+      return {
+        namespace: pod.metadata.namespace ?? '',
+        name: pod.metadata.name,
+        workload: workloadOf(pod),
+        budget: budgets.map(({ metadata }) => metadata.name).join(',') || undefined,
+        group: groupOf(pod),
+        action,
+        tier: each.action === 'Leave' ? undefined : tiers.indexOf(each.tier) + 1,
+        reason: blocker?.reason,
+        message: each.action === 'Leave' ? each.why : blocker?.message,
+        progress: blocker?.progress,
+        warnings: warnings.map(({ reason, message }) => ({ reason, message })),
+      };
+    })
+    .sort(
+      (a, b) =>
+        ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action) ||
+        (a.tier ?? 0) - (b.tier ?? 0) ||
+        compareText(`${a.namespace}/${a.name}`, `${b.namespace}/${b.name}`),
+    );
+}

@@ -1,0 +1,107 @@
+// A plan as text, and as rows for a spreadsheet.
+import { describeTarget } from '../../api/names.js';
+import { count, firstFew } from '../../api/text.js';
+import type { Finding, PlanGroup, PlannedNode, PlanResult } from '../shared/results.js';
+import { type Line, type Style, table } from '../shared/terminal.js';
+import { blockingPods, type GroupBy } from './groups.js';
+import type { PlanOptions } from './planner.js';
+
+const STYLES: Record<string, Style> = { Block: 'red', Leave: 'dim' };
+
+type PodResult = PlannedNode['pods'][number];
+
+function refusalLines({ refusals = [] }: PlannedNode): Line[] {
+  return refusals.map(({ reason, message }) => ({ text: `${reason}: ${message}`, style: 'red' }));
+}
+
+function nodeLines(node: PlannedNode, listed: readonly PodResult[]): Line[] {
+  const { target, pool, dead, pods } = node;
+  const total = (isCounted: (pod: PodResult) => unknown): number => pods.filter(isCounted).length;
+  const stopping = total(({ progress }) => progress);
+  const totals = [
+    `${total(({ action }) => action === 'Evict' || action === 'Surge')} to evict`,
+    `${total(({ action }) => action === 'Leave')} to leave`,
+    `${total(({ action }) => action === 'Block') - stopping} blocking`,
+    ...(stopping > 0 ? [`${stopping} stopping`] : []),
+  ];
+  const actionOf = (pod?: PodResult): string => (pod?.progress ? 'Wait' : (pod?.action ?? ''));
+  const rows = listed.map((pod) => {
+    const { tier, namespace, name, reason, message = '' } = pod;
+    return [actionOf(pod), String(tier ?? '-'), `${namespace}/${name}`, reason ? `${reason}. ${message}` : message];
+  });
+  const lines = rows.length > 0 ? table([['ACTION', 'TIER', 'POD', 'WHY'], ...rows]) : [];
+  return [
+    { text: `${describeTarget(target)}${pool ? ` (pool ${pool})` : ''}: ${totals.join(', ')}`, style: 'bold' },
+    ...(dead ? ['The node counts as dead, so a drain would wait for none of its pods.'] : []),
+    ...refusalLines(node),
+    ...lines.map((text, row) => ({ text, style: STYLES[actionOf(listed[row - 1])] })),
+    ...pods.flatMap(({ namespace, name, warnings = [] }) =>
+      warnings.map(({ reason, message }): Line => ({
+        text: `Warning: pod ${namespace}/${name}: ${reason}. ${message}`,
+        style: 'yellow',
+      })),
+    ),
+  ];
+}
+
+function findingLines({ namespace, workload, budget, reason, message, warnings, pods, nodes }: Finding): Line[] {
+  const { kind, name } = workload ?? { kind: 'Pod', name: pods[0] };
+  const where = `${count(pods.length, 'pod')} on ${firstFew(nodes)}`;
+  return [
+    `  ${kind} ${namespace}/${name} (${budget ? `budget ${budget}` : 'no budget'}; ${where})`,
+    ...(reason ? [{ text: `    Blocks: ${reason}. ${message}`, style: 'red' } as const] : []),
+    ...warnings.map(({ reason, message }): Line => ({ text: `    Warning: ${reason}. ${message}`, style: 'yellow' })),
+  ];
+}
+
+function groupLines({ name, workloads }: PlanGroup, { label }: GroupBy): Line[] {
+  const title = label ? (name === undefined ? `no label ${label}` : `${label}=${name}`) : `namespace ${name}`;
+  const blocking = workloads.filter(({ reason }) => reason).length;
+  const warned = workloads.filter(({ warnings }) => warnings.length > 0).length;
+  const totals = workloads.length > 0 ? `${blocking} blocking, ${warned} with warnings` : 'nothing to do';
+  return [{ text: `${title}: ${totals}`, style: 'bold' }, ...workloads.flatMap(findingLines)];
+}
+
+function summaryLines({ nodes, together }: PlanResult): Line[] {
+  const blocked = nodes.filter((node) => node.blocked).length;
+  const lines: Line[] =
+    nodes.length > 1 ? [`${nodes.length} nodes: ${nodes.length - blocked} can be drained now.`] : [];
+  if (!together) return lines;
+  const verdict = together.fits
+    ? 'has room for all their pods'
+    : `has no room for ${count(together.podsWithoutRoom, 'pod')}`;
+  return [...lines, { text: `Together: the rest of the cluster ${verdict}.`, style: together.fits ? 'green' : 'red' }];
+}
+
+/** Of a whole cluster, only what needs somebody is shown. */
+export function planLines(result: PlanResult, { all, groupBy }: PlanOptions): Line[] {
+  const { nodes, groups = [] } = result;
+  const isNotable = ({ blocked, refusals, pods }: PlannedNode): unknown =>
+    blocked || refusals || pods.some(({ warnings }) => warnings?.length);
+  const sections = groupBy
+    ? [...groups.map((group) => groupLines(group, groupBy)), all ? [] : nodes.flatMap(refusalLines)]
+    : nodes
+        .filter((node) => !all || isNotable(node))
+        .map((node) => nodeLines(node, all ? blockingPods(node) : node.pods));
+  return [...sections, summaryLines(result)].flatMap((lines) => (lines.length > 0 ? ['', ...lines] : [])).slice(1);
+}
+
+const COLUMNS: Record<string, (pod: PodResult, node: PlannedNode) => string | number | undefined> = {
+  group: ({ group }) => group,
+  node: (_, { target }) => target.name,
+  namespace: ({ namespace }) => namespace,
+  pod: ({ name }) => name,
+  workload: ({ workload }) => workload && `${workload.kind}/${workload.name}`,
+  budget: ({ budget }) => budget,
+  action: ({ action }) => action,
+  tier: ({ tier }) => tier,
+  reason: ({ reason }) => reason,
+  message: ({ message }) => message,
+  warnings: ({ warnings = [] }) => warnings.map(({ reason, message }) => `${reason}: ${message}`).join(' '),
+};
+
+/** A heading, and a row for each pod. */
+export function planRows({ nodes }: PlanResult): (string | number | undefined)[][] {
+  const rows = nodes.flatMap((node) => node.pods.map((pod) => Object.values(COLUMNS).map((read) => read(pod, node))));
+  return [Object.keys(COLUMNS), ...rows];
+}

@@ -1,0 +1,205 @@
+/** `draingate roll`, run with the rights of draingate-operator. */
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { createInterface } from 'node:readline';
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { drainsResult, rollResult } from '../../../src/cli/shared/results.js';
+import { isReady, paths, sleep, until, useSandbox } from '../../sandbox/index.js';
+import { nodeSteps, pools } from '../node-steps.js';
+
+const ROLLS = '/apis/draingate.io/v1/rolls';
+const sandbox = useSandbox({ policy: { maxUnavailable: '100%', pools: pools({ busy: { maxUnavailable: 3 } }) } });
+const { marks, status, drain, reaches } = nodeSteps(sandbox);
+
+/** By pool: what the command does for a node, and its exit code. */
+const patchers = new Map();
+/** Nodes whose kubelets send no heartbeat. */
+const silent = new Set();
+const server = createServer((socket) => {
+  createInterface({ input: socket.on('error', () => {}) }).once('line', async (line) => {
+    const [pool, argument, variable] = line.split(' ');
+    socket.end(`${argument === variable ? ((await patchers.get(pool)(argument)) ?? 0) : 99}\n`);
+  });
+});
+let heartbeats;
+
+beforeAll(async () => {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await sandbox.kubectl('create', 'clusterrolebinding', 'ops', '--clusterrole=draingate-operator', '--group=operators');
+  // The simulated kubelets would take up to 15 s.
+  heartbeats = setInterval(async () => {
+    const nodes = (await sandbox.api.list(ROLLS).catch(() => [])).flatMap(({ spec }) => spec.nodes);
+    for (const { name, step } of nodes)
+      if (step === 'AwaitingNode' && !silent.has(name)) await sandbox.kubelets.heartbeat(name).catch(() => {});
+  }, 300);
+});
+afterAll(() => {
+  clearInterval(heartbeats);
+  server.close();
+});
+
+/** Its command asks the pool's patcher what to do. */
+function roll(pool, ...flags) {
+  const script = `exec 3<>/dev/tcp/127.0.0.1/${server.address().port}; echo "$0 $1 $NODE" >&3; read code <&3; echo patched; exit $code`;
+  const operator = ['--as', 'kim', '--as-group', 'operators'];
+  return sandbox.spawnCli('roll', '-l', `pool=${pool}`, operator, ...flags, '--', 'bash', '-c', script, pool, '{node}');
+}
+
+/** Returns its nodes in the order of the roll, and the nodes for which the command has been run. */
+async function newPool(pool, size, patcher = (_node) => {}, labels = {}) {
+  const scene = await sandbox.scene();
+  const nodes = (await scene.nodes(size, { labels: { pool, ...labels } })).sort();
+  const patched = [];
+  patchers.set(pool, (node) => (patched.push(node), patcher(node)));
+  return { scene, nodes, patched };
+}
+
+const said = (child, text) =>
+  until(
+    () => `"${text}" in:\n${child.tail()}`,
+    () => child.stderr.includes(text) || child.assertRunning(),
+  );
+const never = () => new Promise(() => {});
+const allMarks = async (nodes) => (await Promise.all(nodes.map(marks))).flat();
+
+describe.concurrent('a roll', () => {
+  test('goes on from another process after a kill -9, and runs the unrecorded command again', async ({ expect }) => {
+    const { nodes, patched } = await newPool('killed', 2, () => (patched.length === 1 ? never() : 0));
+    const first = roll('killed');
+    await until('the command', () => patched.length === 1);
+    expect(await roll('killed', '--resume').exited).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('is still running the roll of pool=killed'),
+    });
+    await first.kill('SIGKILL');
+    expect((await roll('killed', '--resume').exited).code).toBe(0);
+    expect(patched).toEqual([nodes[0], ...nodes]);
+    expect(await allMarks(nodes)).toEqual([]);
+  });
+
+  test('patches twelve busy nodes once each while they are empty, within their budgets', async ({ expect }) => {
+    const seen = [];
+    const { scene, nodes, patched } = await newPool('busy', 12, async (node) => {
+      const [pods, { spec }] = await Promise.all([scene.pods({ node }), sandbox.api.get(paths.node(node))]);
+      seen.push({ apps: pods.map(({ metadata }) => metadata.labels.app), cordoned: spec.unschedulable });
+    });
+    await Promise.all([
+      scene.deployment('web', { replicas: 12, startDelay: 100 }),
+      scene.statefulSet('db', { replicas: 3, startDelay: 100 }),
+      scene.daemonSet('agent'),
+    ]);
+    await Promise.all([scene.budget('web', { maxUnavailable: 3 }), scene.budget('db', { maxUnavailable: 1 })]);
+    const child = roll('busy', '--parallel', '4', '--reason', 'kernel 6.18');
+    const least = { web: 12, db: 3, nodes: 12 };
+    while (child.running) {
+      const serving = (await scene.pods()).filter((pod) => isReady(pod) && !pod.metadata.deletionTimestamp);
+      for (const app of ['web', 'db'])
+        least[app] = Math.min(least[app], serving.filter(({ metadata }) => metadata.labels.app === app).length);
+      const live = await sandbox.api.list(paths.node(), { labelSelector: 'pool=busy' });
+      least.nodes = Math.min(least.nodes, live.filter(({ spec }) => !spec.unschedulable).length);
+      await sleep(250);
+    }
+    const { code, stdout, stderr } = await child.exited;
+    expect(code, stderr).toBe(0);
+    expect(patched.sort()).toEqual(nodes);
+    expect(seen).toEqual(Array(12).fill({ apps: ['agent'], cordoned: true }));
+    expect(least.web).toBeGreaterThanOrEqual(9);
+    expect(least.db).toBeGreaterThanOrEqual(2);
+    expect(least.nodes).toBe(9);
+    expect(await allMarks(nodes)).toEqual([]);
+    expect((await scene.pods()).filter(isReady)).toHaveLength(27);
+    expect(await status(nodes[0])).toMatchObject({ phase: 'Cancelled', reason: 'Released' });
+    expect(stdout.match(/^node\/\S+ done \(\d+ of 12 done\)$/gm)).toHaveLength(12);
+    expect(stderr).toContain(`${nodes[0]} | patched\n`);
+    expect(stderr).not.toContain('\x1b');
+    const { records } = JSON.parse((await sandbox.cli('audit', '--object', nodes[0], '-o', 'json')).stdout);
+    expect(records).toContainEqual(expect.objectContaining({ user: 'kim', givenReason: 'kernel 6.18' }));
+  });
+
+  test('stops at a failing command, leaves that node drained, and goes on with --resume', async ({ expect }) => {
+    const { nodes, patched } = await newPool('failing', 3, () => (patched.length === 2 ? 7 : 0));
+    const failed = await roll('failing', '-o', 'json').exited;
+    expect(failed.code).toBe(3);
+    expect(failed.stderr).toContain(`node ${nodes[1]}: its command exited with 7, and it stays drained`);
+    const { complete, nodes: steps } = rollResult.parse(JSON.parse(failed.stdout));
+    expect([complete, ...steps.map(({ step }) => step)]).toEqual([false, 'Done', 'Running', 'Waiting']);
+    expect(await status(nodes[1])).toMatchObject({ phase: 'Drained' });
+    const [shown, afresh] = await Promise.all([sandbox.cli('status', '-o', 'json'), roll('failing').exited]);
+    expect(drainsResult.parse(JSON.parse(shown.stdout)).rolls).toContainEqual(
+      expect.objectContaining({ nodes: steps }),
+    );
+    expect(afresh).toMatchObject({ code: 3, stderr: expect.stringContaining('--resume') });
+
+    const resumed = await roll('failing', '--resume', '-o', 'json').exited;
+    expect([resumed.code, JSON.parse(resumed.stdout).complete]).toEqual([0, true]);
+    expect(patched).toEqual([nodes[0], nodes[1], nodes[1], nodes[2]]);
+    expect(await allMarks(nodes)).toEqual([]);
+    expect((await sandbox.api.list(ROLLS)).map(({ spec }) => spec.selector)).not.toContain('pool=failing');
+  });
+
+  test('keeps its nodes from another roll, and after Ctrl-C does not repeat a recorded command', async ({ expect }) => {
+    const { nodes, patched } = await newPool('stopped', 1, (node) => void silent.add(node), { rack: 'r1' });
+    const child = roll('stopped');
+    await said(child, 'waiting for it to renew its Lease');
+    const other = await sandbox.cli('roll', '-l', 'rack=r1', '--', 'true');
+    expect(other).toMatchObject({ code: 3, stderr: expect.stringContaining(`has yet to finish ${nodes[0]}`) });
+    expect(await child.kill('SIGINT')).toMatchObject({ code: 130, stderr: expect.stringContaining('--resume') });
+    silent.delete(nodes[0]);
+    expect((await roll('stopped', '--resume').exited).code).toBe(0);
+    expect(patched).toEqual(nodes);
+  });
+
+  test('with --reboot waits for a new boot ID, and then for the workloads', async ({ expect }) => {
+    const { scene, nodes } = await newPool('rebooted', 1);
+    const boot = (bootID) => sandbox.api.patch(`${paths.node(nodes[0])}/status`, { status: { nodeInfo: { bootID } } });
+    await Promise.all([boot('first'), scene.statefulSet('db', { replicas: 2 })]);
+    const child = roll('rebooted', '--reboot', '--no-room', 'Warn');
+    await said(child, 'waiting for it to reboot');
+    expect(await marks(nodes[0])).toContain('cordon');
+    sandbox.kubelets.pods.abandon(nodes[0]);
+    await boot('second');
+    await said(child, `waiting for the pods of StatefulSet ${scene.namespace}/db to be Ready`);
+    expect(await marks(nodes[0])).toEqual([]);
+    sandbox.kubelets.pods.serve(nodes[0]);
+    expect((await child.exited).code).toBe(0);
+  });
+
+  test("runs no command on a node that is not empty, or that somebody else's drain holds", async ({ expect }) => {
+    const { scene, nodes, patched } = await newPool('blocked', 3);
+    await Promise.all([scene.pod('bare', { node: nodes[0] }), drain(nodes[1])]);
+    await reaches(nodes[1], 'Drained');
+    const stopped = await roll('blocked', '--timeout', '1s').exited;
+    expect(stopped).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining(`node ${nodes[0]}: its drain ended as Failed`),
+    });
+    expect(stopped.stderr).toContain('Unmanaged');
+    expect(patched).toEqual([]);
+
+    const skipping = await roll('blocked', '--resume', '--skip-blocked', '--timeout', '3s').exited;
+    expect(skipping).toMatchObject({ code: 3, stderr: expect.stringContaining('2 nodes skipped') });
+    expect(patched).toEqual([nodes[2]]);
+    expect(await marks(nodes[0])).toEqual([]);
+    expect(await marks(nodes[1])).toContain('cordon');
+  });
+
+  test('draws its progress in place on a terminal, and gives no shell its arguments', async ({ expect }) => {
+    const { nodes } = await newPool('drawn', 1);
+    const env = { NODE_OPTIONS: '--import=data:text/javascript,process.stderr.isTTY=true', TERM: 'xterm' };
+    const { code, stderr } = await sandbox.cli('roll', '-l', 'pool=drawn', '--', 'echo', '$(id);{node} *', { env });
+    expect(code).toBe(0);
+    expect(stderr).toContain(`${nodes[0]} | $(id);${nodes[0]} *\n`);
+    expect(stderr).toContain('\x1b[2K');
+  });
+
+  test('drains nothing for a command that cannot run, or a selector that matches nothing', async ({ expect }) => {
+    const { nodes } = await newPool('mistyped', 1);
+    const [unsplit, none] = await Promise.all([
+      sandbox.cli('roll', '-l', 'pool=mistyped', '--', 'apt-get upgrade'),
+      roll('absent').exited,
+    ]);
+    expect(unsplit).toMatchObject({ code: 2, stderr: expect.stringContaining('give each argument by itself') });
+    expect(none).toMatchObject({ code: 1, stderr: expect.stringContaining('no node matches pool=absent') });
+    expect(await status(nodes[0])).toBeUndefined();
+  });
+});
