@@ -16,7 +16,7 @@ import type { Terminal } from './shared/terminal.js';
 import { statusCommand } from './status/command.js';
 import { uninstallCommand } from './uninstall/command.js';
 
-const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
 
 /** In the order in which the help lists them. */
 const COMMANDS = [

@@ -37,10 +37,8 @@ async function capturePackage(): Promise<void> {
   const reproducible = ['--sort=name', '--mtime=@0', '--owner=0', '--group=0', '--numeric-owner'];
   const archive = join(release.directory, 'program.tar.gz');
   execFileSync('tar', [...reproducible, '-czf', archive, '-C', root, 'package.json', 'dist', 'manifests']);
-  const { Metrics } = await import(join(root, 'dist/audit/metrics.js'));
-  const results = ['dist/cli/shared/results.js', 'dist/cli/results.js']
-    .map((path) => join(root, path))
-    .find(existsSync);
+  const { Metrics } = await import(join(root, 'src/audit/metrics.ts'));
+  const results = ['src/cli/shared/results.ts', 'src/cli/results.ts'].map((path) => join(root, path)).find(existsSync);
   writeJson('public-names', {
     flags: await flagsOf(release.program),
     jsonFields: jsonFieldsOf(await import(results!)),

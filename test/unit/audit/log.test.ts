@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { deleteNodeReview } from '../../reviews.js';
 import { Child, until } from '../../sandbox/index.js';
 import { startStandaloneReplica } from '../admission/standalone-replica.js';
+import { bundle } from '../bundle.js';
 
 const reviewOf = (name) => JSON.stringify(deleteNodeReview({ metadata: { name, uid: 'uid-1' } }));
 const isAllowed = (reply) => reply.body?.response?.allowed === true;
@@ -57,7 +58,7 @@ test('a full pipe that does not block only delays the log, which loses nothing',
   // Using process.stdout makes a pipe non-blocking. The script fills it, says so, and then logs.
   const script = `
     import { writeSync } from 'node:fs';
-    import { createLog } from '${new URL('../../../dist/audit/log.js', import.meta.url)}';
+    import { createLog } from './audit/log.js';
     const { log, flushed } = createLog();
     const { fd } = process.stdout;
     try {
@@ -67,7 +68,7 @@ test('a full pipe that does not block only delays the log, which loses nothing',
     }
     for (let index = 0; index < 20000; index++) log.info({ audit: 1, name: 'é' + index });
     await flushed();`;
-  const child = new Child(process.execPath, ['--input-type=module', '--eval', script]);
+  const child = new Child(process.execPath, ['--input-type=module', '--eval', bundle(script)]);
   child.process.stdout.pause();
   await until('the pipe to be full', () => child.stderr);
   child.process.stdout.resume();

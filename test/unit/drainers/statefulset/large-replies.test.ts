@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { run } from '../../../sandbox/index.js';
+import { bundle } from '../../bundle.js';
 
-const backend = new URL('../../../../dist/drainers/statefulset/opensearch', import.meta.url);
+const backend = './drainers/statefulset/opensearch';
 
 // Reads a cluster and describes a member's progress. One API gets the reply on stdin, and the others a valid one.
-const script = `
+const script = bundle(`
   import { readFileSync } from 'node:fs';
-  import { systemClock } from '${backend}/../../../kube/clock.js';
+  import { systemClock } from './kube/clock.js';
   import { Connection } from '${backend}/connection.js';
   import { ProgressReporter } from '${backend}/progress.js';
   import { readView } from '${backend}/view.js';
@@ -22,7 +23,7 @@ const script = `
     console.log((await new ProgressReporter(systemClock).describe(view, { name: 'data-0' }, [])).message);
   } catch (error) {
     console.log(error.blocker?.reason ?? error);
-  }`;
+  }`);
 
 const nodeId = 'n'.repeat(22);
 const copy = { state: 'STARTED', primary: true, node: nodeId, relocating_node: null };
