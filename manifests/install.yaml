@@ -2092,7 +2092,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 value: 1000000000
 description: No gated removal passes while draingate has no pod.
 ---
@@ -2103,7 +2103,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Bound to nobody: bind it to those who may break the glass.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2112,7 +2112,7 @@ metadata:
   name: draingate-bypass
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains], verbs: [bypass]}
 ---
@@ -2122,7 +2122,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # Cordons, pins and proofs. Nothing here deletes a Node or a Machine, or changes a replica count.
   - {apiGroups: [''], resources: [nodes], verbs: [get, list, watch, patch]}
@@ -2159,7 +2159,7 @@ metadata:
   name: draingate-secrets
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [''], resources: [secrets], verbs: [get]}
 ---
@@ -2170,7 +2170,7 @@ metadata:
   name: draingate-view
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
@@ -2193,7 +2193,7 @@ metadata:
   name: draingate-operator
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
@@ -2225,7 +2225,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: draingate}
 subjects:
   - {kind: ServiceAccount, name: draingate, namespace: "draingate"}
@@ -2237,7 +2237,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # RBAC cannot limit a create to one name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
@@ -2252,7 +2252,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: draingate}
 subjects:
   - {kind: ServiceAccount, name: draingate, namespace: "draingate"}
@@ -2264,7 +2264,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: draingate
@@ -2279,7 +2279,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   strategy:
@@ -2291,7 +2291,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: draingate
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: draingate
       priorityClassName: "draingate"
@@ -2337,7 +2337,7 @@ spec:
             - "draingate"
             - --port
             - "10250"
-          image: "draingate:0.1.0"
+          image: "draingate:0.2.0"
           imagePullPolicy: IfNotPresent
           resources:
             limits:
@@ -2378,7 +2378,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -2393,7 +2393,7 @@ metadata:
   name: draingate-bypass
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -2424,7 +2424,7 @@ metadata:
   name: draingate-bypass
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: draingate-bypass
   validationActions: [Deny]
@@ -2435,7 +2435,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     admissions.enforcer/disabled: "true"
 webhooks:

@@ -1,6 +1,9 @@
 # Enforce, or Audit: allow everything, log what would be denied, start no drain, and fail open.
 mode: Enforce
 
+# The spec of the DrainPolicy, such as {noRoom: Pace}. While it is empty, the chart leaves the DrainPolicy alone.
+policy: {}
+
 image:
   # No image is published: build the Dockerfile, push it, and name it here.
   repository: draingate

@@ -1,5 +1,5 @@
-/** `npm run manifests`: writes the CRDs into the chart, then renders manifests/install.yaml from the chart. */
-import { writeFileSync } from 'node:fs';
+/** `npm run manifests`: writes the CRDs and the policy's fields into the chart, then renders manifests/install.yaml from the chart. */
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Document, parseAllDocuments, stringify } from 'yaml';
@@ -8,6 +8,7 @@ import { helmTools, installTools, run, type Json } from '../sandbox/index.js';
 
 export const chart = fileURLToPath(new URL('../../manifests/chart', import.meta.url));
 export const crdsFile = join(chart, 'files/crds.yaml');
+export const valuesSchemaFile = join(chart, 'values.schema.json');
 export const installFile = join(chart, '../install.yaml');
 
 /** What each object needs comes before it, and the gate closes last. Helm's own order differs between its versions. */
@@ -41,6 +42,21 @@ export function crdsYaml(): string {
   return `# Generated from src/api by \`npm run manifests\`.\n${documents.join('---\n')}`;
 }
 
+/** Only the names: the API server checks the values, but would drop a misspelt field with a mere warning. */
+function fieldNames({ properties, items }: Json): Json {
+  if (items) return { items: fieldNames(items) };
+  if (!properties) return {};
+  const entries = Object.entries(properties).map(([name, field]) => [name, fieldNames(field)]);
+  return { additionalProperties: false, properties: Object.fromEntries(entries) };
+}
+
+/** values.schema.json, with the line for `policy` made anew. */
+export function valuesSchema(): string {
+  const crd: Json = customResourceDefinitions().find(({ spec }: Json) => spec.names.kind === 'DrainPolicy');
+  const policy = { type: 'object', ...fieldNames(crd.spec.versions[0].schema.openAPIV3Schema.properties.spec) };
+  return readFileSync(valuesSchemaFile, 'utf8').replace(/^( {4}"policy": ).*/m, `$1${JSON.stringify(policy)},`);
+}
+
 /** `helm template` with these values. Rejects with Helm's message. */
 export async function renderChart(values: Json = {}, flags: string[] = []): Promise<string> {
   const helm = join(await installTools(helmTools), 'helm');
@@ -64,5 +80,6 @@ export async function installYaml(values: Json = {}): Promise<string> {
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   writeFileSync(crdsFile, crdsYaml());
+  writeFileSync(valuesSchemaFile, valuesSchema());
   writeFileSync(installFile, await installYaml());
 }

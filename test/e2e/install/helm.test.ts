@@ -21,6 +21,8 @@ import type { Json, Scene } from '../../sandbox/index.js';
 const sandbox = useSandbox({ install: false });
 const namespace = 'platform';
 const WEBHOOK = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/draingate';
+const POLICY = '/apis/draingate.io/v1/drainpolicies/default';
+const FIRST_POLICY = ['--set=policy.maxNotice=5m', '--set=policy.timeout=2h'];
 let tools: { helm: string; promtool: string };
 let scene: Scene;
 let busy: string;
@@ -52,7 +54,8 @@ beforeAll(async () => {
 });
 
 test('installed in Audit mode, in a namespace of its own choosing, it warns and drains nothing', async () => {
-  await helm('install', 'gate', chart, '--create-namespace', '--set=mode=Audit', '--wait');
+  await helm('install', 'gate', chart, '--create-namespace', '--set=mode=Audit', ...FIRST_POLICY, '--wait');
+  expect((await sandbox.api.get(POLICY)).spec).toEqual({ maxNotice: '5m', timeout: '2h' });
   const node = await scene.node();
   await scene.pod('bare', { node });
   const { code, stderr } = await sandbox.kubectl('delete', 'node', node);
@@ -65,15 +68,21 @@ test('an upgrade to Enforce keeps the CA, and gives a new entry its caBundle', a
   const bundles = async () =>
     (await sandbox.api.get(WEBHOOK)).webhooks.map((entry: Json) => entry.clientConfig.caBundle);
   const old = await bundles();
-  await helm('upgrade', 'gate', chart, '--set=mode=Enforce,gates.autoscalerTaint=true', '--wait');
+  await helm('upgrade', 'gate', chart, '--set=mode=Enforce,gates.autoscalerTaint=true', ...FIRST_POLICY, '--wait');
   await settled();
   expect(await bundles()).toEqual([...old, old[0], old[0]]);
   expect((await sandbox.api.delete(paths.node(busy))).status).toBe(403);
   await sandbox.waitForDrain(`node-${busy}`, ({ status }) => status?.blockers?.[0]?.reason === 'DisruptionBudget');
 });
 
+test('an upgrade changes the policy in place, and removes what the values no longer have', async () => {
+  const { metadata } = await sandbox.api.get(POLICY);
+  await helm('upgrade', 'gate', chart, '--set=gates.autoscalerTaint=true,policy.maxUnavailable=100%');
+  const policy = await sandbox.api.get(POLICY);
+  expect([policy.metadata.uid, policy.spec]).toEqual([metadata.uid, { maxUnavailable: '100%' }]);
+});
+
 test('its two pods are on two nodes, and it drains the node that its coordinator runs on', async () => {
-  await sandbox.setPolicy({ maxUnavailable: '100%' });
   const pods = await settled();
   expect(pods[0]!.spec.nodeName).not.toBe(pods[1]!.spec.nodeName);
   const node = await until('a leader', async () => {
@@ -139,7 +148,7 @@ test('uninstalling in the middle of a drain leaves no cordon, finalizer, webhook
   await helm('uninstall', 'gate');
 
   const kinds =
-    'crd,clusterrole,clusterrolebinding,priorityclass,validatingwebhookconfiguration,validatingadmissionpolicy,validatingadmissionpolicybinding,all,secret,lease,sa,role,rolebinding,pdb';
+    'crd,clusterrole,clusterrolebinding,priorityclass,validatingwebhookconfiguration,validatingadmissionpolicy,validatingadmissionpolicybinding,all,configmap,secret,lease,sa,role,rolebinding,pdb';
   const left = async () =>
     (await sandbox.kubectl('get', kinds, '-n', namespace, '-o', 'name')).stdout.match(/.*draingate.*/g);
   await expect.poll(left, { interval: 500 }).toBeNull();
