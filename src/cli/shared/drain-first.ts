@@ -19,10 +19,10 @@ import { KINDS, type Kind } from './arguments.js';
 import { commandEdges } from './command-edges.js';
 import { type Connection, readPolicy, rewordForCaller } from './connection.js';
 import { drainsAwaited, isUndecided } from './denial.js';
+import { type DrainChoices, startDrain } from './drain-commands.js';
 import { EXIT, Stop } from './exit.js';
 import { GivenReason } from './given-reason.js';
 import type { Found } from './locate.js';
-import { type DrainChoices, startDrain } from './drain-commands.js';
 
 export interface RemovalRequest {
   found: Found;
@@ -55,7 +55,8 @@ function removalOf({ id, resource, object }: Found, replicas: number | undefined
  * the dry run passes, it finds out with the caller's credentials whether anything undrained would go.
  */
 export class DrainFirst {
-  private readonly started = new Set<string>();
+  /** The Drains that the command has itself started. */
+  readonly started = new Set<string>();
   /** The Drains that the gate last asked for, if its denial had room for all. */
   private awaited: string[] = [];
   /** The Drains of all that the request removes, as far as the command has had to find out. */

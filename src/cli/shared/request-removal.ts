@@ -1,9 +1,10 @@
 // What `delete` and `scale` share: repeat a request that draingate denies until its drains have finished.
-import type { Drain } from '../../api/drain.js';
+import { type Drain, isDrained } from '../../api/drain.js';
 import { isTerminating } from '../../api/object.js';
 import { messageOf } from '../../api/text.js';
 import { newCommand } from '../../controller/reasons.js';
 import { ApiError, isTransient } from '../../kube/client.js';
+import { DRAINS } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
 import type { Connection } from './connection.js';
 import { awaitedAfter, Undecided } from './denial.js';
@@ -59,7 +60,10 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
     const drainedBefore = countDrained();
     try {
       const reply = await guarded.send();
-      if (!Array.isArray(reply) && reply.status < 300) return reply;
+      if (!Array.isArray(reply) && reply.status < 300) {
+        follower.names = [...new Set([...follower.names, ...guarded.started])];
+        return reply;
+      }
       const awaited = Array.isArray(reply) ? reply : awaitedAfter(reply);
       if (awaited.length > 0) follower.names = awaited;
       if (lastVerdictTime === undefined && follower.drains.error) {
@@ -98,6 +102,11 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
 /** Returns once the API server has accepted the request. */
 export async function remove(connection: Connection, follower: Follower, request: RemovalRequest): Promise<void> {
   const { warning } = await retryUntilAllowed(connection, follower, request);
+  // The gate may have seen a drain's end before this command's watch has.
+  for (const { metadata } of connection.json ? follower.current().filter((drain) => !isDrained(drain)) : []) {
+    const live = await connection.client.get(DRAINS, metadata).catch(() => undefined);
+    if (live) follower.drains.upsert(live);
+  }
   if (warning) connection.terminal.note({ text: `Warning: ${warning.replace(/^299 - "|"$/g, '')}`, style: 'yellow' });
 }
 

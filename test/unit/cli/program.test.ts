@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { builtProgram, freePort, run } from '../../sandbox/index.js';
@@ -57,7 +58,12 @@ describe('the built program', () => {
     const { code, stdout, stderr } = await cli(['drain', '--help'], { NODE_DEBUG: 'esm' });
     expect(code).toBe(0);
     expect(stdout).toContain('Examples:');
-    expect(stderr).toContain('/commander/');
-    expect(stderr).not.toMatch(/client-node|\/express\/|\/zod\/|\/log-update\//);
+    // Each chunk of the bundle names the packages in it.
+    const chunks = new Set(stderr.match(/file:\/\/[^\s']+\.js/g));
+    const loaded = [...chunks]
+      .flatMap((url) => readFileSync(new URL(url), 'utf8').match(/^\/\/ .*node_modules.*/gm) ?? [])
+      .join();
+    expect(loaded).toContain('/commander/');
+    expect(loaded).not.toMatch(/client-node|\/express\/|\/zod\/|\/log-update\//);
   });
 });

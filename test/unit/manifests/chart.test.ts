@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
-import { chart, crdsFile, crdsYaml, installFile, installYaml, renderChart } from '../../generate/manifests.js';
+import { chart, crdsFile, crdsYaml, installFile, installYaml, renderChart, valuesSchema, valuesSchemaFile } from '../../generate/manifests.js';
 import { helmTools, installTools, run, type Json } from '../../sandbox/index.js';
 
 const read = (path: string) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8');
@@ -28,6 +28,8 @@ async function render(values: Json, ...flags: string[]) {
 
 describe('what is generated is current (run `npm run manifests`)', () => {
   test('the CRDs of the chart', () => expect(readFileSync(crdsFile, 'utf8')).toBe(crdsYaml()));
+  test("the policy's fields in the schema of the values", () =>
+    expect(readFileSync(valuesSchemaFile, 'utf8')).toBe(valuesSchema()));
   test('install.yaml', async () => expect(readFileSync(installFile, 'utf8')).toBe(await installYaml()));
 });
 
@@ -40,6 +42,7 @@ test('the chart passes helm lint, and has the version of the package', async () 
 
 test.each([
   [{ mode: 'audit' }, /mode/],
+  [{ policy: { pools: [{ name: 'a', noroom: 'Pace' }] } }, /noroom/],
   [{ replicas: 0 }, /replicas/],
   [{ webhook: { port: 443 } }, /port/],
   [{ webhook: { port: 8080 } }, /port/],
@@ -150,7 +153,7 @@ test('the NetworkPolicy, the ServiceMonitor and the PrometheusRule come only whe
 });
 
 test('the manual describes every value of the chart', () => {
-  const manual = read('docs/install.md');
+  const manual = read('docs/chart.md');
   const missing = Object.keys(parse(read('manifests/chart/values.yaml'))).filter((key) => !manual.includes(`\`${key}`));
   expect(missing).toEqual([]);
 });

@@ -1,0 +1,103 @@
+/** Follows the manual's job pages from the install to the uninstall, on one cluster whose draingate pods are real. */
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { chart } from '../../generate/manifests.js';
+import { builtProgram, helmTools, installTools, paths, run, until, useSandbox } from '../../sandbox/index.js';
+import { inPool, nodeSteps } from '../node-steps.js';
+import { examplesOf } from './examples.js';
+
+const sandbox = useSandbox({ install: false });
+const { drain, reaches, findDrain, undone } = nodeSteps(sandbox);
+const at = (...parts) => join(sandbox.directory, ...parts);
+const script = (path, body) => writeFileSync(at(path), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+let env;
+let shop;
+
+const sh = (commands) => run('bash', ['-eo', 'pipefail', '-c', commands], { cwd: sandbox.directory, env });
+
+beforeAll(async () => {
+  mkdirSync(at('bin'));
+  symlinkSync(join(chart, '..'), at('manifests'));
+  symlinkSync(builtProgram, at('bin/draingate'));
+  // install/package.test.ts has the image and the package. A simulated kubelet serves no logs.
+  for (const name of ['docker', 'npm']) script(`bin/${name}`, 'true');
+  script('bin/kubectl', `if [ "$1" = logs ]; then cat january.json; else exec ${sandbox.bin}/kubectl "$@"; fi`);
+  script('patch.sh', 'test "$1" = worker-1');
+  const PATH = [at('bin'), await installTools(helmTools), join(process.execPath, '..'), process.env.PATH].join(':');
+  env = { PATH, KUBECONFIG: sandbox.kubeconfig, KUBECACHEDIR: at('cache') };
+
+  sandbox.runDraingatePods();
+  await Promise.all(['system-1', 'system-2'].map((name) => sandbox.kubelets.add(name)));
+  shop = await sandbox.scene('shop', { team: 'checkout' });
+  await Promise.all([
+    shop.node({ name: 'worker-1', ...inPool('a') }),
+    shop.node({ name: 'worker-2' }),
+    shop.node({ name: 'worker-3' }),
+    shop.node({ name: 'worker-4', ...inPool('old') }),
+  ]);
+  await Promise.all([1, 2, 4].map((index) => shop.deployment(`web-${index}`, { node: `worker-${index}` })));
+});
+
+const inService = async () => (await sandbox.cli('cancel', '--all'), undone('worker-1'));
+const drained = async () => {
+  await ((await findDrain('worker-1')) ? sandbox.cli('drain', 'worker-1') : drain('worker-1'));
+  await reaches('worker-1', 'Drained');
+};
+
+/** By page and heading: the state that its examples take for granted. */
+const PAGES = {
+  install: {
+    // So that the refused delete's drain is still running when it is answered.
+    'Turn it on': () => shop.deployment('slow', { node: 'worker-2', stopDelay: 3500 }),
+  },
+  maintenance: {
+    async 'Go on after a stop'() {
+      expect((await sandbox.cli('roll', '-l', 'pool=a', '--', 'false')).code).toBe(3);
+    },
+    async 'Plan an upgrade'() {
+      await shop.deployment('db', { node: 'worker-3' });
+      await shop.budget('db', { minAvailable: 1 });
+    },
+  },
+  blocked: {},
+  applications: {},
+  pause: {},
+  autoscalers: {},
+  audit: {
+    'From the log'() {
+      const log = sandbox.replicas.all.map(({ stdout }) => stdout).join('');
+      for (const month of ['january', 'february']) writeFileSync(at(`${month}.json`), log);
+    },
+  },
+  emergencies: {
+    'Cancel a drain': drained,
+    'End a blocked drain': inService,
+    async 'Break glass'() {
+      await (await sandbox.scene('search')).statefulSet('data', { wait: false });
+    },
+  },
+};
+
+test.each(Object.keys(PAGES))('the examples of docs/%s.md work', async (page) => {
+  const examples = examplesOf(page);
+  const prepare = { ...PAGES[page] };
+  const heartbeats = setInterval(() => void sandbox.kubelets.heartbeat('worker-1').catch(() => {}), 400);
+  try {
+    for (const { heading, script, output } of examples) {
+      await prepare[heading]?.();
+      delete prepare[heading];
+      const { code, stdout, stderr } = await sh(script);
+      if (output.length === 0) expect(code, `${script}\n${stdout}${stderr}`).toBe(0);
+      for (const part of output.flatMap((line) => line.split('…'))) expect(stdout + stderr, script).toContain(part);
+    }
+  } finally {
+    clearInterval(heartbeats);
+  }
+  expect(Object.keys(prepare), 'headings that the page no longer has').toEqual([]);
+});
+
+test('nothing is left after the last page', async () => {
+  await until('the CRDs to go', async () => (await sandbox.api.request('GET', paths.drain())).status === 404);
+  expect((await sandbox.api.list(paths.node())).filter(({ spec }) => spec.unschedulable)).toEqual([]);
+});
