@@ -16,10 +16,10 @@ spec:
       app.kubernetes.io/name: draingate
   template:
     metadata:
-      {{- if eq .Values.mode "Audit" }}
-      draingate.io/mode: Audit
-      {{- end }}
       labels: {{- merge (include "draingate.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+        {{- if eq .Values.mode "Audit" }}
+        draingate.io/mode: Audit
+        {{- end }}
       {{- with .Values.podAnnotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}

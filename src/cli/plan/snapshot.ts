@@ -3,7 +3,7 @@ import { matches } from '../../api/selector.js';
 import { trimPod } from '../../drainers/node/pods.js';
 import { hasStatus, type KubeClient, pathOf, type Reader, type Ref, type Scope } from '../../kube/client.js';
 import type { Clock } from '../../kube/clock.js';
-import { type Pod, PODS, type Resource } from '../../kube/resources.js';
+import { BUDGETS, type Pod, PODS, type Resource } from '../../kube/resources.js';
 
 /** After this many reads of single objects, their whole collection is listed. */
 const READS_BEFORE_LISTING = 50;
@@ -74,6 +74,8 @@ export class ClusterSnapshot implements Reader {
 
   constructor(private readonly client: KubeClient) {
     this.clock = client.clock;
+    // Every plan needs these, so they are read side by side. An error surfaces where they are used.
+    for (const resource of [PODS, BUDGETS]) this.collection(resource).catch(() => undefined);
   }
 
   async get<T>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {

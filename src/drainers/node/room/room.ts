@@ -41,6 +41,10 @@ function canPreempt({ pod, occupant }: Candidate, other: Occupant, node: string)
   return other.node === node && other.priority < occupant.priority && pod.spec?.preemptionPolicy !== 'Never';
 }
 
+function addCause({ causes }: Search, cause: string, nodes: number): void {
+  if (nodes > 0) causes.set(cause, (causes.get(cause) ?? 0) + nodes);
+}
+
 function describeShortage(causes: ReadonlyMap<string, number>): string {
   const sorted = [...causes].sort(([, a], [, b]) => b - a);
   const shown = sorted.slice(0, CAUSES_SHOWN).map(([cause, nodes]) => `${count(nodes, 'node')} ${cause}`);
@@ -113,7 +117,7 @@ export class Room {
   }
 
   private async search(candidate: Candidate): Promise<Placement> {
-    const { pod, occupant, constraints, shape, findings } = candidate;
+    const { pod, occupant, constraints, shape } = candidate;
     const { nodes } = this.reads;
     const own = pod.spec?.nodeName ?? '';
     const isOnlyHere = (constraint: Constraint): boolean =>
@@ -124,21 +128,38 @@ export class Room {
     const key = shape + JSON.stringify([occupant.namespace, occupant.labels, occupant.hostPorts, pod.spec?.affinity]);
     const search = this.searches.get(key) ?? { next: 0, crowded: 0, causes: new Map<string, number>() };
     this.searches.set(key, search);
-    for (; search.next < nodes.length; search.next++) {
+    for (; this.skipRuledOut(search, candidate); search.next++) {
       const { name } = (nodes[search.next] as Node).metadata;
-      if (name === own) continue;
-      const unsuited = this.whyNotEvenEmpty(search.next, candidate);
-      const known = unsuited ?? findings.short[search.next];
-      if (!known && search.crowded >= READ_AHEAD) this.readAhead(search.next, candidate);
-      const cause = known ?? (await this.whyNoRoom(search.next, candidate));
+      if (search.crowded >= READ_AHEAD) this.readAhead(search.next, candidate);
+      const cause = await this.whyNoRoom(search.next, candidate);
       if (!cause) {
         this.placed.set(name, [...(this.placed.get(name) ?? []), { ...occupant, node: name }]);
         return { type: 'Fits' };
       }
-      if (!known) search.crowded++;
-      search.causes.set(cause, (search.causes.get(cause) ?? 0) + 1);
+      search.crowded++;
+      addCause(search, cause, 1);
     }
     return { type: 'NoRoom', shortage: describeShortage(search.causes) };
+  }
+
+  /** Moves the search on to the next node whose pods must be looked at. Returns whether there is one. */
+  private skipRuledOut(search: Search, candidate: Candidate): boolean {
+    const { nodes, nodesByName } = this.reads;
+    const own = nodesByName.get(candidate.pod.spec?.nodeName ?? '');
+    // Neighbours in the list mostly lack the same, and a plan of a full cluster comes here for each pod and each node.
+    let [cause, inARow] = ['', 0];
+    for (; search.next < nodes.length; search.next++) {
+      if (nodes[search.next] === own) continue;
+      const known = this.whyNotEvenEmpty(search.next, candidate) ?? candidate.findings.short[search.next];
+      if (!known) break;
+      if (known !== cause) {
+        addCause(search, cause, inARow);
+        [cause, inARow] = [known, 0];
+      }
+      inARow++;
+    }
+    addCause(search, cause, inARow);
+    return search.next < nodes.length;
   }
 
   /** An error here surfaces when the search gets to that node. */
