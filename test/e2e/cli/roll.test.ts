@@ -46,7 +46,7 @@ function roll(pool, ...flags) {
 }
 
 /** Returns its nodes in the order of the roll, and the nodes for which the command has been run. */
-async function newPool(pool, size, patcher = (_node) => {}, labels = {}) {
+async function newPool(pool, size, patcher = () => {}, labels = {}) {
   const scene = await sandbox.scene();
   const nodes = (await scene.nodes(size, { labels: { pool, ...labels } })).sort();
   const patched = [];
