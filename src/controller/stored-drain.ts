@@ -4,6 +4,7 @@ import type { Drain, DrainStatus } from '../api/drain.js';
 import { API_VERSION, UNDO_FINALIZER } from '../api/names.js';
 import { firstFew } from '../api/text.js';
 import type { Warning } from '../api/warning.js';
+import { hasStatus } from '../kube/client.js';
 import { DRAINS } from '../kube/resources.js';
 import type { ControllerDeps } from './deps.js';
 import { withConditions } from './status.js';
@@ -12,6 +13,17 @@ import { withConditions } from './status.js';
 function isWorthWriting(next: DrainStatus, before: DrainStatus): boolean {
   const ignored = next.phase === 'Draining' ? { removedPods: undefined, moreRemovedPods: undefined } : {};
   return !isDeepStrictEqual({ ...next, ...ignored }, { ...before, ...ignored });
+}
+
+/** The gate counts denials on the Drain at any moment. No decision reads those counts, so they outdate none. */
+function hasOnlyNewCounts(newer: Drain | undefined, older: Drain): newer is Drain {
+  const decisive = ({ metadata, spec, status }: Drain): object => ({
+    metadata: { ...metadata, resourceVersion: undefined, managedFields: undefined },
+    spec,
+    status: { ...status, requests: undefined },
+  });
+  if (!newer || isDeepStrictEqual(newer.status?.requests, older.status?.requests)) return false;
+  return isDeepStrictEqual(decisive(newer), decisive(older));
 }
 
 /** One Drain as it is stored. Every write is guarded by that version, and fails with 409 if it has changed. */
@@ -23,13 +35,12 @@ export class StoredDrain {
 
   /** Writes only if the status differs. */
   async save(status: DrainStatus): Promise<void> {
-    const { client, drains } = this.deps;
     const before = this.drain.status ?? {};
-    const dated = withConditions({ ...this.drain, status }, client.clock.now());
+    const draft = { ...this.drain, status: { ...status, requests: before.requests } };
+    const dated = withConditions(draft, this.deps.client.clock.now());
     const next = JSON.parse(JSON.stringify(dated)) as DrainStatus;
     if (!isWorthWriting(next, before)) return;
-    const body = { ...this.drain, apiVersion: API_VERSION, kind: 'Drain', status: next };
-    this.drain = drains.upsert(await client.replace(DRAINS, body, 'status'));
+    this.drain = this.deps.drains.upsert(await this.write(next));
     if (next.phase !== before.phase || next.attempt !== before.attempt) this.announce(next, before);
     if ((next.warnings?.length ?? 0) > (before.warnings?.length ?? 0)) this.announceWarnings(next.warnings ?? []);
   }
@@ -42,6 +53,22 @@ export class StoredDrain {
     const patched = await this.deps.client.patch(DRAINS, this.drain, { metadata });
     // The reply to the last removal describes an object that no longer exists.
     if (present) this.drain = this.deps.drains.upsert(patched);
+  }
+
+  private async write(status: DrainStatus): Promise<Drain> {
+    const { client, drains } = this.deps;
+    const writeOver = (base: Drain): Promise<Drain> => {
+      const body = { ...base, apiVersion: API_VERSION, kind: 'Drain' };
+      return client.replace(DRAINS, { ...body, status: { ...status, requests: base.status?.requests } }, 'status');
+    };
+    const cached = drains.get(this.drain.metadata.name);
+    try {
+      return await writeOver(hasOnlyNewCounts(cached, this.drain) ? cached : this.drain);
+    } catch (error) {
+      const live = hasStatus(error, 409) ? await client.get(DRAINS, this.drain.metadata) : undefined;
+      if (!hasOnlyNewCounts(live, this.drain)) throw error;
+      return writeOver(live);
+    }
   }
 
   private announceWarnings(warnings: readonly Warning[]): void {

@@ -25,6 +25,8 @@ export class ApiProxy {
   kubeconfig!: string;
   /** Answers a call in the API server's place, if it returns something. */
   answer?: (call: Call) => { status: number; headers?: Record<string, string>; body: object } | undefined;
+  /** A call waits for this before it goes on. */
+  before?: (call: Call) => Promise<unknown> | undefined;
   private readonly server: Server;
   private readonly agent: Agent;
   private readonly dropped = new Set<Matcher>();
@@ -79,6 +81,7 @@ export class ApiProxy {
     this.calls.push(call);
     if ([...this.dropped].some((matches) => matches(call))) return void response.destroy();
 
+    await this.before?.(call);
     const own = this.answer?.(call);
     const json = { 'content-type': 'application/json' };
     if (own) return void response.writeHead(own.status, { ...json, ...own.headers }).end(JSON.stringify(own.body));

@@ -71,6 +71,41 @@ test('evicted pods cost no write of their own, and are not lost when the last wr
   expect(writes.filter((write, index) => write === writes[index - 1])).toEqual([]);
 });
 
+describe('a write to the Drain just before the one that says Drained', () => {
+  /** Drains a node with that write in between. Returns how often a proof was written, and the last status. */
+  async function drainWith(interfere: (path: string) => Promise<unknown>, phase: string) {
+    const scene = await sandbox.scene();
+    const node = await scene.node();
+    await scene.replicaSet('web', { node });
+    const once = [interfere];
+    proxy.before = ({ url, body }) =>
+      url.includes(node) && body.includes('"phase":"Drained"') ? once.shift()?.(paths.drain(drainOf(node))) : undefined;
+    await drain(node);
+    await reaches(node, phase);
+    const writes = proxy.calls.filter(({ url, body }) => url.includes(node) && body.includes('"phase":"Drained"'));
+    const after = proxy.calls.slice(proxy.calls.indexOf(writes[0]), proxy.calls.indexOf(writes.at(-1)));
+    const podLists = after.filter(({ url }) => url.includes('/pods?') && url.includes(node)).length;
+    return { writes: writes.length, podLists, status: await status(node) };
+  }
+
+  test('is kept if it counts a denial, and the live check is not repeated', async ({ expect }) => {
+    const time = new Date().toISOString();
+    const requests = [{ user: 'ci', operation: 'DELETE', kind: 'Node', count: 3, firstTime: time, lastTime: time }];
+    const result = await drainWith((path) => sandbox.api.patch(`${path}/status`, { status: { requests } }), 'Drained');
+    expect(result).toMatchObject({ writes: 2, podLists: 0, status: { requests } });
+  });
+
+  test('wins if it also cancels the drain', async ({ expect }) => {
+    const time = new Date().toISOString();
+    const requests = [{ user: 'ci', operation: 'DELETE', kind: 'Node', count: 1, firstTime: time, lastTime: time }];
+    const result = await drainWith(async (path) => {
+      await sandbox.api.patch(`${path}/status`, { status: { requests } });
+      await sandbox.api.patch(path, { spec: { command: { id: 'late', action: 'Cancel' } } });
+    }, 'Cancelled');
+    expect(result).toMatchObject({ writes: 1, status: { requests } });
+  });
+});
+
 describe('a time that the API server accepts and JavaScript cannot parse', () => {
   const time = '2099-01-01T00:00:00,5Z';
 
