@@ -4,14 +4,16 @@ import { Sequencer } from './test/sandbox/sequencer.js';
 
 export default defineConfig({
   test: {
+    // The default leaves a core free, which on two cores means one worker.
+    maxWorkers: availableParallelism(),
     sequence: { sequencer: Sequencer },
     projects: [
       {
         test: {
           name: 'unit',
           include: ['test/unit/**/*.test.ts'],
-          // The default leaves a core free, which on two cores means one worker.
-          maxWorkers: availableParallelism(),
+          // Loading the libraries for each file would take a third of the time.
+          isolate: false,
           testTimeout: 60_000,
           sequence: { groupOrder: 0 },
         },

@@ -35,10 +35,9 @@ export class ControlPlane {
   kubeconfig!: string;
   etcd!: Etcd;
   private agent?: Agent;
-  private apiServer?: Child;
   private apiServerArgs: string[] = [];
-  private apiServerStarts = 0;
   private auditLogOffset = 0;
+  /** All but etcd. */
   private readonly children: Child[] = [];
   private readonly scratch = scratchDirectory();
   private readonly directory = this.scratch.path;
@@ -50,14 +49,13 @@ export class ControlPlane {
     private readonly options: ControlPlaneOptions,
   ) {}
 
-  /** False once a component has exited. After a restart of the API server, controllers can lag for half a minute. */
+  /** False once a component has exited. */
   get undisturbed(): boolean {
-    return this.apiServerStarts === 1 && [this.apiServer!, ...this.children].every((child) => child.running);
+    return [this.etcd.child, ...this.children].every((child) => child.running);
   }
 
   async start(): Promise<void> {
     this.etcd = await Etcd.start(this.directory, (args) => this.spawn('etcd', args));
-    this.children.push(this.etcd.child);
     const [authority, signingKey, port] = await Promise.all([
       newAuthority('sandbox-ca', { intermediate: this.options.intermediateCa }),
       newKey(),
@@ -110,8 +108,7 @@ export class ControlPlane {
         : []),
       ...(this.options.apiServerArgs ?? []),
     ];
-    await this.startApiServer();
-    if (this.options.controllers !== false) this.startControllers();
+    await this.startComponents();
   }
 
   /** The controller manager is working once it has given each namespace its service account. */
@@ -124,22 +121,24 @@ export class ControlPlane {
     });
   }
 
-  async startApiServer(): Promise<void> {
-    this.apiServerStarts++;
-    const child = (this.apiServer = this.spawn('kube-apiserver', this.apiServerArgs));
+  /** Starts all but etcd. Controllers that outlive their API server back off for up to a minute, so these go together. */
+  async startComponents(): Promise<void> {
+    const child = this.spawn('kube-apiserver', this.apiServerArgs);
+    this.children.push(child);
     const ready = async () => {
-      for (const one of [child, ...this.children]) one.assertRunning();
+      for (const one of [child, this.etcd.child]) one.assertRunning();
       return (await this.api.request('GET', '/readyz').catch(() => undefined))?.status === 200;
     };
     await until(() => `the API server:\n${child.tail()}`, ready, { timeout: 180_000, interval: 100 });
+    if (this.options.controllers !== false) this.startControllers();
   }
 
-  async stopApiServer(): Promise<void> {
-    await this.apiServer?.kill();
+  async killComponents(): Promise<void> {
+    await Promise.all(this.children.splice(0).map((child) => child.kill()));
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.stopApiServer(), ...this.children.map((child) => child.kill())]);
+    await Promise.all([this.killComponents(), this.etcd?.child.kill()]);
     this.agent?.destroy();
     this.scratch.remove();
   }

@@ -19,7 +19,7 @@
  * sandbox.scene()    scene.ts          one test's namespace, nodes, workloads and budgets
  * sandbox.kubelets   kubelets.ts       add, stop, resume, markNotReady, heartbeat
  * sandbox.replicas   replicas.ts       start, stopAll, shutDown, logs, audit; each has stop, kill, metrics, port, pid
- * sandbox.plane      control-plane.ts  stopApiServer, startApiServer, caFile, authority
+ * sandbox.plane      control-plane.ts  killComponents, startComponents, caFile, authority
  * useSlowAttacher    attacher.ts       a CSI driver for the real attach-detach controller
  * installTools       installer.ts      the directory of a tool set's programs (tool-sets.ts)
  *

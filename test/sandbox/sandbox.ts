@@ -93,12 +93,6 @@ export class Sandbox {
     return this.api.applyAll(yaml);
   }
 
-  /** Kills the API server and waits until a new one is ready. */
-  async restartApiServer(): Promise<void> {
-    await this.plane.stopApiServer();
-    await this.plane.startApiServer();
-  }
-
   /** A namespace and nodes for one test. `labels` go on the namespace. */
   async scene(name = `s${++sceneCount}`, labels?: Record<string, string>): Promise<Scene> {
     const scene = new Scene(this.api, this.kubelets, name);

@@ -3,20 +3,26 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** These files mostly wait, so they run first, while the tests that need no control plane have the processor. */
 const first = [
   'providers/hosted-clusters',
+  'providers/two-installations',
+  'drainers/node/stopping',
   'server/clocks-and-pauses',
   'tls/certificates',
+  'drainers/node/owners',
+  'providers/machine-rules',
+  'server/serve',
+  'upgrade/side-by-side',
   'controller/timeouts',
-  'controller/retries',
-  'controller/settings',
-  'admission/statefulsets',
+  'docs/job-pages',
   'install/helm',
+  'controller/settings',
+  'admission/opensearch-operator',
+  'audit/records',
 ];
 
 /**
- * OpenSearch needs the processor for itself. The packages are built in the background until their file needs them. The
- * availability tests restart the API server, after which the control plane cannot be shared.
+ * OpenSearch needs the processor for itself. The packages are built in the background until their file needs them.
  */
-const last = ['drainers/statefulset/opensearch', 'install/package', 'server/availability'];
+const last = ['drainers/statefulset/opensearch', 'install/package'];
 
 function rank({ moduleId }: TestSpecification): number {
   const position = (files: string[]) => files.findIndex((file) => moduleId.endsWith(`/e2e/${file}.test.ts`));

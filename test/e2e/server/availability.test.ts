@@ -95,9 +95,11 @@ test(
         },
       ],
     });
-    await Promise.all(
-      apps.map((app) => scene.deployment(app, { replicas, startDelay: 300, stopDelay: 200, spec: spread(app) })),
-    );
+    for (const app of apps) {
+      const set = await scene.replicaSet(app, { replicas, startDelay: 300, stopDelay: 200, spec: spread(app) });
+      // The spread is for the first placement. It would keep a replacement Pending until a cordon's taint is there.
+      await sandbox.api.patch(set, { spec: { template: { spec: { topologySpreadConstraints: null } } } });
+    }
     await Promise.all(apps.map((app) => scene.budget(app, { maxUnavailable: 2 })));
     await scene.node();
     for (const node of victims) expect(await scene.pods({ node })).toHaveLength(4);
@@ -149,7 +151,9 @@ test(
         reply = await sandbox.api.delete(paths.node(node)).catch((error) => ({ body: error }));
         return [200, 404].includes(reply.status);
       };
-      await until(() => `${node} to be removed: ${reply.body.message}`, gone, { timeout: 60_000, interval: 300 });
+      const unready = () => [...pods.values()].filter((pod) => !isReady(pod)).map(({ status }) => status.conditions);
+      const what = () => `${node} to be removed: ${reply.body.message}\nPods not Ready: ${JSON.stringify(unready())}`;
+      await until(what, gone, { timeout: 60_000, interval: 300 });
       leftBehind.push(...(await until('its pods', () => scene.pods({ node }).catch(() => undefined))));
       removed.push(node);
     }
@@ -166,9 +170,9 @@ test(
       ]);
     });
     await during(victims.slice(2, 4), async () => {
-      await sandbox.plane.stopApiServer();
+      await sandbox.plane.killComponents();
       failedAt = Date.now();
-      await sandbox.plane.startApiServer();
+      await sandbox.plane.startComponents();
     });
     await during(victims.slice(4), async () => {
       await killLeader();
