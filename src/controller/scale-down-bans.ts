@@ -59,8 +59,7 @@ export class ScaleDownBans {
       ({ cluster }) => clusterKey(cluster) === clusterKey(refusal.cluster),
     );
     const nodes = rules.some(countsNodes) ? await drainers.Node.nodes.all(refusal.cluster) : [];
-    const leaving = [{ node, isExcused: isDead || reservations.some(({ uid }) => uid === refusal.uid) }];
-    const refusing = rules.find((rule) => refusalBy(rule, leaving, { reservations, nodes, now }));
+    const refusing = rules.find((rule) => refusalBy(rule, [{ node, isDead }], { reservations, nodes, now }));
     return refusing && `removal rule ${refusing.name}`;
   }
 

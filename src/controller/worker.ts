@@ -33,8 +33,8 @@ export class Worker {
   readonly notifier: Notifier;
   private readonly clock: Clock;
   private steps?: Steps;
-  /** The pods that a stretch of draining removed, from its end until that end has been stored. */
-  private unsaved?: Pick<DrainStatus, 'attempt' | 'removedPods' | 'moreRemovedPods'>;
+  /** Steps that have ended, until that end is stored. If the write fails, the next pass goes on from what they did. */
+  private ended?: { attempt?: number; steps: Steps };
   /** Monotonic times. `proofWithdrawn` is Infinity while the stored Drain is Drained. */
   private readonly last = {
     emptyCheck: -Infinity,
@@ -85,18 +85,17 @@ export class Worker {
     let cluster = await this.observe(stored.drain, live);
     let results: Results = {};
     let status = stored.drain.status;
-    if (status?.phase !== 'Draining' || status.attempt !== this.unsaved?.attempt) this.unsaved = undefined;
-    if (this.unsaved) status = { ...status, ...this.unsaved };
+    if (this.ended && status?.phase === 'Draining' && status.attempt === this.ended.attempt)
+      this.steps = this.ended.steps;
+    this.ended = undefined;
 
     for (let actions = 0; actions < MAX_ACTIONS_PER_PASS; actions++) {
       const steps = (this.steps ??= new Steps(drainer, this.deps, this.notifier.notify));
       const observed = { ...cluster, ...this.memory(stored.drain, drainer), steps, results };
       const decision = reconcile({ ...stored.drain, status }, observed, this.clock.now());
       const { action, requeueAfterMs } = decision;
-      if (status?.phase === 'Draining' && decision.status.phase !== 'Draining') {
-        const { attempt, removedPods, moreRemovedPods } = decision.status;
-        this.unsaved = { attempt, removedPods, moreRemovedPods };
-      }
+      if (status?.phase === 'Draining' && decision.status.phase !== 'Draining')
+        this.ended = { attempt: status.attempt, steps };
       status = decision.status;
       if (status.phase !== 'Draining') await this.discardSteps();
       const isLast = requeueAfterMs !== undefined;
@@ -169,7 +168,7 @@ export class Worker {
 
   private async save(stored: StoredDrain, status: DrainStatus): Promise<void> {
     await stored.save(status);
-    if (stored.drain.status?.removedPods?.length === this.unsaved?.removedPods?.length) this.unsaved = undefined;
+    this.ended = undefined;
     this.noteProof(stored.drain);
   }
 

@@ -1,5 +1,5 @@
 import type { NoRoom } from '../../api/fields.js';
-import { parseSelection } from '../shared/arguments.js';
+import { isSeveral, parseSelection } from '../shared/arguments.js';
 import { EXIT, Stop } from '../shared/exit.js';
 import {
   type Example,
@@ -45,14 +45,13 @@ export function deleteCommand(terminal: Terminal): Subcommand {
     .action(async (words: string[], options: DeleteOptions) => {
       const selection = parseSelection(words, ['Node', 'Machine', 'StatefulSet'], options.selector, false);
       const names = 'names' in selection ? selection.names : [];
-      const isSeveral = names.length !== 1;
-      const { timeout, noRoom = isSeveral ? 'Pace' : undefined, drain, reason } = options;
+      const { timeout, noRoom = isSeveral(selection) ? 'Pace' : undefined, drain, reason } = options;
       const choices = (timeout ?? noRoom) ? { timeout, noRoom } : undefined;
       if (choices && names.some(({ kind }) => kind === 'StatefulSet'))
         throw new Stop(EXIT.usage, 'a statefulset is deleted by itself, and without --timeout or --no-room');
       const { deleteObjects } = await import('./run.js');
       await runInCluster(options, terminal, (connection) =>
-        deleteObjects(connection, selection, { isSeveral, drain, choices, reason }),
+        deleteObjects(connection, selection, { drain, choices, reason }),
       );
     });
 }

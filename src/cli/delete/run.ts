@@ -1,7 +1,7 @@
 import { pathOf } from '../../kube/client.js';
 import { NODES } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
-import type { Selection } from '../shared/arguments.js';
+import { isSeveral, type Selection } from '../shared/arguments.js';
 import type { Connection } from '../shared/connection.js';
 import type { RemovalRequest } from '../shared/drain-first.js';
 import { EXIT, Stop } from '../shared/exit.js';
@@ -43,12 +43,14 @@ async function findAll(connection: Connection, selection: Selection): Promise<Fo
 export async function deleteObjects(
   connection: Connection,
   selection: Selection,
-  { isSeveral, ...options }: Pick<RemovalRequest, 'drain' | 'choices' | 'reason'> & { isSeveral: boolean },
+  options: Pick<RemovalRequest, 'drain' | 'choices' | 'reason'>,
 ): Promise<void> {
   const requests = (await findAll(connection, selection)).map((found): RemovalRequest => ({
     ...options,
     found,
     send: (dryRun) => sendDelete(connection, found, dryRun),
   }));
-  await (isSeveral ? deleteSeveral(connection, requests) : requestRemoval(connection, requests[0] as RemovalRequest));
+  await (isSeveral(selection)
+    ? deleteSeveral(connection, requests)
+    : requestRemoval(connection, requests[0] as RemovalRequest));
 }

@@ -183,7 +183,7 @@ export class Planner {
     const machine = await this.owners.machineOf(target, node, false).catch(this.leavesOut('what Machines ask for'));
     const dead = deadAt(node, settings.deadNodeAfter, machine) <= reader.clock.now();
     const blocked = blockingPods({ dead, pods }).length > 0;
-    const refusals = reads && this.limits.refusalsOf(node, reads.nodes, target.cluster);
+    const refusals = reads && this.limits.refusalsOf({ node, isDead: dead }, reads.nodes, target.cluster);
     return { target, pool: settings.pool?.name, dead, blocked, refusals, pods };
   }
 

@@ -70,6 +70,11 @@ export function parseOneName(words: readonly string[], allowed: readonly Kind[])
 /** What a command is to act on: names, or the nodes with some labels. */
 export type Selection = { names: Named[] } | { selector: string };
 
+/** A selector stands for several, however many it matches. */
+export function isSeveral(selection: Selection): boolean {
+  return 'selector' in selection || selection.names.length > 1;
+}
+
 export function parseSelection(
   words: readonly string[],
   allowed: readonly Kind[],

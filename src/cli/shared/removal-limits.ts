@@ -9,7 +9,13 @@ import { firstFew } from '../../api/text.js';
 import { deadAt } from '../../drainers/node/dead.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { type Node, PAUSES, RESERVATION_SETS } from '../../kube/resources.js';
-import { type ClusterCount, recentRemovals, refusalBy, stayingNodes } from '../../requests/rules/limits.js';
+import {
+  type ClusterCount,
+  type Leaving,
+  recentRemovals,
+  refusalBy,
+  stayingNodes,
+} from '../../requests/rules/limits.js';
 import { type Connection, unlessUnavailable } from './connection.js';
 import type { PlannedNode, RuleView } from './results.js';
 
@@ -34,12 +40,12 @@ export class RemovalLimits {
   }
 
   /** `nodes` are all those of its cluster. */
-  refusalsOf(node: Node, nodes: readonly Node[], cluster: ClusterRef | undefined): PlannedNode['refusals'] {
+  refusalsOf(leaving: Leaving, nodes: readonly Node[], cluster: ClusterRef | undefined): PlannedNode['refusals'] {
     const inForce = this.pauses.filter((each) => isInForce(each, this.now));
-    const pause = this.isDead(node) ? undefined : pauseOf(inForce, node.metadata.labels ?? {});
+    const pause = leaving.isDead ? undefined : pauseOf(inForce, leaving.node.metadata.labels ?? {});
     const counted = this.count(nodes, cluster);
     const byRules = this.policy.removalRules.flatMap((rule) => {
-      const [message, requesters] = [this.refusal(rule, node, counted), requestersOf(rule)];
+      const [message, requesters] = [refusalBy(rule, [leaving], counted)?.message, requestersOf(rule)];
       const whom = requesters ? ` It binds only ${firstFew(requesters)}.` : '';
       return message ? { reason: 'RemovalRule', name: rule.name, message: message + whom } : [];
     });
@@ -56,7 +62,9 @@ export class RemovalLimits {
     const counted = this.count(nodes, undefined);
     return this.policy.removalRules.map((rule) => {
       const selected = nodes.filter(({ metadata }) => selects(rule, metadata.labels));
-      const messages = selected.flatMap((node) => this.refusal(rule, node, counted) ?? []);
+      const messages = selected.flatMap(
+        (node) => refusalBy(rule, [{ node, isDead: this.isDead(node) }], counted)?.message ?? [],
+      );
       return {
         name: rule.name,
         requesters: requestersOf(rule),
@@ -75,10 +83,5 @@ export class RemovalLimits {
 
   private isDead(node: Node): boolean {
     return deadAt(node, settingsFor(this.policy, node.metadata.labels ?? {}).deadNodeAfter) <= this.now;
-  }
-
-  private refusal(rule: RemovalRule, node: Node, counted: ClusterCount): string | undefined {
-    const isExcused = this.isDead(node) || counted.reservations.some(({ uid }) => uid === node.metadata.uid);
-    return refusalBy(rule, [{ node, isExcused }], counted)?.message;
   }
 }

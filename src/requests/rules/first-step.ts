@@ -13,7 +13,7 @@ import { clusterKey } from '../../kube/clusters.js';
 import type { Node } from '../../kube/resources.js';
 import type { Arrival } from '../record.js';
 import type { Victim } from '../removal.js';
-import { countsNodes, refusalBy } from './limits.js';
+import { countsNodes, refusalBy, subjectTo } from './limits.js';
 
 const AUTOSCALER_TAINT_STEP = 'UPDATE Node';
 const MAX_STORED_GROUPS = 16;
@@ -98,13 +98,12 @@ async function ruleRefusal(
   step: Step,
   listNodes: (rule: RemovalRule) => Promise<Node[]>,
 ): Promise<Refusal | undefined> {
-  const reserved = new Set(reservations.map(({ uid }) => uid));
   const leaving = victims.flatMap((victim) => {
     const node = nodeOf(victim);
-    return node ? { node, isExcused: reserved.has(node.metadata.uid) || isDead(victim, step) } : [];
+    return node ? { node, isDead: isDead(victim, step) } : [];
   });
   for (const rule of step.policy.removalRules.filter((each) => binds(each, step.who))) {
-    const isCounted = leaving.some(({ node, isExcused }) => !isExcused && selects(rule, node.metadata.labels));
+    const isCounted = !rule.protect && subjectTo(rule, leaving, reservations).length > 0;
     const nodes = isCounted && countsNodes(rule) ? await listNodes(rule) : [];
     const refused = refusalBy(rule, leaving, { reservations, nodes, now: step.arrival.time });
     if (!refused) continue;

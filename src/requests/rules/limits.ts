@@ -19,8 +19,20 @@ export interface ClusterCount {
 
 export interface Leaving {
   node: Node;
-  /** Only `protect` holds it: it is dead, or has its reservation. */
-  isExcused: boolean;
+  isDead: boolean;
+}
+
+/** The nodes that the rule may refuse. Only `protect` holds one that is dead, or has its reservation. */
+export function subjectTo(
+  rule: RemovalRule,
+  leaving: readonly Leaving[],
+  reservations: readonly Reservation[],
+): Node[] {
+  const reserved = new Set(reservations.map(({ uid }) => uid));
+  return leaving
+    .filter(({ node, isDead }) => rule.protect || !(isDead || reserved.has(node.metadata.uid)))
+    .map(({ node }) => node)
+    .filter(({ metadata }) => selects(rule, metadata.labels));
 }
 
 export interface RuleRefusal {
@@ -105,9 +117,7 @@ export function refusalBy(
   leaving: readonly Leaving[],
   cluster: ClusterCount,
 ): RuleRefusal | undefined {
-  const nodes = leaving
-    .filter(({ node, isExcused }) => selects(rule, node.metadata.labels) && (rule.protect || !isExcused))
-    .map(({ node }) => node);
+  const nodes = subjectTo(rule, leaving, cluster.reservations);
   if (nodes.length === 0) return undefined;
   const refused = rule.protect
     ? { nodes, message: 'it is protected. Change the rule or the labels that it selects, or break glass.' }

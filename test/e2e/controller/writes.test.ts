@@ -68,11 +68,16 @@ test('evicted pods cost no write of their own, and are not lost when the last wr
     .filter(({ url, body }) => url.endsWith(`/${drainOf(node)}/status`) && body.includes('"phase":"Draining"'))
     .map(({ body }) => JSON.stringify({ ...JSON.parse(body).status, removedPods: undefined }));
   expect(conflicts).toEqual([]);
+  const sinceConflict = proxy.calls.slice(
+    proxy.calls.findIndex(({ url, body }) => url.includes(node) && body.includes('"phase":"Drained"')),
+  );
+  const podWatches = sinceConflict.filter(({ url }) => url.includes(node) && url.includes('/pods?watch'));
+  expect(podWatches, 'the evictions start over').toEqual([]);
   expect(writes.filter((write, index) => write === writes[index - 1])).toEqual([]);
 });
 
 describe('a write to the Drain just before the one that says Drained', () => {
-  /** Drains a node with that write in between. Returns how often a proof was written, and the last status. */
+  /** Drains a node with that write in between. Counts the writes that say Drained, and the lists of pods between them. */
   async function drainWith(interfere: (path: string) => Promise<unknown>, phase: string) {
     const scene = await sandbox.scene();
     const node = await scene.node();
