@@ -192,6 +192,20 @@ describe.concurrent('a remediation', () => {
     expect((await removeAsController(pool, name)).status).toBe(200);
   });
 
+  test('of a node that is not Ready is past a pause, in a plan too', async ({ expect }) => {
+    const pool = await newPool({ replicas: 1 });
+    const [name] = pool.names;
+    await pool.controllers.stop();
+    await sandbox.kubelets.markNotReady(name);
+    const spec = { reason: 'freeze', nodeSelector: { matchLabels: { 'kubernetes.io/hostname': name } } };
+    await sandbox.api.create({ apiVersion: 'draingate.io/v1', kind: 'DrainPause', metadata: { name }, spec });
+    const refusals = async () => JSON.parse((await sandbox.cli('plan', name, '-o', 'json')).stdout).nodes[0].refusals;
+    expect(await refusals()).toMatchObject([{ reason: 'Paused' }]);
+    await setConditions(pool, name, remediated);
+    expect(await refusals()).toBeUndefined();
+    expect((await removeAsController(pool, name)).status).toBe(200);
+  });
+
   test('of a Ready node drains it', async ({ expect }) => {
     const pool = await blockedPool({ replicas: 1 });
     await setConditions(pool, pool.names[0], remediated);
