@@ -22,6 +22,14 @@ data:
 {{- fail "Helm 3 would ignore this change of `policy` in the first upgrade after an install. Run helm upgrade once with --reuse-values and no other values, then run this command again." }}
 {{- end }}
 {{- end }}
+{{- /* Helm reads `keep` from the live object, and does not always write it to one that it takes over. */}}
+{{- if not $isFirst }}
+{{- with lookup "draingate.io/v1" "DrainPolicy" "" "default" }}
+{{- if ne "keep" (dig "metadata" "annotations" "helm.sh/resource-policy" "" .) }}
+{{- fail "A DrainPolicy exists, and Helm would delete it once `policy` is removed from the values. Copy its spec into `policy`, run `kubectl annotate drainpolicy default helm.sh/resource-policy=keep`, then run this command again with --take-ownership." }}
+{{- end }}
+{{- end }}
+{{- end }}
 apiVersion: draingate.io/v1
 kind: DrainPolicy
 metadata:

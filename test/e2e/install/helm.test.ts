@@ -82,6 +82,20 @@ test('an upgrade changes the policy in place, and removes what the values no lon
   expect([policy.metadata.uid, policy.spec]).toEqual([metadata.uid, { maxUnavailable: '100%' }]);
 });
 
+test('a policy that somebody else made is taken over, and stays when the value is removed', async () => {
+  const { apiVersion, kind, spec } = await sandbox.api.get(POLICY);
+  await helm('upgrade', 'gate', chart, '--set=gates.autoscalerTaint=true');
+  await sandbox.api.delete(POLICY);
+  const { metadata } = await sandbox.api.create({ apiVersion, kind, metadata: { name: 'default' }, spec });
+  const takeOver = ['upgrade', 'gate', chart, '--reuse-values', '--set=policy.maxUnavailable=100%', '--take-ownership'];
+  const annotate = ['annotate', 'drainpolicy', 'default', 'helm.sh/resource-policy=keep'];
+  await expect(helm(...takeOver)).rejects.toThrow(`kubectl ${annotate.join(' ')}`);
+  await sandbox.kubectl(annotate);
+  await helm(...takeOver);
+  await helm('upgrade', 'gate', chart, '--set=gates.autoscalerTaint=true');
+  expect(await sandbox.api.get(POLICY)).toMatchObject({ metadata: { uid: metadata.uid }, spec });
+});
+
 test('its two pods are on two nodes, and it drains the node that its coordinator runs on', async () => {
   const pods = await settled();
   expect(pods[0]!.spec.nodeName).not.toBe(pods[1]!.spec.nodeName);
