@@ -10,9 +10,7 @@ const node = (name: string, status = 'True'): Json => ({
 const nodes = [node('a1'), node('a2'), node('b1'), node('b2', 'False')];
 
 function refusal(rule: Json, names: string[], reservations: Json[] = [], isDead = false) {
-  const leaving = nodes
-    .filter(({ metadata }) => names.includes(metadata.name))
-    .map((each) => ({ node: each, isDead }));
+  const leaving = nodes.filter(({ metadata }) => names.includes(metadata.name)).map((each) => ({ node: each, isDead }));
   return refusalBy({ name: 'r', ...rule }, leaving, { nodes, reservations, now: NOW })?.message.replace(/^.*?: /, '');
 }
 
