@@ -35,10 +35,10 @@ export async function machines(sandbox: Sandbox): Promise<Figure[]> {
   await postRepeatedly(port, review, 1000, 1);
   const until = Date.now();
   await sleep(1000);
-  // The coordinator, which goes on with the drain meanwhile, lists nothing; every live verdict lists Machines.
-  const reads = requestsSince(sandbox, since).filter(
-    (event) => event.verb === 'list' && Date.parse(event.requestReceivedTimestamp) <= until,
-  ).length;
+  // Every live verdict lists Machines. The leader counts the AuditRecords on a timer, whatever is asked.
+  const reads = requestsSince(sandbox, since)
+    .filter((event) => event.verb === 'list' && event.objectRef?.resource !== 'auditrecords')
+    .filter((event) => Date.parse(event.requestReceivedTimestamp) <= until).length;
   return [
     atMost('Verdict: 1,000 Machines / 100', `${large.toFixed(1)} / ${small.toFixed(1)} ms`, large / small, 12),
     atMost('Lists for 1,000 repeated denials of that pool', `${reads}`, reads, 0),
