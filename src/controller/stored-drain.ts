@@ -15,7 +15,7 @@ function isWorthWriting(next: DrainStatus, before: DrainStatus): boolean {
   return !isDeepStrictEqual({ ...next, ...ignored }, { ...before, ...ignored });
 }
 
-/** The gate counts denials on the Drain at any moment. No decision reads those counts, so they outdate none. */
+/** The gate counts denials on the Drain at any moment. No decision reads those counts. */
 function hasOnlyNewCounts(newer: Drain | undefined, older: Drain): newer is Drain {
   const decisive = ({ metadata, spec, status }: Drain): object => ({
     metadata: { ...metadata, resourceVersion: undefined, managedFields: undefined },
@@ -26,7 +26,10 @@ function hasOnlyNewCounts(newer: Drain | undefined, older: Drain): newer is Drai
   return isDeepStrictEqual(decisive(newer), decisive(older));
 }
 
-/** One Drain as it is stored. Every write is guarded by that version, and fails with 409 if it has changed. */
+/**
+ * One Drain as it is stored. Every write is guarded by that version, and fails with 409 if it has changed, unless it is
+ * Draining and only its counts of denials are new.
+ */
 export class StoredDrain {
   constructor(
     public drain: Drain,
@@ -61,6 +64,8 @@ export class StoredDrain {
       const body = { ...base, apiVersion: API_VERSION, kind: 'Drain' };
       return client.replace(DRAINS, { ...body, status: { ...status, requests: base.status?.requests } }, 'status');
     };
+    // A write that starts a drain must keep to its version: on seeing a newer one, the queue gives the place away.
+    if (this.drain.status?.phase !== 'Draining') return writeOver(this.drain);
     const cached = drains.get(this.drain.metadata.name);
     try {
       return await writeOver(hasOnlyNewCounts(cached, this.drain) ? cached : this.drain);
