@@ -3,6 +3,10 @@ import { report } from './cli/shared/exit.js';
 import { commandFirst, createProgram } from './cli/program.js';
 import { Terminal } from './cli/shared/terminal.js';
 
+// Node keeps quiet about deprecated calls under node_modules, but cannot tell that the bundle holds libraries. Those of
+// the Kubernetes client's node-fetch would otherwise head the output of every command.
+process.noDeprecation = true;
+
 // A reader such as `head` may leave early, which is no failure. The server's log does not use these streams.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
