@@ -1,5 +1,5 @@
 /** Builds draingate outside the checkout in each way that a user can get it. */
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { run } from '../../sandbox/child.js';
@@ -38,16 +38,23 @@ export async function buildPackages(directory: string): Promise<Image> {
     await sh(at(name), `npm install ${from}`);
   }
 
+  function copySources(name: string) {
+    const filter = (path: string) => !['node_modules', 'dist', '.git'].some((each) => path === join(checkout, each));
+    cpSync(checkout, at(name), { recursive: true, filter });
+  }
+
   async function fromGit() {
-    const filter = (path: string) => !['node_modules', 'dist', '.git'].some((name) => path === join(checkout, name));
-    cpSync(checkout, at('repository'), { recursive: true, filter });
+    copySources('repository');
     const commit = 'git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm sources';
     await sh(at('repository'), `git init -q && git add -A && ${commit}`);
     await installPackage('git', `git+${pathToFileURL(at('repository'))}`);
   }
 
   async function fromTarball() {
-    const tarball = await sh(checkout, `npm pack --ignore-scripts --silent --pack-destination ${directory}`);
+    // Packing builds dist anew, on npm 10 even with --ignore-scripts, and other tests are running the checkout's.
+    copySources('sources');
+    symlinkSync(join(checkout, 'node_modules'), at('sources', 'node_modules'));
+    const tarball = await sh(at('sources'), `npm pack --silent --pack-destination ${directory}`);
     await installPackage('tarball', at(tarball.split('\n').at(-1)!));
   }
 
