@@ -95,8 +95,11 @@ describe.concurrent('a roll', () => {
       const serving = (await scene.pods()).filter((pod) => isReady(pod) && !pod.metadata.deletionTimestamp);
       for (const app of ['web', 'db'])
         least[app] = Math.min(least[app], serving.filter(({ metadata }) => metadata.labels.app === app).length);
-      const live = await sandbox.api.list(paths.node(), { labelSelector: 'pool=busy' });
-      least.nodes = Math.min(least.nodes, live.filter(({ spec }) => !spec.unschedulable).length);
+      // Not by cordons: a released node's is lifted a moment after its place has gone to the next.
+      const out = (await sandbox.api.list(paths.drain())).filter(
+        ({ spec, status }) => nodes.includes(spec.target.name) && ['Draining', 'Drained'].includes(status?.phase),
+      );
+      least.nodes = Math.min(least.nodes, nodes.length - out.length);
       await sleep(250);
     }
     const { code, stdout, stderr } = await child.exited;
