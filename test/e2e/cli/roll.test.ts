@@ -90,12 +90,14 @@ describe.concurrent('a roll', () => {
     ]);
     await Promise.all([scene.budget('web', { maxUnavailable: 3 }), scene.budget('db', { maxUnavailable: 1 })]);
     const child = roll('busy', '--parallel', '4', '--reason', 'kernel 6.18');
-    const least = { web: 12, db: 3, nodes: 12 };
+    const least = { web: 12, db: 3, nodes: 12, schedulable: 12 };
     while (child.running) {
       const serving = (await scene.pods()).filter((pod) => isReady(pod) && !pod.metadata.deletionTimestamp);
       for (const app of ['web', 'db'])
         least[app] = Math.min(least[app], serving.filter(({ metadata }) => metadata.labels.app === app).length);
-      // Not by cordons: a released node's is lifted a moment after its place has gone to the next.
+      // A released node is uncordoned a moment after its place has gone to the next, so --parallel bounds the cordons.
+      const live = await sandbox.api.list(paths.node(), { labelSelector: 'pool=busy' });
+      least.schedulable = Math.min(least.schedulable, live.filter(({ spec }) => !spec.unschedulable).length);
       const out = (await sandbox.api.list(paths.drain())).filter(
         ({ spec, status }) => nodes.includes(spec.target.name) && ['Draining', 'Drained'].includes(status?.phase),
       );
@@ -109,6 +111,7 @@ describe.concurrent('a roll', () => {
     expect(least.web).toBeGreaterThanOrEqual(9);
     expect(least.db).toBeGreaterThanOrEqual(2);
     expect(least.nodes).toBe(9);
+    expect(least.schedulable).toBeGreaterThanOrEqual(8);
     expect(await allMarks(nodes)).toEqual([]);
     expect((await scene.pods()).filter(isReady)).toHaveLength(27);
     expect(await status(nodes[0])).toMatchObject({ phase: 'Cancelled', reason: 'Released' });
