@@ -380,7 +380,7 @@ function afterRequest(pass: Pass): Decision | undefined {
   const isAsked = isPending(status) || awaitsRetry(pass);
   if (!request || !isAsked || request.withdrawn || target?.settings.mode === 'Audit') return undefined;
   const isForThisTarget = target ? (request.uid ?? target.uid) === target.uid : error !== undefined;
-  if (!isForThisTarget) return undefined;
+  if (!isForThisTarget || (status.goneTime && target?.isNewerThanRequest)) return undefined;
 
   const uid = target?.uid ?? request.uid;
   const attempt = { ...phases.queued(status, 'Denial', uid, at), ignoredSpec: specToIgnore(drain) };

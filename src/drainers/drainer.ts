@@ -37,6 +37,8 @@ export interface TargetState {
   marked: boolean;
   /** Somebody else has taken the drain back, as by an uncordon. The text says how. */
   revoked?: string;
+  /** It may have been removed and made again since the latest request. For a target whose UID does not show that. */
+  isNewerThanRequest?: boolean;
   /** Missing while a member has no pod. */
   annotated?: AnnotatedObject;
   /** It takes no new work, whoever arranged that. */

@@ -19,16 +19,20 @@ function setUidOf({ set, pod }: Member): string | undefined {
   return set?.metadata.uid ?? (owner?.kind === 'StatefulSet' ? owner.uid : undefined);
 }
 
+/** A scale-down and a scale-up leave two more generations. So do two other edits, and then the request merely has to come again. */
+function mayHaveScaledDownAndUp({ set }: Member, { lastRequest }: DrainStatus): boolean {
+  return (set?.metadata.generation ?? 0) - (lastRequest?.generation ?? Infinity) >= 2;
+}
+
 /** For a member that its set wants: how it came back after its removal had been allowed, if it did. */
-function howItCameBack({ set, pod }: Member, status: DrainStatus): string | undefined {
-  const { phase, origin, lastRequest, proofUids, leavingTime } = status;
+function howItCameBack(member: Member, status: DrainStatus): string | undefined {
+  const { pod } = member;
+  const { phase, origin, proofUids, leavingTime } = status;
   if (leavingTime) return 'the set was scaled up again';
-  if (phase !== 'Drained' || origin !== 'Denial' || lastRequest?.generation === undefined) return undefined;
-  // A scale-down and a scale-up between two reads leave a new pod and two more generations. So do two other edits and
-  // a restart, and then the next request merely drains again.
-  const edits = (set?.metadata.generation ?? 0) - lastRequest.generation;
+  if (phase !== 'Drained' || origin !== 'Denial') return undefined;
+  // Both may have happened between two reads.
   const hasNewPod = pod !== undefined && !proofUids?.includes(pod.metadata.uid);
-  return edits >= 2 && hasNewPod ? 'the set was scaled down and up again' : undefined;
+  return mayHaveScaledDownAndUp(member, status) && hasNewPod ? 'the set was scaled down and up again' : undefined;
 }
 
 /** The life of a StatefulSet's member. Its data is the backend's to move. */
@@ -67,7 +71,10 @@ export class StatefulSetDrainer implements Drainer {
 
     if (isWanted(member)) {
       const evictedUid = lastRequest?.podUid;
-      if (evictedUid === undefined) return { ...state, leaving: false, revoked: howItCameBack(member, status) };
+      if (evictedUid === undefined) {
+        const isNewerThanRequest = mayHaveScaledDownAndUp(member, status) || undefined;
+        return { ...state, leaving: false, revoked: howItCameBack(member, status), isNewerThanRequest };
+      }
       if (pod && pod.metadata.uid !== evictedUid) return undefined;
       return { ...state, leaving: !pod || isTerminating(pod) };
     }

@@ -54,6 +54,13 @@ describe('a Drain that has ended', () => {
     expect(pass(superseded, later(60)).status.contested).toBeUndefined();
   });
 
+  test('starts anew for a new member of the old name, and not for a late record of a request about the old one', () => {
+    const gone = { ...drained, held: undefined, goneTime: at(-1), ...request() };
+    const late = pass(gone, { target: { isNewerThanRequest: true } }).status;
+    expect(late).toMatchObject({ phase: 'Drained', attempt: 1, handledRequest: 2 });
+    expect(pass(gone).status).toMatchObject({ phase: 'Queued', attempt: 2 });
+  });
+
   test('starts anew for a new Node of the old name, and not for a request about the old one', () => {
     const gone = { ...drained, held: undefined, goneTime: at(-1) };
     const target = { uid: 'uid-2' };

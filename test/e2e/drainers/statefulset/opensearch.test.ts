@@ -75,6 +75,12 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     expect((await operator.put(3)).status).toBe(200);
     await search.waitForMembers(members);
     expect(await search.members()).toEqual(ids);
+    // A gate writes a repeated denial late, and may do so after the scale-up.
+    const removed = operator.drainOf('data-1');
+    const serial = (await sandbox.api.get(paths.drain(removed))).status.lastRequest.serial + 1;
+    await sandbox.api.patch(`${paths.drain(removed)}/status`, { status: { lastRequest: { serial } } });
+    const { status } = await sandbox.waitForDrain(removed, (drain) => drain.status.handledRequest >= serial);
+    expect(status).toMatchObject({ attempt: 1, goneTime: expect.any(String) });
     for (const member of members)
       await expect.poll(() => search.shardsOn(member)).toMatchObject([{ state: 'STARTED' }]);
   });

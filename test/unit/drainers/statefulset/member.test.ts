@@ -141,9 +141,12 @@ describe('a member', () => {
     });
     world.addPod('data-2', 'replacement');
     world.set.metadata.generation = 2;
-    expect((await drainer.observe(drain))!.revoked).toBeUndefined();
+    expect(await drainer.observe(drain)).toMatchObject({ revoked: undefined, isNewerThanRequest: undefined });
     world.set.metadata.generation = 3;
-    expect((await drainer.observe(drain))!.revoked).toContain('scaled');
+    expect(await drainer.observe(drain)).toMatchObject({
+      revoked: expect.stringContaining('scaled'),
+      isNewerThanRequest: true,
+    });
   });
 
   test('is gone once it is orphaned, and was never there under a name with no ordinal', async () => {
