@@ -43,6 +43,10 @@ export function scratchDirectory(prefix = join(tmpdir(), 'draingate-')) {
   return { path, keep, remove };
 }
 
+/** Node takes a fifth of a second at each start to parse extra CAs, which only a program that downloads has a use for. */
+const NO_EXTRA_CAS = { NODE_EXTRA_CA_CERTS: undefined };
+export const forDownloads = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+
 /** A program that cannot outlive this process, with its output so far. `env` is added to ours. */
 export class Child {
   readonly name: string;
@@ -55,7 +59,11 @@ export class Child {
 
   constructor(program: string, args: string[], { input, env, group = false, ...options }: RunOptions = {}) {
     this.name = basename(program);
-    this.process = spawn(program, args, { detached: group, ...options, env: { ...process.env, ...env } });
+    this.process = spawn(program, args, {
+      detached: group,
+      ...options,
+      env: { ...process.env, ...NO_EXTRA_CAS, ...env },
+    });
     this.group = group;
     this.process.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.process.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));

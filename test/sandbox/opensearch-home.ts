@@ -1,4 +1,4 @@
-import { chmodSync, cpSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { run } from './child.js';
 import { installTools, type ToolSet } from './installer.js';
@@ -73,11 +73,13 @@ export async function prepareHome(bin: string, directory: string): Promise<{ jav
   for (const folder of ['config', 'plugins', 'lib', 'bin']) mkdirSync(join(home, folder), { recursive: true });
   cpSync(join(release, 'modules/transport-netty4'), join(home, 'modules/transport-netty4'), { recursive: true });
   writeFileSync(join(home, 'config/log4j2.properties'), LOG_CONFIG);
+  // Its Java agent confines plugins, of which there are none, and takes 40% of a start. It still needs these classes.
+  const agentClasses = readdirSync(join(release, 'agent')).find((name) => name.includes('agent-bootstrap'))!;
   return {
     java: [join(release, 'jdk/bin/java'), join(prefix, 'bin/java')].find((path) => existsSync(path)) ?? 'java',
     args: [
       ...JVM_FLAGS,
-      `-javaagent:${join(release, 'agent/opensearch-agent.jar')}`,
+      `-Xbootclasspath/a:${join(release, 'agent', agentClasses)}`,
       `-Dopensearch.path.home=${home}`,
       ...['-cp', join(release, 'lib/*')],
     ],

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import type { TestProject } from 'vitest/node';
-import { Child, scratchDirectory } from '../../sandbox/child.js';
+import { Child, forDownloads, scratchDirectory } from '../../sandbox/child.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -16,6 +16,7 @@ export default function setup(project: TestProject) {
   const scratch = scratchDirectory();
   const builder = new Child(process.execPath, ['--import', 'tsx', beside('build-packages.ts'), scratch.path], {
     group: true,
+    env: forDownloads,
   });
   project.provide('packages', scratch.path);
   return async () => {

@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { run } from '../../sandbox/child.js';
+import { forDownloads, run } from '../../sandbox/child.js';
 
 export interface Image {
   root: string;
@@ -22,7 +22,7 @@ export async function sh(cwd: string, command: string, more: NodeJS.ProcessEnv =
   // Nothing of the checkout may help: not its programs, nor the settings that `npm test` passes down.
   const PATH = process.env.PATH!.split(':').filter((entry) => !entry.includes('node_modules'));
   const npm = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_local_prefix: undefined };
-  const env = { ...npm, PATH: PATH.join(':'), NODE_ENV: undefined, ...more };
+  const env = { ...npm, ...forDownloads, PATH: PATH.join(':'), NODE_ENV: undefined, ...more };
   const { code, stdout, stderr } = await run('/bin/sh', ['-c', command], { cwd, env });
   if (code !== 0) throw new Error(`${command} failed in ${cwd}:\n${stdout}${stderr}`);
   return stdout.trim();
