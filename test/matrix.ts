@@ -1,4 +1,4 @@
-// `npm run test:matrix [kubernetes/node…]` runs the suite on the pairs that `npm test` on Node 20 leaves out.
+// `npm run test:matrix [kubernetes/node…]` runs every test on the pairs that `npm test` on Node 20 leaves out.
 import { spawnSync } from 'node:child_process';
 import { delimiter, join } from 'node:path';
 import { installTools, nodeTools } from './sandbox/index.js';
@@ -11,7 +11,10 @@ for (const pair of pairs) {
   const bin = await installTools(nodeTools(Number(node)));
   console.log(`Kubernetes ${kubernetes} on Node ${node}`);
   const env = { ...process.env, DRAINGATE_KUBERNETES: kubernetes, PATH: `${bin}${delimiter}${process.env.PATH}` };
-  const { status } = spawnSync(join(bin, 'node'), ['--import', 'tsx', 'test/run.ts'], { env, stdio: 'inherit' });
+  const { status } = spawnSync(join(bin, 'node'), ['--import', 'tsx', 'test/run.ts', '--all'], {
+    env,
+    stdio: 'inherit',
+  });
   if (status !== 0) failed.push(pair);
 }
 console.log(failed.length > 0 ? `Failed: ${failed.join(', ')}` : `Passed: ${pairs.join(', ')}`);
