@@ -136,13 +136,19 @@ describe.concurrent('a deleted MachineSet', () => {
   test('that orphans its Machines has no other drained', async ({ expect }) => {
     const pool = await blockedPool();
     const [asked, other] = pool.names;
-    // The garbage collector takes the finalizer off as soon as it has orphaned the Machines, which it now cannot.
-    const resourceRules = [
-      { apiGroups: [v1beta2.group], apiVersions: ['*'], resources: ['machines'], operations: ['UPDATE'] },
-    ];
+    // This policy stops the garbage collector from orphaning the Machines, and from taking the finalizer off.
+    // It needs both: on first learning of these kinds, the collector may see the set before it sees any Machine.
+    const resources = ['machines', 'machinesets'];
+    const resourceRules = [{ apiGroups: [v1beta2.group], apiVersions: ['*'], resources, operations: ['UPDATE'] }];
     const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': pool.namespace } };
     const kind = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'keep-owners' } };
-    const validations = [{ expression: 'has(object.metadata.ownerReferences)' }];
+    const validations = [
+      { expression: "object.kind != 'Machine' || has(object.metadata.ownerReferences)" },
+      {
+        expression:
+          "object.kind != 'MachineSet' || !has(object.metadata.deletionTimestamp) || 'orphan' in object.metadata.finalizers",
+      },
+    ];
     await sandbox.api.applyAll([
       {
         ...kind,
