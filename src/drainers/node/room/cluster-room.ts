@@ -165,7 +165,7 @@ export class ClusterRoom {
   }
 
   private takeSnapshot(): Snapshot {
-    const room = new Room(this.newReads(), (name) => this.draining.has(name));
+    const room = new Room(this.newReads(), this.draining);
     return (this.snapshot = { room, staleAt: 0 });
   }
 

@@ -42,6 +42,8 @@ export interface Findings {
   unsuited: (string | null | undefined)[];
   /** What it is short of, with the pods that it has now. */
   short: (string | undefined)[];
+  /** How many nodes at the start of the list are all unsuited or short, and how many of those for each cause. */
+  ruledOut: { nodes: number; causes: Map<string, number> };
 }
 
 /** What the room check reads of a cluster. Each thing is read once, when it is first needed. */
@@ -50,17 +52,23 @@ export class RoomReads {
   private readonly volumes = new Map<string, Promise<Volume | undefined>>();
   private readonly findings = new Map<string, Findings>();
   readonly nodesByName: ReadonlyMap<string, Node>;
+  readonly indexByName: ReadonlyMap<string, number>;
 
   constructor(
     private readonly client: Reader,
     readonly nodes: readonly Node[],
   ) {
     this.nodesByName = new Map(nodes.map((node) => [node.metadata.name, node]));
+    this.indexByName = new Map(nodes.map((node, index) => [node.metadata.name, index]));
   }
 
   /** A plan of a full cluster would otherwise hold every pod against every node. */
   findingsFor(shape: string): Findings {
-    const findings = this.findings.get(shape) ?? { unsuited: [], short: [] };
+    const findings = this.findings.get(shape) ?? {
+      unsuited: [],
+      short: [],
+      ruledOut: { nodes: 0, causes: new Map<string, number>() },
+    };
     this.findings.set(shape, findings);
     return findings;
   }

@@ -41,8 +41,10 @@ function canPreempt({ pod, occupant }: Candidate, other: Occupant, node: string)
   return other.node === node && other.priority < occupant.priority && pod.spec?.preemptionPolicy !== 'Never';
 }
 
-function addCause({ causes }: Search, cause: string, nodes: number): void {
-  if (nodes > 0) causes.set(cause, (causes.get(cause) ?? 0) + nodes);
+function addCause({ causes }: Pick<Search, 'causes'>, cause: string, nodes: number): void {
+  const total = (causes.get(cause) ?? 0) + nodes;
+  if (total > 0) causes.set(cause, total);
+  else causes.delete(cause);
 }
 
 function describeShortage(causes: ReadonlyMap<string, number>): string {
@@ -60,8 +62,8 @@ export class Room {
 
   constructor(
     private readonly reads: RoomReads,
-    /** Whether a node is being drained, so that its pods are about to leave. */
-    private readonly isDraining: (node: string) => boolean,
+    /** By name, the nodes that are being drained, so that their pods are about to leave. */
+    private readonly draining: ReadonlyMap<string, unknown>,
   ) {}
 
   /** Whether a node has come, or has lost a cordon or a taint, since this moment. */
@@ -93,7 +95,7 @@ export class Room {
       }
       return selections;
     };
-    const isStaying = ({ node = '' }: Occupant): boolean => !this.isDraining(node);
+    const isStaying = ({ node = '' }: Occupant): boolean => !this.draining.has(node);
     const affinity = await select(pod.spec?.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
     const antiAffinity = await select(occupant.antiAffinity);
     const constraints = constraintsOf(pod, await this.reads.volumesOf(pod));
@@ -126,7 +128,7 @@ export class Room {
     if (constraint) return { type: 'NodeBound', constraint };
 
     const key = shape + JSON.stringify([occupant.namespace, occupant.labels, occupant.hostPorts, pod.spec?.affinity]);
-    const search = this.searches.get(key) ?? { next: 0, crowded: 0, causes: new Map<string, number>() };
+    const search = this.searches.get(key) ?? this.newSearch(candidate);
     this.searches.set(key, search);
     for (; this.skipRuledOut(search, candidate); search.next++) {
       const { name } = (nodes[search.next] as Node).metadata;
@@ -142,11 +144,31 @@ export class Room {
     return { type: 'NoRoom', shortage: describeShortage(search.causes) };
   }
 
+  /** Starts after the nodes that other searches have ruled out, or a plan of a full cluster would pass every node for every pod. */
+  private newSearch(candidate: Candidate): Search {
+    const { pod, affinity, antiAffinity, findings } = candidate;
+    if (affinity.length + antiAffinity.length > 0) return { next: 0, crowded: 0, causes: new Map() };
+    const { ruledOut, unsuited, short } = findings;
+    const causeAt = (index: number): string => unsuited[index] ?? short[index] ?? '';
+    for (; causeAt(ruledOut.nodes); ruledOut.nodes++) addCause(ruledOut, causeAt(ruledOut.nodes), 1);
+
+    // For this pod, its own node does not count, and a node that is being drained has another cause.
+    const search = { next: ruledOut.nodes, crowded: 0, causes: new Map(ruledOut.causes) };
+    const own = pod.spec?.nodeName ?? '';
+    for (const name of new Set([own, ...this.draining.keys()])) {
+      const index = this.reads.indexByName.get(name) ?? Infinity;
+      if (index >= search.next) continue;
+      addCause(search, causeAt(index), -1);
+      if (name !== own) addCause(search, this.whyNotEvenEmpty(index, candidate) as string, 1);
+    }
+    return search;
+  }
+
   /** Moves the search on to the next node whose pods must be looked at. Returns whether there is one. */
   private skipRuledOut(search: Search, candidate: Candidate): boolean {
     const { nodes, nodesByName } = this.reads;
     const own = nodesByName.get(candidate.pod.spec?.nodeName ?? '');
-    // Neighbours in the list mostly lack the same, and a plan of a full cluster comes here for each pod and each node.
+    // Neighbours in the list mostly lack the same, so they are counted together.
     let [cause, inARow] = ['', 0];
     for (; search.next < nodes.length; search.next++) {
       if (nodes[search.next] === own) continue;
@@ -179,7 +201,7 @@ export class Room {
       findings.unsuited[index] =
         whyUnsuited(node, pod, constraints) ?? whatIsShort(node, occupant.requests, []) ?? null;
     if (findings.unsuited[index]) return findings.unsuited[index];
-    if (this.isDraining(name)) return 'being drained';
+    if (this.draining.has(name)) return 'being drained';
     return affinity.length + antiAffinity.length > 0 ? this.whyAffinityFails(node, candidate) : undefined;
   }
 

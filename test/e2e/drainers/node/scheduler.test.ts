@@ -49,7 +49,7 @@ async function fillCluster(client: KubeClient, seed: number) {
     expect(status, admitted.message).toBe(201);
     const { items: nodes } = await client.list(NODES, { labelSelector: `${sceneLabel}=${namespace}` }, trimNode);
     const evicted = trimPod({ ...admitted, spec: { ...admitted.spec, nodeName: 'drained' } });
-    const placement = await new Room(new RoomReads(client, nodes), () => false).place(evicted);
+    const placement = await new Room(new RoomReads(client, nodes), new Map()).place(evicted);
     trials.push({ seed, pod: JSON.stringify(pod), placement, scheduler: await schedule(pod) });
     await until(
       'preempted pods to go',
