@@ -18,7 +18,10 @@ rules:
   - {apiGroups: [''], resources: [pods], verbs: [get, list, watch, patch, delete]}
   - {apiGroups: [''], resources: [pods/eviction, events], verbs: [create]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
-  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get]}
+  - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims], verbs: [get]}
+  # For the volumes that exist on one node only.
+  - {apiGroups: [''], resources: [persistentvolumes], verbs: [get, list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
