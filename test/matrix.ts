@@ -11,7 +11,7 @@ for (const pair of pairs) {
   const bin = await installTools(nodeTools(Number(node)));
   console.log(`Kubernetes ${kubernetes} on Node ${node}`);
   const env = { ...process.env, DRAINGATE_KUBERNETES: kubernetes, PATH: `${bin}${delimiter}${process.env.PATH}` };
-  const { status } = spawnSync(join(bin, 'node'), ['--import', 'tsx', 'test/run.ts', '--all'], {
+  const { status } = spawnSync(join(bin, 'node'), ['--import', 'tsx', 'test/run.ts'], {
     env,
     stdio: 'inherit',
   });
