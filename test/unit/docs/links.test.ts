@@ -2,7 +2,12 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 
 const root = new URL('../../../', import.meta.url);
-const pages = ['README.md', 'CONTRIBUTING.md', ...readdirSync(new URL('docs', root)).map((name) => `docs/${name}`)];
+const pages = [
+  'README.md',
+  'CHANGELOG.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(new URL('docs', root)).map((name) => `docs/${name}`),
+];
 const prose = (url) => readFileSync(url, 'utf8').replace(/^ *```[^]*?^ *```/gm, '');
 
 /** As GitHub makes them. */
@@ -34,4 +39,9 @@ test('every link between the pages leads to a file and a heading', () => {
 test("the README's install is the manual's", () => {
   const install = (page) => /^docker build[^`]*/m.exec(readFileSync(new URL(page, root), 'utf8'))[0];
   expect(install('README.md')).toBe(install('docs/install.md'));
+});
+
+test("the changelog has a section for the package's version", () => {
+  const { version } = JSON.parse(readFileSync(new URL('package.json', root), 'utf8'));
+  expect(prose(new URL('CHANGELOG.md', root)).match(/(?<=^## )\S+/gm)).toContain(version);
 });
