@@ -4,15 +4,17 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY build.js tsconfig.json ./
 COPY src src
-RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 # COPY keeps the modes of the checkout, which may be private to its owner.
-RUN chmod -R a+rX .
+RUN npm run build && chmod -R a+rX package.json dist
 
 FROM node:24-slim
+# On a Node.js that rejects IPv6 addresses in certificates, draingate cannot reach the API server of an IPv6 cluster.
+RUN node -e "process.exitCode = tls.checkServerIdentity('::1', { subject: {}, subjectaltname: 'IP Address:::1' }) ? 1 : 0" \
+  || { echo "Node.js $(node --version) rejects IPv6 addresses in certificates, as 24.17 and 24.18 do: build with --pull" >&2; exit 1; }
 WORKDIR /app
 ENV NODE_ENV=production
+# The bundle holds its libraries.
 COPY --from=build /app/package.json ./
-COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 # A number, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532

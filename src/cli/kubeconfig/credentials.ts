@@ -28,14 +28,24 @@ function ofServiceAccount(options: CredentialOptions, env: NodeJS.ProcessEnv): C
   return new CallerConfig({ server, 'certificate-authority': caFile }, withFlags(user, options), namespace, env);
 }
 
+/** The image's user has no home: the container runtime may set no HOME, and /etc/passwd has no entry to ask. */
+function inHomeDirectory(env: NodeJS.ProcessEnv): string[] {
+  try {
+    return [join(env.HOME ?? homedir(), '.kube', 'config')];
+  } catch {
+    return [];
+  }
+}
+
 /** Looks where kubectl does, but never falls back to localhost:8080. */
 export function findCredentials(options: CredentialOptions, env: NodeJS.ProcessEnv): CallerConfig {
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  const places = listed.length > 0 ? listed : [join(env.HOME ?? homedir(), '.kube', 'config')];
+  const places = listed.length > 0 ? listed : inHomeDirectory(env);
   const paths = options.kubeconfig === undefined ? places.filter((file) => existsSync(file)) : [options.kubeconfig];
   if (paths.length === 0) {
     if (listed.length === 0 && env.KUBERNETES_SERVICE_HOST) return ofServiceAccount(options, env);
-    throw new Error(`there is no kubeconfig at ${places.join(' or ')}: pass --kubeconfig, or set KUBECONFIG`);
+    const where = places.length > 0 ? `at ${places.join(' or ')}` : 'and no home directory';
+    throw new Error(`there is no kubeconfig ${where}: pass --kubeconfig, or set KUBECONFIG`);
   }
 
   const files = new KubeconfigFiles(paths);

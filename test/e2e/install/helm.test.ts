@@ -1,4 +1,4 @@
-/** One Helm release from install to uninstall. Its pods, the hook's included, are real processes. */
+/** One Helm release from install to uninstall. Its pods, the hook's included, are real processes with no home. */
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
@@ -17,6 +17,7 @@ import {
   useSandbox,
 } from '../../sandbox/index.js';
 import type { Json, Scene } from '../../sandbox/index.js';
+import { homeless } from './packages.js';
 
 const sandbox = useSandbox({ install: false });
 const namespace = 'platform';
@@ -44,7 +45,7 @@ const settled = () =>
 beforeAll(async () => {
   const [helmBin, promtoolBin] = [await installTools(helmTools), await installTools(prometheusTools)];
   tools = { helm: join(helmBin, 'helm'), promtool: join(promtoolBin, 'promtool') };
-  sandbox.runDraingatePods();
+  sandbox.runDraingatePods({ nodeFlags: homeless });
   await Promise.all(['system-1', 'system-2', 'system-3'].map((name) => sandbox.kubelets.add(name)));
   scene = await sandbox.scene();
   busy = await scene.node();

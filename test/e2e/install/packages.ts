@@ -15,8 +15,14 @@ export interface Image {
 
 export const checkout = fileURLToPath(new URL('../../..', import.meta.url));
 
-/** A file of the checkout, without its comments and empty lines. */
-export const lines = (name: string) => readFileSync(join(checkout, name), 'utf8').match(/^[^#\n].*/gm)!;
+/** Flags of Node.js that take away a program's home directory, as the image does. */
+export const homeless = ['--import', new URL('homeless.js', import.meta.url).href];
+
+/** A file of the checkout, without its comments and empty lines, and with its continued lines joined. */
+export const lines = (name: string) =>
+  readFileSync(join(checkout, name), 'utf8')
+    .replaceAll('\\\n', '')
+    .match(/^[^#\n].*/gm)!;
 
 export async function sh(cwd: string, command: string, more: NodeJS.ProcessEnv = {}): Promise<string> {
   // Nothing of the checkout may help: not its programs, nor the settings that `npm test` passes down.
@@ -66,9 +72,11 @@ export async function buildPackages(directory: string): Promise<Image> {
     const image: Image = { root: '', cwd: '', env: {}, settings: {}, context: [] };
     for (const line of lines('Dockerfile')) {
       const [instruction, ...words] = line.split(' ') as [string, string, ...string[]];
-      if (instruction === 'FROM')
-        Object.assign(image, { root: at('stages', words[2] ?? 'final'), env: {}, settings: {} });
-      else if (instruction === 'WORKDIR') mkdirSync((image.cwd = join(image.root, words[0])), { recursive: true });
+      if (instruction === 'FROM') {
+        const root = at('stages', words[2] ?? 'final');
+        mkdirSync(root, { recursive: true });
+        Object.assign(image, { root, cwd: root, env: {}, settings: {} });
+      } else if (instruction === 'WORKDIR') mkdirSync((image.cwd = join(image.root, words[0])), { recursive: true });
       else if (instruction === 'ENV')
         Object.assign(image.env, Object.fromEntries(words.map((word) => word.split('='))));
       else if (instruction === 'RUN') await sh(image.cwd, words.join(' '), image.env);
