@@ -1285,6 +1285,12 @@ spec:
                           - Evict
                           - Block
                         description: What to do with pods that can run only on their own node.
+                      localData:
+                        type: string
+                        enum:
+                          - Block
+                          - Discard
+                        description: Block refuses to remove a node while a Bound PersistentVolume exists only there. Discard lets it go.
                       excludeFromLoadBalancers:
                         type: string
                         enum:
@@ -1399,6 +1405,12 @@ spec:
                     - Evict
                     - Block
                   description: "What to do with pods that can run only on their own node. Default: Evict."
+                localData:
+                  type: string
+                  enum:
+                    - Block
+                    - Discard
+                  description: "Block refuses to remove a node while a Bound PersistentVolume exists only there. Discard lets it go. Default: Block."
                 excludeFromLoadBalancers:
                   type: string
                   enum:
@@ -2178,6 +2190,7 @@ rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
@@ -2201,6 +2214,7 @@ rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}

@@ -82,7 +82,7 @@ export class AdmissionHandler {
       }
       const refused = this.rules.recentRefusal(key, policy);
       if (refused) return refused;
-      const request: Request = { removal, route, policy, arrival, reserved: new Set() };
+      const request: Request = { removal, route, policy, arrival, began: clock.monotonic(), reserved: new Set() };
       const deciding = rulesOnly ? this.decideByRules(request) : this.decide(request);
       const verdict = deciding.catch((error) => undecided(policy, error));
       return orElse(clock, VERDICT_WITHIN_MS, verdict, () => undecided(policy, 'it took too long'));
@@ -93,8 +93,7 @@ export class AdmissionHandler {
 
   /** Allows what is proved. Otherwise it asks for the drains, and checks again if they finish at once. */
   private async decide(request: Request): Promise<Verdict> {
-    const { removal, policy, arrival } = request;
-    const began = this.deps.client.clock.monotonic();
+    const { removal, policy, arrival, began } = request;
     const victims = await this.resolve(request);
     if ('verdict' in victims) return victims;
 

@@ -129,13 +129,13 @@ export function refused({ reason, name, message, victims }: Refusal, verdict: 'D
   return {
     verdict,
     reason,
-    message: plain(preface + message),
+    message: plain(preface + message, 4096),
     refusedBy: name,
     victims: victims.map(({ target }) => target),
   };
 }
 
-/** For cluster-autoscaler's taint, where only rules and pauses are checked. */
+/** For cluster-autoscaler's taint, where only rules, pauses and local data are checked. */
 export function allowedByRules({ enforced, audited }: { enforced: VictimState[]; audited: VictimState[] }): Verdict {
   const message = 'no rule or pause refuses it, and the autoscaler drains it';
   return { verdict: 'Allowed', reason: 'RulesAllow', message, victims: targetsOf([...enforced, ...audited]) };

@@ -10,7 +10,9 @@ import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Informer } from '../kube/informer.js';
 import type { Arrival } from '../requests/record.js';
 import type { Removal } from '../requests/removal.js';
-import { type Candidate, isSelected, pauseOn, type Refusal } from '../requests/rules/first-step.js';
+import { type Candidate, isSelected, pauseOn, type Refusal, type Step } from '../requests/rules/first-step.js';
+import { protectsLocalData } from '../requests/rules/local-data.js';
+import type { LocalDataCheck } from '../requests/rules/local-data-check.js';
 import { Reserver } from '../requests/rules/reserver.js';
 import type { ReservationStore } from '../requests/rules/store.js';
 import { fingerprint } from './denial-cache.js';
@@ -27,19 +29,22 @@ export interface RemovalRulesDeps {
   clusters: Clusters;
   drains: Informer<Drain>;
   drainPauses: DrainPauses;
+  localData: LocalDataCheck;
   reservations: ReservationStore;
 }
 
-/** One review, as far as rules and pauses go. */
+/** One review, as far as rules, pauses and local data go. */
 export interface RuleRequest {
   removal: Removal;
   policy: Policy;
   arrival: Arrival;
+  /** Its arrival on the monotonic clock. */
+  began: number;
   /** The UIDs of the nodes whose reservations this review has written. */
   reserved: Set<string | undefined>;
 }
 
-/** The gate's side of removal rules and pauses. Each method resolves to a refusal, or to nothing. */
+/** The gate's side of removal rules, pauses and local data. Each method resolves to a refusal, or to nothing. */
 export class RemovalRules {
   private readonly reserver: Reserver;
   private readonly refusals = new LRUCache<string, { verdict: Verdict; applies: (policy: Policy) => boolean }>({
@@ -78,8 +83,9 @@ export class RemovalRules {
   async wouldRefuse(request: RuleRequest, { audited, undrained = [] }: Victims): Promise<Verdict | undefined> {
     const passing = undrained.filter((victim) => !isEnforced(victim, request.policy));
     const candidates = [...audited, ...passing.map((victim) => ({ victim, passes: true }))];
-    if (!this.haveASay(candidates, request.policy)) return undefined;
-    const step = { candidates, replaces: [], opensLaterSteps: false, writes: false };
+    const localData = await this.localDataOf(request, candidates).catch(() => undefined);
+    if (!localData && !this.haveASay(candidates, request.policy)) return undefined;
+    const step = { candidates, localData, replaces: [], opensLaterSteps: false, writes: false };
     const refusal = await this.judge(request, step, false).catch(() => undefined);
     return refusal && refused(refusal, 'WouldDeny');
   }
@@ -106,6 +112,21 @@ export class RemovalRules {
     );
   }
 
+  private async localDataOf(
+    { policy, began }: RuleRequest,
+    candidates: readonly Candidate[],
+  ): Promise<Refusal | undefined> {
+    // A Machine that needs a drain is refused anyway while its Node cannot be read.
+    const unread = candidates.find(({ victim, passes }) => passes && victim.blocker)?.victim.blocker;
+    if (unread && protectsLocalData(policy)) {
+      throw new Error(
+        `localData: Block needs to see the node's volumes (${unread.reason}): ${unread.message.replace(/\.$/, '')}`,
+      );
+    }
+    const victims = candidates.map(({ victim }) => victim);
+    return this.deps.localData.refusal(victims, policy, began);
+  }
+
   private async check(
     request: RuleRequest,
     { enforced, undrained = [], groups }: Victims,
@@ -129,8 +150,9 @@ export class RemovalRules {
     const hasLaterSteps = removal.operation === 'UPDATE' || groups !== undefined;
     const opensLaterSteps =
       isAllowing && hasLaterSteps && !removal.dryRun && candidates.some(({ victim }) => victim.object);
-    const step = { candidates, replaces, opensLaterSteps, writes: !removal.dryRun };
-    if (!this.haveASay(candidates, policy)) {
+    const localData = await this.localDataOf(request, candidates);
+    const step = { candidates, localData, replaces, opensLaterSteps, writes: !removal.dryRun };
+    if (!localData && !this.haveASay(candidates, policy)) {
       // The reservation only keeps a pause that begins now from stopping this removal halfway.
       if (opensLaterSteps) await this.judge(request, step, false).catch(() => undefined);
       return undefined;
@@ -154,7 +176,7 @@ export class RemovalRules {
 
   private judge(
     { removal, policy, arrival }: RuleRequest,
-    step: { candidates: Candidate[]; replaces: string[]; opensLaterSteps: boolean; writes: boolean },
+    step: Pick<Step, 'candidates' | 'localData' | 'replaces' | 'opensLaterSteps' | 'writes'>,
     needsProof: boolean,
   ): Promise<Refusal | undefined> {
     const [name, pauses] = [`${removal.operation} ${removal.kind}`, this.deps.drainPauses.inForce()];

@@ -88,7 +88,7 @@ export function encodeReview(
 ): object {
   const shown = drains.slice(0, MAX_CAUSES);
   const refusal = route?.refusesWith429 ? { code: 429, reason: 'TooManyRequests' } : { code: 403, reason: 'Forbidden' };
-  // A program reads these to learn which Drains to follow, which rule or pause refuses, or that no verdict could be reached this time.
+  // A program reads these to learn which Drains to follow, which rule, pause or claim refuses, or that no verdict could be reached this time.
   const causes = [
     ...(UNDECIDED.includes(reason) ? [{ reason: 'Undecided', message: reason }] : []),
     ...(refusedBy ? [{ reason, message: refusedBy }] : []),

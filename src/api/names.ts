@@ -25,6 +25,8 @@ export const WAKE_ANNOTATION = `${GROUP}/wake`;
 export const SCALE_DOWN_DISABLED_MARK = `${GROUP}/scale-down-disabled`;
 /** On a DrainPause: why it is being deleted, for the audit trail. */
 export const REASON_ANNOTATION = `${GROUP}/reason`;
+/** On a claim, a volume or a StorageClass, with the value "true": its data may go with its node. */
+export const DISPOSABLE_ANNOTATION = `${GROUP}/disposable`;
 export const STATEFULSETS_LABEL = `${GROUP}/statefulsets`;
 /** The value that tells draingate's `delete-machine` and `exclude-node-draining` annotations from other people's. */
 export const PIN_VALUE = 'draingate';

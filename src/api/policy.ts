@@ -29,6 +29,9 @@ const poolSettings = z.object({
     'For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a time, and never the last ready one.',
   ),
   nodeBoundPods: z.enum(['Evict', 'Block']).describe('What to do with pods that can run only on their own node.'),
+  localData: z
+    .enum(['Block', 'Discard'])
+    .describe('Block refuses to remove a node while a Bound PersistentVolume exists only there. Discard lets it go.'),
   excludeFromLoadBalancers: z
     .enum(['AfterPods', 'AtCordon', 'Never'])
     .describe('When a draining node is taken out of cloud load balancers.'),

@@ -27,6 +27,7 @@ export const DEFAULT_POLICY: Policy = {
   noRoom: 'Warn',
   nodeBoundPods: 'Evict',
   excludeFromLoadBalancers: 'AfterPods',
+  localData: 'Block',
   maxNotice: '30m',
 };
 

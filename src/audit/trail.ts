@@ -16,7 +16,7 @@ export interface Verdict {
   victims?: Target[];
   /** For a denial: what stood in the way, each in one word. */
   obstacles?: string[];
-  /** For a refusal by a rule or a pause: its name. */
+  /** For a refusal by a rule, a pause or local data: the name of the rule, pause or claim. */
   refusedBy?: string;
   /** For break glass: the reason in the annotation. */
   givenReason?: string;

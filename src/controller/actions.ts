@@ -38,6 +38,11 @@ export async function perform(action: Action, context: ActionContext): Promise<R
       return { isEmpty: await drainer.isEmpty(draft.spec.target).catch(action.mayFail ? () => false : undefined) };
     case 'CheckBlockers':
       return { blockersCleared: await drainer.blockersCleared(draft) };
+    case 'CheckLocalData': {
+      const victim = { target: draft.spec.target, request: {}, object: target?.annotated?.object };
+      const refusal = await context.localData.refusal([victim], context.policy(), client.clock.monotonic());
+      return { localData: refusal?.message ?? false };
+    }
     case 'Verify': {
       const failed = (error: unknown): Verification => ({ blockers: [blockerFor(error, draft.spec.target)] });
       const verifying = drainer.verify(draft, action.outcome, action.live ? undefined : target?.annotated?.object);

@@ -63,6 +63,8 @@ export interface Results {
   position?: QueuePosition;
   isEmpty?: boolean;
   blockersCleared?: boolean;
+  /** The refusal that the target's removal would meet for its local data, or false. */
+  localData?: string | false;
   verification?: Verification;
   annotated?: boolean;
   woken?: boolean;
@@ -88,7 +90,7 @@ export interface Observed extends ClusterState {
 
 export type Action =
   /** Reads. They change nothing. */
-  | { type: 'ReadLive' | 'AskQueue' | 'CheckBlockers' }
+  | { type: 'ReadLive' | 'AskQueue' | 'CheckBlockers' | 'CheckLocalData' }
   /** With `mayFail`, a read that fails shows a target that is not empty, and is no error of the pass. */
   | { type: 'CheckEmpty'; mayFail?: boolean }
   | { type: 'Verify'; outcome: Outcome; live: boolean; mayFail?: boolean }

@@ -10,6 +10,7 @@ import type { PolicySource } from '../kube/policy-source.js';
 import type { Causes } from '../providers/causes.js';
 import type { Machines } from '../providers/machines.js';
 import type { PausedClusters } from '../providers/pauses.js';
+import type { LocalDataCheck } from '../requests/rules/local-data-check.js';
 import type { ReservationStore } from '../requests/rules/store.js';
 import type { ScaleDowns } from '../requests/scale-downs.js';
 
@@ -22,6 +23,7 @@ export interface ControllerDeps {
   causes: Causes;
   pauses: PausedClusters;
   drainPauses: DrainPauses;
+  localData: LocalDataCheck;
   reservations: ReservationStore;
   drains: Informer<Drain>;
   /** The Drains that name a Machine, by its UID. */

@@ -194,6 +194,12 @@ function whileDraining(pass: Pass): Decision {
   const terms = termsOf({ ...pass.drain, status }, target, observed.machine);
   const run = (step: Step): Decision => ({ ...wait(reported, pollMs), action: { type: 'RunStep', step, terms } });
 
+  // A volume may have been bound since the gate looked: the node took pods while it was queued, or had failed.
+  const isUntouchedNode = target.labels !== undefined && !target.marked && !steps.done.includes('Cordon');
+  const mayBeRefused = status.origin === 'Denial' && isUntouchedNode && !isLeaving(observed);
+  if (mayBeRefused && results.localData === undefined) return act(reported, { type: 'CheckLocalData' });
+  if (results.localData) return next(phases.cancelled(handled(status, now), ['LocalData', results.localData], at));
+
   // 1. Mark the Machine: pin it for its scale-down, and take off any earlier proof.
   if (needsAnnotations(pass)) return act(status, { type: 'Annotate', pinned: wantsPin(pass) });
   // 2. Cordon.

@@ -14,6 +14,8 @@ import type { ControllerDeps } from './deps.js';
 
 /** How often the Nodes are searched for a ban that no refusal accounts for. */
 const ORPHANS_EVERY_MS = 60_000;
+/** How often the volumes of a banned node are read again. */
+const LOCAL_DATA_EVERY_MS = 10_000;
 
 /** Tells cluster-autoscaler to leave alone the nodes that it was refused, until it would be allowed. */
 export class ScaleDownBans {
@@ -46,7 +48,7 @@ export class ScaleDownBans {
   }
 
   private async whyRefused(node: Node, refusal: AutoscalerRefusal, content: Reservations): Promise<string | undefined> {
-    const { client, drainers, drainPauses } = this.deps;
+    const { client, drainers, drainPauses, localData } = this.deps;
     const [labels, now] = [node.metadata.labels ?? {}, client.clock.now()];
     const settings = settingsFor(this.deps.policy(), labels);
     if (settings.mode === 'Audit' || isAmong(settings.exempt, refusal)) return undefined;
@@ -60,7 +62,13 @@ export class ScaleDownBans {
     );
     const nodes = rules.some(countsNodes) ? await drainers.Node.nodes.all(refusal.cluster) : [];
     const refusing = rules.find((rule) => refusalBy(rule, [{ node, isDead }], { reservations, nodes, now }));
-    return refusing && `removal rule ${refusing.name}`;
+    if (refusing) return `removal rule ${refusing.name}`;
+
+    // A read from before the gate's refusal may not show the volume that it found.
+    const since = client.clock.monotonic() - (this.settled.has(refusal.uid) ? LOCAL_DATA_EVERY_MS : 0);
+    const victim = { target: nodeTargetOf(refusal), request: {}, object: node };
+    const data = await localData.refusal([victim], this.deps.policy(), since);
+    return data && `local data of claim ${data.name}`;
   }
 
   private async liftOrphans({ autoscalerRefusals }: Reservations): Promise<void> {

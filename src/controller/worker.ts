@@ -25,8 +25,11 @@ const ENDED_RETRY_MS = 30_000;
 const SHORTEST_ERROR_WAIT_MS = 500;
 const CONFLICTS_BEFORE_BACKOFF = 5;
 
-/** What these do must be on record first, so that the next coordinator can finish or undo it. */
-const AFTER_SAVE: readonly Action['type'][] = ['Annotate', 'RunStep', 'PrepareProof', 'Undo'];
+/**
+ * What these do must be on record first, so that the next coordinator can finish or undo it. The check for local data
+ * can take a second, in which a repeated request would make the write that starts the drain conflict.
+ */
+const AFTER_SAVE: readonly Action['type'][] = ['Annotate', 'RunStep', 'PrepareProof', 'Undo', 'CheckLocalData'];
 
 /** Takes one Drain through its life. In each pass it observes, and does what the reconciler says until that waits. */
 export class Worker {

@@ -41,6 +41,11 @@ export interface Page<T> {
   metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
 }
 
+/** How many items the whole list has, by its first page. The API server says so only for a list with no selector. */
+export function sizeOf({ items, metadata }: Page<unknown>): number {
+  return items.length + (metadata.remainingItemCount ?? 0);
+}
+
 export interface Status {
   message?: string;
   reason?: string;
@@ -162,12 +167,17 @@ export class KubeClient {
     return this.unlessMissing({ method: 'GET', path: pathOf(resource, ref) });
   }
 
+  /** The first page of a list, or the one that an earlier page's `continue` names. */
+  page<T>(resource: Resource<T>, scope: Scope = {}, size = PAGE_SIZE, next?: string): Promise<Page<T>> {
+    const query = { ...queryOf(scope), limit: String(size), continue: next };
+    return this.call({ method: 'GET', path: pathOf(resource, scope), query });
+  }
+
   /** A list, one page at a time. */
   async *pages<T>(resource: Resource<T>, scope: Scope = {}, size = PAGE_SIZE): AsyncGenerator<Page<T>> {
     let next: string | undefined;
     do {
-      const query = { ...queryOf(scope), limit: String(size), continue: next };
-      const page = await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, scope), query });
+      const page: Page<T> = await this.page(resource, scope, size, next);
       yield page;
       next = page.metadata.continue;
     } while (next);
@@ -218,12 +228,7 @@ export class KubeClient {
   }
 
   async count(resource: Resource<unknown>): Promise<number> {
-    const page = await this.call<Page<unknown>>({
-      method: 'GET',
-      path: pathOf(resource, {}),
-      query: { limit: '1' },
-    });
-    return page.items.length + (page.metadata.remainingItemCount ?? 0);
+    return sizeOf(await this.page(resource, {}, 1));
   }
 
   create<T>(resource: Resource<T>, body: object, namespace?: string): Promise<T> {
@@ -274,14 +279,15 @@ export class KubeClient {
     scope: Scope,
     resourceVersion: string,
     onEvent: (event: WatchEvent) => void,
+    seconds = WATCH_SECONDS,
   ): Promise<void> {
     const query: Query = {
       ...queryOf(scope),
       resourceVersion,
       allowWatchBookmarks: 'true',
-      timeoutSeconds: String(WATCH_SECONDS),
+      timeoutSeconds: String(seconds),
     };
-    return within(this.clock, (WATCH_SECONDS + 5) * 1000, this.signal, (signal) =>
+    return within(this.clock, (seconds + 5) * 1000, this.signal, (signal) =>
       this.transport.watch(pathOf(resource, scope), query, onEvent, signal),
     );
   }

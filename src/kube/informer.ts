@@ -1,6 +1,6 @@
 import { type KubeObject, withoutManagedFields } from '../api/object.js';
 import { messageOf } from '../api/text.js';
-import { ApiError, hasStatus, type KubeClient, type Ref, type Scope } from './client.js';
+import { ApiError, hasStatus, type KubeClient, type Ref, type Scope, sizeOf } from './client.js';
 import { backoff, pause } from './clock.js';
 import type { Resource } from './resources.js';
 import type { WatchEvent } from './transport.js';
@@ -8,6 +8,8 @@ import type { WatchEvent } from './transport.js';
 /** How long an informer may be out of touch before nobody should rely on it. */
 const STALE_AFTER_MS = 15_000;
 const REMEMBERED_DELETIONS = 1000;
+/** The shortest watch that can be asked for. */
+const REPLAY_SECONDS = 1;
 
 /** `current` is missing for a deletion, `previous` for an arrival. */
 export type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
@@ -80,6 +82,30 @@ export class Informer<T extends KubeObject> {
 
   values(): T[] {
     return [...this.items.values()];
+  }
+
+  /**
+   * The objects as they were at some moment after this call, however far the watch lags, in two calls whatever their
+   * number. A second, short watch replays what the cache lacks. It is served from the API server's own cache, so its
+   * result is checked against a live count. For a collection with no selector.
+   */
+  async currentValues(): Promise<T[]> {
+    const { client, resource, scope } = this;
+    await this.start();
+    if (!this.listed) throw this.error ?? new Error(`${resource.plural} cannot be listed`);
+    const [items, version] = [new Map(this.items), this.version];
+    const live = await client.page(resource, scope, 1);
+    const began = client.clock.monotonic();
+    let sizeAtCount = items.size;
+    await this.watchFrom(version, REPLAY_SECONDS, ({ type, object }) => {
+      if (type === 'BOOKMARK') return;
+      if (type === 'DELETED') items.delete(keyOf(object.metadata));
+      else items.set(keyOf(object.metadata), this.trim(object as T));
+      if (versionOf(object) <= BigInt(live.metadata.resourceVersion)) sizeAtCount = items.size;
+    });
+    const wasCutShort = client.clock.monotonic() - began < REPLAY_SECONDS * 900;
+    if (wasCutShort || sizeAtCount !== sizeOf(live)) throw new Error(`the watch of ${resource.plural} is not current`);
+    return [...items.values()];
   }
 
   /** Returns the function that unsubscribes. */
@@ -160,16 +186,24 @@ export class Informer<T extends KubeObject> {
     }
   }
 
-  private async watch(): Promise<void> {
-    let refusal: ApiError | undefined;
-    await this.client.watch(this.resource, this.scope, this.version, (event: WatchEvent) => {
-      if (event.type === 'ERROR') {
-        refusal = new ApiError({ status: event.object.code ?? 500, body: event.object });
-      } else {
-        this.version = event.object.metadata.resourceVersion;
-        if (event.type !== 'BOOKMARK') this.store(event.object as T, event.type === 'DELETED');
-      }
+  private watch(): Promise<void> {
+    return this.watchFrom(this.version, undefined, ({ type, object }) => {
+      this.version = object.metadata.resourceVersion;
+      if (type !== 'BOOKMARK') this.store(object as T, type === 'DELETED');
     });
+  }
+
+  private async watchFrom(
+    version: string,
+    seconds: number | undefined,
+    onEvent: (event: Exclude<WatchEvent, { type: 'ERROR' }>) => void,
+  ): Promise<void> {
+    let refusal: ApiError | undefined;
+    const receive = (event: WatchEvent): void => {
+      if (event.type === 'ERROR') refusal = new ApiError({ status: event.object.code ?? 500, body: event.object });
+      else onEvent(event);
+    };
+    await this.client.watch(this.resource, this.scope, version, receive, seconds);
     if (refusal) throw refusal;
   }
 

@@ -9,6 +9,7 @@ import { drainTimeoutOf, type Machine, type Pass, type Provider } from '../provi
 import { providerOf, PROVIDERS } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
 import { bypassOf, namespaceTeardown, type Victim } from './removal.js';
+import { protectsLocalData } from './rules/local-data.js';
 
 export interface MachineVictim extends Victim {
   machine: Machine;
@@ -23,7 +24,7 @@ export interface MachineVictims {
 
 const INTERRUPTED: Pass = { reason: 'Interrupted', message: 'the cloud is taking its spot instance back' };
 
-/** These passes excuse a Machine from its drain, and not from the removal rules. */
+/** These passes excuse a Machine from its drain, and not from the removal rules or the check for local data. */
 const HELD_BY_RULES = ['ControlPlane', 'DrainExcluded', 'PreDrainHook'];
 
 /** When the whole cluster goes, there is nowhere to drain to. */
@@ -123,8 +124,8 @@ export async function machineVictims(deps: ResolveDeps, asked: readonly Machine[
     return results;
   };
   const gated = await locate((pass) => !pass);
-  const hasRules = deps.policy.removalRules.length > 0;
-  const undrained = await locate((pass) => hasRules && HELD_BY_RULES.includes(pass?.reason ?? ''));
+  const mayBeHeld = deps.policy.removalRules.length > 0 || protectsLocalData(deps.policy);
+  const undrained = await locate((pass) => mayBeHeld && HELD_BY_RULES.includes(pass?.reason ?? ''));
   return {
     victims: gated.filter((result) => 'target' in result),
     passes: [...checked.flatMap(({ pass }) => pass ?? []), ...gated.filter((result) => 'reason' in result)],

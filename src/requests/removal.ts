@@ -78,7 +78,7 @@ export type Resolution =
       unchanged?: () => boolean;
       /** Why further victims need no drain. */
       passes?: Pass[];
-      /** Those of them that the removal rules still hold. */
+      /** Those of them that the removal rules and local data still hold. */
       undrained?: Victim[];
       /** Finds the victims that later requests are sure to name, so that their drains need not wait for those. */
       following?: () => Promise<Victim[]>;

@@ -13,6 +13,7 @@ import { room } from './room.js';
 import { concurrency, memory } from './scale.js';
 import { shards } from './shards.js';
 import { victims } from './victims.js';
+import { volumes } from './volumes.js';
 import { withSandbox } from './with-sandbox.js';
 
 const onSandbox = (name: string, measure: (sandbox: Sandbox) => Promise<Figure[]>) => () =>
@@ -32,6 +33,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   victims,
   room,
   plan,
+  volumes,
   rules: onSandbox('rules', rules),
   records: onSandbox('records', records),
 };

@@ -1288,6 +1288,12 @@ spec:
                           - Evict
                           - Block
                         description: What to do with pods that can run only on their own node.
+                      localData:
+                        type: string
+                        enum:
+                          - Block
+                          - Discard
+                        description: Block refuses to remove a node while a Bound PersistentVolume exists only there. Discard lets it go.
                       excludeFromLoadBalancers:
                         type: string
                         enum:
@@ -1406,6 +1412,13 @@ spec:
                     - Evict
                     - Block
                   description: "What to do with pods that can run only on their own node. Default: Evict."
+                localData:
+                  type: string
+                  enum:
+                    - Block
+                    - Discard
+                  description: "Block refuses to remove a node while a Bound PersistentVolume exists only there. Discard lets it go.
+                    Default: Block."
                 excludeFromLoadBalancers:
                   type: string
                   enum:

@@ -2,6 +2,7 @@
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}

@@ -27,9 +27,11 @@ import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Discovery } from '../../kube/discovery.js';
 import { type Budget, DRAINS, type Node, NODES, type Pod } from '../../kube/resources.js';
 import { MachineCache } from '../../providers/machine-cache.js';
+import { isBeingRemoved } from '../../providers/machines.js';
 import { ClusterNodeOwners, type NodeOwners } from '../../providers/node-owners.js';
 import { type Connection, readPolicy } from '../shared/connection.js';
 import { findNamespace } from '../shared/installation.js';
+import { LocalDataReads } from '../shared/local-data.js';
 import { clustersOf } from '../shared/locate.js';
 import { RemovalLimits } from '../shared/removal-limits.js';
 import type { PlannedNode, PlanResult } from '../shared/results.js';
@@ -56,6 +58,7 @@ interface Chosen extends ChosenNode {
 /** What the plans of one cluster's nodes share. */
 interface ClusterView {
   reader: Reader;
+  localData: LocalDataReads;
   /** Missing if the caller may not list Nodes. */
   reads?: RoomReads;
   /** The nodes that are draining, in the order in which they began. */
@@ -115,6 +118,7 @@ export class Planner {
   private async viewOf(cluster: ClusterRef | undefined, isLarge: boolean): Promise<ClusterView> {
     const client = this.clusters.client(cluster);
     const reader = isLarge ? new ClusterSnapshot(client) : client;
+    const localData = new LocalDataReads(() => reader);
     const read = async (): Promise<ClusterView> => {
       const reads = new RoomReads(reader, (await reader.list(NODES, {}, trimNode)).items);
       const running = [...this.drains.values()]
@@ -126,10 +130,10 @@ export class Planner {
         const node = reads.nodesByName.get(target.name);
         if (node) draining.push(asDraining(await this.classify(reader, target, node)));
       }
-      return { reader, reads, draining };
+      return { reader, localData, reads, draining };
     };
     if (this.options.all || this.options.together) return read();
-    return (await read().catch(this.leavesOut('some warnings'))) ?? { reader, draining: [] };
+    return (await read().catch(this.leavesOut('some warnings'))) ?? { reader, localData, draining: [] };
   }
 
   private choose({ reader, reads }: ClusterView, named: readonly Target[] | undefined): Promise<Chosen[]> {
@@ -183,7 +187,9 @@ export class Planner {
     const machine = await this.owners.machineOf(target, node, false).catch(this.leavesOut('what Machines ask for'));
     const dead = deadAt(node, settings.deadNodeAfter, machine) <= reader.clock.now();
     const blocked = blockingPods({ dead, pods }).length > 0;
-    const refusals = reads && this.limits.refusalsOf({ node, isDead: dead }, reads.nodes, target.cluster);
+    const victim = { target, request: {}, object: node, isLaterStep: isBeingRemoved(machine) };
+    const localData = await view.localData.refusal([victim], this.policy).catch(this.leavesOut('local data'));
+    const refusals = this.limits.refusalsOf({ node, isDead: dead }, reads?.nodes, target.cluster, localData);
     return { target, pool: settings.pool?.name, dead, blocked, refusals, pods };
   }
 

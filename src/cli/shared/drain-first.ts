@@ -1,4 +1,5 @@
-// A gate that is in Audit mode, switched off or not installed allows what is not drained. `delete` and `scale` do not.
+// A gate that is in Audit mode, switched off or not installed allows what is not drained, and what has local data.
+// `delete` and `scale` do not.
 import type { LimitFunction } from 'p-limit';
 import { MAX_CAUSES } from '../../admission/review.js';
 import { stateOf } from '../../admission/victims.js';
@@ -13,15 +14,17 @@ import type { Informer } from '../../kube/informer.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import type { Reply } from '../../kube/transport.js';
 import type { Removal, Victim } from '../../requests/removal.js';
+import type { Refusal } from '../../requests/rules/first-step.js';
 import { routeOf } from '../../requests/routes.js';
 import { createReads } from '../../server/compose.js';
 import { KINDS, type Kind } from './arguments.js';
 import { commandEdges } from './command-edges.js';
-import { type Connection, readPolicy, rewordForCaller } from './connection.js';
+import { type Connection, readPolicy, rewordForCaller, unlessUnavailable } from './connection.js';
 import { drainsAwaited, isUndecided } from './denial.js';
 import { type DrainChoices, startDrain } from './drain-commands.js';
 import { EXIT, Stop } from './exit.js';
 import { GivenReason } from './given-reason.js';
+import { LocalDataReads } from './local-data.js';
 import type { Found } from './locate.js';
 
 export interface RemovalRequest {
@@ -40,6 +43,13 @@ export interface RemovalRequest {
 }
 
 const OR_WITHOUT = 'or pass --no-drain to remove it with whatever runs there';
+
+function cannotTell(what: string): (error: unknown) => never {
+  return (error) => {
+    const cause = messageOf(rewordForCaller(error));
+    throw new Stop(EXIT.error, `cannot tell whether what this removes ${what} (${cause}): fix that, ${OR_WITHOUT}`);
+  };
+}
 
 /** The request as the gate would see it. */
 function removalOf({ id, resource, object }: Found, replicas: number | undefined): Removal {
@@ -61,6 +71,8 @@ export class DrainFirst {
   private awaited: string[] = [];
   /** The Drains of all that the request removes, as far as the command has had to find out. */
   private victimDrains: string[] = [];
+  /** All that the request removes, as last found. That includes Machines that need no drain. */
+  private victims: Victim[] = [];
   private isFirst = true;
   private policy?: Policy;
   private reads?: ReturnType<typeof createReads>;
@@ -121,14 +133,10 @@ export class DrainFirst {
   /** Returns the Drains to wait for, or none if the request may be sent. */
   private async startInPlaceOfGate(): Promise<string[]> {
     const { terminal } = this.connection;
-    const undrained = await this.findUndrained().catch((error: unknown) => {
-      const cause = messageOf(rewordForCaller(error));
-      throw new Stop(
-        EXIT.error,
-        `cannot tell whether what this removes is drained (${cause}): fix that, ${OR_WITHOUT}`,
-      );
-    });
+    const undrained = await this.findUndrained().catch(cannotTell('is drained'));
     const [victim, ...others] = undrained;
+    const isWaiting = victim !== undefined && this.started.has(drainName(victim.target));
+    if (!isWaiting) await this.stopForLocalData(victim !== undefined);
     if (!victim) return [];
     const which = firstFew(undrained.map(({ target }) => describeTarget(target)));
     if (hasStatus(this.drains.error, 404))
@@ -149,6 +157,22 @@ export class DrainFirst {
     return [name];
   }
 
+  /** Unless the gate has plainly let something through, it may well have checked, and the caller needs no right to. */
+  private async stopForLocalData(isGateOpen: boolean): Promise<void> {
+    const finding = this.findLocalData();
+    const checking = isGateOpen ? finding : unlessUnavailable(this.connection, 'local data', finding);
+    const refusal = await checking.catch(cannotTell('has local data'));
+    if (refusal)
+      throw new Stop(EXIT.blocked, `${refusal.message} The gate does not enforce here, so --no-drain works too.`);
+  }
+
+  private async findLocalData(): Promise<Refusal | undefined> {
+    const reads = new LocalDataReads((cluster) => this.reads?.clusters.client(cluster) ?? this.connection.client);
+    // The policy can only excuse a volume, so it is read only once there is one.
+    if (!(await reads.refusal(this.victims, this.policy ?? withDefaults()))) return undefined;
+    return reads.refusal(this.victims, await readPolicy(this.connection.client));
+  }
+
   private async findUndrained(): Promise<Victim[]> {
     const { client } = this.connection;
     // Whoever may only delete Nodes need not be able to read the policy, which has no say in what that removes.
@@ -161,6 +185,7 @@ export class DrainFirst {
     ));
     const removal = removalOf(found, replicas);
     const resolution = await routeOf(removal)?.resolve(removal, { ...reads, policy });
+    this.victims = resolution?.type === 'victims' ? [...resolution.victims, ...(resolution.undrained ?? [])] : [];
     if (resolution?.type !== 'victims') return [];
 
     this.victimDrains = resolution.victims.map(({ target }) => drainName(target));

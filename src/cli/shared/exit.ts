@@ -8,7 +8,7 @@ export const EXIT_MEANINGS: Record<ExitCode, string> = {
   0: 'Done.',
   1: 'An error, such as an unreachable cluster, a missing right or an unknown name.',
   2: 'The command line is wrong. Nothing was changed.',
-  3: 'Blocked: a drain failed or was cancelled, a rule or a pause refuses, a roll stopped or skipped a node, plan found a blocker, or uninstall could not undo something.',
+  3: 'Blocked: a drain failed or was cancelled, a rule, a pause or local data refuses, a roll stopped or skipped a node, plan found a blocker, or uninstall could not undo something.',
   4: 'The --max-wait ran out. The work goes on in the cluster.',
   130: 'Interrupted by Ctrl-C or SIGTERM. The work goes on in the cluster.',
 };

@@ -9,6 +9,7 @@ import { firstFew } from '../../api/text.js';
 import { deadAt } from '../../drainers/node/dead.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { type Node, PAUSES, RESERVATION_SETS } from '../../kube/resources.js';
+import type { Refusal } from '../../requests/rules/first-step.js';
 import {
   type ClusterCount,
   type Leaving,
@@ -39,8 +40,25 @@ export class RemovalLimits {
     return new RemovalLimits(policy, pauses?.items ?? [], contentOf(stored).reservations, client.clock.now());
   }
 
-  /** `nodes` are all those of its cluster. */
-  refusalsOf(leaving: Leaving, nodes: readonly Node[], cluster: ClusterRef | undefined): PlannedNode['refusals'] {
+  /** `nodes` are all those of its cluster. Without them, the rules and the pauses are left out. */
+  refusalsOf(
+    leaving: Leaving,
+    nodes: readonly Node[] | undefined,
+    cluster: ClusterRef | undefined,
+    localData: Refusal | undefined,
+  ): PlannedNode['refusals'] {
+    const refusals = [
+      ...(nodes ? this.byRulesAndPauses(leaving, nodes, cluster) : []),
+      ...(localData ? [{ reason: localData.reason, name: localData.name, message: localData.message }] : []),
+    ];
+    return refusals.length > 0 ? refusals : undefined;
+  }
+
+  private byRulesAndPauses(
+    leaving: Leaving,
+    nodes: readonly Node[],
+    cluster: ClusterRef | undefined,
+  ): NonNullable<PlannedNode['refusals']> {
     const inForce = this.pauses.filter((each) => isInForce(each, this.now));
     const pause = leaving.isDead ? undefined : pauseOf(inForce, leaving.node.metadata.labels ?? {});
     const counted = this.count(nodes, cluster);
@@ -54,7 +72,7 @@ export class RemovalLimits {
       name: pause.metadata.name,
       message: `its drain and its removal are ${describePause(pause)}`,
     };
-    return paused || byRules.length > 0 ? [...(paused ? [paused] : []), ...byRules] : undefined;
+    return [...(paused ? [paused] : []), ...byRules];
   }
 
   /** For the Nodes of this cluster. */

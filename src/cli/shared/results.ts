@@ -90,6 +90,13 @@ export const drainsResult = z.object({
     .describe("For status: the policy's conditions that are False."),
   pauses: z.array(pauseView).optional().describe('For status: the pauses that are in force or to come.'),
   removalRules: z.array(ruleView).optional().describe('For status: what each removal rule says now.'),
+  localData: z
+    .object({
+      nodes: z.array(z.string()).describe('The nodes of this cluster that would be refused now.'),
+      message: z.string().describe('The refusal, which names their claims.'),
+    })
+    .optional()
+    .describe('For status: the nodes that have data of their own.'),
   rolls: z.array(rollView).optional().describe('For status: the rolls that have not finished.'),
   drains: z.array(drainView).describe('Running drains, then the queue from its oldest entry, then the rest.'),
 });
@@ -149,8 +156,8 @@ const plannedNode = z.object({
   refusals: z
     .array(
       z.object({
-        reason: z.string().describe('RemovalRule or Paused.'),
-        name: z.string().describe('The rule or the DrainPause.'),
+        reason: z.string().describe('RemovalRule, Paused or LocalData.'),
+        name: z.string().describe('The rule, the DrainPause, or the first claim.'),
         message: z.string().describe('Whom it refuses, why, and when or how it would allow.'),
       }),
     )

@@ -1,14 +1,17 @@
 import type { Drain } from '../../api/drain.js';
 import { describeTarget, POLICY_NAME } from '../../api/names.js';
+import type { Policy } from '../../api/policy.js';
 import { withDefaults } from '../../api/settings.js';
 import { count, firstFew } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { newCommand } from '../../controller/reasons.js';
 import { trimNode } from '../../drainers/node/cordon.js';
 import { NODES, POLICIES, ROLLS } from '../../kube/resources.js';
+import { protectsLocalData } from '../../requests/rules/local-data.js';
 import type { Named } from '../shared/arguments.js';
 import { type Connection, listDrains, unlessUnavailable } from '../shared/connection.js';
 import { blockerLines, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
+import { LocalDataReads } from '../shared/local-data.js';
 import { drainsNamed } from '../shared/locate.js';
 import { pauseLine, pauseViews } from '../shared/pauses.js';
 import { RemovalLimits } from '../shared/removal-limits.js';
@@ -86,6 +89,23 @@ function ruleLine({ name, requesters, readyNodes, recentRemovals, refusedNodes, 
   return { text, style: message ? 'yellow' : undefined };
 }
 
+function localDataLine({ nodes }: NonNullable<DrainsResult['localData']>, { suggest }: Connection): Line {
+  const which = `Local data holds the removal of ${count(nodes.length, 'node')}: ${firstFew(nodes)}`;
+  return `${which}. For the claims, see: ${suggest(`plan node/${nodes[0]}`)}`;
+}
+
+async function readLocalData({ client }: Connection, policy: Policy): Promise<DrainsResult['localData']> {
+  const reads = new LocalDataReads(() => client);
+  if (!protectsLocalData(policy) || (await reads.volumesOf(undefined)).isEmpty) return undefined;
+  const victims = (await client.list(NODES, {}, trimNode)).items.map((object) => ({
+    target: { kind: 'Node' as const, name: object.metadata.name },
+    request: {},
+    object,
+  }));
+  const refusal = await reads.refusal(victims, policy);
+  return refusal && { nodes: refusal.victims.map(({ target }) => target.name), message: refusal.message };
+}
+
 async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'drains'>> {
   const { client } = connection;
   const stored = await unlessUnavailable(connection, 'the policy', client.get(POLICIES, { name: POLICY_NAME }));
@@ -101,6 +121,7 @@ async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'd
     policyWarnings: amiss.length > 0 ? amiss.map(({ type, message }) => ({ type, message })) : undefined,
     pauses: pauses.length > 0 ? pauses : undefined,
     removalRules: nodes && limits.ruleViews(nodes.items),
+    localData: await unlessUnavailable(connection, 'local data', readLocalData(connection, policy)),
   };
 }
 
@@ -109,7 +130,7 @@ export async function status(connection: Connection, names: Named[], all: boolea
   const [drains, coordinator] = await Promise.all([listDrains(client), readCoordinator(client)]);
   const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
-  const { policyWarnings, pauses, removalRules } = await readLimits(connection);
+  const { policyWarnings, pauses, removalRules, localData } = await readLimits(connection);
   const unfinished = await unlessUnavailable(connection, 'rolls', client.list(ROLLS));
   const rolls = unfinished?.items.length ? unfinished.items.map(rollView) : undefined;
   if (connection.json)
@@ -118,6 +139,7 @@ export async function status(connection: Connection, names: Named[], all: boolea
       policyWarnings,
       pauses,
       removalRules,
+      localData,
       rolls,
       drains: views,
     } satisfies DrainsResult);
@@ -129,6 +151,7 @@ export async function status(connection: Connection, names: Named[], all: boolea
       style: 'yellow',
     })),
     ...(removalRules?.map(ruleLine) ?? []),
+    ...(localData ? [localDataLine(localData, connection)] : []),
     ...(rolls?.map(rollLine) ?? []),
   ];
   if (heading.length > 0) terminal.print([...heading, '']);

@@ -40,12 +40,14 @@ export interface Step {
   writes: boolean;
   policy: Policy;
   pauses: readonly DrainPause[];
+  /** What the check for local data found. It holds later steps too, for as long as a refusal can save the data. */
+  localData?: Refusal;
   arrival: Arrival;
 }
 
 export interface Refusal {
-  reason: 'RemovalRule' | 'Paused';
-  /** The rule or the DrainPause. */
+  reason: 'RemovalRule' | 'Paused' | 'LocalData';
+  /** The rule, the DrainPause, or the first claim. */
   name: string;
   message: string;
   victims: Victim[];
@@ -167,7 +169,9 @@ export async function judge(
   const ofCluster = kept.filter((each) => clusterKey(each.cluster) === cluster);
 
   const victims = first.map(({ victim }) => victim);
-  const refusal = pauseRefusal(first, step) ?? (await ruleRefusal(victims, ofCluster, step, listNodes));
+  // Local data comes last: nobody should be told to delete a claim for a removal that would still be refused.
+  const refusal =
+    pauseRefusal(first, step) ?? (await ruleRefusal(victims, ofCluster, step, listNodes)) ?? step.localData;
   if (!step.writes) return { content, refusal };
   if (refusal) return { content: withAutoscalerRefusals(content, refusal, step), refusal };
 

@@ -61,7 +61,8 @@ export class Reserver {
       try {
         const { refusal, ...next } = await judge(step, content, listNodes);
         content = next.content;
-        needsProof ||= waiting.needsProof || refusal !== undefined;
+        // A refusal for local data does not rest on the reservations.
+        needsProof ||= refusal ? refusal.reason !== 'LocalData' : waiting.needsProof;
         answers.push(() => resolve(refusal));
       } catch (error) {
         answers.push(() => reject(error));

@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { drainName } from '../../../src/api/names.js';
 import { freePort, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { ApiProxy } from '../api-proxy.js';
+import { boundClaim, localDisk } from '../volume-steps.js';
 import { bestCrds, installCrds, usePools, v1beta2, type Pool, type PoolOptions } from '../../sandbox/machines/index.js';
 
 // draingate and the Machines are in the management cluster; the Nodes and their pods are in the hosted one.
@@ -49,6 +50,21 @@ async function hostedPool(options: Partial<PoolOptions> = {}) {
 
 const drainOf = ({ namespace, cluster }: Pool, name: string) =>
   drainName({ kind: 'Node', name, cluster: { namespace, name: cluster } });
+
+test('a Machine is refused while its node in the hosted cluster has local data, or that cannot be told', async () => {
+  const pool = await hostedPool({ replicas: 1 });
+  const [withData] = pool.names;
+  await boundClaim(hosted.api, pool.scene, 'data', localDisk(withData));
+  const causesOf = async (name: string) =>
+    (await management.api.delete(pool.path('Machine', name))).body.details?.causes;
+  await expect.poll(() => causesOf(withData)).toEqual([{ reason: 'LocalData', message: `${pool.namespace}/data` }]);
+  expect(await pool.cordoned()).toEqual([]);
+
+  const unread = await newPool({ hosted, replicas: 1 });
+  await unread.annotate(unread.names[0], { 'machine.cluster.x-k8s.io/exclude-node-draining': 'true' });
+  const { status, body } = await management.api.delete(unread.path('Machine', unread.names[0]));
+  expect([status, body.message]).toEqual([403, expect.stringContaining("needs to see the node's volumes")]);
+});
 
 test('a pool goes 6 → 2 a node at a time, loses the drained Machines, and may then autoscale', async () => {
   const pool = await hostedPool({ replicas: 6 });

@@ -74,6 +74,7 @@ export function pass(status: Json, options: Json = {}): { status: Json; actions:
       AskQueue: { position: replies?.position ?? FULL },
       CheckEmpty: { isEmpty: replies?.isEmpty ?? false },
       CheckBlockers: { blockersCleared: replies?.blockersCleared ?? false },
+      CheckLocalData: { localData: replies?.localData ?? false },
       Verify: { verification: { uid: 'uid-1', blockers: replies?.blockers ?? [] } },
       Annotate: { annotated: true },
       PrepareProof: { prepared: true },

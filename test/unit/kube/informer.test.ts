@@ -28,7 +28,11 @@ async function mirrored(items, options) {
       const page = Number(query?.continue ?? 0);
       if (page === 0) server.lists++;
       const metadata = { resourceVersion: `${server.version}`, continue: server.items[page + 1] && `${page + 1}` };
-      return { status: 200, body: { items: server.items.slice(page, page + 1), metadata } };
+      const remainingItemCount = Math.max(0, server.items.length - page - 1);
+      return {
+        status: 200,
+        body: { items: server.items.slice(page, page + 1), metadata: { ...metadata, remainingItemCount } },
+      };
     },
     watch: (_path, query, emit, signal) =>
       Promise.race([aborted(signal), new Promise((close, fail) => server.watches.push({ query, emit, close, fail }))]),
@@ -132,4 +136,27 @@ test('a call that gets no reply ends, and none is sent after an abort', async ()
 test('a name stays one segment of a path', () => {
   expect(pathOf(NODES, { name: '../secrets?x#' })).toBe('/api/v1/nodes/..%2Fsecrets%3Fx%23');
   for (const name of ['..', '.', '']) expect(() => pathOf(NODES, { name })).toThrow('is not a name');
+});
+
+test.each([
+  ['has what the replay adds and removes', { replayed: true, lastsMs: 1000 }, ['b', 'c', 'd']],
+  ['fails if the replay lacks what a live count shows', { replayed: false, lastsMs: 1000 }, /not current/],
+  ['fails if the replay is cut short', { replayed: true, lastsMs: 10 }, /not current/],
+])('the current content %s', async (_, { replayed, lastsMs }, expected) => {
+  const { server, informer, watch } = await mirrored([node('a', 1), node('b', 2)]);
+  Object.assign(server, { items: [node('b', 2), node('c', 12), node('d', 13)], version: 13 });
+  const current = informer.currentValues().then(
+    (items) => items.map(({ metadata }) => metadata.name),
+    (error) => error.message,
+  );
+  await pass(0);
+  expect(watch().query).toMatchObject({ resourceVersion: '10', timeoutSeconds: '1' });
+  const events = [
+    { type: 'DELETED', object: node('a', 11) },
+    ...server.items.slice(1).map((object) => ({ type: 'ADDED', object })),
+  ];
+  if (replayed) events.forEach(watch().emit);
+  await pass(lastsMs);
+  watch().close();
+  expect(await current).toEqual(Array.isArray(expected) ? expected : expect.stringMatching(expected));
 });

@@ -1,0 +1,51 @@
+// PersistentVolumes cannot be listed by their node. One page of them is read live, and more than that are watched.
+import type { ClusterRef } from '../../api/target.js';
+import type { KubeClient } from '../../kube/client.js';
+import { clusterKey, type Clusters } from '../../kube/clusters.js';
+import { Informer } from '../../kube/informer.js';
+import { RecentReads } from '../../kube/recent-reads.js';
+import { type Node, VOLUMES } from '../../kube/resources.js';
+import { SharedInformers } from '../../kube/shared-informers.js';
+import { type BoundVolume, BoundVolumes, summarizeVolume, type VolumeSummary } from './bound-volumes.js';
+
+/** For a workload cluster. This cluster's own volumes stay watched, since a long list would delay a verdict. */
+const IDLE_MS = 15 * 60_000;
+
+export class VolumeReads {
+  private readonly informers = new SharedInformers<VolumeSummary>();
+  private readonly reads: RecentReads<BoundVolumes>;
+
+  constructor(
+    private readonly clusters: Clusters,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    this.reads = new RecentReads(clusters.local.clock);
+  }
+
+  /**
+   * What the watch holds, which is enough to refuse a removal. Then what was stored at `since` or later, by the monotonic
+   * clock, which alone can allow one. Requests that come together share the reads.
+   */
+  async *on(node: Node, cluster: ClusterRef | undefined, since: number): AsyncGenerator<BoundVolume[]> {
+    const key = clusterKey(cluster);
+    if (this.informers.peek(key)?.synced) {
+      const fromWatch = (): Promise<BoundVolumes> => Promise.resolve(new BoundVolumes(this.watch(cluster).values()));
+      yield (await this.reads.since(`watched ${key}`, since, fromWatch)).onlyOn(node);
+    }
+    yield (await this.reads.since(`current ${key}`, since, () => this.readCurrent(cluster))).onlyOn(node);
+  }
+
+  private async readCurrent(cluster: ClusterRef | undefined): Promise<BoundVolumes> {
+    if (!this.informers.peek(clusterKey(cluster))) {
+      const { items, metadata } = await this.clusters.client(cluster).page(VOLUMES);
+      if (!metadata.continue) return new BoundVolumes(items.map(summarizeVolume));
+    }
+    return new BoundVolumes(await this.watch(cluster).currentValues());
+  }
+
+  private watch(cluster: ClusterRef | undefined): Informer<VolumeSummary> {
+    const open = (client: KubeClient): Informer<VolumeSummary> =>
+      new Informer<VolumeSummary>(client, VOLUMES, { trim: summarizeVolume, onError: this.onError });
+    return this.informers.use(this.clusters.client(cluster), clusterKey(cluster), cluster ? IDLE_MS : Infinity, open);
+  }
+}
