@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { time } from './fields.js';
 import { compareText, messageOf, plain } from './text.js';
 
 /** Every reason that draingate gives, those that need a person first. Readers must expect more. */
@@ -45,9 +46,10 @@ export const blocker = z.object({
   reason: z.string().describe('Why, in one word, such as DisruptionBudget or Terminating. An open set.'),
   message: z.string().describe('Why, and what a person can do about it.'),
   progress: z.boolean().optional().describe('It is on its way, and needs nobody: a pod within its grace period, say.'),
+  until: time.optional().describe('For Waiting: when the wait ends, if it has an end.'),
 });
 export type Blocker = z.infer<typeof blocker>;
-export type Subject = Omit<Blocker, 'reason' | 'message' | 'progress'>;
+export type Subject = Omit<Blocker, 'reason' | 'message' | 'progress' | 'until'>;
 
 export function blocked(subject: Subject, reason: BlockerReason, message: string): Blocker {
   return { ...subject, reason, message: plain(message) };

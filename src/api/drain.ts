@@ -134,6 +134,7 @@ export const drainStatus = z.object({
   queueTime: time.optional().describe('When this attempt was queued.'),
   startTime: time.optional().describe('When this attempt began to drain.'),
   deadline: time.optional().describe('When this attempt ends at the latest.'),
+  onTimeout: z.string().optional().describe('What happens then: Fail, Proceed or Force.'),
   pauseTime: time.optional().describe('Since when a DrainPause has held it.'),
   pausedSeconds: z
     .int()

@@ -45,17 +45,41 @@ export interface Deadline {
   onTimeout: OnTimeout;
 }
 
+/** The attempt's start, moved on by the time for which it was paused. */
+function startOf({ status = {} }: Drain): number {
+  return instant(status.startTime) + (status.pausedSeconds ?? 0) * 1000;
+}
+
 /** The Drain's own timeout wins, then the Machine's or NodeClaim's, which means Proceed, then the policy's. */
-export function deadlineOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Deadline {
+function ordinaryDeadlineOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Deadline {
   const { settings } = target;
   const ownerTimeout = machine?.timeout ?? target.timeout;
-  const { startTime, policyTimeout, retryPods, pausedSeconds = 0 } = drain.status ?? {};
-  const start = instant(startTime) + pausedSeconds * 1000;
   const own = ownChoices(drain);
-  const length = parseDuration(own.timeout ?? ownerTimeout ?? policyTimeout ?? settings.timeout);
-  if (retryPods && length > RETRY_LASTS_MS) return { at: start + RETRY_LASTS_MS, onTimeout: 'Fail' };
+  const length = parseDuration(own.timeout ?? ownerTimeout ?? drain.status?.policyTimeout ?? settings.timeout);
   const byDefault = ownerTimeout && !own.timeout ? 'Proceed' : settings.onTimeout;
-  return { at: start + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
+  return { at: startOf(drain) + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
+}
+
+/** A retry has left the node's other pods alone, so it can only fail. */
+export function deadlineOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Deadline {
+  const ordinary = ordinaryDeadlineOf(drain, target, machine);
+  if (!drain.status?.retryPods) return ordinary;
+  return { at: Math.min(ordinary.at, startOf(drain) + RETRY_LASTS_MS), onTimeout: 'Fail' };
+}
+
+/** Whether the target would go at the deadline of an ordinary attempt. */
+export function proceedsAtDeadline(drain: Drain, target: TargetState, machine: MachineState | undefined): boolean {
+  return ordinaryDeadlineOf(drain, target, machine).onTimeout !== 'Fail';
+}
+
+/**
+ * Whether a retry must become an ordinary attempt. It spares the other pods only because the node is likely to stay. If
+ * a new timeout has run out already, the retry fails, and the next attempt gives those pods their time.
+ */
+export function endsRetry(drain: Drain, target: TargetState, machine: MachineState | undefined, now: number): boolean {
+  if (ownChoices(drain).timeout) return true;
+  const { at, onTimeout } = ordinaryDeadlineOf(drain, target, machine);
+  return onTimeout !== 'Fail' && now < at;
 }
 
 export function termsOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Terms {

@@ -1,5 +1,5 @@
 // The whole life of a Drain, as one pure function. Every change of phase is in this file.
-import { isVolumeBlocker, summarize } from '../api/blocker.js';
+import { type Blocker, isVolumeBlocker, summarize } from '../api/blocker.js';
 import { type Drain, type DrainStatus, isActive, type Outcome } from '../api/drain.js';
 import { drainName, UNDO_FINALIZER } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
@@ -11,8 +11,10 @@ import { cameAfterEnd, detached, handled, isPending, machineOf, requestOf } from
 import {
   abandonment,
   deadlineOf,
+  endsRetry,
   lastRequestAt,
   ownChoices,
+  proceedsAtDeadline,
   retentionEndsAt,
   retryAt,
   specToIgnore,
@@ -401,17 +403,27 @@ function afterRequest(pass: Pass): Decision | undefined {
     return next({ ...attempt, contested: (hadRival && isSoon) || undefined });
   }
 
-  const pods = status.blockers?.flatMap(({ uid, reason }) => (uid && reason !== 'NeverAttempted' ? uid : []));
+  const pods = podsToRetry(status.blockers ?? []);
   const retry = { ...attempt, failures: status.failures ?? 1, retryPods: pods?.length ? pods : undefined };
   // A gate also takes a dead node for empty, and the node may not be dead by the time the attempt starts.
   if (isNew && request.empty) return next(retry);
   if (error) return undefined;
+  // The wait keeps a node from being drained in vain again and again. This attempt is not in vain.
+  const hadToFail = (status.onTimeout ?? 'Fail') === 'Fail';
+  if (hadToFail && target && proceedsAtDeadline({ ...drain, status: attempt }, target, observed.machine))
+    return next(retry);
   if (now < retryAt(status) && !results.blockersCleared) {
     if (results.blockersCleared === false) return undefined;
     const checkInMs = BLOCKER_CHECK_EVERY_MS - msSince.blockerCheck;
     return checkInMs > 0 ? wait(status, checkInMs) : act(status, { type: 'CheckBlockers' });
   }
   return next(retry);
+}
+
+/** The pods that held a failed attempt. None if time alone frees one of them, which may take longer than a retry lasts. */
+function podsToRetry(blockers: readonly Blocker[]): string[] | undefined {
+  if (blockers.some(({ reason, until }) => reason === 'Notice' || until !== undefined)) return undefined;
+  return blockers.flatMap(({ uid, reason }) => (uid && reason !== 'NeverAttempted' ? uid : []));
 }
 
 function needsUndo({ status, observed }: Pass): boolean {
@@ -439,9 +451,12 @@ function undo({ status, observed: { drainer, msSince } }: Pass): Decision {
   return delayMs > 0 ? wait(status, delayMs) : act(status, { type: 'Undo' });
 }
 
-function withDeadline({ drain, observed }: Pass, status: DrainStatus, target: TargetState): DrainStatus {
+function withDeadline({ drain, observed, now }: Pass, status: DrainStatus, target: TargetState): DrainStatus {
   const fixed = { ...status, policyTimeout: status.policyTimeout ?? target.settings.timeout };
-  return { ...fixed, deadline: timestamp(deadlineOf({ ...drain, status: fixed }, target, observed.machine).at) };
+  const isOrdinary = endsRetry({ ...drain, status: fixed }, target, observed.machine, now);
+  const current = isOrdinary ? { ...fixed, retryPods: undefined } : fixed;
+  const { at, onTimeout } = deadlineOf({ ...drain, status: current }, target, observed.machine);
+  return { ...current, deadline: timestamp(at), onTimeout };
 }
 
 function writeProof(pass: Pass, status: DrainStatus, outcome: Outcome): Decision {

@@ -58,6 +58,7 @@ export function queued(status: DrainStatus, origin: Origin, uid: string | undefi
     message: undefined,
     requestTime: undefined,
     policyTimeout: undefined,
+    onTimeout: undefined,
     ...NO_ARRIVALS,
     ...summarizeWarnings([]),
     notices: undefined,

@@ -224,6 +224,9 @@ spec:
                   description: When this attempt ends at the latest.
                   type: string
                   format: date-time
+                onTimeout:
+                  description: "What happens then: Fail, Proceed or Force."
+                  type: string
                 pauseTime:
                   description: Since when a DrainPause has held it.
                   type: string
@@ -274,6 +277,10 @@ spec:
                       progress:
                         description: "It is on its way, and needs nobody: a pod within its grace period, say."
                         type: boolean
+                      until:
+                        description: "For Waiting: when the wait ends, if it has an end."
+                        type: string
+                        format: date-time
                     required:
                       - kind
                       - name

@@ -74,16 +74,14 @@ function termination(pod: Pod, now: number): Obstacle {
 }
 
 function obstacle(pod: Pod, rule: Rule, { settings, now, startedAt = now }: ClassifyOptions): Obstacle | undefined {
-  const because = (reason: BlockerReason, message: string, until?: number): Obstacle => ({
+  const because = (reason: BlockerReason, message: string): Obstacle => ({
     blocker: blocked(subjectOf(pod), reason, message),
-    until,
   });
-  const waiting = (cause: string, remedy: string, until = Infinity): Obstacle =>
-    because(
-      'Waiting',
-      `${cause}${until < Infinity ? `, until ${toTheSecond(until)}` : ''}. Let it finish, or ${remedy}.`,
-      until,
-    );
+  const waiting = (cause: string, remedy: string, until = Infinity): Obstacle => {
+    const end = until < Infinity ? toTheSecond(until) : undefined;
+    const { blocker } = because('Waiting', `${cause}${end ? `, until ${end}` : ''}. Let it finish, or ${remedy}.`);
+    return { blocker: end ? { ...blocker, until: end } : blocker, until };
+  };
 
   if (isTerminating(pod)) return termination(pod, now);
   if (drainLabelOf(pod) === 'wait-completed') {

@@ -1,6 +1,8 @@
 /** When a request tries a failed drain again, and which pods that attempt touches. */
-import { describe, test } from 'vitest';
+import { beforeAll, describe, test } from 'vitest';
 import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
+import { machineSteps } from '../machine-steps.js';
 import { drainOf, nodeSteps, pools, reasonsOf } from '../node-steps.js';
 import { drainSteps, HOUR, MINUTE, timeoutOf } from '../drain-steps.js';
 
@@ -8,14 +10,16 @@ const sandbox = useSandbox({
   policy: {
     maxUnavailable: '100%',
     abandonAfter: '24h',
-    pools: pools({ forceful: { onTimeout: 'Force' } }),
+    pools: pools({ Force: { onTimeout: 'Force' }, Proceed: { onTimeout: 'Proceed', timeout: '10m' } }),
     podRules: [
       { selector: { matchLabels: { app: 'earlier' } }, order: -1 },
       { selector: { matchLabels: { app: 'later' } }, order: 1 },
     ],
   },
 });
-const { remove, marks, status, command, reaches, blockedBy, undone } = nodeSteps(sandbox);
+beforeAll(() => installCrds(sandbox.api, v1beta2));
+const machines = machineSteps(sandbox, usePools(sandbox, v1beta2));
+const { remove, removed, marks, status, command, reaches, blockedBy, undone } = nodeSteps(sandbox);
 const { age, coordinatorCatchesUp, denialsSettle, survives } = drainSteps(sandbox);
 
 async function fail(node: string, after: number): Promise<Json> {
@@ -87,9 +91,8 @@ describe.concurrent('a failed drain that is still blocked', () => {
     expect(await scene.pods({ node })).toEqual([]);
   });
 
-  test('fails after five minutes with every pod in place, even under Force', async ({ expect }) => {
+  test('fails after five minutes with every pod in place', async ({ expect }) => {
     const { node, refused, survivors } = await failedNode();
-    await sandbox.api.patch(paths.node(node), { metadata: { labels: { pool: 'forceful' } } });
     expect(await askAfter(node, 5 * MINUTE)).toMatchObject({ attempt: 2 });
     expect(timeoutOf(await reaches(node, isRefused))).toBe(5 * MINUTE);
     expect(await fail(node, 5 * MINUTE)).toMatchObject({ phase: 'Failed', attempt: 2 });
@@ -102,6 +105,36 @@ describe.concurrent('a failed drain that is still blocked', () => {
     // The third has a later order than the refused pod, and waits for it.
     await expect.poll(async () => (await survivors()).filter(Boolean)).toHaveLength(1);
     expect(timeoutOf(await status(node))).toBe(HOUR);
+  });
+});
+
+describe.concurrent('a failed drain that may now proceed', () => {
+  test.for([
+    ['Proceed', 10 * MINUTE, 'TimedOut'],
+    ['Force', HOUR, 'Forced'],
+  ] as const)('runs to its timeout under %s, and the delete passes', async ([pool, timeout, outcome], { expect }) => {
+    const { node, survivors } = await failedNode();
+    await sandbox.api.patch(paths.node(node), { metadata: { labels: { pool } } });
+    expect(await askAfter(node, 0)).toMatchObject({ attempt: 2 });
+    expect(timeoutOf(await reaches(node, isRefused))).toBe(timeout);
+    // The third has a later order than the refused pod, and waits for it.
+    expect((await survivors()).filter(Boolean)).toHaveLength(1);
+    expect(await fail(node, timeout)).toMatchObject({ phase: 'Drained', outcome });
+    await removed(node);
+  });
+
+  test("runs to the timeout that its Machine has been given, and the Machine's delete passes", async ({ expect }) => {
+    const pool = await machines.blockedPool({ replicas: 1 });
+    const [name] = pool.names;
+    await machines.remove(pool, name);
+    await blockedBy(name, 'Unmanaged');
+    expect(await fail(name, 2 * HOUR)).toMatchObject({ phase: 'Failed' });
+
+    await sandbox.api.patch(pool.path('Machine', name), { spec: v1beta2.drainTimeout!(600) });
+    await until('another attempt', async () => (await machines.remove(pool, name), (await status(name)).attempt === 2));
+    expect(timeoutOf(await reaches(name, 'Draining'))).toBe(10 * MINUTE);
+    expect(await fail(name, 10 * MINUTE)).toMatchObject({ phase: 'Drained', outcome: 'TimedOut' });
+    await expect.poll(async () => (await machines.remove(pool, name)).status).toBe(200);
   });
 });
 

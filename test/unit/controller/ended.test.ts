@@ -138,11 +138,54 @@ describe('a failed drain', () => {
     const retry = () => pass(asked, { ...later(5), replies: { position: 'Start' } }).status;
     const steps = { progress: { message: '2 pods left', blockers } };
 
-    test('tries only the pods that held it, and fails after five minutes even under Force', () => {
+    test('tries only the pods that held it, and fails after five minutes', () => {
       expect(retry()).toMatchObject({ phase: 'Draining', retryPods: ['uid-db'], deadline: at(10) });
-      const { status } = pass(retry(), { steps, settings: { onTimeout: 'Force' }, ...later(10) });
+      const { status } = pass(retry(), { steps, ...later(10) });
       expect(status).toMatchObject({ phase: 'Failed', failures: 2 });
     });
+
+    const ofMachine = (timeout: string) => ({ machine: machine({ timeout }) });
+    const proceeding = [
+      ["its Machine's or NodePool's timeout", ofMachine('10m'), 10, 'TimedOut'],
+      ["its NodeClaim's grace period", { target: { timeout: '10m' } }, 10, 'TimedOut'],
+      ['onTimeout: Proceed', { settings: { onTimeout: 'Proceed' } }, 60, 'TimedOut'],
+      ['onTimeout: Force', { settings: { onTimeout: 'Force' } }, 60, 'Forced'],
+    ] as const;
+
+    test.each(proceeding)('starts at once as an ordinary drain under %s', (_, options, minutes, outcome) => {
+      const { status } = pass(asked, { ...options, replies: { position: 'Start' } });
+      expect([status.phase, status.retryPods, status.deadline]).toEqual(['Draining', undefined, at(minutes)]);
+      expect(pass(status, { ...options, steps, ...later(minutes) }).status.outcome).toBe(outcome);
+    });
+
+    test.each([
+      ...proceeding,
+      ["the Drain's own timeout", { spec: { timeout: '10m', onTimeout: 'Proceed' } }, 10, 'TimedOut'] as const,
+    ])('follows %s when that is set during it', (_, options, minutes, outcome) => {
+      const { status } = pass(retry(), { ...options, ...later(6) });
+      expect([status.retryPods, status.deadline]).toEqual([undefined, at(5 + minutes)]);
+      expect(pass(status, { ...options, steps, ...later(5 + minutes) }).status.outcome).toBe(outcome);
+    });
+
+    test('does not let the node go with pods that it never tried, under a timeout that has run out already', () => {
+      const { status } = pass(retry(), { ...ofMachine('1m'), steps, ...later(8) });
+      expect(status.phase).toBe('Failed');
+      const again = { ...status, held: undefined, ...request({ serial: 3, afterSequence: 100 }) };
+      const next = pass(again, { ...ofMachine('1m'), ...later(8), replies: { position: 'Start' } }).status;
+      expect([next.attempt, next.retryPods, next.deadline]).toEqual([3, undefined, at(9)]);
+    });
+
+    test('waits as usual if the last attempt failed although it could proceed', () => {
+      expect(pass({ ...asked, onTimeout: 'Proceed' }, ofMachine('10m')).status.phase).toBe('Failed');
+    });
+
+    test.each([pod('db', 'Notice'), { ...pod('db', 'Waiting'), until: at(40) }])(
+      'has the whole timeout for a pod that only time holds: $reason',
+      (blocker) => {
+        const { status } = pass({ ...asked, blockers: [blocker] }, { ...later(5), replies: { position: 'Start' } });
+        expect([status.retryPods, status.deadline]).toEqual([undefined, at(65)]);
+      },
+    );
 
     test('becomes an ordinary drain once one of them has gone, or a user starts it', () => {
       for (const options of [{ steps: { findings: { retryPods: undefined } } }, { spec: start }]) {

@@ -60,13 +60,22 @@ function failureBefore({ byUser, previous, drain }: Attempt) {
 
 const blockersOf = (attempt?: Attempt): Json[] => attempt?.drain.status.blockers ?? [];
 
-/** A retry leaves the other pods alone until one of those that held the last attempt has gone. */
+/** Whether somebody has chosen, at any time in the attempt, that the node goes at the deadline, or has edited its Drain. */
+function mayBeOrdinary({ cluster }: History, replica: Replica, { target, startedAt = 0, edited, drain }: Attempt) {
+  const since = Math.min(startedAt - 1000, replica.viewSince());
+  const machines = cluster.store.statesSince(since, 'machines', drain.status.machine?.name);
+  const hasTimeout = machines.some(({ spec }) => spec.deletion?.nodeDrainTimeoutSeconds);
+  return edited || hasTimeout || settingsSince(cluster, target, since).some(({ onTimeout }) => onTimeout !== 'Fail');
+}
+
+/** A retry leaves the other pods alone until one of those that held the last attempt has gone, unless the node will go. */
 function checkRetries(history: History) {
   const { world } = history;
   history.listeners.push(({ attempt, begins }) => void (begins && failureBefore(attempt) && world.count('retry')));
-  onPodRemoval(history, ({ pod, node, attempt, evicts }) => {
+  onPodRemoval(history, ({ replica, pod, node, attempt, evicts }) => {
     const failure = evicts && attempt?.drain.status.phase === 'Draining' && failureBefore(attempt);
     if (!failure || !blockersOf(failure).some(({ reason }) => reason === 'DisruptionBudget')) return;
+    if (mayBeOrdinary(history, replica, attempt)) return;
     const held = new Set([...failure.podsAtFinish, ...blockersOf(failure).flatMap(({ uid }) => uid ?? [])]);
     const staying = workloadsOn(world, node).filter(
       (each) => held.has(uidOf(each)) && !each.metadata.deletionTimestamp,
