@@ -197,6 +197,19 @@ spec:
                 message:
                   description: The progress or the reason, for a person.
                   type: string
+                nodeNotReady:
+                  description: Set while a drain is queued, running or failed and its node is not Ready. The message begins with it.
+                  type: object
+                  properties:
+                    message:
+                      type: string
+                      description: Since when, when it counts as dead, and the taint that skips the wait.
+                    deadTime:
+                      description: When it counts as dead and needs no drain, unless it does already.
+                      type: string
+                      format: date-time
+                  required:
+                    - message
                 error:
                   description: What the coordinator could not read or write, until it can again.
                   type: string

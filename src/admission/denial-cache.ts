@@ -52,10 +52,14 @@ export function fingerprint(removal: Removal): string {
 function stillApplies({ arrival }: Denial, states: readonly VictimState[], drains: (Drain | undefined)[]): boolean {
   const hasFailure = drains.some((drain) => drain?.status?.phase === 'Failed');
   const areCurrent = states.every(({ victim }, index) => {
-    const { lastRequest, goneTime, error } = drains[index]?.status ?? {};
+    const { phase, lastRequest, goneTime, error, nodeNotReady } = drains[index]?.status ?? {};
     const isRecorded = covers(lastRequest, victim.request) || (hasFailure && waitsForFailedSibling(drains[index]));
     // What the gate could not read, the coordinator may have read since.
-    return isRecorded && !goneTime && (!victim.blocker || error !== undefined);
+    const isStillUnread = !victim.blocker || error !== undefined;
+    // The node may have gone down or come back since it was read.
+    const isSameState =
+      !phase || phase === 'Drained' || phase === 'Cancelled' || nodeNotReady?.message === victim.notReady?.message;
+    return isRecorded && !goneTime && isStillUnread && isSameState;
   });
   if (!areCurrent) return false;
   if (hasFailure) return true;
@@ -81,9 +85,9 @@ export class DenialCache {
 
   set(key: string, denial: Denial): void {
     // The Nodes and Machines that were read are most of a victim's size.
-    const states = denial.states.map(({ name, victim: { target, request, blocker } }) => ({
+    const states = denial.states.map(({ name, victim: { target, request, blocker, notReady } }) => ({
       name,
-      victim: { target, request, blocker },
+      victim: { target, request, blocker, notReady },
     }));
     this.entries.set(key, { ...denial, states, cachedAt: this.clock.monotonic() });
   }

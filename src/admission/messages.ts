@@ -1,13 +1,16 @@
 import { type Blocker, describeSubject, obstacles } from '../api/blocker.js';
 import { describeTarget } from '../api/names.js';
+import { diesFirst, withoutNotice } from '../api/not-ready.js';
 import type { Target } from '../api/target.js';
 import { firstFew, plain } from '../api/text.js';
 import type { Verdict } from '../audit/trail.js';
 import type { Pass } from '../providers/provider.js';
+import type { Victim } from '../requests/removal.js';
 import type { Refusal } from '../requests/rules/first-step.js';
 import { isDone, type VictimState } from './victims.js';
 
 const SHOWN = 3;
+const MAX_LENGTH = 4096;
 
 /** What a denial has to say besides the state of its victims. */
 export interface DenialNotes {
@@ -19,15 +22,35 @@ export interface DenialNotes {
   dryRun?: boolean;
 }
 
+/** What comes first in a message about these victims: that some are not Ready. */
+function noticesOf(victims: readonly Victim[]): string[] {
+  const notices = victims.flatMap(({ notReady }) => notReady?.message ?? []);
+  const rest = notices.length - SHOWN;
+  return [...notices.slice(0, SHOWN), ...(rest > 0 ? [`${rest} more are not Ready.`] : [])];
+}
+
+function afterNotices(victims: readonly Victim[], text: string): string {
+  return plain([...noticesOf(victims), text].join(' '), MAX_LENGTH);
+}
+
+/** For the warning on a request that passes. It is cut short, and nobody has to wait, so it says only since when. */
+function afterShortNotices(victims: readonly Victim[], text: string): string {
+  const [notice] = noticesOf(victims);
+  return plain(notice ? `${notice.replace(/\. .*/, '.')} ${text}` : text, MAX_LENGTH);
+}
+
 function progressOf({ victim, drain, check }: VictimState): string {
-  const { phase, message, deadline } = drain?.status ?? {};
+  const { phase, deadline, nodeNotReady } = drain?.status ?? {};
+  const message = withoutNotice(drain?.status?.message ?? '', nodeNotReady);
   const subject = describeTarget(victim.target);
   if (check && !check.valid && check.problem) return `${subject} was drained, but ${check.problem}`;
   switch (phase) {
     case 'Queued':
       return `${subject} is queued for a drain${message ? `: ${message}` : ''}`;
-    case 'Draining':
-      return `${subject} is draining: ${message} (deadline ${deadline?.replace(/\.\d+Z/, 'Z')})`;
+    case 'Draining': {
+      const endsSooner = diesFirst({ nodeNotReady: victim.notReady, deadline });
+      return `${subject} is draining: ${message}${endsSooner ? '' : ` (deadline ${deadline?.replace(/\.\d+Z/, 'Z')})`}`;
+    }
     case 'Failed':
     case 'Cancelled':
       return `the drain of ${subject} ${phase === 'Failed' ? 'failed' : 'was cancelled'}: ${message}`;
@@ -39,7 +62,12 @@ function progressOf({ victim, drain, check }: VictimState): string {
 function blockersOf({ victim, drain, check }: VictimState): { listed: Blocker[]; total: number } {
   const live = check && !check.valid ? check.blockers : undefined;
   const all = victim.blocker ? [victim.blocker] : (live ?? drain?.status?.blockers ?? []);
-  const listed = obstacles(all, drain?.status?.phase);
+  // Those of a failed drain may be from before its node went down, and none of them holds a dead node.
+  if (victim.notReady && drain?.status?.phase === 'Failed') return { listed: [], total: 0 };
+  const listed = obstacles(all, drain?.status?.phase).map((blocker) => ({
+    ...blocker,
+    message: withoutNotice(blocker.message, victim.notReady),
+  }));
   // Those that need a person come first, so if any is left out, so is all that did not fit.
   const hasMore = all === drain?.status?.blockers && listed.length === all.length;
   return { listed, total: listed.length + (hasMore ? (drain?.status?.moreBlockers ?? 0) : 0) };
@@ -86,13 +114,17 @@ function describeContext(shown: readonly VictimState[]): string[] {
 }
 
 function nextStep(states: readonly VictimState[], open: readonly VictimState[], dryRun = false): string {
-  const failed = open.find(({ drain }) => drain?.status?.phase === 'Failed');
+  const failed = open.find(({ victim, drain }) => drain?.status?.phase === 'Failed' && !victim.notReady);
   const status = states.length === 1 ? `draingate status drain/${states[0]?.name}` : 'draingate status';
   if (failed) {
     return `Remove the blockers, run "draingate drain drain/${failed.name}", and then this command again. See: ${status}`;
   }
   if (dryRun && open.some(({ drain }) => !drain)) return 'A dry run starts no drain: run the command without it.';
-  return `Run the same command again when the drain has finished. See: ${status}`;
+  const areAllDown = open.length > 0 && open.every(({ victim }) => victim.notReady?.deadTime);
+  const when = areAllDown
+    ? `${open.length === 1 ? 'the node counts' : 'the nodes count'} as dead`
+    : 'the drain has finished';
+  return `Run the same command again when ${when}. See: ${status}`;
 }
 
 function describeSurplus({ surplus = [], contested }: DenialNotes): string[] {
@@ -129,7 +161,7 @@ export function refused({ reason, name, message, victims }: Refusal, verdict: 'D
   return {
     verdict,
     reason,
-    message: plain(preface + message, 4096),
+    message: preface + (verdict === 'Denied' ? afterNotices : afterShortNotices)(victims, message),
     refusedBy: name,
     victims: victims.map(({ target }) => target),
   };
@@ -161,7 +193,10 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
   return {
     verdict: 'Denied',
     reason: 'NotDrained',
-    message: plain(sentences.join(' '), 4096),
+    message: afterNotices(
+      open.map(({ victim }) => victim),
+      sentences.join(' '),
+    ),
     drains: namesOf(states),
     victims: targetsOf(states),
     obstacles: obstaclesOf(open),
@@ -170,7 +205,11 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
 
 export function wouldDeny(enforced: readonly VictimState[], audited: readonly VictimState[]): Verdict {
   const victims = firstFew(audited.map(({ victim }) => describeTarget(victim.target)));
-  const message = plain(`draingate is in Audit mode, and would have denied this: not drained: ${victims}`);
+  const why = afterShortNotices(
+    audited.map(({ victim }) => victim),
+    `not drained: ${victims}`,
+  );
+  const message = `draingate is in Audit mode, and would have denied this: ${why}`;
   return {
     verdict: 'WouldDeny',
     reason: 'NotDrained',
@@ -181,9 +220,10 @@ export function wouldDeny(enforced: readonly VictimState[], audited: readonly Vi
 }
 
 export function dryRunAllowed(states: readonly VictimState[]): Verdict {
-  const open = states.filter((state) => !isDone(state)).map(({ victim }) => describeTarget(victim.target));
-  const awaited = open.length > 0 ? `it has drained ${firstFew(open)}` : 'an earlier scale-down has been undone';
-  const message = plain(`without the dry run, draingate would refuse this until ${awaited}`);
+  const open = states.filter((state) => !isDone(state)).map(({ victim }) => victim);
+  const names = firstFew(open.map(({ target }) => describeTarget(target)));
+  const awaited = open.length > 0 ? `it has drained ${names}` : 'an earlier scale-down has been undone';
+  const message = afterShortNotices(open, `without the dry run, draingate would refuse this until ${awaited}`);
   return { verdict: 'Allowed', reason: 'DryRun', message, warns: true, drains: namesOf(states) };
 }
 

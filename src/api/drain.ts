@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { blocker } from './blocker.js';
 import { conditions, duration, noRoom, onTimeout, rules, time } from './fields.js';
 import { API_VERSION, drainName, UNDO_FINALIZER } from './names.js';
+import { notReady } from './not-ready.js';
 import type { KubeObject } from './object.js';
 import { openSearchEndpoint } from './policy.js';
 import { deniedRequest, lastRequest, machineRef } from './request.js';
@@ -122,6 +123,9 @@ export const drainStatus = z.object({
   outcome: z.string().optional().describe('Once Drained: Complete, TimedOut, Forced or NodeDead. An open set.'),
   reason: z.string().optional().describe('Why it is Queued, Failed, Cancelled or paused, in one word. An open set.'),
   message: z.string().optional().describe('The progress or the reason, for a person.'),
+  nodeNotReady: notReady
+    .optional()
+    .describe('Set while a drain is queued, running or failed and its node is not Ready. The message begins with it.'),
   error: z.string().optional().describe('What the coordinator could not read or write, until it can again.'),
   attempt: z.int().optional().describe('Counts the attempts, from 1.'),
   origin: origin.optional().describe('Who began this attempt. One that a Denial began ends when nobody asks again.'),

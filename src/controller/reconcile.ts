@@ -62,12 +62,13 @@ const wait = (status: DrainStatus, requeueAfterMs: number): Decision => ({ statu
 /** Takes a Drain, what was observed and the time. Returns the next status, and an action or how long to wait. */
 export function reconcile(drain: Drain, observed: Observed, now: number): Decision {
   const at = { now, sequence: observed.sequence };
-  let status = drain.status ?? {};
+  let status = phases.withoutNodeNotice(drain.status ?? {});
   for (let changes = 0; changes < MAX_CHANGES; changes++) {
     const decision = decide({ drain: { ...drain, status }, status, observed, now, at });
     status = decision.status;
-    if (decision.requeueAfterMs !== undefined) return endOfPass(decision, observed, now);
-    if (decision.action) return decision;
+    const shown = { ...decision, status: phases.withNodeNotice(status, observed.target?.notReady) };
+    if (decision.requeueAfterMs !== undefined) return endOfPass(shown, observed, now);
+    if (decision.action) return shown;
   }
   throw new Error(`its status does not settle: it is ${status.phase} (${status.reason}) again`);
 }

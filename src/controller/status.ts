@@ -10,6 +10,7 @@ import {
   withRemovedPods,
 } from '../api/drain.js';
 import { withTransitionTime } from '../api/fields.js';
+import { type NotReady, withNotice, withoutNotice } from '../api/not-ready.js';
 import type { Settings } from '../api/settings.js';
 import { plain } from '../api/text.js';
 import { instant, isValidTime, MAX_DURATION_MS, timestamp } from '../api/time.js';
@@ -168,6 +169,19 @@ export function adopted(drain: Drain, at: Moment): DrainStatus {
     retryPods: undefined,
     contested: undefined,
   };
+}
+
+/** A Drain that is waiting for a node that is not Ready, or has given up on it, says so first. */
+export function withNodeNotice(status: DrainStatus, nodeNotReady: NotReady | undefined): DrainStatus {
+  const isUnfinished = status.phase === 'Queued' || status.phase === 'Draining' || status.phase === 'Failed';
+  if (!nodeNotReady || !isUnfinished || status.goneTime) return status;
+  return { ...status, nodeNotReady, message: withNotice(status.message ?? '', nodeNotReady) };
+}
+
+export function withoutNodeNotice(status: DrainStatus): DrainStatus {
+  const { nodeNotReady, message = '' } = status;
+  if (!nodeNotReady) return status;
+  return { ...status, nodeNotReady: undefined, message: withoutNotice(message, nodeNotReady) || undefined };
 }
 
 /** Names a stored time that cannot be used, if there is one. */

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { describeSubject } from '../api/blocker.js';
 import type { Drain, DrainStatus } from '../api/drain.js';
 import { API_VERSION, UNDO_FINALIZER } from '../api/names.js';
+import { withNotice } from '../api/not-ready.js';
 import { firstFew } from '../api/text.js';
-import type { Warning } from '../api/warning.js';
 import { hasStatus } from '../kube/client.js';
 import { DRAINS } from '../kube/resources.js';
 import type { ControllerDeps } from './deps.js';
@@ -45,7 +45,7 @@ export class StoredDrain {
     if (!isWorthWriting(next, before)) return;
     this.drain = this.deps.drains.upsert(await this.write(next));
     if (next.phase !== before.phase || next.attempt !== before.attempt) this.announce(next, before);
-    if ((next.warnings?.length ?? 0) > (before.warnings?.length ?? 0)) this.announceWarnings(next.warnings ?? []);
+    if ((next.warnings?.length ?? 0) > (before.warnings?.length ?? 0)) this.announceWarnings(next);
   }
 
   async setFinalizer(present: boolean): Promise<void> {
@@ -76,11 +76,14 @@ export class StoredDrain {
     }
   }
 
-  private announceWarnings(warnings: readonly Warning[]): void {
+  private announceWarnings({ warnings = [], nodeNotReady }: DrainStatus): void {
     const { name, uid } = this.drain.metadata;
     for (const reason of new Set(warnings.map((warning) => warning.reason))) {
       const alike = warnings.filter((warning) => warning.reason === reason);
-      const message = `Evicting ${firstFew(alike.map(describeSubject))}. ${alike[0]?.message}`;
+      const message = withNotice(
+        `Evicting ${firstFew(alike.map(describeSubject))}. ${alike[0]?.message}`,
+        nodeNotReady,
+      );
       this.deps.events.emit({ apiVersion: API_VERSION, kind: 'Drain', name, uid }, 'Warning', reason, message);
     }
   }

@@ -1,6 +1,7 @@
 import type { Blocker } from '../api/blocker.js';
 import type { Drain, DrainStatus, Outcome, RemovedPod } from '../api/drain.js';
 import type { NoRoom, OnTimeout } from '../api/fields.js';
+import type { NotReady } from '../api/not-ready.js';
 import type { KubeObject, Labels } from '../api/object.js';
 import type { Settings } from '../api/settings.js';
 import type { ClusterRef, Target } from '../api/target.js';
@@ -45,8 +46,8 @@ export interface TargetState {
   cordoned?: boolean;
   /** When it counts as dead, if it stays as it is. */
   deadAt?: number;
-  /** Its Ready condition is not True. */
-  notReady?: boolean;
+  /** Set if its Ready condition is not True. */
+  notReady?: NotReady;
   /** It counts as dead as soon as all its pods have been evicted, since nothing will confirm that they have stopped. */
   deadOnceEvicted?: boolean;
   /** A drain timeout of its own, which is honoured like a Machine's. */

@@ -8,6 +8,7 @@ import { authoritativeMachine, groupOf, refOf } from '../providers/machines.js';
 import { drainTimeoutOf, type Machine, type Pass, type Provider } from '../providers/provider.js';
 import { providerOf, PROVIDERS } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
+import { notReadyOf } from './not-ready.js';
 import { bypassOf, namespaceTeardown, type Victim } from './removal.js';
 import { protectsLocalData } from './rules/local-data.js';
 
@@ -93,6 +94,7 @@ async function locateVictims(
         skipVolumes: provider.skipsVolumes(machine) || undefined,
       },
       object: node,
+      notReady: node && notReadyOf(deps, located.target, node, machine),
       machine,
       blocker: located.type === 'unknown' ? located.blocker : undefined,
       refusal: refusalOf(machine),

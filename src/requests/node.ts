@@ -6,6 +6,7 @@ import { isBeingRemoved, refOf } from '../providers/machines.js';
 import { hasAnnotation, type Machine, type Pass } from '../providers/provider.js';
 import { providerOf } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
+import { notReadyOf } from './not-ready.js';
 import { bypassOf, type Removal, type Resolution } from './removal.js';
 
 /** A Machine controller deletes the Node last, when the VM has gone. Cluster API gives up on a refusal after 10 s. */
@@ -39,6 +40,7 @@ export async function resolveNode(removal: Removal, deps: ResolveDeps): Promise<
   if (pass) return { type: 'pass', ...pass };
   const [ref, version] = [machine && refOf(machine), machine?.metadata.resourceVersion];
   const unchanged = ref && (() => deps.machineCache.get(ref)?.metadata.resourceVersion === version);
-  const victim = { target, request: { uid }, object: node, isLaterStep: isBeingRemoved(machine) };
+  const notReady = notReadyOf(deps, target, node, machine);
+  const victim = { target, request: { uid }, object: node, notReady, isLaterStep: isBeingRemoved(machine) };
   return { type: 'victims', victims: [victim], unchanged };
 }

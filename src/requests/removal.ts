@@ -1,5 +1,6 @@
 import type { Blocker } from '../api/blocker.js';
 import { BYPASS_ANNOTATION } from '../api/names.js';
+import type { NotReady } from '../api/not-ready.js';
 import { isTerminating, type KubeObject, type Labels } from '../api/object.js';
 import type { DrainRequest } from '../api/request.js';
 import type { Target } from '../api/target.js';
@@ -52,6 +53,8 @@ export interface Victim {
   unpinned?: boolean;
   /** An earlier step of its removal has been accepted, so rules and pauses have had their say. */
   isLaterStep?: boolean;
+  /** What messages about it begin with, if its Node is not Ready. */
+  notReady?: NotReady;
   /** Why the victim could not be read. */
   blocker?: Blocker;
   /** Why the request is refused without a drain. */

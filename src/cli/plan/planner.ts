@@ -12,6 +12,7 @@ import { trimNode } from '../../drainers/node/cordon.js';
 import { deadAt } from '../../drainers/node/dead.js';
 import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
 import { listAndClassify } from '../../drainers/node/list-and-classify.js';
+import { describeNotReady, withNodeState } from '../../drainers/node/not-ready.js';
 import {
   asDraining,
   checkRoomAlone,
@@ -183,14 +184,18 @@ export class Planner {
       onError,
     });
     const groups = await groupNames(reader, planned, this.options.groupBy, this.leavesOut("namespaces' labels"));
-    const pods = podResults(planned, groups);
     const machine = await this.owners.machineOf(target, node, false).catch(this.leavesOut('what Machines ask for'));
+    const state = { target, node, deadNodeAfter: settings.deadNodeAfter, machine, now: reader.clock.now() };
+    const pods = podResults(
+      planned.map((pod) => (pod.action === 'Block' ? { ...pod, blocker: withNodeState(pod.blocker, state) } : pod)),
+      groups,
+    );
     const dead = deadAt(node, settings.deadNodeAfter, machine) <= reader.clock.now();
     const blocked = blockingPods({ dead, pods }).length > 0;
     const victim = { target, request: {}, object: node, isLaterStep: isBeingRemoved(machine) };
     const localData = await view.localData.refusal([victim], this.policy).catch(this.leavesOut('local data'));
     const refusals = this.limits.refusalsOf({ node, isDead: dead }, reads?.nodes, target.cluster, localData);
-    return { target, pool: settings.pool?.name, dead, blocked, refusals, pods };
+    return { target, pool: settings.pool?.name, dead, nodeNotReady: describeNotReady(state), blocked, refusals, pods };
   }
 
   /** A dry run for every pod of a cluster would take many times as long as the rest, and would call every webhook. */

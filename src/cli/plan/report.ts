@@ -1,5 +1,6 @@
 // A plan as text, and as rows for a spreadsheet.
 import { describeTarget } from '../../api/names.js';
+import { withoutNotice } from '../../api/not-ready.js';
 import { count, firstFew } from '../../api/text.js';
 import type { Finding, PlanGroup, PlannedNode, PlanResult } from '../shared/results.js';
 import { type Line, type Style, table } from '../shared/terminal.js';
@@ -15,7 +16,7 @@ function refusalLines({ refusals = [] }: PlannedNode): Line[] {
 }
 
 function nodeLines(node: PlannedNode, listed: readonly PodResult[]): Line[] {
-  const { target, pool, dead, pods } = node;
+  const { target, pool, dead, nodeNotReady, pods } = node;
   const total = (isCounted: (pod: PodResult) => unknown): number => pods.filter(isCounted).length;
   const stopping = total(({ progress }) => progress);
   const totals = [
@@ -26,12 +27,14 @@ function nodeLines(node: PlannedNode, listed: readonly PodResult[]): Line[] {
   ];
   const actionOf = (pod?: PodResult): string => (pod?.progress ? 'Wait' : (pod?.action ?? ''));
   const rows = listed.map((pod) => {
-    const { tier, namespace, name, reason, message = '' } = pod;
+    const { tier, namespace, name, reason } = pod;
+    const message = withoutNotice(pod.message ?? '', nodeNotReady);
     return [actionOf(pod), String(tier ?? '-'), `${namespace}/${name}`, reason ? `${reason}. ${message}` : message];
   });
   const lines = rows.length > 0 ? table([['ACTION', 'TIER', 'POD', 'WHY'], ...rows]) : [];
   return [
     { text: `${describeTarget(target)}${pool ? ` (pool ${pool})` : ''}: ${totals.join(', ')}`, style: 'bold' },
+    ...(nodeNotReady ? [{ text: nodeNotReady.message, style: 'red' as const }] : []),
     ...(dead ? ['The node counts as dead, so a drain would wait for none of its pods.'] : []),
     ...refusalLines(node),
     ...lines.map((text, row) => ({ text, style: STYLES[actionOf(listed[row - 1])] })),

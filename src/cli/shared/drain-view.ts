@@ -2,6 +2,7 @@ import prettyMs from 'pretty-ms';
 import { describeSubject, obstacles } from '../../api/blocker.js';
 import type { Drain } from '../../api/drain.js';
 import { describeTarget } from '../../api/names.js';
+import { diesFirst, withoutNotice } from '../../api/not-ready.js';
 import { compareText, count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import type { Warning } from '../../api/warning.js';
@@ -14,12 +15,12 @@ const PHASE_STYLES: Record<string, Style> = { Draining: 'yellow', Failed: 'red',
 
 export function viewOf(drain: Drain): DrainView {
   const [{ name }, { target }, status] = [drain.metadata, drain.spec, drain.status ?? {}];
-  const { phase = 'Pending', outcome, reason, message, error, attempt, origin, pool } = status;
+  const { phase = 'Pending', outcome, reason, message, nodeNotReady, error, attempt, origin, pool } = status;
   const { queueTime, startTime, deadline, finishTime, goneTime } = status;
   const { blockers = [], moreBlockers = 0, warnings, moreWarnings, requests = [] } = status;
   const waitingCommand = newCommand(drain);
   return {
-    ...{ name, target, phase, waitingCommand, outcome, reason, message, error, attempt, origin, pool },
+    ...{ name, target, phase, waitingCommand, outcome, reason, message, nodeNotReady, error, attempt, origin, pool },
     ...{ queueTime, startTime, deadline, finishTime, goneTime },
     ...{ blockers, moreBlockers, warnings, moreWarnings, requests },
   };
@@ -53,10 +54,19 @@ export function stateOf({ phase, outcome, reason }: DrainView): string {
   return detail ? `${phase} (${detail})` : phase;
 }
 
-/** With `now` it also counts down to the deadline. */
+/** What ends the wait next, and in how long: the deadline, or the moment at which the node counts as dead. */
+export function countdownOf(view: DrainView, now: number): { to: 'deadline' | 'dead'; left: string } | undefined {
+  const left = (time: string): string => formatDuration(instant(time) - now);
+  const deadline = view.phase === 'Draining' && !view.reason ? view.deadline : undefined;
+  const deadTime = view.nodeNotReady?.deadTime;
+  if (deadTime && diesFirst({ ...view, deadline })) return { to: 'dead', left: left(deadTime) };
+  return deadline ? { to: 'deadline', left: left(deadline) } : undefined;
+}
+
+/** With `now` it also counts down. */
 export function headline(view: DrainView, now?: number): { text: string; style?: Style } {
-  const running = now !== undefined && view.phase === 'Draining' && !view.reason && view.deadline;
-  const deadline = running ? `, deadline in ${formatDuration(instant(view.deadline) - now)}` : '';
+  const countdown = now === undefined ? undefined : countdownOf(view, now);
+  const deadline = countdown ? `, ${countdown.to} in ${countdown.left}` : '';
   const message = view.message ? `: ${view.message}` : '';
   return { text: `${describeTarget(view.target)}: ${stateOf(view)}${deadline}${message}`, style: styleOf(view) };
 }
@@ -64,12 +74,18 @@ export function headline(view: DrainView, now?: number): { text: string; style?:
 /** What needs a person, and the harm that the drain does. The headline counts the pods that are merely on their way. */
 export function blockerLines(view: DrainView, shown = Infinity): string[] {
   const { phase, moreBlockers, warnings = [], moreWarnings = 0, error } = view;
-  const blockers = obstacles(view.blockers, phase);
+  // Those of a failed drain may be from before its node went down, and none of them holds a dead node.
+  const blockers = phase === 'Failed' && view.nodeNotReady ? [] : obstacles(view.blockers, phase);
   const errorIsNew = error && !blockers.some(({ message }) => message === error);
   const lines = (all: readonly Warning[], unlisted: number, noun: string, prefix = ''): string[] => {
     const more = unlisted + Math.max(0, all.length - shown);
     return [
-      ...all.slice(0, shown).map((each) => `  ${prefix}${describeSubject(each)}: ${each.reason}. ${each.message}`),
+      ...all
+        .slice(0, shown)
+        .map(
+          (each) =>
+            `  ${prefix}${describeSubject(each)}: ${each.reason}. ${withoutNotice(each.message, view.nodeNotReady)}`,
+        ),
       ...(more > 0 ? [`  and ${count(more, `more ${noun}`)}`] : []),
     ];
   };

@@ -22,7 +22,9 @@ export function blockedBy(views: readonly DrainView[], { suggest }: Connection):
   if (ended.length === 0) return undefined;
   const which = firstFew(ended.map((view) => `${describeTarget(view.target)} is ${stateOf(view)}`));
   const retry = suggest(`drain ${ended.map(({ name }) => `drain/${name}`).join(' ')}`);
-  const remedy = failed.length > 0 ? 'clear the blockers, then run' : 'to start again, run';
+  const areAllDown = failed.every(({ nodeNotReady }) => nodeNotReady);
+  const afterFailure = areAllDown ? 'once it counts as dead, run' : 'clear the blockers, then run';
+  const remedy = failed.length > 0 ? afterFailure : 'to start again, run';
   return new Stop(EXIT.blocked, `the drain of ${which}: ${remedy} ${retry}`);
 }
 

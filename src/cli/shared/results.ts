@@ -4,6 +4,7 @@ import { auditSpec } from '../../api/audit-record.js';
 import { blocker } from '../../api/blocker.js';
 import { drainSpec, drainStatus, removedPod } from '../../api/drain.js';
 import { time } from '../../api/fields.js';
+import { notReady } from '../../api/not-ready.js';
 import { rolledNode, rollSpec } from '../../api/roll.js';
 import { warning } from '../../api/warning.js';
 
@@ -19,6 +20,7 @@ export const drainView = z.object({
   outcome: status.outcome,
   reason: status.reason,
   message: status.message,
+  nodeNotReady: status.nodeNotReady,
   error: status.error,
   attempt: status.attempt,
   origin: status.origin,
@@ -152,6 +154,9 @@ const plannedNode = z.object({
   target: drainSpec.shape.target.describe('The node.'),
   pool: status.pool,
   dead: z.boolean().describe('The node counts as dead, so a drain would wait for none of its pods.'),
+  nodeNotReady: notReady
+    .optional()
+    .describe('Set if the node is not Ready. The messages of its blockers begin with it.'),
   blocked: z.boolean().describe('A drain would be blocked now.'),
   refusals: z
     .array(

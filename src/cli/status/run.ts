@@ -10,7 +10,7 @@ import { NODES, POLICIES, ROLLS } from '../../kube/resources.js';
 import { protectsLocalData } from '../../requests/rules/local-data.js';
 import type { Named } from '../shared/arguments.js';
 import { type Connection, listDrains, unlessUnavailable } from '../shared/connection.js';
-import { blockerLines, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
+import { blockerLines, countdownOf, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
 import { LocalDataReads } from '../shared/local-data.js';
 import { drainsNamed } from '../shared/locate.js';
 import { pauseLine, pauseViews } from '../shared/pauses.js';
@@ -23,6 +23,11 @@ import { readCoordinator } from './coordinator.js';
 function phaseStart(view: DrainView): string | undefined {
   if (view.phase === 'Queued') return view.queueTime;
   return view.goneTime ?? (view.phase === 'Draining' ? view.startTime : view.finishTime);
+}
+
+function deadlineCell(view: DrainView, now: number): string {
+  const countdown = countdownOf(view, now);
+  return countdown ? `${countdown.to === 'dead' ? 'dead ' : ''}in ${countdown.left}` : '-';
 }
 
 function details(view: DrainView, now: number): Line[] {
@@ -41,9 +46,7 @@ export function statusLines(views: readonly DrainView[], now: number): Line[] {
     view.name,
     view.goneTime ? `${stateOf(view)}, gone` : stateOf(view),
     phaseStart(view) ? formatDuration(now - instant(phaseStart(view))) : '-',
-    view.phase === 'Draining' && !view.reason && view.deadline
-      ? `in ${formatDuration(instant(view.deadline) - now)}`
-      : '-',
+    deadlineCell(view, now),
     view.message ?? '',
   ]);
   const [head = '', ...body] = table([['DRAIN', 'PHASE', 'FOR', 'DEADLINE', 'MESSAGE'], ...rows]);

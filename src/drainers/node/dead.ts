@@ -5,16 +5,21 @@ import { type Node, readyStatusOf } from '../../kube/resources.js';
 import type { Machine } from '../../providers/provider.js';
 import { providerOf } from '../../providers/registry.js';
 
-const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service';
+export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service';
+
+/** For a node that is not Ready. One that has never reported has been so since it registered. */
+export function notReadySince({ metadata, status }: Node): number {
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  return instant(ready?.lastTransitionTime ?? metadata.creationTimestamp);
+}
 
 /** When the node counts as dead, if it stays as it is. `machine` is its Machine. */
-export function deadAt({ metadata, spec, status }: Node, deadNodeAfter: string, machine?: Machine): number {
-  if (spec?.taints?.some(({ key }) => key === OUT_OF_SERVICE_TAINT)) return 0;
-  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
-  if (ready?.status === 'True') return Infinity;
+export function deadAt(node: Node, deadNodeAfter: string, machine?: Machine): number {
+  if (node.spec?.taints?.some(({ key }) => key === OUT_OF_SERVICE_TAINT)) return 0;
+  if (readyStatusOf(node) === 'True') return Infinity;
   // Its health check has waited already, for as long as its owner saw fit.
   if (machine && providerOf(machine.apiVersion ?? '').isBeingRemediated(machine)) return 0;
-  return instant(ready?.lastTransitionTime ?? metadata.creationTimestamp) + parseDuration(deadNodeAfter);
+  return notReadySince(node) + parseDuration(deadNodeAfter);
 }
 
 /**

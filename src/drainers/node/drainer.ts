@@ -30,6 +30,7 @@ import { deadAt, waitsOnlyForEvictions } from './dead.js';
 import { Evacuation } from './evacuation.js';
 import { remaining } from './list-and-classify.js';
 import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
+import { describeNotReady } from './not-ready.js';
 import { logRemoval } from './removal-log.js';
 import { restorePods, restoreSurges } from './restore-pods.js';
 import { ClusterWatches } from './watches.js';
@@ -92,7 +93,7 @@ export class NodeDrainer implements Drainer {
       revoked: wasCordoned && !isCordoned(node) ? 'somebody else uncordoned the node' : undefined,
       annotated: this.annotated(target, node),
       cordoned: isCordoned(node),
-      notReady,
+      notReady: describeNotReady(this.checks.stateOf(target, node, machine)),
       deadAt: deadAt(node, settings.deadNodeAfter, machine),
       deadOnceEvicted: waitsOnlyForEvictions(node, status),
       timeout: isUnderWay ? await this.deps.owners.gracePeriod(target, node, live) : undefined,
@@ -200,6 +201,7 @@ export class NodeDrainer implements Drainer {
       ...{ client: this.client(target), metrics, events, log, node },
       room: this.watches.room(target.cluster),
       settings: () => this.checks.settings(node()),
+      nodeState: () => this.checks.stateOf(target, node()),
       budgets: () => this.watches.budgets(target.cluster),
       drainRules: (pods) => owners.drainRules(target, node(), pods, false),
       ownNamespace: this.checks.listOptions(target, first).ownNamespace,

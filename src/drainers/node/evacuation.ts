@@ -16,6 +16,7 @@ import { Evictor } from './evictor.js';
 import { HarmCheck } from './harm-check.js';
 import { type Leaving, LeavingPods } from './leaving-pods.js';
 import type { ListOptions } from './list-and-classify.js';
+import { type NodeState, withNodeState } from './not-ready.js';
 import { Notices } from './notices.js';
 import { orderOf } from './order.js';
 import { OwnerEvents } from './owner-events.js';
@@ -35,6 +36,7 @@ export interface EvacuationDeps extends Pick<ListOptions, 'drainRules' | 'ownNam
   /** The node and the policy as they are now. */
   node: () => Node;
   settings: () => Settings;
+  nodeState: () => NodeState;
   /** The cluster's budgets. The first call opens the watch, so a drain that meets no budget has none. */
   budgets: () => Informer<Budget>;
   /** With this, it goes on until no volume is attached but those of the pods that stay. */
@@ -83,7 +85,7 @@ export class Evacuation {
       record: ({ metadata }) => job.record({ surgedPods: [...surged.add(metadata.uid)] }),
     });
     this.notices = new Notices({ client, job, wake, maxNotice: () => settings().maxNotice });
-    this.ownerEvents = new OwnerEvents({ client: deps.client, job, events, budgets });
+    this.ownerEvents = new OwnerEvents({ client: deps.client, job, events, budgets, nodeState: deps.nodeState });
     this.evictor = new Evictor({
       ...{ client, metrics, budgets },
       evicted: (pod) => {
@@ -149,8 +151,9 @@ export class Evacuation {
     this.countSlots(evictionSlots);
     const nextRetryAt = evictor.fillSlots(due, evictionSlots);
 
+    const nodeState = this.deps.nodeState();
     const blockerOf = (each: Leaving): Blocker =>
-      each.action === 'Block' ? each.blocker : this.blockerOf(each.pod, waitsFor(each));
+      withNodeState(each.action === 'Block' ? each.blocker : this.blockerOf(each.pod, waitsFor(each)), nodeState);
     this.ownerEvents.update(() => leaving.map((each) => ({ pod: each.pod, blocker: blockerOf(each) })));
     // This runs for every pod event, and few of its reports are ever read.
     const progress: Progress = {

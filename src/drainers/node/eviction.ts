@@ -20,6 +20,10 @@ export type Refusal = Extract<EvictionResult, { detail: string }>;
 /** The longest Retry-After that is honoured, so that no other webhook can park a pod past its deadline. */
 const MAX_RETRY_AFTER_SECONDS = 60;
 
+/** Wrong advice where the pod is not Ready only because its node is not. */
+export const FIX_THE_POD =
+  'The pod is not Ready: fix it, or set unhealthyPodEvictionPolicy: AlwaysAllow on the budget.';
+
 export function readEvictionReply({ status, body, retryAfterSeconds = 0 }: Reply): EvictionResult {
   if (status < 300) return { type: 'Accepted' };
   const { message = `status ${status}`, details } = (body ?? {}) as Status;
@@ -91,9 +95,7 @@ export function refusalBlocker(pod: Pod, { type, detail }: Refusal, budgets: rea
         const remedy = 'Give the budget a whole number in minAvailable instead, which needs no count.';
         return blocked(subjectOf(pod), type, `Budget ${budget.metadata.name} allows nothing: ${error}. ${remedy}`);
       }
-      const remedy = isReady(pod)
-        ? 'Add ready replicas, or relax the budget.'
-        : 'The pod is not Ready: fix it, or set unhealthyPodEvictionPolicy: AlwaysAllow on the budget.';
+      const remedy = isReady(pod) ? 'Add ready replicas, or relax the budget.' : FIX_THE_POD;
       return blocked(subjectOf(pod), type, `${said}. ${remedy}`);
     }
     case 'MultipleBudgets': {

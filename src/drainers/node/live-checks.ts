@@ -16,6 +16,7 @@ import { isExcused, keepsLandingOf, podsThatCanReturn } from './arrivals.js';
 import { isCordoned, notCordoned } from './cordon.js';
 import { deadAt, waitsOnlyForEvictions } from './dead.js';
 import { type ClassifiedPod, listAndClassify, type ListOptions, remaining } from './list-and-classify.js';
+import { type NodeState, withNodeState } from './not-ready.js';
 import { subjectOf } from './pods.js';
 import { attachedVolumes } from './volumes.js';
 import type { ClusterWatches } from './watches.js';
@@ -45,6 +46,11 @@ export class LiveChecks {
 
   settings(node: Node): Settings {
     return settingsFor(this.deps.policy(), node.metadata.labels ?? {});
+  }
+
+  stateOf(target: Target, node: Node, machine?: Machine): NodeState {
+    const { deadNodeAfter } = this.settings(node);
+    return { target, node, deadNodeAfter, machine, now: this.deps.clusters.local.clock.now() };
   }
 
   listOptions(target: Target, node: Node, status?: DrainStatus): ListOptions {
@@ -85,8 +91,10 @@ export class LiveChecks {
     const podsAtCordon = status.podsAtCordon ?? podsThatCanReturn(classified.map(({ pod }) => pod));
     const evidence = { podsAtCordon, landedPods: status.landedPods ?? [] };
     if (outcome === 'Complete') return { blockers: await this.leftOn(target, node, classified), evidence };
-    if (status.phase === 'Drained')
-      return { blockers: present.filter(({ pod }) => !isExcused(pod, status)).map(stillThere) };
+    if (status.phase === 'Drained') {
+      const unexcused = present.filter(({ pod }) => !isExcused(pod, status));
+      return { blockers: this.about(target, node, unexcused.map(stillThere)) };
+    }
     return { blockers: [], evidence: { ...evidence, excusedPods: present.map(({ pod }) => pod.metadata.uid) } };
   }
 
@@ -95,13 +103,20 @@ export class LiveChecks {
     const { clusters, owners } = this.deps;
     const attachments = await this.watches.attachments(target);
     const blockers = await attachedVolumes(clusters.client(target.cluster), node, attachments, staying);
-    return blockers.length === 0 || skipsVolumes(await owners.machineOf(target, node, live)) ? [] : blockers;
+    return blockers.length === 0 || skipsVolumes(await owners.machineOf(target, node, live))
+      ? []
+      : this.about(target, node, blockers);
+  }
+
+  private about(target: Target, node: Node, blockers: readonly Blocker[]): Blocker[] {
+    const state = this.stateOf(target, node);
+    return blockers.map((blocker) => withNodeState(blocker, state));
   }
 
   /** The pods that have yet to leave, and after those the volumes. */
   private async leftOn(target: Target, node: Node, classified: readonly ClassifiedPod[]): Promise<Blocker[]> {
     const present = remaining(classified);
-    if (present.length > 0) return present.map(stillThere);
+    if (present.length > 0) return this.about(target, node, present.map(stillThere));
     return this.attachedVolumes(
       target,
       node,

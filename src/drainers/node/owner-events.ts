@@ -1,11 +1,13 @@
 import type { Blocker } from '../../api/blocker.js';
 import type { OnTimeout } from '../../api/fields.js';
 import { describeTarget } from '../../api/names.js';
-import { toTheSecond } from '../../api/time.js';
+import { diesFirst, withNotice, withoutNotice } from '../../api/not-ready.js';
+import { timestamp, toTheSecond } from '../../api/time.js';
 import type { Events } from '../../audit/events.js';
 import type { KubeClient } from '../../kube/client.js';
 import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
 import type { Job } from '../drainer.js';
+import { describeNotReady, type NodeState } from './not-ready.js';
 import { budgetsOf } from './pods.js';
 
 const LOOK_EVERY_MS = 1000;
@@ -24,6 +26,7 @@ export interface OwnerEventsDeps {
   job: Job;
   events: Pick<Events, 'emit'>;
   budgets: () => readonly Budget[];
+  nodeState: () => NodeState;
 }
 
 /** Tells a team that has rights in its own namespace only that its pod holds up a drain: on the pod, and on its budgets. */
@@ -52,7 +55,11 @@ export class OwnerEvents {
     const { metadata, spec } = job.drain();
     const { deadline, onTimeout } = job.terms();
     const waits = `The drain of ${describeTarget(spec.target)} (Drain ${metadata.name}) waits for pod ${pod.metadata.name}`;
-    const text = `${waits} until ${toTheSecond(deadline)}, and ${AT_DEADLINE[onTimeout]}. ${reason}: ${message}`;
+    const nodeNotReady = describeNotReady(this.deps.nodeState());
+    const until = diesFirst({ nodeNotReady, deadline: timestamp(deadline) })
+      ? 'until then'
+      : `until ${toTheSecond(deadline)}, and ${AT_DEADLINE[onTimeout]}`;
+    const text = withNotice(`${waits} ${until}. ${reason}: ${withoutNotice(message, nodeNotReady)}`, nodeNotReady);
     const isOfBudget = reason === 'DisruptionBudget' || reason === 'MultipleBudgets';
     const budgets = isOfBudget ? budgetsOf(pod, this.deps.budgets()) : [];
     const objects = [
