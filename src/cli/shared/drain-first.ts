@@ -1,5 +1,6 @@
 // A gate that is in Audit mode, switched off or not installed allows what is not drained, and what has local data.
 // `delete` and `scale` do not.
+import { isDeepStrictEqual } from 'node:util';
 import type { LimitFunction } from 'p-limit';
 import { MAX_CAUSES } from '../../admission/review.js';
 import { stateOf } from '../../admission/victims.js';
@@ -67,6 +68,8 @@ function removalOf({ id, resource, object }: Found, replicas: number | undefined
 export class DrainFirst {
   /** The Drains that the command has itself started. */
   readonly started = new Set<string>();
+  /** Whether the latest try made the request itself, and not only its dry run. */
+  hasJustAsked = false;
   /** The Drains that the gate last asked for, if its denial had room for all. */
   private awaited: string[] = [];
   /** The Drains of all that the request removes, as far as the command has had to find out. */
@@ -82,6 +85,8 @@ export class DrainFirst {
     private readonly connection: Connection,
     private readonly drains: Informer<Drain>,
     private readonly request: RemovalRequest,
+    /** Whether repeating a request that the gate has denied could do nothing but start a drain that has been stopped. */
+    private readonly isRepeatNeedless: () => boolean,
   ) {
     this.reason = new GivenReason(connection, request.reason);
   }
@@ -89,6 +94,7 @@ export class DrainFirst {
   /** The API server's reply, or the Drains that the command has itself started in place of the request. */
   send(): Promise<Reply | string[]> {
     const { drain, choices, oneAtATime } = this.request;
+    this.hasJustAsked = false;
     if (!drain && !choices) return this.sendWithReason([]);
     const sending = this.isFirst && oneAtATime ? oneAtATime(() => this.sendAfterDryRun()) : this.sendAfterDryRun();
     this.isFirst = false;
@@ -104,6 +110,8 @@ export class DrainFirst {
       if (started.length > 0) return started;
     } else if (dryRun.status !== 403 || isUndecided(dryRun)) {
       return dryRun;
+    } else if (this.isStillAwaited(dryRun) && this.isRepeatNeedless()) {
+      return dryRun;
     } else if (choices && this.started.size === 0 && drainsAwaited(dryRun).length > 0) {
       // A drain that the denial began would go by the policy alone.
       for (const victim of await this.findUndrained()) await this.start(victim);
@@ -113,9 +121,14 @@ export class DrainFirst {
     return reply;
   }
 
+  private isStillAwaited(denial: Reply): boolean {
+    return this.awaited.length > 0 && isDeepStrictEqual(drainsAwaited(denial), this.awaited);
+  }
+
   /** `expected` are the Drains that the request would start. For an empty node it is allowed in the same call. */
   private async sendWithReason(expected: string[]): Promise<Reply> {
     await this.reason.putOn(this.victimDrains);
+    this.hasJustAsked = true;
     const reply = await this.request.send(false);
     await this.reason.putOn([...expected, ...drainsAwaited(reply)]).catch((error: unknown) => {
       if (reply.status >= 300) throw error;

@@ -13,6 +13,7 @@ import { summary, viewsOf } from './drain-view.js';
 import { EXIT, Stop } from './exit.js';
 import { blockedBy, Follower } from './follower.js';
 import type { RequestResult } from './results.js';
+import { takeBackRestart } from './take-back.js';
 
 const RETRY_INTERVAL_MS = 2000;
 /** How long a request is repeated while it gets no verdict. */
@@ -41,7 +42,6 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
   const { client, terminal } = connection;
   const { clock } = client;
   await follower.drains.start();
-  const guarded = new DrainFirst(connection, follower.drains, request);
   const before = new Map(follower.drains.values().map((drain) => [drain.metadata.name, drain]));
   const ended = new Map<string, Drain>();
   let deleted: string | undefined;
@@ -52,6 +52,13 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
     if (!drain && !isTerminating(before.get(name))) deleted = name;
   };
   follower.subscribe(recordIfEnded);
+  // A running drain is never abandoned, so it needs no request. A queued one does.
+  const isRepeatNeedless = (): boolean => {
+    const drains = follower.current();
+    const areAllRunning = drains.length > 0 && drains.every(({ status }) => status?.phase === 'Draining');
+    return areAllRunning || ended.size > 0 || deleted !== undefined || drains.some(isBeingUndone);
+  };
+  const guarded = new DrainFirst(connection, follower.drains, request, isRepeatNeedless);
   const countDrained = (): number => follower.current().filter(({ status }) => status?.phase === 'Drained').length;
 
   const startTime = clock.now();
@@ -86,6 +93,8 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
       await follower.waitForChange(({ status }) => status?.phase !== undefined, waitMs);
     }
 
+    for (const drain of guarded.hasJustAsked ? [...ended.values()] : [])
+      await takeBackRestart(connection, follower, drain);
     const views = viewsOf([...ended.values()]);
     const blocked = blockedBy(views, connection);
     if (blocked) {
