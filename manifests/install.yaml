@@ -328,7 +328,7 @@ spec:
                         description: "What is harmed: Pod."
                       reason:
                         type: string
-                        description: NoRoom, NodeBound, JobFails, NotSafeToEvict or InvalidNotice. An open set.
+                        description: NoRoom, NodeBound, Downtime, JobFails, NotSafeToEvict or InvalidNotice. An open set.
                       message:
                         type: string
                         description: What would be lost.
@@ -1298,7 +1298,7 @@ spec:
                         enum:
                           - Warn
                           - Pace
-                        description: "For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a time, and never the last ready one."
+                        description: "For pods that no other node can take: Pace lets one of each workload wait for room at a time, and never the last ready one. Warn evicts them."
                       nodeBoundPods:
                         type: string
                         enum:
@@ -1412,13 +1412,13 @@ spec:
                   description: "What to do with pods that have an emptyDir volume. Default: Evict."
                 surge:
                   type: boolean
-                  description: "Start a Deployment pod's replacement first where its eviction would be an outage. Default: false."
+                  description: "Start a Deployment pod's replacement first where its eviction would be an outage. Default: true."
                 noRoom:
                   type: string
                   enum:
                     - Warn
                     - Pace
-                  description: "For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a time, and never the last ready one. Default: Warn."
+                  description: "For pods that no other node can take: Pace lets one of each workload wait for room at a time, and never the last ready one. Warn evicts them. Default: Pace."
                 nodeBoundPods:
                   type: string
                   enum:
@@ -1828,6 +1828,80 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: leavingsets.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: LeavingSet
+    listKind: LeavingSetList
+    plural: leavingsets
+    singular: leavingset
+    categories:
+      - draingate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                nodes:
+                  maxItems: 5000
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: The Node's name.
+                      cluster:
+                        description: Its cluster, if that is another one.
+                        type: object
+                        properties:
+                          namespace:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The namespace of the Cluster and of its kubeconfig Secret.
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Cluster; its Secret is <name>-kubeconfig.
+                        required:
+                          - namespace
+                          - name
+                    required:
+                      - name
+                  description: The nodes that the command has yet to drain.
+                renewTime:
+                  type: string
+                  format: date-time
+                  description: Changes every 15 seconds while the command runs.
+              required:
+                - nodes
+                - renewTime
+              description: The nodes.
+          required:
+            - spec
+          description: The nodes that a running `draingate delete` or `roll` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: reservationsets.draingate.io
   labels:
     app.kubernetes.io/name: draingate
@@ -2128,6 +2202,19 @@ metadata:
 value: 1000000000
 description: No gated removal passes while draingate has no pod.
 ---
+# A placeholder pod asks an autoscaler for the node that a workload's only pod needs, before that pod is evicted.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: draingate-placeholder
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+# Below ordinary pods, so that they preempt it, and above -10, below which cluster-autoscaler adds no node.
+value: -5
+preemptionPolicy: Never
+description: Holds room for a pod that draingate is about to evict.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -2168,7 +2255,8 @@ rules:
   - {apiGroups: [''], resources: [persistentvolumes], verbs: [get, list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
@@ -2178,6 +2266,7 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [draingate.io], resources: [drainpolicies, drainpauses], verbs: [list, watch]}
+  - {apiGroups: [draingate.io], resources: [leavingsets], verbs: [list, watch, delete]}
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
   - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, create, update, delete]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
@@ -2207,7 +2296,7 @@ metadata:
     app.kubernetes.io/name: draingate
     app.kubernetes.io/version: "0.2.0"
 rules:
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
@@ -2231,7 +2320,7 @@ metadata:
     app.kubernetes.io/name: draingate
     app.kubernetes.io/version: "0.2.0"
 rules:
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, reservationsets, rolls], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
@@ -2246,7 +2335,7 @@ rules:
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
-  - {apiGroups: [draingate.io], resources: [rolls], verbs: [create, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [rolls, leavingsets], verbs: [create, patch, delete]}
   # For roll, which waits for each kubelet's heartbeat.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   # For the dry runs of plan.
@@ -2270,6 +2359,17 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: draingate-placeholders
+  namespace: "draingate"
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+rules:
+  - {apiGroups: [''], resources: [pods], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
   name: draingate
   namespace: "draingate"
   labels:
@@ -2281,6 +2381,18 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get, list, watch, patch]}
   - {apiGroups: [''], resources: [secrets], verbs: [create]}
   - {apiGroups: [''], resources: [secrets], resourceNames: [draingate-tls], verbs: [get, list, watch, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: draingate-placeholders
+  namespace: "draingate"
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: draingate-placeholders}
+subjects:
+  - {kind: ServiceAccount, name: draingate, namespace: "draingate"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -2456,6 +2568,40 @@ spec:
       message: draingate.io/bypass must give a reason, which goes into the audit log
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: draingate-placeholders
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - {apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: '*'}
+  matchConditions:
+    - name: is-draingate
+      expression: request.userInfo.username == 'system:serviceaccount:draingate:draingate'
+  variables:
+    - {name: container, expression: 'object.spec.containers[0]'}
+  validations:
+    - expression: >-
+        object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'draingate-placeholder' && object.spec.?priorityClassName.orValue('') == 'draingate-placeholder' && !has(object.spec.nodeName)
+      reason: Forbidden
+      message: draingate may create only placeholder pods, with their label and priority, for the scheduler to place
+    - expression: >-
+        size(object.spec.containers) == 1 && !has(object.spec.initContainers) && variables.container.image == "draingate:0.2.0" && variables.container.?command.orValue([]) == ['sleep', 'infinity'] && !has(variables.container.args) && !has(variables.container.lifecycle) && !has(variables.container.startupProbe) && !has(variables.container.livenessProbe) && !has(variables.container.readinessProbe)
+      reason: Forbidden
+      message: a placeholder pod may run only sleep, in draingate's own image
+    - expression: >-
+        object.spec.?automountServiceAccountToken.orValue(true) == false && object.spec.?serviceAccountName.orValue('default') == 'default' && !has(object.spec.volumes) && !has(object.spec.resourceClaims) && !has(variables.container.env) && !has(variables.container.envFrom) && !has(variables.container.ports) && !object.spec.?hostNetwork.orValue(false) && !object.spec.?hostPID.orValue(false) && !object.spec.?hostIPC.orValue(false) && !variables.container.?securityContext.?allowPrivilegeEscalation.orValue(true) && !variables.container.?securityContext.?capabilities.?add.hasValue()
+      reason: Forbidden
+      message: a placeholder pod gets no token, volume, variable, port, privilege or namespace of its node
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: draingate-bypass
@@ -2464,6 +2610,17 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: draingate-bypass
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: draingate-placeholders
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  policyName: draingate-placeholders
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,7 +1,7 @@
 # Enforce, or Audit: allow everything, log what would be denied, start no drain, and fail open.
 mode: Enforce
 
-# The spec of the DrainPolicy, such as {noRoom: Pace}. While it is empty, the chart leaves the DrainPolicy alone.
+# The spec of the DrainPolicy, such as {maxUnavailable: 2}. While it is empty, the chart leaves the DrainPolicy alone.
 policy: {}
 
 image:

@@ -23,6 +23,7 @@ export const BLOCKER_REASONS = [
   'DisruptionBudget',
   'KeepsReturning',
   'Waiting',
+  'LastAvailable',
   'Surging',
   'Notice',
   'VolumeAttached',

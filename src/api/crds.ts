@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { auditSpec } from './audit-record.js';
 import { drainSpec, drainStatus } from './drain.js';
 import { rules } from './fields.js';
+import { leavingSetSpec } from './leaving-set.js';
 import { GROUP, MAX_NAME_LENGTH, POLICY_NAME } from './names.js';
 import { pauseSpec } from './pause.js';
 import { policySpec, policyStatus } from './policy.js';
@@ -94,6 +95,12 @@ export function rollSchema(): OpenApiSchema {
   return specOnly(rollSpec.describe('The nodes. The command is not stored.'), what);
 }
 
+export function leavingSetSchema(): OpenApiSchema {
+  const what =
+    'The nodes that a running `draingate delete` or `roll` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.';
+  return specOnly(leavingSetSpec.describe('The nodes.'), what);
+}
+
 type Column = [name: string, type: string, jsonPath: string, priority?: number];
 
 function definition(kind: string, plural: string, openAPIV3Schema: OpenApiSchema, columns: Column[]): object {
@@ -159,6 +166,7 @@ export function customResourceDefinitions(): object[] {
       ['Given reason', 'string', '.spec.givenReason', 1],
       ['Message', 'string', '.spec.message', 1],
     ]),
+    definition('LeavingSet', 'leavingsets', leavingSetSchema(), []),
     definition('ReservationSet', 'reservationsets', reservationSetSchema(), []),
     definition('Roll', 'rolls', rollSchema(), [
       ['Selector', 'string', '.spec.selector'],

@@ -27,6 +27,14 @@ export const SCALE_DOWN_DISABLED_MARK = `${GROUP}/scale-down-disabled`;
 export const REASON_ANNOTATION = `${GROUP}/reason`;
 /** On a claim, a volume or a StorageClass, with the value "true": its data may go with its node. */
 export const DISPOSABLE_ANNOTATION = `${GROUP}/disposable`;
+/** On a placeholder pod: the UID of the pod that it stands for. */
+export const PLACEHOLDER_LABEL = `${GROUP}/placeholder`;
+/** On a placeholder pod: the name of the node that is being drained. */
+export const PLACEHOLDER_NODE_ANNOTATION = `${GROUP}/node`;
+/** On a placeholder pod: the name of that node's Drain. */
+export const PLACEHOLDER_DRAIN_ANNOTATION = `${GROUP}/drain`;
+/** On a Node that is next to be drained, with the effect PreferNoSchedule. */
+export const LEAVING_TAINT = `${GROUP}/leaving`;
 export const STATEFULSETS_LABEL = `${GROUP}/statefulsets`;
 /** The value that tells draingate's `delete-machine` and `exclude-node-draining` annotations from other people's. */
 export const PIN_VALUE = 'draingate';

@@ -26,7 +26,7 @@ const poolSettings = z.object({
   emptyDirPods: z.enum(['Evict', 'Block']).describe('What to do with pods that have an emptyDir volume.'),
   surge: z.boolean().describe("Start a Deployment pod's replacement first where its eviction would be an outage."),
   noRoom: noRoom.describe(
-    'For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a time, and never the last ready one.',
+    'For pods that no other node can take: Pace lets one of each workload wait for room at a time, and never the last ready one. Warn evicts them.',
   ),
   nodeBoundPods: z.enum(['Evict', 'Block']).describe('What to do with pods that can run only on their own node.'),
   localData: z

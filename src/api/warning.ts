@@ -2,7 +2,15 @@ import { z } from 'zod';
 import { blocker, type Subject } from './blocker.js';
 import { plain } from './text.js';
 
-export const WARNING_REASONS = ['NodeBound', 'NoRoom', 'JobFails', 'NotSafeToEvict', 'InvalidNotice'] as const;
+export const WARNING_REASONS = [
+  'NodeBound',
+  'NoRoom',
+  'Downtime',
+  'JobFails',
+  'NotSafeToEvict',
+  'InvalidNotice',
+  'EmptyDir',
+] as const;
 export type WarningReason = (typeof WARNING_REASONS)[number];
 
 export const MAX_WARNINGS = 50;
@@ -10,7 +18,7 @@ export const MAX_WARNINGS = 50;
 /** Harm that evicting a pod may do. It does not hold the drain. */
 export const warning = blocker.pick({ namespace: true, name: true, uid: true }).extend({
   kind: z.string().describe('What is harmed: Pod.'),
-  reason: z.string().describe('NoRoom, NodeBound, JobFails, NotSafeToEvict or InvalidNotice. An open set.'),
+  reason: z.string().describe('NoRoom, NodeBound, Downtime, JobFails, NotSafeToEvict or InvalidNotice. An open set.'),
   message: z.string().describe('What would be lost.'),
 });
 export type Warning = z.infer<typeof warning>;

@@ -64,7 +64,12 @@ class Controller {
       });
     }
 
-    await Promise.all([reportOnPolicy(this.deps, policies), reservations.run(), new RecordUpkeep(this.deps).run()]);
+    await Promise.all([
+      reportOnPolicy(this.deps, policies),
+      reservations.run(),
+      this.deps.leavingTaints.run(),
+      new RecordUpkeep(this.deps).run(),
+    ]);
     for (const unsubscribe of unsubscribes) unsubscribe();
     this.queues.stop();
     await Promise.all([...this.workers.values()].map(({ done }) => done));

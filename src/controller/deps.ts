@@ -13,6 +13,7 @@ import type { PausedClusters } from '../providers/pauses.js';
 import type { LocalDataCheck } from '../requests/rules/local-data-check.js';
 import type { ReservationStore } from '../requests/rules/store.js';
 import type { ScaleDowns } from '../requests/scale-downs.js';
+import type { LeavingTaints } from './leaving-taints.js';
 
 /** What the coordinator works with, for one term of the Lease. */
 export interface ControllerDeps {
@@ -31,6 +32,7 @@ export interface ControllerDeps {
   /** The Drains whose latest request had a cause, by the UID of the MachineSet. */
   drainsOfMachineSet: (uid: string) => Drain[];
   scaleDowns: ScaleDowns;
+  leavingTaints: LeavingTaints;
   nextSequence: () => number;
   policy: PolicySource;
   events: Pick<Events, 'emit'>;

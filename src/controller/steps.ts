@@ -116,7 +116,7 @@ export class Steps implements StepsState {
   }
 
   private jobFor(first: Drain, signal: AbortSignal): Job {
-    const { client, drains, scaleDowns, policy } = this.deps;
+    const { client, drains, scaleDowns, leavingTaints, policy } = this.deps;
     const drain = (): Drain => {
       const latest = drains.get(first.metadata.name) ?? first;
       return { ...latest, status: { ...latest.status, ...this.findings } };
@@ -135,6 +135,7 @@ export class Steps implements StepsState {
       drain,
       terms: () => this.terms as Terms,
       siblings: () => scaleDowns.siblingsOf(drain()).filter(mayJoin),
+      taintOthers: () => leavingTaints.taintOthers(drain(), signal),
       record: (change) => this.oneRecordAtATime(() => retryConflicts(() => record(change))),
       note: (findings) => {
         this.findings = { ...this.findings, ...findings };

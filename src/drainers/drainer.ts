@@ -94,6 +94,8 @@ export interface Job {
   terms(): Terms;
   /** The Drains of the other victims of the same request. */
   siblings(): Drain[];
+  /** Resolves when the other nodes that the same scale-down or command has yet to drain are tainted. */
+  taintOthers(): Promise<void>;
   report(progress: Progress): void;
   /** Has the Drain's next status include this. */
   note(findings: Findings): void;
@@ -155,6 +157,8 @@ export interface NodeDirectory {
   find(target: Target, uid: string): Promise<Node | undefined>;
   all(cluster: ClusterRef | undefined): Promise<Node[]>;
   setScaleDownBan(target: Target, reason: string | null): Promise<void>;
+  /** Changes nothing if the Node has been replaced. */
+  setLeavingTaint(cluster: ClusterRef | undefined, node: Node, isWanted: boolean): Promise<void>;
 }
 
 export type Drainers = Record<Target['kind'], Drainer> & { Node: { nodes: NodeDirectory } };

@@ -9,6 +9,7 @@ import { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
 import { RecordBatches } from '../audit/records/batches.js';
 import { coordinate } from '../controller/controller.js';
+import { LeavingTaints } from '../controller/leaving-taints.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { NodeDrainer } from '../drainers/node/drainer.js';
 import type { Backend } from '../drainers/statefulset/backend.js';
@@ -180,7 +181,10 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
         scaleDowns,
         metrics,
       };
-      return coordinate(deps, { policies, machineCache, areSynced: () => !syncError() });
+      return coordinate(
+        { ...deps, leavingTaints: new LeavingTaints(deps) },
+        { policies, machineCache, areSynced: () => !syncError() },
+      );
     },
   };
 }

@@ -1,7 +1,7 @@
 // `npm run bench [name…]`. Each benchmark gets a sandbox of its own, and compares figures from that one run only.
 import type { Sandbox } from '../sandbox/index.js';
 import { denials } from './denials.js';
-import { budget, free } from './drains.js';
+import { budget, free, surge } from './drains.js';
 import { empty } from './empty.js';
 import type { Figure } from './figures.js';
 import { machines } from './machines.js';
@@ -22,6 +22,7 @@ const onSandbox = (name: string, measure: (sandbox: Sandbox) => Promise<Figure[]
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
   free: onSandbox('free', free),
   budget: onSandbox('budget', budget),
+  surge: onSandbox('surge', surge),
   denials: onSandbox('denials', denials),
   machines: onSandbox('machines', machines),
   shards,

@@ -13,6 +13,7 @@ export async function blockedDelete(sandbox: Sandbox) {
   const node = await scene.node();
   await scene.replicaSet('web', { replicas: 3 });
   await scene.budget('web', { minAvailable: 3 });
+  await scene.node();
   await sandbox.api.delete(paths.node(node));
   await sandbox.waitForDrain(`node-${node}`, (drain) => drain.status?.blockers?.[2]?.reason === 'DisruptionBudget');
   return deleteNodeReview(await sandbox.api.get(paths.node(node)));

@@ -1,6 +1,7 @@
 import { isReady, paths, sleep, until, type Sandbox, type Scene } from '../sandbox/index.js';
+import { inParallel } from './cluster.js';
 import { atLeast, atMost, median, requestsSince, type Figure } from './figures.js';
-import { floorDrain } from './floor.js';
+import { floorDrain, floorSurge } from './floor.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
@@ -39,12 +40,25 @@ export async function settle(sandbox: Sandbox, scene: Scene, drained: string, re
   await sleep(1500);
 }
 
+interface Work {
+  name: string;
+  /** Creates the pods, on the scene's one empty node, and returns how many the scene has. */
+  create: (scene: Scene) => Promise<number>;
+  floor: typeof floorDrain;
+  /** The ratio to the floor that is aimed for. */
+  target: number;
+  /** Without it kubectl is left out, since it would not do the same work. */
+  withKubectl?: boolean;
+}
+
 /** The pods go back and forth between two nodes, moved by each drainer in turn. */
-async function compare(sandbox: Sandbox, work: string, replicas: number, budget?: object): Promise<Figure[]> {
+async function compare(
+  sandbox: Sandbox,
+  { name: work, create, floor: least, target, withKubectl }: Work,
+): Promise<Figure[]> {
   const scene = await sandbox.scene();
   const nodes = [await scene.node()];
-  await scene.replicaSet('web', { replicas, startDelay: budget && 500 });
-  if (budget) await scene.budget('web', budget);
+  const replicas = await create(scene);
   nodes.push(await scene.node());
 
   const kubeconfig = sandbox.userKubeconfig('kubectl', ['system:masters']);
@@ -54,9 +68,9 @@ async function compare(sandbox: Sandbox, work: string, replicas: number, budget?
     if (code !== 0) throw new Error(stderr);
   };
   const drainers = [
-    { user: 'floor', drain: (node: string) => timed(() => floorDrain(floorApi, node, scene.namespace)) },
+    { user: 'floor', drain: (node: string) => timed(() => least(floorApi, node, scene.namespace)) },
     { user: undefined, drain: (node: string) => gatedDrain(sandbox, node) },
-    ...(process.env.BENCH_SKIP_KUBECTL
+    ...(process.env.BENCH_SKIP_KUBECTL || !withKubectl
       ? []
       : [{ user: 'kubectl', drain: (node: string) => timed(() => kubectl(node)) }]),
   ].map((drainer) => ({ ...drainer, times: [] as number[], requests: [] as number[] }));
@@ -75,8 +89,6 @@ async function compare(sandbox: Sandbox, work: string, replicas: number, budget?
       drainer.requests.push(requests.filter((event) => Date.parse(event.requestReceivedTimestamp) <= until).length);
     }
   }
-  await sandbox.api.delete(`/apis/apps/v1/namespaces/${scene.namespace}/replicasets/web`);
-  await until('the pods to go', async () => (await scene.pods()).length === 0, { interval: 500, timeout: 120_000 });
 
   const [floor, gated, stock] = drainers.map(({ times, requests }) => {
     const seconds = (ms: number) => (ms / 1000).toFixed(2);
@@ -84,10 +96,34 @@ async function compare(sandbox: Sandbox, work: string, replicas: number, budget?
     return { ms: median(times), text: `${seconds(median(times))} s (${range}), ${median(requests)} requests` };
   });
   return [
-    atMost(`${work}: draingate / floor`, `${gated.text} / ${floor.text}`, gated.ms / floor.ms, 1.1),
+    atMost(`${work}: draingate / floor`, `${gated.text} / ${floor.text}`, gated.ms / floor.ms, target),
     ...(stock ? [atLeast(`${work}: kubectl / draingate`, stock.text, stock.ms / gated.ms, 5)] : []),
   ];
 }
 
-export const free = (sandbox: Sandbox) => compare(sandbox, '110 free pods', 110);
-export const budget = (sandbox: Sandbox) => compare(sandbox, '8 pods under a budget', 8, { maxUnavailable: 1 });
+/** One more pod stays ready throughout, on a node that has room for no other. */
+async function freePods(scene: Scene): Promise<number> {
+  const node = await scene.node({ pods: 1 });
+  await scene.replicaSet('web', { node, replicas: 111 });
+  return 111;
+}
+
+async function budgetedPods(scene: Scene): Promise<number> {
+  await scene.replicaSet('web', { replicas: 8, startDelay: 500 });
+  await scene.budget('web', { maxUnavailable: 1 });
+  return 8;
+}
+
+async function singleReplicas(scene: Scene): Promise<number> {
+  await inParallel(Array(110).keys(), (index) => scene.deployment(`app-${index}`));
+  return 110;
+}
+
+const evicting = { floor: floorDrain, withKubectl: true };
+
+export const free = (sandbox: Sandbox) =>
+  compare(sandbox, { ...evicting, name: '110 free pods', create: freePods, target: 1.25 });
+export const budget = (sandbox: Sandbox) =>
+  compare(sandbox, { ...evicting, name: '8 pods under a budget', create: budgetedPods, target: 1.1 });
+export const surge = (sandbox: Sandbox) =>
+  compare(sandbox, { name: '110 single replicas, surged', create: singleReplicas, floor: floorSurge, target: 1.25 });

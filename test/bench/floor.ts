@@ -1,4 +1,5 @@
-import { paths, type Client, type Json } from '../sandbox/index.js';
+import pLimit from 'p-limit';
+import { isReady, paths, type Client, type Json } from '../sandbox/index.js';
 
 /**
  * The least that any drainer must do: cordon, evict through five slots, wait for the pods to go. A refused pod is
@@ -42,4 +43,32 @@ export async function floorDrain(api: Client, node: string, namespace: string): 
   await finished;
   stop();
   (await budgets)?.();
+}
+
+/** The least that surging takes: release every pod, evict each when its replacement is Ready, wait for them to go. */
+export async function floorSurge(api: Client, node: string, namespace: string): Promise<void> {
+  await api.patch(paths.node(node), { spec: { unschedulable: true } });
+  const [writes, slots] = [pLimit(32), pLimit(5)];
+  /** By application, the name of its old pod. */
+  const waiting = new Map<string, string>();
+  const present = new Set<string>();
+  let finish = () => {};
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  const stop = await api.watch(paths.pod(namespace), (type, pod) => {
+    const { name, labels } = pod.metadata;
+    const old = waiting.get(labels.app);
+    if (type === 'ADDED' && pod.spec.nodeName === node) {
+      present.add(name);
+      waiting.set(labels.app, name);
+      void writes(() => api.patch(paths.pod(namespace, name), { metadata: { labels: { 'pod-template-hash': null } } }));
+    } else if (type === 'DELETED') {
+      if (present.delete(name) && present.size === 0) finish();
+    } else if (old && pod.spec.nodeName !== node && isReady(pod)) {
+      waiting.delete(labels.app);
+      const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: old, namespace } };
+      void slots(() => api.request('POST', `${paths.pod(namespace, old)}/eviction`, eviction));
+    }
+  });
+  await finished;
+  stop();
 }

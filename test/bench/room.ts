@@ -42,14 +42,16 @@ async function drainAmong(sandbox: Sandbox, others: number, cpu: string) {
     othersRead: read.size - 1,
     calls: requests.length,
     peak: peak / MIB,
-    warnings: status.warnings?.length ?? 0,
+    warnings: status.warnings?.filter(({ reason }: Json) => reason === 'NoRoom').length ?? 0,
   };
 }
 
 export async function room(): Promise<Figure[]> {
   const measure = async (others: number, cpu: string, warnings: number) => {
-    const found = await withSandbox('room', { audit: true, controllers: false }, (sandbox) =>
-      drainAmong(sandbox, others, cpu),
+    const found = await withSandbox(
+      'room',
+      { audit: true, controllers: false, policy: { noRoom: 'Warn' } },
+      (sandbox) => drainAmong(sandbox, others, cpu),
     );
     if (found.warnings !== warnings) throw new Error(`${found.warnings} warnings instead of ${warnings}`);
     return found;

@@ -51,9 +51,8 @@ async function waitForRoom(sandbox: Sandbox): Promise<void> {
   const [node] = await search.nodes(1, small);
   await search.deployment('api', { requests: { cpu: '1500m' } });
   const pods = ['get', 'pods', '-n', 'search', '-o', 'custom-columns=STATUS:.status.phase,NODE:.spec.nodeName'];
-  await sandbox.setPolicy({ noRoom: 'Pace' });
 
-  say('This service has one pod, no budget and nowhere to go. Under noRoom: Pace, its drain waits for room.');
+  say('This service has one pod, no budget and nowhere to go. Its drain waits for room.');
   await show(sandbox, ['delete', 'node', node], { refused: true });
   await sandbox.waitForDrain(`node-${node}`, ({ status }) => status?.blockers?.[0].reason === 'Surging');
   await until('the replacement', async () => (await search.pods()).length === 2);

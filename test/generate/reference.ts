@@ -11,6 +11,7 @@ import {
   type OpenApiSchema,
   pauseSchema,
   policySchema,
+  leavingSetSchema,
   reservationSetSchema,
   rollSchema,
 } from '../../src/api/crds.js';
@@ -191,6 +192,8 @@ ${section('DrainPause', pauseSchema(), { nodeSelector: selector })}
 ${section('AuditRecord', auditRecordSchema())}
 
 ${section('Roll', rollSchema())}
+
+${section('LeavingSet', leavingSetSchema())}
 
 ${section('ReservationSet', reservationSetSchema())}
 `;

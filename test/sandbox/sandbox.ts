@@ -20,6 +20,11 @@ export interface SandboxOptions extends ControlPlaneOptions {
   replicaOptions?: ReplicaOptions;
   /** The DrainPolicy's spec, in place before the first replica starts. */
   policy?: Json;
+  /**
+   * For a file whose scenes leave their pods nowhere to go, and that tests something else: every policy that it sets starts
+   * from `noRoom: Warn` and `surge: false`.
+   */
+  evictsWithoutRoom?: boolean;
   /** Has the first replica make its own keys. By default it finds those of an earlier sandbox, which saves a second. */
   freshCertificate?: boolean;
 }
@@ -73,7 +78,7 @@ export class Sandbox {
     );
     await this.kubelets.start(nodeMonitorGrace);
     if (install) await this.install(install === true ? undefined : install);
-    if (policy) await this.setPolicy(policy);
+    if (policy ?? this.options.evictsWithoutRoom) await this.setPolicy(policy ?? {});
     const reusesCertificate = replicas > 0 && !this.options.freshCertificate;
     if (reusesCertificate && earlierCertificate) await this.api.create(earlierCertificate);
     if (replicas > 0) await this.replicas.start(replicas, replicaOptions);
@@ -107,7 +112,8 @@ export class Sandbox {
   }
 
   /** Replaces the DrainPolicy's spec, and waits until a running server has reported on that generation. */
-  async setPolicy(spec: Json): Promise<void> {
+  async setPolicy(own: Json): Promise<void> {
+    const spec = { ...(this.options.evictsWithoutRoom && { noRoom: 'Warn', surge: false }), ...own };
     const policy = { apiVersion: 'draingate.io/v1', kind: 'DrainPolicy', metadata: { name: 'default' }, spec };
     const { metadata } = (await this.api.find(policy))
       ? await this.api.patch(policy, [{ op: 'add', path: '/spec', value: spec }], 'json')

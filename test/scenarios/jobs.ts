@@ -78,7 +78,7 @@ async function deletePool(run: Run) {
 
 /** Gives the first node a pod that no eviction can move. */
 async function pinPod({ pool }: Run) {
-  await pool.scene.deployment('db', { node: pool.names[0] });
+  await pool.scene.replicaSet('db', { node: pool.names[0] });
   await pool.scene.budget('db', { maxUnavailable: 0 });
 }
 

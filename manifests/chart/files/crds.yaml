@@ -322,7 +322,7 @@ spec:
                         description: "What is harmed: Pod."
                       reason:
                         type: string
-                        description: NoRoom, NodeBound, JobFails, NotSafeToEvict or InvalidNotice. An open set.
+                        description: NoRoom, NodeBound, Downtime, JobFails, NotSafeToEvict or InvalidNotice. An open set.
                       message:
                         type: string
                         description: What would be lost.
@@ -1300,8 +1300,8 @@ spec:
                         enum:
                           - Warn
                           - Pace
-                        description: "For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a
-                          time, and never the last ready one."
+                        description: "For pods that no other node can take: Pace lets one of each workload wait for room at a time, and never
+                          the last ready one. Warn evicts them."
                       nodeBoundPods:
                         type: string
                         enum:
@@ -1418,14 +1418,14 @@ spec:
                   description: "What to do with pods that have an emptyDir volume. Default: Evict."
                 surge:
                   type: boolean
-                  description: "Start a Deployment pod's replacement first where its eviction would be an outage. Default: false."
+                  description: "Start a Deployment pod's replacement first where its eviction would be an outage. Default: true."
                 noRoom:
                   type: string
                   enum:
                     - Warn
                     - Pace
-                  description: "For pods that no other node can take: Warn evicts them, Pace lets one of each workload wait for room at a
-                    time, and never the last ready one. Default: Warn."
+                  description: "For pods that no other node can take: Pace lets one of each workload wait for room at a time, and never
+                    the last ready one. Warn evicts them. Default: Pace."
                 nodeBoundPods:
                   type: string
                   enum:
@@ -1832,6 +1832,81 @@ spec:
           required:
             - spec
           description: One requester's attempt to remove an object, or one override. Only draingate writes it.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: leavingsets.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: LeavingSet
+    listKind: LeavingSetList
+    plural: leavingsets
+    singular: leavingset
+    categories:
+      - draingate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                nodes:
+                  maxItems: 5000
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: The Node's name.
+                      cluster:
+                        description: Its cluster, if that is another one.
+                        type: object
+                        properties:
+                          namespace:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The namespace of the Cluster and of its kubeconfig Secret.
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Cluster; its Secret is <name>-kubeconfig.
+                        required:
+                          - namespace
+                          - name
+                    required:
+                      - name
+                  description: The nodes that the command has yet to drain.
+                renewTime:
+                  type: string
+                  format: date-time
+                  description: Changes every 15 seconds while the command runs.
+              required:
+                - nodes
+                - renewTime
+              description: The nodes.
+          required:
+            - spec
+          description: The nodes that a running `draingate delete` or `roll` has yet to drain. They are tainted
+            draingate.io/leaving:PreferNoSchedule. It goes when the command ends.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

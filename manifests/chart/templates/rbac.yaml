@@ -23,7 +23,8 @@ rules:
   - {apiGroups: [''], resources: [persistentvolumes], verbs: [get, list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
@@ -33,6 +34,7 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [draingate.io], resources: [drainpolicies, drainpauses], verbs: [list, watch]}
+  - {apiGroups: [draingate.io], resources: [leavingsets], verbs: [list, watch, delete]}
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
   - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, create, update, delete]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}

@@ -1,10 +1,13 @@
 import pLimit from 'p-limit';
+import type { LeavingNode } from '../../api/leaving-set.js';
 import { count, messageOf } from '../../api/text.js';
 import type { Connection } from '../shared/connection.js';
 import type { RemovalRequest } from '../shared/drain-first.js';
 import { viewsOf } from '../shared/drain-view.js';
 import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../shared/exit.js';
 import { Follower } from '../shared/follower.js';
+import { withLeavingSet } from '../shared/leaving-set.js';
+import { targetOfFound } from '../shared/locate.js';
 import { remove } from '../shared/request-removal.js';
 import type { DeletionsResult } from '../shared/results.js';
 
@@ -28,20 +31,41 @@ async function deleteOne(connection: Connection, follower: Follower, request: Re
   }
 }
 
+/** A Machine whose node cannot be found is left out. The gate says what becomes of its delete. */
+async function nodesOf(
+  connection: Connection,
+  requests: readonly RemovalRequest[],
+): Promise<Map<RemovalRequest, LeavingNode>> {
+  const nodes = new Map<RemovalRequest, LeavingNode>();
+  for (const request of requests) {
+    const target = await targetOfFound(connection, request.found).catch(() => undefined);
+    if (target?.kind === 'Node') nodes.set(request, { name: target.name, cluster: target.cluster });
+  }
+  return nodes;
+}
+
 /** Each object has a result of its own, whatever becomes of the others. The gate's queue sets the pace. */
 export async function deleteSeveral(connection: Connection, requests: readonly RemovalRequest[]): Promise<void> {
   const { terminal, json } = connection;
   const follower = new Follower(connection);
   const oneAtATime = pLimit(1);
-  const outcomes = await pLimit(AT_ONCE).map(requests, async (request) => {
+  const remaining = await nodesOf(connection, requests);
+  const deleteAndReport = async (request: RemovalRequest, update: () => Promise<void>): Promise<Outcome> => {
     const outcome = await follower.withPart((part) => deleteOne(connection, part, { ...request, oneAtATime }));
+    remaining.delete(request);
+    if (!outcome.passed) await update();
     const name = `${outcome.object.kind.toLowerCase()}/${outcome.object.name}`;
     if (!json)
       terminal.print([
         outcome.passed ? `${name} deleted` : { text: `${name} not deleted: ${outcome.error}`, style: 'red' },
       ]);
     return outcome;
-  });
+  };
+  const outcomes = await withLeavingSet(
+    connection,
+    () => [...remaining.values()],
+    (update) => pLimit(AT_ONCE).map(requests, (request) => deleteAndReport(request, update)),
+  );
   const results = outcomes.map(({ object, passed, error, drains }) => ({ object, passed, error, drains }));
   if (json) terminal.json({ results } satisfies DeletionsResult);
   const worst = worstOf(outcomes.map(({ code }) => code));

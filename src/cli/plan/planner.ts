@@ -11,18 +11,21 @@ import { keepsLandingOf } from '../../drainers/node/arrivals.js';
 import { trimNode } from '../../drainers/node/cordon.js';
 import { deadAt } from '../../drainers/node/dead.js';
 import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
-import { listAndClassify } from '../../drainers/node/list-and-classify.js';
 import { describeNotReady, withNodeState } from '../../drainers/node/not-ready.js';
+import { type ClassifiedPod, listAndClassify, remaining } from '../../drainers/node/list-and-classify.js';
 import {
   asDraining,
   checkRoomAlone,
   checkRoomTogether,
   type ChosenNode,
+  type Placements,
   planPods,
-  type RoomVerdicts,
 } from '../../drainers/node/plan.js';
 import { ClusterRoom, type DrainingNode } from '../../drainers/node/room/cluster-room.js';
 import { RoomReads } from '../../drainers/node/room/reads.js';
+import { Departures } from '../../drainers/node/workloads/departures.js';
+import { readWorkloads } from '../../drainers/node/workloads/read.js';
+import { serviceOf, type Workload } from '../../drainers/node/workloads/workload.js';
 import { hasStatus, type Reader } from '../../kube/client.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Discovery } from '../../kube/discovery.js';
@@ -71,6 +74,8 @@ export class Planner {
   private readonly clusters: Clusters;
   private readonly owners: NodeOwners;
   private readonly noted = new Set<string>();
+  /** By key. A workload has pods on many nodes, and is read once. */
+  private readonly workloads = new WeakMap<Reader, Map<string, Promise<Workload | undefined>>>();
 
   private constructor(
     private readonly connection: Connection,
@@ -108,9 +113,9 @@ export class Planner {
       const named = targets?.filter((target) => clusterKey(target.cluster) === key);
       const view = await this.viewOf(cluster, !named || named.length > SNAPSHOT_FROM);
       const chosen = await this.choose(view, named);
-      const verdicts = this.options.together ? await checkRoomTogether(this.roomOf(view, chosen), chosen) : undefined;
-      for (const { warning } of verdicts?.values() ?? []) if (warning) podsWithoutRoom++;
-      nodes.push(...(await pLimit(NODES_AT_ONCE).map(chosen, (node) => this.planNode(view, node, verdicts))));
+      const placements = this.options.together ? await checkRoomTogether(this.roomOf(view, chosen), chosen) : undefined;
+      for (const { type } of placements?.values() ?? []) if (type !== 'Fits') podsWithoutRoom++;
+      nodes.push(...(await pLimit(NODES_AT_ONCE).map(chosen, (node) => this.planNode(view, node, placements))));
     }
     if (targets) nodes.sort((a, b) => targets.indexOf(a.target) - targets.indexOf(b.target));
     return { nodes, together: this.options.together ? { fits: podsWithoutRoom === 0, podsWithoutRoom } : undefined };
@@ -159,12 +164,33 @@ export class Planner {
         this.owners.drainRules(target, node, pods, false).catch(this.leavesOut('what Machines ask for')),
       ownNamespace: target.cluster ? undefined : this.home,
     });
-    return { name: target.name, target, node, settings, classified };
+    const workloads = await this.workloadsOf(reader, classified);
+    return { name: target.name, target, node, settings, classified, workloads };
+  }
+
+  private async workloadsOf(reader: Reader, classified: readonly ClassifiedPod[]): Promise<Map<string, Workload>> {
+    const known = this.workloads.get(reader) ?? new Map<string, Promise<Workload | undefined>>();
+    this.workloads.set(reader, known);
+    const refs = new Map(
+      remaining(classified)
+        .flatMap(({ pod }) => serviceOf(pod) ?? [])
+        .map((ref) => [ref.key, ref]),
+    );
+    const unread = [...refs.values()].filter(({ key }) => !known.has(key));
+    for (const [key, read] of readWorkloads(reader, unread))
+      known.set(key, read.catch(this.leavesOut('which pods are the last of their workload')));
+    const workloads = await Promise.all([...refs.keys()].map((key) => known.get(key) as Promise<Workload | undefined>));
+    return new Map(workloads.flatMap((workload) => (workload ? [[workload.ref.key, workload]] : [])));
   }
 
   /** The drains that began before these nodes' have had their room. */
   private roomOf({ reader, reads, draining }: ClusterView, chosen: readonly Chosen[]): ClusterRoom {
-    const room = new ClusterRoom(reader, () => reads?.nodes ?? [], reads && (() => reads));
+    const room = new ClusterRoom(
+      reader,
+      () => reads?.nodes ?? [],
+      new Departures(reader.clock),
+      reads && (() => reads),
+    );
     for (const earlier of draining) {
       const isChosen = chosen.some(({ name }) => name === earlier.name);
       if (isChosen && chosen.length === 1) break;
@@ -173,13 +199,15 @@ export class Planner {
     return room;
   }
 
-  private async planNode(view: ClusterView, chosen: Chosen, ofAll?: RoomVerdicts): Promise<PlannedNode> {
+  private async planNode(view: ClusterView, chosen: Chosen, ofAll?: Placements): Promise<PlannedNode> {
     const { reader, reads } = view;
     const { target, node, settings } = chosen;
     const onError = this.leavesOut('some warnings');
-    const verdicts = ofAll ?? (reads && (await checkRoomAlone(this.roomOf(view, [chosen]), chosen).catch(onError)));
+    const placements = ofAll ?? (reads && (await checkRoomAlone(this.roomOf(view, [chosen]), chosen).catch(onError)));
     const planned = await planPods(reader, chosen, {
-      verdicts: verdicts ?? new Map(),
+      placements: placements ?? new Map(),
+      together: ofAll !== undefined,
+      nodes: reads?.nodesByName,
       tryEviction: (pod, budgets) => this.tryEviction(target, pod, budgets),
       onError,
     });

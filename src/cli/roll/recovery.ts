@@ -3,7 +3,8 @@ import pLimit from 'p-limit';
 import { controllerOf } from '../../api/object.js';
 import type { AwaitedWorkload, RolledNode } from '../../api/roll.js';
 import { isServing, listPods } from '../../drainers/node/pods.js';
-import { readWorkload } from '../../drainers/node/room/workload.js';
+import { readWorkload } from '../../drainers/node/workloads/read.js';
+import { refTo } from '../../drainers/node/workloads/workload.js';
 import { CONCURRENT_READS, type KubeClient } from '../../kube/client.js';
 import { LEASES } from '../../kube/lease.js';
 import { NODES, type Pod, readyStatusOf } from '../../kube/resources.js';
@@ -35,8 +36,8 @@ async function countPods(client: KubeClient, owner: Owner, here: Pod[]): Promise
     const own = here.filter((pod) => controllerOf(pod)?.uid === owner.uid);
     return { ready: own.filter(isServing).length, wanted: own.length };
   }
-  const { serving, wanted } = await readWorkload(client, owner.namespace, owner);
-  return { ready: serving.length, wanted };
+  const { replicas, wanted } = await readWorkload(client, refTo(owner.namespace, owner));
+  return { ready: replicas.filter(({ serving }) => serving).length, wanted };
 }
 
 export async function workloadsOn(client: KubeClient, node: string): Promise<AwaitedWorkload[]> {

@@ -1,9 +1,11 @@
+import type { LeavingNode } from '../../api/leaving-set.js';
 import { isRolled, isUnderWay, type RolledNode } from '../../api/roll.js';
 import { count, firstFew, messageOf } from '../../api/text.js';
 import { childOf, pause } from '../../kube/clock.js';
 import type { Connection } from '../shared/connection.js';
 import { codeOf, EXIT, Stop, worstOf } from '../shared/exit.js';
 import { Follower } from '../shared/follower.js';
+import { withLeavingSet } from '../shared/leaving-set.js';
 import type { RollResult } from '../shared/results.js';
 import { rollView } from '../shared/rolls.js';
 import { assertRunnable } from './node-command.js';
@@ -34,7 +36,12 @@ async function keepRenewing({ client }: Connection, stored: StoredRoll, life: Ab
 }
 
 /** After the first failure no further node begins, and those whose command has started are seen through. */
-async function rollNodes(connection: Connection, stored: StoredRoll, options: RollOptions): Promise<Failure[]> {
+async function rollNodes(
+  connection: Connection,
+  stored: StoredRoll,
+  options: RollOptions,
+  updateLeavingSet: () => Promise<void>,
+): Promise<Failure[]> {
   const { client, terminal, json, waitUntil } = connection;
   const follower = new Follower(connection, undefined, undefined, MAX_OUTAGE_MS);
   await follower.drains.start();
@@ -50,6 +57,7 @@ async function rollNodes(connection: Connection, stored: StoredRoll, options: Ro
       if (!isSkipped) failures.push({ node: name, error });
       await stored.record(name, { message: messageOf(error), ...(isSkipped && { step: 'Skipped' }) }).catch(() => {});
     }
+    await updateLeavingSet();
     const { step, message } = stored.node(name);
     const position = `${stored.roll.spec.nodes.filter(isRolled).length} of ${stored.roll.spec.nodes.length} done`;
     if (!json && ['Done', 'Gone', 'Skipped'].includes(step))
@@ -103,9 +111,13 @@ export async function roll(connection: Connection, options: RollOptions): Promis
 
   const life = childOf(client.signal);
   const renewing = keepRenewing(connection, stored, life);
-  const failures = await rollNodes({ ...connection, client: client.until(life.signal) }, stored, options).finally(() =>
-    life.abort(),
-  );
+  const undrained = (): LeavingNode[] =>
+    stored.roll.spec.nodes
+      .filter(({ step }) => step === 'Waiting' || step === 'Draining')
+      .map(({ name }) => ({ name }));
+  const failures = await withLeavingSet(connection, undrained, (update) =>
+    rollNodes({ ...connection, client: client.until(life.signal) }, stored, options, update),
+  ).finally(() => life.abort());
   await renewing;
   const complete = stored.roll.spec.nodes.every(isRolled);
   await (complete ? stored.delete() : stored.leave().catch(() => {}));

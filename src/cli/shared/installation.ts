@@ -37,6 +37,11 @@ const BINDING = part<Binding>(RBAC, 'ClusterRoleBinding');
 export const INSTALLED: Part[] = [
   part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-bypass'),
   part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-bypass'),
+  namespacedPart(RBAC, 'RoleBinding', 'draingate-placeholders'),
+  namespacedPart(RBAC, 'Role', 'draingate-placeholders'),
+  part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-placeholders'),
+  part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-placeholders'),
+  part('scheduling.k8s.io/v1', 'PriorityClass', 'draingate-placeholder'),
   DEPLOYMENT,
   namespacedPart('coordination.k8s.io/v1', 'Lease'),
   namespacedPart('v1', 'Secret', 'draingate-tls'),
@@ -46,8 +51,8 @@ export const INSTALLED: Part[] = [
   namespacedPart('monitoring.coreos.com/v1', 'ServiceMonitor'),
   namespacedPart('monitoring.coreos.com/v1', 'PrometheusRule'),
   part('scheduling.k8s.io/v1', 'PriorityClass'),
-  ...['drains', 'drainpolicies', 'drainpauses', 'auditrecords', 'reservationsets', 'rolls'].map((plural) =>
-    part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
+  ...['drains', 'drainpolicies', 'drainpauses', 'auditrecords', 'leavingsets', 'reservationsets', 'rolls'].map(
+    (plural) => part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
   ),
   // Helm does not delete the objects of a hook that failed.
   namespacedPart('batch/v1', 'Job', 'draingate-uninstall'),

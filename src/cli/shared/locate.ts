@@ -66,9 +66,12 @@ export async function find({ client, namespace }: Connection, { kind, groups, na
 }
 
 async function targetOf(connection: Connection, named: Named): Promise<Target> {
-  const { id, resource, object } = await find(connection, named);
-  if (named.kind === 'Drain') return (object as Drain).spec.target;
-  if (named.kind === 'Node' || named.kind === 'Pod') return { ...id, kind: named.kind };
+  return targetOfFound(connection, await find(connection, named));
+}
+
+export async function targetOfFound(connection: Connection, { id, resource, object }: Found): Promise<Target> {
+  if (id.kind === 'Drain') return (object as Drain).spec.target;
+  if (id.kind === 'Node' || id.kind === 'Pod') return { ...id, kind: id.kind };
   const [located] = await locateNodes(clustersOf(connection), providerOf(resource.apiVersion), [object]);
   if (located && located.type !== 'none') return located.target;
   throw new Error(`machine ${id.name} has no node, so there is nothing to drain and its deletion is not held`);

@@ -19,6 +19,7 @@ import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
 import { hasOurScaleDownBan } from '../../drainers/node/autoscaler.js';
 import { isMarked, trimNode } from '../../drainers/node/cordon.js';
+import { hasOurLeavingTaint } from '../../drainers/node/leaving-taint.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { DRAINS, NODES, type Pod, PODS, RESERVATION_SETS, type Resource } from '../../kube/resources.js';
@@ -81,6 +82,7 @@ export class Leftovers {
         if (isHeld(drain) && !(await this.undo(drain))) {
           return `${describeTarget(drain.spec.target)} is being removed, and nothing is undone before it has gone`;
         }
+        if (drain.spec.target.cluster && drain.status?.phase === 'Queued') await this.untaint(drain.spec.target);
         return this.deleteDrain(drain);
       },
     }));
@@ -122,6 +124,8 @@ export class Leftovers {
     for (const node of (await client.list(NODES, {}, trimNode)).items) {
       const target: Target = { kind: 'Node', name: node.metadata.name };
       if (hasOurScaleDownBan(node)) liftBan(target);
+      if (hasOurLeavingTaint(node, undefined) && isOrphan(node, target))
+        add('Node', node, () => drainers.Node.nodes.setLeavingTaint(undefined, node, false));
       if (isMarked(node, drainName(target)) && isOrphan(node, target) && !leaving.has(target.name))
         add('Node', node, unmark(target));
     }
@@ -146,6 +150,13 @@ export class Leftovers {
     if (error) throw new BlockedError(error);
     if (clusterGone) return true;
     return !target?.leaving && undoDrain(drain, deps);
+  }
+
+  /** For a node of another cluster, where `orphans` does not look. The taint is only a preference, so a cluster that is out of reach stops nothing. */
+  private async untaint({ cluster, name }: Target): Promise<void> {
+    const { nodes } = this.drainers.Node;
+    const node = (await nodes.all(cluster).catch(() => [])).find(({ metadata }) => metadata.name === name);
+    if (node) await nodes.setLeavingTaint(cluster, node, false);
   }
 
   private async deleteDrain(drain: Drain): Promise<void> {

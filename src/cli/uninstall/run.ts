@@ -56,7 +56,7 @@ async function namespaceSteps(client: KubeClient, name: string): Promise<Step[]>
   const namespace = await client.get(NAMESPACES, { name });
   if (!namespace || isTerminating(namespace)) return [];
   const object = { kind: 'Namespace', name };
-  const labelSelector = `${NAME_LABEL} notin (${INSTALLATION_NAME},${INSTALLATION_NAME}-uninstall)`;
+  const labelSelector = `${NAME_LABEL} notin (${INSTALLATION_NAME},${INSTALLATION_NAME}-uninstall,${INSTALLATION_NAME}-placeholder)`;
   const others = (await client.list(PODS, { namespace: name, labelSelector })).items.length;
   if (namespace.metadata.labels?.[NAME_LABEL] === INSTALLATION_NAME && others === 0) {
     return [

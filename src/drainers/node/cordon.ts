@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { blocked, type Blocker } from '../../api/blocker.js';
-import { HOLD_ANNOTATION, PROOF_ANNOTATION } from '../../api/names.js';
+import { drainName, HOLD_ANNOTATION, PROOF_ANNOTATION } from '../../api/names.js';
 import { readAnnotation } from '../../api/object.js';
 import { hasOwnProof } from '../../api/proof.js';
+import type { Target } from '../../api/target.js';
 import type { MergePatch } from '../../kube/client.js';
 import { type Node, readyStatusOf } from '../../kube/resources.js';
+import { leavingTaintPatch } from './leaving-taint.js';
 
 const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
 
@@ -75,7 +77,8 @@ export function loadBalancerPatch(
   return markPatch({ ...held, label: true }, annotations);
 }
 
-export function undoPatch(node: Node, drain: string): MergePatch | undefined {
+export function undoPatch(node: Node, target: Target): MergePatch | undefined {
+  const drain = drainName(target);
   if (!isMarked(node, drain)) return undefined;
   const mark = holdOn(node)?.drain === drain ? holdOn(node) : undefined;
   const ourLabel = mark?.label && node.metadata.labels?.[LOAD_BALANCER_LABEL] === 'draingate';
@@ -84,7 +87,7 @@ export function undoPatch(node: Node, drain: string): MergePatch | undefined {
       annotations: { [HOLD_ANNOTATION]: mark && null, [PROOF_ANNOTATION]: hasOwnProof(node, drain) ? null : undefined },
       labels: ourLabel ? { [LOAD_BALANCER_LABEL]: null } : undefined,
     },
-    spec: mark?.cordon ? { unschedulable: null } : undefined,
+    spec: { unschedulable: mark?.cordon ? null : undefined, ...leavingTaintPatch(node, target.cluster, false)?.spec },
   };
 }
 

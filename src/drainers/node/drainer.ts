@@ -4,7 +4,7 @@ import { blocked, BlockedError, type Blocker } from '../../api/blocker.js';
 import type { Drain, DrainStatus, Outcome, RemovedPod } from '../../api/drain.js';
 import { drainName, PROOF_ANNOTATION } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
-import type { Target } from '../../api/target.js';
+import type { ClusterRef, Target } from '../../api/target.js';
 import { messageOf } from '../../api/text.js';
 import type { Events } from '../../audit/events.js';
 import type { Metrics } from '../../audit/metrics.js';
@@ -28,9 +28,12 @@ import { blockersCleared } from './cleared.js';
 import { cordonPatch, holdOn, isCordoned, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
 import { deadAt, waitsOnlyForEvictions } from './dead.js';
 import { Evacuation } from './evacuation.js';
+import { leavingTaintPatch } from './leaving-taint.js';
 import { remaining } from './list-and-classify.js';
 import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
 import { describeNotReady } from './not-ready.js';
+import { deletePlaceholders } from './placeholders/cluster-placeholders.js';
+import { DrainPlaceholders } from './placeholders/drain-placeholders.js';
 import { logRemoval } from './removal-log.js';
 import { restorePods, restoreSurges } from './restore-pods.js';
 import { ClusterWatches } from './watches.js';
@@ -54,12 +57,15 @@ export class NodeDrainer implements Drainer {
       const node = await setScaleDownBan(this.client(target), target.name, reason);
       if (node) this.watches.openNodes(target.cluster)?.upsert(node);
     },
+    setLeavingTaint: (cluster, node, isWanted) => this.setLeavingTaint(cluster, node, isWanted),
   };
   private readonly watches: ClusterWatches;
   private readonly checks: LiveChecks;
 
   constructor(private readonly deps: NodeDrainerDeps) {
-    this.watches = new ClusterWatches(deps.clusters, (error) => deps.log.warn(`a watch failed: ${messageOf(error)}`));
+    this.watches = new ClusterWatches(deps.clusters, deps.namespace, (error) =>
+      deps.log.warn(`a watch failed: ${messageOf(error)}`),
+    );
     this.checks = new LiveChecks(deps, this.watches);
   }
 
@@ -161,9 +167,12 @@ export class NodeDrainer implements Drainer {
   async undo({ spec: { target }, status }: Drain): Promise<void> {
     const client = this.client(target);
     await restorePods(client, target.name, status);
+    // In this cluster the garbage collector deletes them with their Drain, should no server be running.
+    if (target.cluster)
+      await deletePlaceholders({ client, cluster: target.cluster, namespace: this.deps.namespace }, drainName(target));
     await retryConflicts(async () => {
       const node = await this.read(target);
-      const patch = node && !isTerminating(node) && undoPatch(node, drainName(target));
+      const patch = node && !isTerminating(node) && undoPatch(node, target);
       if (patch) await this.patch(client, target, node, patch);
     });
   }
@@ -191,15 +200,19 @@ export class NodeDrainer implements Drainer {
   }
 
   private async evacuate(job: Job, waitForVolumes: boolean): Promise<void> {
-    const { target } = job.drain().spec;
-    const cached = (): Node | undefined => this.watches.nodes(target.cluster).get(target.name);
-    const first = cached() ?? (await this.read(target));
+    const drain = job.drain();
+    const { target } = drain.spec;
+    const nodes = this.watches.nodes(target.cluster);
+    const nodeNamed = (name: string): Node | undefined => nodes.get(name);
+    const first = nodeNamed(target.name) ?? (await this.read(target));
     if (!first) throw new Error('the node no longer exists');
-    const node = (): Node => cached() ?? first;
+    const node = (): Node => this.watches.nodes(target.cluster).get(target.name) ?? first;
     const { metrics, events, owners, log } = this.deps;
+    const client = this.client(target);
+    const { room, workloads, placeholders } = this.watches.sharedByDrains(target.cluster);
     await new Evacuation(job, {
-      ...{ client: this.client(target), metrics, events, log, node },
-      room: this.watches.room(target.cluster),
+      ...{ client, metrics, events, log, node, nodeNamed, room, workloads },
+      placeholders: new DrainPlaceholders(placeholders, client.clock, drain),
       settings: () => this.checks.settings(node()),
       nodeState: () => this.checks.stateOf(target, node()),
       budgets: () => this.watches.budgets(target.cluster),
@@ -237,6 +250,17 @@ export class NodeDrainer implements Drainer {
       if (patch) return this.patch(client, target, node, patch);
       if (!isCordoned(node)) throw new BlockedError(notCordoned(node));
       return node;
+    });
+  }
+
+  private async setLeavingTaint(cluster: ClusterRef | undefined, known: Node, isWanted: boolean): Promise<void> {
+    const target: Target = { kind: 'Node', name: known.metadata.name, cluster };
+    let cached: Node | undefined = known;
+    await retryConflicts(async () => {
+      const node = cached ?? (await this.read(target));
+      cached = undefined;
+      const patch = node?.metadata.uid === known.metadata.uid && leavingTaintPatch(node, cluster, isWanted);
+      if (patch) await this.patch(this.client(target), target, node, patch);
     });
   }
 

@@ -11,19 +11,22 @@ import { Notifier, childOf, pause } from '../../kube/clock.js';
 import { Informer } from '../../kube/informer.js';
 import { type Budget, type Node, type Pod, PODS } from '../../kube/resources.js';
 import type { Job, Progress } from '../drainer.js';
+import { Clearance } from './clearance.js';
 import { isCordoned, notCordoned } from './cordon.js';
-import { Evictor } from './evictor.js';
-import { HarmCheck } from './harm-check.js';
+import { Evictor, isRefusal } from './evictor.js';
 import { type Leaving, LeavingPods } from './leaving-pods.js';
 import type { ListOptions } from './list-and-classify.js';
 import { type NodeState, withNodeState } from './not-ready.js';
 import { Notices } from './notices.js';
+import { Observations } from './observations.js';
 import { orderOf } from './order.js';
 import { OwnerEvents } from './owner-events.js';
+import type { DrainPlaceholders } from './placeholders/drain-placeholders.js';
 import { onNode, trimPod } from './pods.js';
 import { logRemoval } from './removal-log.js';
-import { Replacements } from './replacements.js';
 import type { ClusterRoom } from './room/cluster-room.js';
+import { Surges } from './surges.js';
+import type { ClusterWorkloads } from './workloads/cluster-workloads.js';
 
 const POLL_MS = 500;
 
@@ -33,6 +36,9 @@ export interface EvacuationDeps extends Pick<ListOptions, 'drainRules' | 'ownNam
   log: Logger;
   events: Pick<Events, 'emit'>;
   room: ClusterRoom;
+  workloads: ClusterWorkloads;
+  placeholders: DrainPlaceholders;
+  nodeNamed: (name: string) => Node | undefined;
   /** The node and the policy as they are now. */
   node: () => Node;
   settings: () => Settings;
@@ -50,13 +56,17 @@ export class Evacuation {
   private readonly notifier: Notifier;
   private readonly pods: Informer<Pod>;
   private readonly leavingPods: LeavingPods;
-  private readonly harm: HarmCheck;
-  private readonly replacements: Replacements;
+  private readonly observations: Observations;
+  private readonly clearance: Clearance;
   private readonly notices: Notices;
   private readonly evictor: Evictor;
   private readonly ownerEvents: OwnerEvents;
   private watched?: Informer<Budget>;
   private slots = 0;
+  /** As they were at the start of the pass, with the `noRoom` that applies to this drain. */
+  private settings: Settings;
+  private isRemediation = false;
+  private areOthersTainted = false;
   /** In a retry, the UIDs of the only pods to evict until one of them has gone. */
   private retryPods?: string[];
 
@@ -64,7 +74,7 @@ export class Evacuation {
     private readonly job: Job,
     private readonly deps: EvacuationDeps,
   ) {
-    const { settings, metrics, events, room } = deps;
+    const { metrics, events, room, workloads, placeholders, nodeNamed } = deps;
     const { spec, status } = job.drain();
     this.life = childOf(job.signal, deps.client.signal);
     const client = (this.client = deps.client.until(this.life.signal));
@@ -73,28 +83,41 @@ export class Evacuation {
     const listedBudgets = (): Promise<Budget[]> => this.listedBudgets();
     const budgets = (): Budget[] => this.budgets().values();
     const surged = new Set(status?.surgedPods);
+    const settings = (): Settings => this.settings;
+    this.settings = deps.settings();
 
     this.pods = new Informer(client, PODS, { ...onNode(spec.target.name), trim: trimPod });
     this.leavingPods = new LeavingPods(job, { ...deps, clock: client.clock, budgets: listedBudgets });
-    this.harm = new HarmCheck({
-      ...{ client, job, room, wake },
-      options: () => ({ noRoom: job.terms().noRoom, nodeBoundPods: settings().nodeBoundPods }),
+    const observations = (this.observations = new Observations({
+      ...{ client, room, workloads, settings, wake, budgets: listedBudgets },
+      node: spec.target.name,
+    }));
+    const surges = new Surges({
+      ...{ client, wake },
+      record: (pods) => {
+        for (const { metadata } of pods) surged.add(metadata.uid);
+        return job.record({ surgedPods: [...surged] });
+      },
+      changed: (pod) => this.pods.upsert(pod),
+      calledOff: (pod) => this.clearance.stays(pod),
     });
-    this.replacements = new Replacements({
-      ...{ client, wake, budgets: listedBudgets },
-      record: ({ metadata }) => job.record({ surgedPods: [...surged.add(metadata.uid)] }),
+    this.clearance = new Clearance({
+      ...{ client, job, observations, surges, placeholders, nodeNamed, settings },
+      departures: workloads.departures,
+      isRemediation: () => this.isRemediation,
     });
     this.notices = new Notices({ client, job, wake, maxNotice: () => settings().maxNotice });
     this.ownerEvents = new OwnerEvents({ client: deps.client, job, events, budgets, nodeState: deps.nodeState });
     this.evictor = new Evictor({
       ...{ client, metrics, budgets },
+      mayEvict: (pod) => this.clearance.mayEvictNow(pod),
       evicted: (pod) => {
         const drain = job.drain();
         job.note(withRemovedPods(drain.status ?? {}, [logRemoval(deps.log, drain, pod, 'Evicted')]));
       },
-      ended: (pod, { type }) => {
-        if (type === 'DisruptionBudget') this.replacements.reconsider(pod);
-        if (type === 'DisruptionBudget' || type === 'MultipleBudgets') this.budgets();
+      ended: (pod, result) => {
+        if (isRefusal(result)) this.clearance.stays(pod);
+        if (result.type === 'DisruptionBudget' || result.type === 'MultipleBudgets') this.budgets();
         wake();
       },
       inherited: new Map(status?.blockers?.map((blocker) => [blocker.uid, blocker])),
@@ -103,7 +126,7 @@ export class Evacuation {
 
   async run(): Promise<void> {
     const { clock, signal } = this.client;
-    const leaveRoom = this.deps.room.add(this.harm.node);
+    const leaveRoom = this.deps.room.add(this.observations.node);
     try {
       // With every slot in use nothing can be done before a call ends, and its end notifies too.
       this.pods.subscribe(() => this.evictor.callsInFlight < this.slots && this.notifier.notify());
@@ -116,14 +139,19 @@ export class Evacuation {
         const leaving = (await this.leavingPods.among(pods)).filter(({ pod }) => !this.evictor.isGone(pod));
         this.assertHeld();
         this.followRetry(leaving, first);
-        if (leaving.length > 0) {
-          const next = this.evictDuePods(leaving, pods);
-          await this.notifier.wait(Math.min(POLL_MS, next - clock.monotonic()), signal);
-        } else if (await this.volumesDetached(pods)) {
-          return;
-        } else {
-          await pause(clock, POLL_MS, signal);
+        if (leaving.length > 0 && !this.areOthersTainted) {
+          await this.job.taintOthers();
+          this.areOthersTainted = true;
+          continue;
         }
+        if (leaving.length > 0) {
+          const next = this.evictDuePods(leaving);
+          await this.notifier.wait(Math.min(POLL_MS, next - clock.monotonic()), signal);
+          continue;
+        }
+        this.clearance.clear([], []);
+        if (await this.volumesDetached(pods)) return;
+        await pause(clock, POLL_MS, signal);
       }
     } catch (error) {
       // The retry has slots of its own, and must not add to calls that are still out.
@@ -131,29 +159,40 @@ export class Evacuation {
       throw error;
     } finally {
       leaveRoom();
+      this.clearance.close((uid) => this.evictor.mayHaveEvicted(uid));
       this.countSlots(0);
       this.life.abort();
     }
   }
 
-  /** A pod goes when it is its turn, it has somewhere to go, any replacement is ready, and any notice has run out. */
-  private evictDuePods(leaving: readonly Leaving[], pods: readonly Pod[]): number {
-    const { evictor, harm, notices, retryPods } = this;
-    const { evictionSlots, surge } = this.deps.settings();
+  /**
+   * A pod goes when it is its turn, it has somewhere to go, its workload can spare it, and any notice has run out.
+   * Returns when the next pass is due, on the monotonic clock.
+   */
+  private evictDuePods(leaving: readonly Leaving[]): number {
+    const { evictor, clearance, notices, retryPods } = this;
+    this.readSettings();
+    const { evictionSlots } = this.settings;
     const waitsFor = orderOf(leaving, { retryPods, refusedForMs: (pod) => evictor.refusedForMs(pod) });
-    harm.update(leaving.filter(({ pod, action }) => action === 'Evict' || isTerminating(pod)).map(({ pod }) => pod));
-    const cleared = leaving
-      .filter((each) => each.action === 'Evict' && !waitsFor(each) && !evictor.wasAccepted(each.pod))
-      .map(({ pod }) => pod)
-      .filter((pod) => this.isCleared(pod, surge, pods));
-    const due = notices.due(cleared);
-    harm.warnOf(due);
+    const moving = leaving.filter(({ pod, action }) => action === 'Evict' || isTerminating(pod));
+    const inTurn = moving.filter(
+      (each) => each.action === 'Evict' && !waitsFor(each) && !evictor.wasAccepted(each.pod),
+    );
+    const hasCallsOut = evictor.callsInFlight > 0;
+    const cleared = clearance.clear(
+      moving.map(({ pod }) => pod),
+      inTurn.map(({ pod }) => pod),
+    );
     this.countSlots(evictionSlots);
-    const nextRetryAt = evictor.fillSlots(due, evictionSlots);
+    const nextRetryAt = evictor.fillSlots(notices.due(cleared), evictionSlots);
+    const nextReadAt = clearance.refresh();
 
     const nodeState = this.deps.nodeState();
     const blockerOf = (each: Leaving): Blocker =>
-      withNodeState(each.action === 'Block' ? each.blocker : this.blockerOf(each.pod, waitsFor(each)), nodeState);
+      withNodeState(
+        each.action === 'Block' ? each.blocker : this.blockerOf(each.pod, waitsFor(each), hasCallsOut),
+        nodeState,
+      );
     this.ownerEvents.update(() => leaving.map((each) => ({ pod: each.pod, blocker: blockerOf(each) })));
     // This runs for every pod event, and few of its reports are ever read.
     const progress: Progress = {
@@ -163,29 +202,20 @@ export class Evacuation {
       },
     };
     this.job.report(progress);
-    return nextRetryAt;
+    return Math.min(nextRetryAt, nextReadAt);
   }
 
-  private isCleared(pod: Pod, surge: boolean, pods: readonly Pod[]): boolean {
-    switch (this.harm.clearanceOf(pod)) {
-      case 'Held':
-        return false;
-      case 'SurgeFirst':
-        return this.replacements.isReplaced(pod, pods);
-      case 'Cleared':
-        return this.replacements.mayEvict(pod, surge, pods);
-      case 'LastChance':
-        return true;
-    }
+  /** A health check replaces a Machine only once it has gone, so its drain must not wait for room. */
+  private readSettings(): void {
+    this.isRemediation = this.job.drain().status?.cause === 'Remediation';
+    this.settings = { ...this.deps.settings(), noRoom: this.isRemediation ? 'Warn' : this.job.terms().noRoom };
   }
 
-  private blockerOf(pod: Pod, waitsFor: string | undefined): Blocker {
-    const { evictor, harm, replacements, notices } = this;
-    if (evictor.wasAccepted(pod)) return evictor.blockerOf(pod);
-    const [surging, lacksRoom] = [replacements.blockerOf(pod), harm.blockerOf(pod)];
-    if (surging && lacksRoom)
-      return { ...surging, message: `Its replacement must be Ready first. ${lacksRoom.message}` };
-    return notices.blockerOf(pod) ?? surging ?? lacksRoom ?? evictor.blockerOf(pod, waitsFor);
+  private blockerOf(pod: Pod, waitsFor: string | undefined, hasCallsOut: boolean): Blocker {
+    const { evictor, clearance, notices } = this;
+    // A sibling's retry holds a pod for the length of that call, which must not hide what refuses the pod itself.
+    if (evictor.wasAccepted(pod) || (hasCallsOut && evictor.refusedForMs(pod) > 0)) return evictor.blockerOf(pod);
+    return notices.blockerOf(pod) ?? clearance.blockerOf(pod) ?? evictor.blockerOf(pod, waitsFor);
   }
 
   /** Pods that are evicted from an open node come straight back, and a new Node of this name is not ours to drain. */

@@ -14,6 +14,11 @@ const SLOW_CALL_MS = 5000;
 /** What only a call can show, and so is worth keeping across a restart. */
 const REFUSALS = ['DisruptionBudget', 'MultipleBudgets', 'EvictionDenied', 'Unreachable'];
 
+/** The API server has answered, and the pod stays. */
+export function isRefusal(result: EvictionResult): boolean {
+  return 'detail' in result && result.type !== 'Unreachable';
+}
+
 interface Tries {
   inFlight: boolean;
   failures: number;
@@ -27,6 +32,8 @@ export interface EvictorDeps {
   client: KubeClient;
   metrics: Metrics;
   budgets: () => readonly Budget[];
+  /** Asked just before each call. */
+  mayEvict: (pod: Pod) => boolean;
   /** Called for each eviction that is accepted, even once the drain is over. */
   evicted: (pod: Pod) => void;
   /** Called when a call has ended. */
@@ -61,8 +68,13 @@ export class Evictor {
     for (const pod of waiting) {
       if (this.inFlight >= slots || this.deps.client.signal.aborted) break;
       if (this.returns.keepsReturning(pod)) continue;
-      if (this.dueAt(pod) <= now || this.claimRoom(pod)) void this.call(pod);
-      else next = Math.min(next, this.dueAt(pod));
+      const waking = this.dueAt(pod) > now ? this.budgetWithRoomFor(pod) : undefined;
+      if (this.dueAt(pod) > now && !waking) {
+        next = Math.min(next, this.dueAt(pod));
+      } else if (this.deps.mayEvict(pod)) {
+        if (waking) this.woken.set(waking, (this.woken.get(waking) ?? 0) + 1);
+        void this.call(pod);
+      }
     }
     return next;
   }
@@ -79,11 +91,16 @@ export class Evictor {
     return this.tries.get(metadata.uid)?.last?.type === 'Accepted';
   }
 
+  /** False only if the pod is known to have stayed: a call that got no reply may have evicted it. */
+  mayHaveEvicted(uid: string): boolean {
+    const tries = this.tries.get(uid);
+    return tries !== undefined && (tries.inFlight || !tries.last || !isRefusal(tries.last));
+  }
+
   /** How long every call for the pod has been refused. */
   refusedForMs({ metadata }: Pod): number {
     const tries = this.tries.get(metadata.uid);
-    const isRefused = tries?.last && 'detail' in tries.last && tries.last.type !== 'Unreachable';
-    return isRefused ? this.deps.client.clock.monotonic() - tries.firstCallAt : 0;
+    return tries?.last && isRefusal(tries.last) ? this.deps.client.clock.monotonic() - tries.firstCallAt : 0;
   }
 
   /** Only what this pod's own calls showed. `waitsFor` names the pods that go before it, if any do. */
@@ -124,13 +141,10 @@ export class Evictor {
   }
 
   /** A budget with room wakes as many refused pods as it has room for, once for each state of it. */
-  private claimRoom(pod: Pod): boolean {
-    if (this.tries.get(pod.metadata.uid)?.last?.type !== 'DisruptionBudget') return false;
+  private budgetWithRoomFor(pod: Pod): Budget | undefined {
+    if (this.tries.get(pod.metadata.uid)?.last?.type !== 'DisruptionBudget') return undefined;
     const [budget] = budgetsOf(pod, this.deps.budgets());
-    const woken = (budget && this.woken.get(budget)) ?? 0;
-    if (!budget || woken >= roomIn(budget)) return false;
-    this.woken.set(budget, woken + 1);
-    return true;
+    return budget && (this.woken.get(budget) ?? 0) < roomIn(budget) ? budget : undefined;
   }
 
   private async call(pod: Pod): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Subject } from '../../api/blocker.js';
-import { isTerminating } from '../../api/object.js';
+import { isTerminating, type Metadata } from '../../api/object.js';
 import { type LabelSelector, matches } from '../../api/selector.js';
 import { instant } from '../../api/time.js';
 import type { Reader, Scope } from '../../kube/client.js';
@@ -9,7 +9,7 @@ export function onNode(name: string): Scope {
   return { fieldSelector: `spec.nodeName=${name}` };
 }
 
-type Container = NonNullable<Pod['spec']>['containers'][number];
+export type Container = NonNullable<Pod['spec']>['containers'][number];
 
 function trimContainer({ name, resources, ports, restartPolicy }: Container): Container {
   return {
@@ -20,8 +20,34 @@ function trimContainer({ name, resources, ports, restartPolicy }: Container): Co
   };
 }
 
+type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];
+
+/** Before Kubernetes 1.33 a resize shows in a field, and since then in conditions. */
+function isResizing({ status }: Pod): boolean {
+  return Boolean(status?.resize) || (status?.conditions?.some(({ type }) => type.startsWith('PodResize')) ?? false);
+}
+
+export function isResizeInfeasible({ status }: Pod): boolean {
+  const isRefused = status?.conditions?.some(
+    ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
+  );
+  return isRefused === true || status?.resize === 'Infeasible';
+}
+
+function trimStatus(pod: Pod): Pod['status'] {
+  const { phase, startTime, conditions, resize, containerStatuses, initContainerStatuses } = pod.status ?? {};
+  if (!isResizing(pod)) return { phase, startTime, conditions };
+  const trim = ({ name, resources }: ContainerStatus): ContainerStatus => ({ name, resources }) as ContainerStatus;
+  return {
+    ...{ phase, startTime, conditions, resize },
+    containerStatuses: containerStatuses?.map(trim),
+    initContainerStatuses: initContainerStatuses?.map(trim),
+  };
+}
+
 /** Drops what no decision reads, which is most of a pod. */
-export function trimPod({ metadata, spec = { containers: [] }, status }: Pod): Pod {
+export function trimPod(pod: Pod): Pod {
+  const { metadata, spec = { containers: [] } } = pod;
   const { nodeName, nodeSelector, affinity, tolerations, priority, preemptionPolicy, overhead, resources } = spec;
   return {
     metadata: { ...metadata, managedFields: undefined },
@@ -30,10 +56,11 @@ export function trimPod({ metadata, spec = { containers: [] }, status }: Pod): P
       containers: spec.containers?.map(trimContainer) ?? [],
       initContainers: spec.initContainers?.map(trimContainer),
       volumes: spec.volumes?.filter((volume) => volume.emptyDir ?? volume.persistentVolumeClaim ?? volume.ephemeral),
+      topologySpreadConstraints: spec.topologySpreadConstraints,
       restartPolicy: spec.restartPolicy,
       terminationGracePeriodSeconds: spec.terminationGracePeriodSeconds,
     },
-    status: { phase: status?.phase, startTime: status?.startTime, conditions: status?.conditions },
+    status: trimStatus(pod),
   };
 }
 
@@ -98,7 +125,10 @@ export function claimsOf({ metadata, spec }: Pod): string[] {
 }
 
 /** A budget without a selector covers nothing; one with an empty selector covers its namespace. */
-export function budgetsOf({ metadata }: Pod, budgets: readonly Budget[]): Budget[] {
+export function budgetsOf(
+  { metadata }: { metadata: Pick<Metadata, 'namespace' | 'labels'> },
+  budgets: readonly Budget[],
+): Budget[] {
   return budgets.filter(
     ({ metadata: { namespace }, spec }) =>
       namespace === metadata.namespace && spec?.selector && matches(spec.selector as LabelSelector, metadata.labels),
@@ -108,4 +138,11 @@ export function budgetsOf({ metadata }: Pod, budgets: readonly Budget[]): Budget
 /** How many evictions a budget allows. One whose status lags behind its spec allows none. */
 export function roomIn({ metadata, status }: Budget): number {
   return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0) ? (status?.disruptionsAllowed ?? 0) : 0;
+}
+
+/** How many pods of its workload the pod's budgets let go at once when all are healthy. */
+export function allowanceFor(pod: Pod, budgets: readonly Budget[]): number {
+  const allowanceOf = ({ status }: Budget): number =>
+    status?.expectedPods ? status.expectedPods - status.desiredHealthy : Infinity;
+  return Math.min(...budgetsOf(pod, budgets).map(allowanceOf));
 }

@@ -1,27 +1,25 @@
+// A surge starts a Deployment pod's replacement while the pod is still serving.
 import { z } from 'zod';
 import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating, readAnnotation } from '../../api/object.js';
 import { timestamp } from '../../api/time.js';
 import { type KubeClient, type Reader, retryConflicts } from '../../kube/client.js';
-import {
-  type Budget,
-  DEPLOYMENTS,
-  NODES,
-  type Pod,
-  PODS,
-  REPLICA_SETS,
-  type ReplicaSet,
-} from '../../kube/resources.js';
-import { isCordoned } from './cordon.js';
-import { budgetsOf, claimsOf, isReady, isServing, trimPod } from './pods.js';
+import { CLAIMS, type Deployment, type Pod, PODS } from '../../kube/resources.js';
+import { isReady } from './pods.js';
 
-const HASH_LABEL = 'pod-template-hash';
+export const HASH_LABEL = 'pod-template-hash';
+const SHARED_ACCESS_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
 
 const mark = z.object({ version: z.literal(1), hash: z.string(), replicaSet: z.string(), time: z.string() });
 type Release = z.infer<typeof mark>;
 
+const releases = new WeakMap<Pod, Release | undefined>();
+
+/** Every pass of a drain asks this of every pod, so the annotation is parsed once. */
 export function releaseOf(pod: Pod): Release | undefined {
-  return readAnnotation(pod, SURGE_ANNOTATION, mark);
+  if (pod.metadata.annotations?.[SURGE_ANNOTATION] === undefined) return undefined;
+  if (!releases.has(pod)) releases.set(pod, readAnnotation(pod, SURGE_ANNOTATION, mark));
+  return releases.get(pod);
 }
 
 /** The controller as people name it: a Deployment, rather than its ReplicaSet of the day. */
@@ -34,77 +32,42 @@ export function workloadOf(pod: Pod): { kind: string; name: string } | undefined
   return isOfDeployment ? { kind: 'Deployment', name: name.slice(0, -suffix.length) } : { kind, name };
 }
 
+/** As far as the pod itself tells. `canSurge` has the last word. */
 export function mightSurge(pod: Pod): boolean {
-  const owned = controllerOf(pod)?.kind === 'ReplicaSet' && pod.metadata.labels?.[HASH_LABEL] !== undefined;
-  return owned && isReady(pod) && claimsOf(pod).length === 0;
+  return controllerOf(pod)?.kind === 'ReplicaSet' && pod.metadata.labels?.[HASH_LABEL] !== undefined && isReady(pod);
 }
 
-/** How many pods the budget lets go at once when all are healthy. */
-function allowance({ status }: Budget): number {
-  return status?.expectedPods ? status.expectedPods - status.desiredHealthy : Infinity;
-}
-
-/** Lists pods, because a ReplicaSet's status may still count one that has been released or evicted. */
-async function servingPods(client: Reader, { metadata }: Pod, hash: string, replicaSet: string): Promise<Pod[]> {
-  const scope = { namespace: metadata.namespace, labelSelector: { matchLabels: { [HASH_LABEL]: hash } } };
-  const { items } = await client.list(PODS, scope, trimPod);
-  return items.filter((pod) => controllerOf(pod)?.name === replicaSet && isServing(pod));
-}
-
-/** A replica on a cordoned node does not count: another drain may be evicting it at this moment. */
-async function hasSafeSibling(client: Reader, pod: Pod, set: ReplicaSet): Promise<boolean> {
-  const serving = await servingPods(client, pod, pod.metadata.labels?.[HASH_LABEL] ?? '', set.metadata.name);
-  for (const name of new Set(serving.map(({ spec }) => spec?.nodeName))) {
-    const node = name && name !== pod.spec?.nodeName && (await client.get(NODES, { name }));
-    if (node && !isCordoned(node)) return true;
-  }
-  return false;
-}
-
-/** The pod's ReplicaSet, if the pod must have a replacement first and its Deployment allows one. */
-export async function needsSurge(
-  client: Reader,
-  pod: Pod,
-  budgets: readonly Budget[],
-  neighbours: readonly Pod[],
-): Promise<ReplicaSet | undefined> {
-  const controller = controllerOf(pod);
-  if (!controller || !mightSurge(pod)) return undefined;
-  const atOnce = Math.min(...budgetsOf(pod, budgets).map(allowance));
-  const here = neighbours.filter((other) => controllerOf(other)?.uid === controller.uid && isServing(other));
-  // The budget itself keeps one of this node's replicas serving until another is.
-  if (atOnce > 0 && here.length > atOnce) return undefined;
-
-  const { namespace } = pod.metadata;
-  const set = await client.get(REPLICA_SETS, { namespace, name: controller.name });
-  const owner = set && controllerOf(set);
-  if (!set || owner?.kind !== 'Deployment') return undefined;
-  const deployment = await client.get(DEPLOYMENTS, { namespace, name: owner.name });
+/** Whether the Deployment's own rollouts run a new pod beside an old one, and the two can share their volumes. */
+export async function canSurge(client: Reader, pod: Pod, deployment: Deployment | undefined): Promise<boolean> {
   const { type, rollingUpdate } = deployment?.spec?.strategy ?? {};
-  if (type !== 'RollingUpdate' || Number.parseInt(String(rollingUpdate?.maxSurge)) === 0) return undefined;
-  return atOnce > 0 && (await hasSafeSibling(client, pod, set)) ? undefined : set;
+  if (type !== 'RollingUpdate' || Number.parseInt(String(rollingUpdate?.maxSurge)) === 0) return false;
+  for (const { persistentVolumeClaim } of pod.spec?.volumes ?? []) {
+    if (!persistentVolumeClaim) continue;
+    const claim = await client.get(CLAIMS, {
+      namespace: pod.metadata.namespace,
+      name: persistentVolumeClaim.claimName,
+    });
+    if (!claim?.spec?.accessModes?.some((mode) => SHARED_ACCESS_MODES.includes(mode))) return false;
+  }
+  return true;
 }
 
 /** Takes the pod out of its ReplicaSet, which then starts another. The same patch records how to put it back. */
-export async function release(client: KubeClient, pod: Pod, set: ReplicaSet): Promise<void> {
-  const hash = pod.metadata.labels?.[HASH_LABEL] ?? '';
-  const next: Release = { version: 1, hash, replicaSet: set.metadata.name, time: timestamp(client.clock.now()) };
-  await client.patch(PODS, pod, {
+export function release(client: KubeClient, pod: Pod): Promise<Pod> {
+  const [hash = '', replicaSet = ''] = [pod.metadata.labels?.[HASH_LABEL], controllerOf(pod)?.name];
+  const next: Release = { version: 1, hash, replicaSet, time: timestamp(client.clock.now()) };
+  return client.patch(PODS, pod, {
     metadata: { labels: { [HASH_LABEL]: null }, annotations: { [SURGE_ANNOTATION]: JSON.stringify(next) } },
   });
 }
 
-export async function isReplaced(client: KubeClient, pod: Pod, { hash, replicaSet }: Release): Promise<boolean> {
-  const set = await client.get(REPLICA_SETS, { namespace: pod.metadata.namespace, name: replicaSet });
-  return (await servingPods(client, pod, hash, replicaSet)).length >= (set?.spec?.replicas ?? 0);
-}
-
-export async function restore(client: KubeClient, { metadata }: Pod): Promise<void> {
-  await retryConflicts(async () => {
+/** Returns the pod as it then is. */
+export function restore(client: KubeClient, { metadata }: Pod): Promise<Pod | undefined> {
+  return retryConflicts(async () => {
     const pod = await client.get(PODS, metadata);
     const hash = pod && releaseOf(pod)?.hash;
-    if (!pod || hash === undefined || isTerminating(pod)) return;
-    await client.patch(PODS, pod, {
+    if (!pod || hash === undefined || isTerminating(pod)) return pod;
+    return client.patch(PODS, pod, {
       metadata: { labels: { [HASH_LABEL]: hash }, annotations: { [SURGE_ANNOTATION]: null } },
     });
   });

@@ -1,37 +1,21 @@
 // What a pod loses by being evicted, even though it has somewhere to go.
 import { NOTICE_ANNOTATION } from '../../api/names.js';
-import { controllerOf } from '../../api/object.js';
-import { plain } from '../../api/text.js';
+import { firstFew, plain } from '../../api/text.js';
 import { warned, type Warning } from '../../api/warning.js';
 import type { Reader } from '../../kube/client.js';
-import { JOBS, type Pod } from '../../kube/resources.js';
+import type { Pod } from '../../kube/resources.js';
+import { whyJobFails } from './jobs.js';
 import { askedNoticeMs } from './notices.js';
 import { subjectOf } from './pods.js';
 import { isUnsafeToEvict, SAFE_TO_EVICT } from './protections.js';
 
-/** An eviction counts as a failure, unless the Job's podFailurePolicy says otherwise. */
-async function jobThatFails(client: Reader, pod: Pod): Promise<string | undefined> {
-  const owner = controllerOf(pod);
-  if (owner?.kind !== 'Job' || owner.apiVersion !== JOBS.apiVersion) return undefined;
-  const { spec, status } = (await client.get(JOBS, { namespace: pod.metadata.namespace, name: owner.name })) ?? {};
-  const onDisruption = spec?.podFailurePolicy?.rules.find(({ onPodConditions }) =>
-    onPodConditions?.some(({ type }) => type === 'DisruptionTarget'),
-  )?.action;
-  if (!spec || onDisruption === 'Ignore') return undefined;
-  if (onDisruption === 'FailJob') return `Job ${owner.name} fails, by its podFailurePolicy`;
-  if (spec.backoffLimitPerIndex === 0) return `Its index of Job ${owner.name} fails (backoffLimitPerIndex: 0)`;
-  const hasRetryLeft = (status?.failed ?? 0) < (spec.backoffLimit ?? 6);
-  return hasRetryLeft
-    ? undefined
-    : `Job ${owner.name} fails, having no retry left (backoffLimit: ${spec.backoffLimit})`;
-}
-
-export async function warningsOf(client: Reader, pod: Pod): Promise<Warning[]> {
+/** `leaving` are all the pods that the same drain evicts. */
+export async function warningsOf(client: Reader, pod: Pod, leaving: readonly Pod[]): Promise<Warning[]> {
   const subject = subjectOf(pod);
   const warnings: Warning[] = [];
-  const failure = await jobThatFails(client, pod);
+  const failure = await whyJobFails(client, pod, leaving);
   if (failure) {
-    const remedy = 'Have its podFailurePolicy ignore DisruptionTarget, or Wait for it in podRules.';
+    const remedy = 'Have the first rule of its podFailurePolicy ignore DisruptionTarget, or Wait for it in podRules.';
     warnings.push(warned(subject, 'JobFails', `${failure}, and the pod's work is lost. ${remedy}`));
   }
   if (isUnsafeToEvict(pod)) {
@@ -44,4 +28,16 @@ export async function warningsOf(client: Reader, pod: Pod): Promise<Warning[]> {
     warnings.push(warned(subject, 'InvalidNotice', message));
   }
   return warnings;
+}
+
+/** For a plan only: so many pods have one for scratch files that it would bury a drain's other warnings. */
+export function emptyDirWarning(pod: Pod): Warning | undefined {
+  const onDisk = pod.spec?.volumes?.filter(({ emptyDir }) => emptyDir && !emptyDir.medium) ?? [];
+  if (onDisk.length === 0) return undefined;
+  const names = firstFew(onDisk.map(({ name }) => name));
+  return warned(
+    subjectOf(pod),
+    'EmptyDir',
+    `It loses what is in its emptyDir ${names}. emptyDirPods: Block would hold it.`,
+  );
 }

@@ -9,7 +9,9 @@ import { type Attachment, ATTACHMENTS, type Budget, BUDGETS, type Node, NODES } 
 import { SharedInformers } from '../../kube/shared-informers.js';
 import type { Limits, TargetListener } from '../drainer.js';
 import { isMarked, isUnavailableWithoutDrain, trimNode } from './cordon.js';
+import { ClusterPlaceholders } from './placeholders/cluster-placeholders.js';
 import { ClusterRoom } from './room/cluster-room.js';
+import { ClusterWorkloads } from './workloads/cluster-workloads.js';
 
 const IDLE_MS = 5 * 60_000;
 
@@ -22,6 +24,13 @@ interface Sizes {
   policy: Policy;
   all: Size;
   byPool: Map<string, Size>;
+}
+
+/** What the drains of one cluster use together. It lasts as long as the watch on the cluster's Nodes. */
+export interface SharedByDrains {
+  room: ClusterRoom;
+  workloads: ClusterWorkloads;
+  placeholders: ClusterPlaceholders;
 }
 
 function countsAlike(a: Node, b: Node): boolean {
@@ -37,13 +46,15 @@ export class ClusterWatches {
   private readonly budgetInformers = new SharedInformers<Budget>();
   private readonly attachmentInformers = new SharedInformers<Attachment>();
   private readonly attachmentsByNode = new WeakMap<Informer<Attachment>, (node: string) => Attachment[]>();
-  private readonly rooms = new WeakMap<Informer<Node>, ClusterRoom>();
+  private readonly shared = new WeakMap<Informer<Node>, SharedByDrains>();
   private listener?: TargetListener;
   /** Counting is slow in a large cluster, so the counts are kept until a Node comes, goes, or counts differently. */
   private readonly sizes = new WeakMap<Informer<Node>, Sizes>();
 
   constructor(
     private readonly clusters: Clusters,
+    /** draingate's own. */
+    private readonly namespace: string,
     private readonly onError: (error: unknown) => void,
   ) {}
 
@@ -66,6 +77,17 @@ export class ClusterWatches {
         }
         this.listener?.changed(target, current !== undefined && isMarked(current, drainName(target)));
       });
+      const workloads = new ClusterWorkloads(client);
+      const room = new ClusterRoom(client, () => informer.values(), workloads.departures);
+      const placeholders = new ClusterPlaceholders({
+        client,
+        cluster,
+        local: this.clusters.local,
+        namespace: this.namespace,
+      });
+      this.shared.set(informer, { room, workloads, placeholders });
+      // Only the coordinator listens, and only it may delete the placeholders that an earlier one left.
+      if (this.listener) void placeholders.run();
       return informer;
     });
   }
@@ -107,11 +129,8 @@ export class ClusterWatches {
     return sizes;
   }
 
-  room(cluster: ClusterRef | undefined): ClusterRoom {
-    const nodes = this.nodes(cluster);
-    const room = this.rooms.get(nodes) ?? new ClusterRoom(this.clusters.client(cluster), () => nodes.values());
-    this.rooms.set(nodes, room);
-    return room;
+  sharedByDrains(cluster: ClusterRef | undefined): SharedByDrains {
+    return this.shared.get(this.nodes(cluster)) as SharedByDrains;
   }
 
   openNodes(cluster: ClusterRef | undefined): Informer<Node> | undefined {

@@ -49,7 +49,7 @@ describe.concurrent('the Node gate', () => {
   test('refuses a delete, drains the node, and lets the same command through', async ({ expect }) => {
     const scene = await sandbox.scene();
     const [node, spare] = await scene.nodes(2);
-    await scene.deployment('web', { node, replicas: 2 });
+    await scene.replicaSet('web', { node, replicas: 2 });
     const budget = await scene.budget('web', { maxUnavailable: 0 });
 
     const refused = await sandbox.kubectl('delete', 'node', node);

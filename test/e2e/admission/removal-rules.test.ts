@@ -36,6 +36,7 @@ const policy = {
 };
 
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   install: await installYaml({ gates: { autoscalerTaint: 'rules' } }),
   replicas: 2,
   policy,

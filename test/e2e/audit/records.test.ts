@@ -11,7 +11,7 @@ const policy = {
   pools: pools({ audited: { mode: 'Audit' } }),
   removalRules: [{ name: 'precious', nodeSelector: { matchLabels: { pool: 'precious' } }, protect: true }],
 };
-const sandbox = useSandbox({ replicas: 2, policy });
+const sandbox = useSandbox({ evictsWithoutRoom: true, replicas: 2, policy });
 const newPool = usePools(sandbox, v1beta2);
 const { reaches, blockedBy, budgetedNode, heldNode, undone } = nodeSteps(sandbox);
 

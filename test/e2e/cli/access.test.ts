@@ -10,7 +10,10 @@ import { paths, useSandbox } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { inPool, nodeSteps, pools } from '../node-steps.js';
 
-const sandbox = useSandbox({ policy: { maxUnavailable: '100%', pools: pools({ blue: {}, typo: {} }) } });
+const sandbox = useSandbox({
+  evictsWithoutRoom: true,
+  policy: { maxUnavailable: '100%', pools: pools({ blue: {}, typo: {} }) },
+});
 const newPool = usePools(sandbox, v1beta2);
 const { budgetedNode, blockedBy } = nodeSteps(sandbox);
 let admin;

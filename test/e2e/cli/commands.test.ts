@@ -16,7 +16,7 @@ import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 
 const AUDITED = { audited: 'yes' };
 const LEAP_DAY = { schedule: '0 0 29 2 *', duration: '1m' };
-const sandbox = useSandbox();
+const sandbox = useSandbox({ evictsWithoutRoom: true });
 const search = new StandInCluster(['data-0', 'data-1', 'data-2']);
 let searchServer;
 

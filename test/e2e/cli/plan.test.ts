@@ -20,7 +20,7 @@ beforeAll(async () => {
   const [misc, full] = await Promise.all([sandbox.scene('misc'), sandbox.scene('full')]);
   const old = await full.nodes(2, small('old'));
   await Promise.all([
-    shop.deployment('db', { replicas: 2, node: first }),
+    shop.deployment('db', { replicas: 2, node: first, workloadSpec: { strategy: { type: 'Recreate' } } }),
     shop.deployment('web', { node: second }),
     shop.job('report', { node: second, labels: { team: 'data' }, workloadSpec: { backoffLimit: 0 } }),
     shop.deployment('calm', { labels: { team: 'search' } }),
@@ -99,8 +99,8 @@ describe.concurrent('plan', () => {
   test('--together sees that nodes which each fit do not fit at once', async ({ expect }) => {
     const [alone, together, paced, one] = await Promise.all([
       plan('-l', 'pool=old'),
+      plan('-l', 'pool=old', '--together', '--no-room', 'Warn'),
       plan('-l', 'pool=old', '--together'),
-      plan('-l', 'pool=old', '--together', '--no-room', 'Pace'),
       sandbox.cli('plan', 'full-1', '--together'),
     ]);
     const reasons = ({ nodes }) => nodes.flatMap(({ pods }) => pods.flatMap(({ warnings }) => warnings));

@@ -15,7 +15,7 @@ const policy = {
     force: { timeout: '2s', onTimeout: 'Force' },
   }),
 };
-const sandbox = useSandbox({ policy });
+const sandbox = useSandbox({ evictsWithoutRoom: true, policy });
 const { remove, marks, status, drain, command, reaches, blockedBy, expire, undone, heldNode } = nodeSteps(sandbox);
 const { findDrain, waitsFor, removed, budgetedNode } = nodeSteps(sandbox);
 

@@ -3,7 +3,7 @@ import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { drainSteps, HOUR, MINUTE, timeoutOf } from '../drain-steps.js';
 import { drainOf, inPool, nodeSteps } from '../node-steps.js';
 
-const sandbox = useSandbox({ policy: { maxUnavailable: '100%' } });
+const sandbox = useSandbox({ evictsWithoutRoom: true, policy: { maxUnavailable: '100%' } });
 const {
   remove,
   removed,

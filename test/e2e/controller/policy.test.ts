@@ -30,7 +30,7 @@ const policy = {
     { name: 'gpu', nodeSelector: { matchExpressions: [{ key: 'gpu', operator: 'Exists' }] }, timeout: '3h' },
   ],
 };
-const sandbox = useSandbox({ policy });
+const sandbox = useSandbox({ evictsWithoutRoom: true, policy });
 const { remove, marks, status, drain, command, reaches, blockedBy, expire, undone, heldNode } = nodeSteps(sandbox);
 
 const auditOf = (node: string) => sandbox.replicas.audit().filter(({ name }) => name === node);

@@ -7,6 +7,7 @@ import { drainOf, nodeSteps, pools, reasonsOf } from '../node-steps.js';
 import { drainSteps, HOUR, MINUTE, timeoutOf } from '../drain-steps.js';
 
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   policy: {
     maxUnavailable: '100%',
     abandonAfter: '24h',

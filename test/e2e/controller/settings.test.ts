@@ -3,7 +3,7 @@ import { paths, useSandbox } from '../../sandbox/index.js';
 import { drainOf, inPool, nodeSteps, pools } from '../node-steps.js';
 
 const policy = { maxUnavailable: '100%', pools: pools({ single: { maxUnavailable: 1 } }) };
-const sandbox = useSandbox({ policy });
+const sandbox = useSandbox({ evictsWithoutRoom: true, policy });
 const { remove, marks, status, drain, command, reaches, blockedBy, undone, heldNode } = nodeSteps(sandbox);
 const { findDrain, waitsFor, removed, budgetedNode } = nodeSteps(sandbox);
 

@@ -7,6 +7,7 @@ import { ApiProxy, type Call } from '../api-proxy.js';
 import { drainSteps } from '../drain-steps.js';
 
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   replicas: 0,
   policy: { maxUnavailable: '100%', pools: pools({ surge: { surge: true } }) },
 });

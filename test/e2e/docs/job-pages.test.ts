@@ -56,7 +56,7 @@ const PAGES = {
       expect((await sandbox.cli('roll', '-l', 'pool=a', '--', 'false')).code).toBe(3);
     },
     async 'Plan an upgrade'() {
-      await shop.deployment('db', { node: 'worker-3' });
+      await shop.statefulSet('db', { node: 'worker-3' });
       await shop.budget('db', { minAvailable: 1 });
     },
   },

@@ -49,7 +49,8 @@ beforeAll(async () => {
   await Promise.all(['system-1', 'system-2', 'system-3'].map((name) => sandbox.kubelets.add(name)));
   scene = await sandbox.scene();
   busy = await scene.node();
-  await scene.deployment('web', { node: busy });
+  await scene.replicaSet('web', { node: busy });
+  await scene.node();
   await scene.budget('web', { maxUnavailable: 0 });
   before = await sandbox.api.get(paths.node(busy));
 });

@@ -53,7 +53,7 @@ describe('the service account', () => {
       patch('/apis/apps/v1/namespaces/draingate/deployments/draingate', { spec: { replicas: 0 } }),
       server.request('GET', `/api/v1/namespaces/${scene.namespace}/secrets/any`),
       server.request('GET', '/api/v1/namespaces/draingate/secrets'),
-      server.request('POST', paths.pod('draingate'), {}),
+      server.request('POST', paths.pod(scene.namespace), {}),
       server.delete('/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/draingate'),
       patch(paths.policy, { spec: { mode: 'Audit' } }),
     ]);
@@ -61,6 +61,9 @@ describe('the service account', () => {
     // The API server takes a moment to load a new admission policy.
     const bypass = { metadata: { annotations: { 'draingate.io/bypass': 'mine' } } };
     await expect.poll(async () => (await patch(`${paths.node(node)}?dryRun=All`, bypass)).status).toBe(403);
+    const pod = { metadata: { name: 'mine' }, spec: { containers: [{ name: 'app', image: 'any' }] } };
+    const create = async () => (await server.request('POST', `${paths.pod('draingate')}?dryRun=All`, pod)).body.message;
+    await expect.poll(create).toContain('only placeholder pods');
   });
 
   test('reads Secrets where draingate-secrets is bound, and everywhere by the chart value', async () => {

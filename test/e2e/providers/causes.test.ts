@@ -14,6 +14,7 @@ import { machineSteps } from '../machine-steps.js';
 import { drainOf, nodeSteps, pools } from '../node-steps.js';
 
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   policy: { maxUnavailable: '100%', pools: pools({ waves: { maxUnavailable: 1 }, moving: { maxUnavailable: 1 } }) },
 });
 const newPool = usePools(sandbox, v1beta2);

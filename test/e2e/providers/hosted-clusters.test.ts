@@ -13,6 +13,7 @@ const hosted = useSandbox({ install: false });
 const serviceDns = `import dns from 'node:dns'; const { lookup } = dns;
   dns.lookup = (host, ...rest) => host.endsWith('.svc') || host === '127.0.0.1' ? lookup('127.0.0.1', ...rest) : rest.at(-1)(new Error(host));`;
 const management = useSandbox({
+  evictsWithoutRoom: true,
   controllers: false,
   intermediateCa: true,
   replicaOptions: { nodeFlags: ['--import', `data:text/javascript,${encodeURIComponent(serviceDns)}`] },

@@ -8,6 +8,7 @@ import { machineSteps } from '../machine-steps.js';
 import { drainOf, nodeSteps } from '../node-steps.js';
 
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   install: await installYaml({ gates: { karpenter: true } }),
   policy: { maxUnavailable: '100%', podRules: [{ selector: { matchLabels: { app: 'overruled' } }, action: 'Evict' }] },
 });

@@ -5,6 +5,7 @@ import { forEachProvider, openShift, updatingInPlace, type Pool } from '../../sa
 const oneAtATime = { pace: 'slow' };
 const rolling = { pace: 'rolling' };
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   policy: {
     maxUnavailable: '100%',
     pools: [

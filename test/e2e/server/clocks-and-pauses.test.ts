@@ -64,7 +64,7 @@ test('a leader that wakes up after another has undone its drain writes nothing',
   onTestFinished(() => proxy.close());
   const scene = await sandbox.scene();
   const [node] = await scene.nodes(2);
-  const [paused] = await Promise.all([startLeader({ kubeconfig: proxy.kubeconfig }), scene.deployment('db', { node })]);
+  const [paused] = await Promise.all([startLeader({ kubeconfig: proxy.kubeconfig }), scene.replicaSet('db', { node })]);
   const budget = await scene.budget('db', { maxUnavailable: 0 });
   const [pod] = await scene.pods();
   await drain(node);

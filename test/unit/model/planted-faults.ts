@@ -132,6 +132,12 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     focus: { ...maintenance, troubles: ['cordon', 'cancel'] },
   },
   {
+    name: 'a drain counts on a pod whose eviction it has just sent',
+    shows: /last ready pod/,
+    edits: [['drainers/node/verdict.ts', '!this.situation.departing?.has(uid)', 'true']],
+    focus: { ...maintenance, policy: { maxUnavailable: 3, pools: [] } },
+  },
+  {
     name: 'an undo forgets the label',
     shows: /left over: the label/,
     edits: [['drainers/node/cordon.ts', '[LOAD_BALANCER_LABEL]: null', '']],

@@ -32,7 +32,7 @@ describe.skipIf(seeds.length < QUICK_SHARE)('the schedules', () => {
 
   test('reach pins, surges, later waves, retries, rules and a teardown', () => {
     expect([...seen.keys()]).toEqual(
-      expect.arrayContaining(['pin', 'surge', 'next wave', 'retry', 'teardown', 'removal under a rule']),
+      expect.arrayContaining(['pin', 'surge', 'taint', 'next wave', 'retry', 'teardown', 'removal under a rule']),
     );
   });
 

@@ -47,6 +47,10 @@ function addApplications(cluster: Cluster, nodes: string[]) {
   for (const [app, count] of Object.entries(replicas)) {
     const homes = app === 'held' ? nodes.slice(0, 2) : nodes;
     for (let pod = 0; pod < count; pod++) addPod(store, 'scene', app, chance.pick(homes), 'ReplicaSet', true);
+    store.create('scene', 'replicasets', {
+      metadata: { namespace: 'shop', name: app, ownerReferences: app === DEPLOYMENT ? ownedBy('Deployment', app) : [] },
+      spec: { replicas: count, selector: { matchLabels: { app } } },
+    });
     if (app !== 'held' && app !== 'web') continue;
     const spec = { selector: { matchLabels: { app } }, minAvailable: app === 'held' ? count : count - 1 };
     store.create('scene', 'poddisruptionbudgets', { metadata: { namespace: 'shop', name: app }, spec });
@@ -55,8 +59,6 @@ function addApplications(cluster: Cluster, nodes: string[]) {
   const metadata = { namespace: 'shop', name: DEPLOYMENT };
   const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1 } };
   store.create('scene', 'deployments', { metadata, spec: { replicas: 1, strategy } });
-  const ownerReferences = ownedBy('Deployment', DEPLOYMENT);
-  store.create('scene', 'replicasets', { metadata: { ...metadata, ownerReferences }, spec: { replicas: 1 } });
   runWorkloads(cluster, replicas);
 }
 

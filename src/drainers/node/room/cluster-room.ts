@@ -1,37 +1,22 @@
 // The room check of one cluster, which all its drains share so that no two count on the same room.
 import pLimit from 'p-limit';
-import { blocked, type Blocker } from '../../../api/blocker.js';
-import type { NoRoom } from '../../../api/fields.js';
 import { controllerOf, isTerminating } from '../../../api/object.js';
-import type { Settings } from '../../../api/settings.js';
-import { warned, type Warning } from '../../../api/warning.js';
 import type { Reader } from '../../../kube/client.js';
 import type { Node, Pod } from '../../../kube/resources.js';
-import { isServing, subjectOf } from '../pods.js';
 import { releaseOf } from '../surge.js';
-import type { Constraint } from './node-constraints.js';
-import { RoomReads } from './reads.js';
+import type { Departures } from '../workloads/departures.js';
+import { isPlaced, type Workload, workloadRefOf } from '../workloads/workload.js';
+import { occupantOf, RoomReads } from './reads.js';
 import { requestsOf } from './requests.js';
 import { type Placement, Room } from './room.js';
-import { readUnschedulable, readWorkload } from './workload.js';
 
 /** What has been read serves every drain for this long, or for longer if it was slow to read. */
 const FRESH_MS = 2000;
 const FRESH_PER_READ_TIME = 5;
 
-/** With neither, the pod has somewhere to go. With both, the warning applies if the blocker is overruled. */
-export interface RoomVerdict {
-  warning?: Warning;
-  blocker?: Blocker;
-  /** It is blocked as its workload's last ready pod, so a replacement should be started first. */
-  surge?: boolean;
-  /** What each other node lacks, if none has room and the pod is not held for that. */
-  shortage?: string;
-}
-
-export interface RoomOptions {
-  noRoom: NoRoom;
-  nodeBoundPods: Settings['nodeBoundPods'];
+/** Until when a read that has just ended is relied on, on the monotonic clock. */
+export function freshUntil(began: number, ended: number): number {
+  return ended + Math.max(FRESH_MS, (ended - began) * FRESH_PER_READ_TIME);
 }
 
 /** One node that is being drained. */
@@ -39,22 +24,17 @@ export interface DrainingNode {
   name: string;
   /** The pods that are to be evicted, and those that have been and are still there. */
   pods(): readonly Pod[];
-  /** By pod UID. Only the room check writes here. */
-  verdicts: Map<string, RoomVerdict>;
+  /** A recent read of the pod's workload, if the drain waits for room. */
+  workloadOf(pod: Pod): Workload | undefined;
+  /** By pod UID. Only the room check writes here. A pod that needs no room fits. */
+  placements: Map<string, Placement>;
 }
-
-/** Why Pace does not let a pod without room be evicted. */
-interface Hold {
-  why: string;
-  surge?: boolean;
-}
-
-const ONE_IS_WAITING: Hold = { why: 'its workload may have only one pod waiting for room' };
 
 interface Snapshot {
   room: Room;
   staleAt: number;
-  unschedulable?: Promise<Set<string | undefined>>;
+  /** The keys of the workloads whose pods without a node have had their room. */
+  served: Set<string>;
 }
 
 /** A ReplicaSet replaces a pod as soon as it is evicted, or released by a surge, and other controllers once it has gone. */
@@ -88,30 +68,14 @@ function inPlacingOrder(pods: readonly Pod[]): Pod[] {
     .map(({ pod }) => pod);
 }
 
-function nodeBoundVerdict(pod: Pod, { volume, source }: Constraint, { nodeBoundPods }: RoomOptions): RoomVerdict {
-  const loss = volume
-    ? `Its volume ${volume.metadata.name} is on this node: the pod stays Pending, and the data is lost if the node is removed.`
-    : `Only this node matches ${source}, so it stays Pending.`;
-  const remedy = 'Move it and delete the pod, or set nodeBoundPods: Evict.';
-  return {
-    warning: warned(subjectOf(pod), 'NodeBound', loss),
-    blocker: nodeBoundPods === 'Block' ? blocked(subjectOf(pod), 'NodeBound', `${loss} ${remedy}`) : undefined,
-  };
-}
-
-const noOtherNode = (shortage: string): string => `No other node can take it (${shortage})`;
-
-export function noRoomBlocker(pod: Pod, shortage: string, hold?: Hold): Blocker {
-  const cause = `${noOtherNode(shortage)}${hold ? `, and ${hold.why}` : ''}`;
-  return blocked(subjectOf(pod), 'NoRoom', `${cause}. Add a node that it fits on, or set noRoom: Warn.`);
-}
-
-/** For a pod that an earlier coordinator released. It may have done so because the pod was the last one ready. */
-function surgingVerdict(pod: Pod): RoomVerdict {
-  return {
-    blocker: blocked(subjectOf(pod), 'NoRoom', 'Check that the new pod can be scheduled, or set noRoom: Warn.'),
-    surge: true,
-  };
+/** Each of the node's workloads, with one of its pods to stand for the others. */
+function workloadsOn(node: DrainingNode): Map<Workload, Pod> {
+  const found = new Map<Workload, Pod>();
+  for (const pod of node.pods().filter(needsRoom)) {
+    const workload = node.workloadOf(pod);
+    if (workload) found.set(workload, pod);
+  }
+  return found;
 }
 
 export class ClusterRoom {
@@ -123,6 +87,7 @@ export class ClusterRoom {
   constructor(
     private readonly client: Reader,
     private readonly nodes: () => readonly Node[],
+    private readonly departures: Departures,
     /** A caller that checks many nodes at one moment gives the same reads each time. */
     private readonly newReads = (): RoomReads => new RoomReads(client, nodes()),
   ) {}
@@ -142,104 +107,116 @@ export class ClusterRoom {
     };
   }
 
-  /** Gives each of the node's pods a verdict, after the pods of the drains that began earlier have had their room. */
-  check(node: DrainingNode, options: RoomOptions): Promise<void> {
+  /** Finds a place for each of the node's pods, after the pods that come before them have had their room. */
+  check(node: DrainingNode): Promise<void> {
     return this.oneAtATime(async () => {
       const { clock } = this.client;
       const began = clock.monotonic();
-      const isNew = began >= this.freshUntil || this.snapshot?.room.lacksOneOf(this.nodes()) === true;
-      const snapshot = (!isNew && this.snapshot) || this.takeSnapshot();
+      const current = began < this.freshUntil && this.snapshot && this.suits(this.snapshot, node) && this.snapshot;
+      const snapshot = current || this.takeSnapshot();
       try {
-        for (const earlier of this.draining.values()) {
-          if (earlier === node) break;
-          for (const pod of earlier.pods().filter(needsRoom)) await snapshot.room.place(pod);
-        }
-        await this.checkPods(node, snapshot, options);
+        await this.placeEarlierPods(node, snapshot);
+        await this.placeOwnPods(node, snapshot.room);
       } catch (error) {
         this.snapshot = undefined;
         throw error;
       }
-      const ended = clock.monotonic();
-      if (isNew) snapshot.staleAt = ended + Math.max(FRESH_MS, (ended - began) * FRESH_PER_READ_TIME);
+      if (!current) snapshot.staleAt = freshUntil(began, clock.monotonic());
     });
+  }
+
+  /** Another drain's check may have placed this node's pods without knowing of the siblings that come before them. */
+  private suits({ room, served }: Snapshot, node: DrainingNode): boolean {
+    const wasOvertaken = ([workload, pod]: [Workload, Pod]): boolean =>
+      !served.has(workload.ref.key) && room.placementOf(pod) !== undefined && this.countHomeless(workload) > 0;
+    return !room.lacksOneOf(this.nodes()) && ![...workloadsOn(node)].some(wasOvertaken);
   }
 
   private takeSnapshot(): Snapshot {
     const room = new Room(this.newReads(), this.draining);
-    return (this.snapshot = { room, staleAt: 0 });
+    return (this.snapshot = { room, staleAt: 0, served: new Set() });
   }
 
-  private async checkPods(node: DrainingNode, snapshot: Snapshot, options: RoomOptions): Promise<void> {
-    // Once one pod of a workload is held, so are the rest, and they need no read.
-    const heldWorkloads = new Map<string | undefined, Hold>();
-    const pods = node.pods();
-    // A pod that a surge has released keeps its verdict.
-    for (const pod of pods.filter((each) => !needsRoom(each) && !node.verdicts.has(each.metadata.uid))) {
-      node.verdicts.set(pod.metadata.uid, options.noRoom === 'Pace' && releaseOf(pod) ? surgingVerdict(pod) : {});
+  /** First come the pods that have left their node already, and then those of the drains that began earlier. */
+  private async placeEarlierPods(node: DrainingNode, snapshot: Snapshot): Promise<void> {
+    const all = [...this.draining.values()];
+    for (const each of all) {
+      for (const [workload, pod] of workloadsOn(each)) await this.placeSiblings(snapshot, workload, pod);
     }
-    for (const pod of inPlacingOrder(pods.filter(needsRoom))) {
-      const placement = await this.placementOf(pod, snapshot, options);
-      if (isTerminating(pod)) continue;
-      if (placement.type === 'NoRoom') {
-        const verdict = await this.noRoomVerdict(pod, placement.shortage, options, heldWorkloads);
-        // A surge may have begun during the reads, and its replacement is no reason to call it off.
-        const surge = verdict.blocker && node.verdicts.get(pod.metadata.uid)?.surge;
-        if (!surge) node.verdicts.set(pod.metadata.uid, verdict);
-      } else {
-        node.verdicts.set(
-          pod.metadata.uid,
-          placement.type === 'Fits' ? {} : nodeBoundVerdict(pod, placement.constraint, options),
-        );
-      }
+    const evicted = all.flatMap((each) => each.pods().filter((pod) => this.isDeparting(pod)));
+    const earlier = all.slice(0, Math.max(0, all.indexOf(node))).flatMap((each) => each.pods());
+    for (const pod of [...evicted, ...earlier]) {
+      if (!snapshot.room.placementOf(pod) && needsRoom(pod)) await snapshot.room.place(pod);
     }
   }
 
-  /** A pod of the same workload that waits for a node takes any new room first, and shows what this check cannot see. */
-  private async placementOf(pod: Pod, snapshot: Snapshot, { noRoom }: RoomOptions): Promise<Placement> {
-    const placement = await snapshot.room.place(pod);
-    if (placement.type !== 'Fits' || noRoom !== 'Pace') return placement;
-    const unschedulable = await (snapshot.unschedulable ??= readUnschedulable(this.client));
-    const shortage = 'the scheduler has found none for another pod of its workload';
-    return unschedulable.has(controllerOf(pod)?.uid) ? { type: 'NoRoom', shortage } : placement;
+  /**
+   * The scheduler can bind a pod between the read of its workload and the read of a node, in either order. Whichever
+   * read misses it, it counts: on its node if it has one, and otherwise wherever there is room first.
+   */
+  private async placeSiblings({ room, served }: Snapshot, workload: Workload, like: Pod): Promise<void> {
+    const { key } = workload.ref;
+    if (served.has(key)) return;
+    served.add(key);
+    const occupant = occupantOf(like);
+    for (const { uid, name, node = '', serving } of workload.replicas.filter(isPlaced)) {
+      if (!this.draining.has(node)) room.assume({ ...occupant, uid, name, node, serving });
+    }
+    for (let index = this.countHomeless(workload); index > 0; index--) {
+      await room.place({ ...like, metadata: { ...like.metadata, uid: `${key} ${index}` } });
+    }
   }
 
-  private async noRoomVerdict(
-    pod: Pod,
-    shortage: string,
-    { noRoom }: RoomOptions,
-    heldWorkloads: Map<string | undefined, Hold>,
-  ): Promise<RoomVerdict> {
-    const loss = `${noOtherNode(shortage)}, so its replacement stays Pending until there is room.`;
-    const warning = warned(subjectOf(pod), 'NoRoom', loss);
-    if (noRoom === 'Warn') return { warning, shortage };
-    const owner = controllerOf(pod)?.uid;
-    const hold = heldWorkloads.get(owner) ?? (await this.holdOn(pod));
-    if (!hold) return { warning, shortage };
-    if (hold === ONE_IS_WAITING) heldWorkloads.set(owner, hold);
-    return { warning, blocker: noRoomBlocker(pod, shortage, hold), surge: hold.surge };
-  }
-
-  private async holdOn(pod: Pod): Promise<Hold | undefined> {
-    // In this order: a sibling that is evicted between the two is terminating by the time of the read.
-    if (this.isSiblingCleared(pod)) return ONE_IS_WAITING;
-    const { wanted, placed, serving } = await readWorkload(this.client, pod.metadata.namespace, controllerOf(pod));
-    if (placed < wanted) return ONE_IS_WAITING;
-    if (isServing(pod) && serving.length < wanted) return { why: 'another pod of its workload is not Ready' };
-    const isLast = isServing(pod) && serving.every((uid) => uid === pod.metadata.uid);
-    return isLast ? { why: 'it is the last ready pod of its workload', surge: true } : undefined;
-  }
-
-  /** Whether another pod of the same controller, on any draining node, may be evicted at this moment. */
-  private isSiblingCleared(pod: Pod): boolean {
-    const isSibling = (other: Pod): boolean =>
-      other.metadata.uid !== pod.metadata.uid &&
-      controllerOf(other)?.uid === controllerOf(pod)?.uid &&
-      !isTerminating(other);
-    return [...this.draining.values()].some((node) =>
-      node.pods().some((other) => {
-        const verdict = isSibling(other) ? node.verdicts.get(other.metadata.uid) : undefined;
-        return verdict !== undefined && !verdict.blocker;
-      }),
+  /** How many pods of the workload wait for a node or are about to, apart from those that a draining node still has. */
+  private countHomeless({ ref, wanted, replicas }: Workload): number {
+    const departing = this.departures.of(ref.key);
+    const housed = new Set(
+      replicas.filter((each) => isPlaced(each) && !departing?.has(each.uid)).map(({ uid }) => uid),
     );
+    if (housed.size >= wanted) return 0;
+    for (const node of this.draining.values()) {
+      for (const pod of node.pods())
+        if (needsRoom(pod) && workloadRefOf(pod)?.key === ref.key) housed.add(pod.metadata.uid);
+    }
+    // A pod that a quota or a broken predecessor keeps from being created takes no room.
+    const expected = replicas.filter(({ node, terminating }) => !node && !terminating).length + (departing?.size ?? 0);
+    return Math.min(wanted - housed.size, expected);
+  }
+
+  private isDeparting(pod: Pod): boolean {
+    return isTerminating(pod) || this.departures.of(workloadRefOf(pod)?.key ?? '')?.has(pod.metadata.uid) === true;
+  }
+
+  private async placeOwnPods(node: DrainingNode, room: Room): Promise<void> {
+    const pods = node.pods();
+    // A pod that has been released or evicted keeps the placement that it had.
+    for (const { metadata } of pods.filter((pod) => !needsRoom(pod))) {
+      if (!node.placements.has(metadata.uid)) node.placements.set(metadata.uid, { type: 'Fits' });
+    }
+    const placed = new Map<string, Placement>();
+    for (const pod of inPlacingOrder(pods.filter(needsRoom))) placed.set(pod.metadata.uid, await room.place(pod));
+    for (const pod of pods) {
+      const placement = placed.get(pod.metadata.uid);
+      if (!placement) continue;
+      const workload = node.workloadOf(pod);
+      const withSiblings =
+        placement.type === 'NodeBound' && workload && (await this.isWhollyBound(workload, node, placed, room));
+      node.placements.set(pod.metadata.uid, withSiblings ? { ...placement, withSiblings: true } : placement);
+    }
+  }
+
+  /** Whether no pod of the workload can run on any other node. */
+  private async isWhollyBound(
+    { wanted, replicas }: Workload,
+    { name, placements }: DrainingNode,
+    placed: ReadonlyMap<string, Placement>,
+    room: Room,
+  ): Promise<boolean> {
+    for (const { uid, pod } of replicas) {
+      const placement = placed.get(uid) ?? placements.get(uid);
+      const isBound = placement ? placement.type === 'NodeBound' : pod && (await room.canRunOnlyOn(name, pod));
+      if (!isBound) return false;
+    }
+    return replicas.length >= wanted;
   }
 }

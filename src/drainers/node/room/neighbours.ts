@@ -33,27 +33,24 @@ export function whatIsShort(node: Node, requests: Resources, occupants: readonly
   return short.length > 0 ? `short of ${short.join(' and ')}` : undefined;
 }
 
-/** Why the pod cannot run beside these pods of the node, however large the node is. */
-export function whyInConflict(node: Node, pod: Occupant, occupants: readonly Occupant[]): string | undefined {
+export function whichPortIsTaken(pod: Occupant, occupants: readonly Occupant[]): string | undefined {
   const taken = pod.hostPorts.find((own) =>
     occupants.some(({ hostPorts }) => hostPorts.some((other) => clash(own, other))),
   );
-  if (taken) return `host port ${taken.port} in use`;
-  const repels = (other: Occupant): boolean =>
-    other.antiAffinity.some(
-      (term) => node.metadata.labels?.[term.topologyKey] !== undefined && selects(term, other, pod),
-    );
-  return occupants.some(repels) ? "ruled out by another pod's anti-affinity" : undefined;
+  return taken && `host port ${taken.port} in use`;
 }
 
-/** Whether one of the selected pods is in the node's topology domain, such as its zone. */
-export function sharesDomain(
-  node: Node,
-  { term, pods }: Selection,
-  nodeNamed: (name?: string) => Node | undefined,
-): boolean {
-  const domain = node.metadata.labels?.[term.topologyKey];
-  return (
-    domain !== undefined && pods.some((pod) => nodeNamed(pod.node)?.metadata.labels?.[term.topologyKey] === domain)
+export type NodesByName = ReadonlyMap<string, Node>;
+
+/** Whether the pod is in the node's topology domain, such as its zone. */
+export function sharesDomain(node: Node, topologyKey: string, pod: Occupant, nodes: NodesByName): boolean {
+  const domain = node.metadata.labels?.[topologyKey];
+  return domain !== undefined && nodes.get(pod.node ?? '')?.metadata.labels?.[topologyKey] === domain;
+}
+
+/** Whether `other` has an anti-affinity that keeps the pod off this node. */
+export function repels(other: Occupant, pod: Occupant, node: Node, nodes: NodesByName): boolean {
+  return other.antiAffinity.some(
+    (term) => sharesDomain(node, term.topologyKey, other, nodes) && selects(term, other, pod),
   );
 }

@@ -6,6 +6,8 @@ import type { Node, Pod, Volume } from '../../../kube/resources.js';
 import { isCordoned } from '../cordon.js';
 import { tolerates, toleratesCordon } from '../pods.js';
 
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+
 /** One demand on a node's labels or name. A node must meet all the requirements of one of its terms. */
 export interface Constraint {
   terms: V1NodeSelector['nodeSelectorTerms'];
@@ -61,7 +63,7 @@ export function meets({ metadata }: Node, { terms }: Constraint): boolean {
 /** Whether the constraint is about this very node, so that adding others would not help. */
 export function namesNode({ terms, volume }: Constraint, node: string): boolean {
   const isAboutNode = ({ key, operator, values }: V1NodeSelectorRequirement): boolean =>
-    operator === 'In' && (key === 'kubernetes.io/hostname' || values?.includes(node) === true);
+    operator === 'In' && (key === HOSTNAME_LABEL || values?.includes(node) === true);
   return volume?.spec?.local !== undefined || requirementsOf(terms).some(isAboutNode);
 }
 
@@ -69,6 +71,10 @@ export function namesNode({ terms, volume }: Constraint, node: string): boolean 
 export function whyUnsuited(node: Node, pod: Pod, constraints: readonly Constraint[]): string | undefined {
   const unmet = constraints.find((constraint) => !meets(node, constraint));
   if (unmet) return `not ${unmet.volume ? '' : 'matching '}${unmet.source}`;
+  return whyTainted(node, pod);
+}
+
+export function whyTainted(node: Node, pod: Pod): string | undefined {
   if (isCordoned(node) && !toleratesCordon(pod)) return 'cordoned';
   const taint = node.spec?.taints?.find((each) => each.effect !== 'PreferNoSchedule' && !tolerates(pod, each));
   return taint && `tainted ${taint.key}`;

@@ -1,14 +1,23 @@
 import type { V1PodAffinityTerm } from '@kubernetes/client-node';
-import { isTerminating, type Labels } from '../../../api/object.js';
+import { PLACEHOLDER_LABEL } from '../../../api/names.js';
+import { controllerOf, isTerminating, type Labels, type OwnerReference } from '../../../api/object.js';
 import { type LabelSelector, selectorText } from '../../../api/selector.js';
 import type { Reader, Scope } from '../../../kube/client.js';
-import { type Node, type Pod, PODS, type Volume } from '../../../kube/resources.js';
-import { isFinished, onNode } from '../pods.js';
+import { type Budget, BUDGETS, type Node, type Pod, PODS, type Volume } from '../../../kube/resources.js';
+import { isFinished, isServing, onNode } from '../pods.js';
 import { volumeOf } from '../volumes.js';
+import { readWorkload } from '../workloads/read.js';
+import type { Workload, WorkloadRef } from '../workloads/workload.js';
 import { type HostPort, hostPortsOf, requestsOf, type Resources } from './requests.js';
+
+const ZONE_LABEL = 'topology.kubernetes.io/zone';
+/** Another pod's anti-affinity is found only by reading every node of its zone, so that is done in small zones only. */
+const LARGEST_ZONE_READ = 10;
 
 /** As much of a pod as decides what else fits beside it. */
 export interface Occupant {
+  uid: string;
+  name: string;
   namespace: string;
   node?: string;
   labels?: Labels;
@@ -16,13 +25,23 @@ export interface Occupant {
   requests: Resources;
   hostPorts: HostPort[];
   antiAffinity: V1PodAffinityTerm[];
+  /** These three say whether the scheduler would preempt it, and what that would harm. */
+  owner?: OwnerReference;
+  serving: boolean;
+  startTime?: string;
 }
 
 export function occupantOf(pod: Pod): Occupant {
   const { metadata, spec } = pod;
   return {
+    uid: metadata.uid,
+    name: metadata.name,
     namespace: metadata.namespace ?? '',
     node: spec?.nodeName,
+    labels: metadata.labels,
+    owner: controllerOf(pod),
+    serving: isServing(pod),
+    startTime: pod.status?.startTime,
     priority: spec?.priority ?? 0,
     requests: requestsOf(pod),
     hostPorts: hostPortsOf(pod),
@@ -42,14 +61,15 @@ export interface Findings {
   unsuited: (string | null | undefined)[];
   /** What it is short of, with the pods that it has now. */
   short: (string | undefined)[];
+  /** It has the resources for one only by preemption. */
+  full: (true | undefined)[];
   /** How many nodes at the start of the list are all unsuited or short, and how many of those for each cause. */
   ruledOut: { nodes: number; causes: Map<string, number> };
 }
 
 /** What the room check reads of a cluster. Each thing is read once, when it is first needed. */
 export class RoomReads {
-  private readonly lists = new Map<string, Promise<Occupant[]>>();
-  private readonly volumes = new Map<string, Promise<Volume | undefined>>();
+  private readonly results = new Map<string, unknown>();
   private readonly findings = new Map<string, Findings>();
   readonly nodesByName: ReadonlyMap<string, Node>;
   readonly indexByName: ReadonlyMap<string, number>;
@@ -67,6 +87,7 @@ export class RoomReads {
     const findings = this.findings.get(shape) ?? {
       unsuited: [],
       short: [],
+      full: [],
       ruledOut: { nodes: 0, causes: new Map<string, number>() },
     };
     this.findings.set(shape, findings);
@@ -92,24 +113,46 @@ export class RoomReads {
   /** An ephemeral volume is made anew for a replacement, so it ties the pod to nothing. */
   async volumesOf({ metadata: { namespace }, spec }: Pod): Promise<Volume[]> {
     const claims = spec?.volumes?.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []) ?? [];
-    const reads = claims.map((claim) => {
-      const read = this.volumes.get(`${namespace}/${claim}`) ?? volumeOf(this.client, namespace, claim);
-      this.volumes.set(`${namespace}/${claim}`, read);
-      return read;
-    });
+    const reads = claims.map((claim) =>
+      this.once(`claim ${namespace}/${claim}`, () => volumeOf(this.client, namespace, claim)),
+    );
     return (await Promise.all(reads)).flatMap((volume) => volume ?? []);
   }
 
-  /** A pod that is terminating is about to make room. */
+  /** The pods of the node's zone that keep others away. */
+  repellersNear({ metadata }: Node): Promise<Occupant[]> | undefined {
+    const zone = metadata.labels?.[ZONE_LABEL];
+    if (zone === undefined) return undefined;
+    return this.once(`zone ${zone}`, async () => {
+      const inZone = this.nodes.filter((node) => node.metadata.labels?.[ZONE_LABEL] === zone);
+      if (inZone.length > LARGEST_ZONE_READ) return [];
+      const occupants = await Promise.all(inZone.map((node) => this.occupantsOf(node.metadata.name)));
+      return occupants.flat().filter(({ antiAffinity }) => antiAffinity.length > 0);
+    });
+  }
+
+  budgetsIn(namespace: string): Promise<Budget[]> {
+    return this.once(`budgets ${namespace}`, async () => (await this.client.list(BUDGETS, { namespace })).items);
+  }
+
+  workload(ref: WorkloadRef): Promise<Workload> {
+    return this.once(`workload ${ref.key}`, () => readWorkload(this.client, ref));
+  }
+
+  /** For whatever is worked out from the cluster as it is at this moment. */
+  once<T>(key: string, compute: () => T): T {
+    if (!this.results.has(key)) this.results.set(key, compute());
+    return this.results.get(key) as T;
+  }
+
+  /** A pod that is terminating is about to make room, and a placeholder gives way to the pod that it stands for. */
   private list(scope: Scope, live = true): Promise<Occupant[]> {
-    const read = async (): Promise<Occupant[]> => {
-      const trim = (pod: Pod): Occupant[] => (isFinished(pod) || isTerminating(pod) ? [] : [occupantOf(pod)]);
+    const takesRoom = (pod: Pod): boolean =>
+      !isFinished(pod) && !isTerminating(pod) && pod.metadata.labels?.[PLACEHOLDER_LABEL] === undefined;
+    const trim = (pod: Pod): Occupant[] => (takesRoom(pod) ? [occupantOf(pod)] : []);
+    return this.once(JSON.stringify(scope), async () => {
       if (!live) return (await this.client.listRecent(PODS, scope)).flatMap(trim);
       return (await this.client.list(PODS, scope, trim)).items.flat();
-    };
-    const key = JSON.stringify(scope);
-    const occupants = this.lists.get(key) ?? read();
-    this.lists.set(key, occupants);
-    return occupants;
+    });
   }
 }

@@ -13,6 +13,7 @@ import { drainOf, inPool, LOAD_BALANCER_LABEL, nodeSteps, pools, reasonsOf } fro
 import { useOtherWebhook } from '../../other-webhook.js';
 
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   policy: {
     maxUnavailable: '100%',
     unmanagedPods: 'Evict',
@@ -295,7 +296,7 @@ describe.concurrent('a drain', () => {
   test('evicts pods that land late, however many one controller sends', async ({ expect }) => {
     const { scene, node } = await watchedNode();
     const slow = await scene.pod('slow', { node, stopDelay: 30_000 });
-    await scene.replicaSet('late', { replicas: 6, wait: false, spec: { schedulerName: 'behind' } });
+    await scene.replicaSet('late', { replicas: 6, wait: false, neverReady: true, spec: { schedulerName: 'behind' } });
     const late = await until('six pods', async () => (await scene.pods({ app: 'late' })).at(5) && scene.pods());
     await drain(node);
     await blockedBy(node, 'Terminating');

@@ -85,6 +85,21 @@ function affinity(chance: Chance): Json {
   };
 }
 
+function topologySpread(chance: Chance, app: string): Json {
+  return {
+    topologyKey: chance.pick([ZONE, ZONE, HOSTNAME, 'disk']),
+    maxSkew: chance.pick([1, 1, 2]),
+    whenUnsatisfiable: chance.pick(['DoNotSchedule', 'DoNotSchedule', 'DoNotSchedule', 'ScheduleAnyway']),
+    labelSelector: { matchLabels: { app: chance.odds(0.8) ? app : chance.pick(APPS) } },
+    matchLabelKeys: chance.odds(0.2) ? ['revision'] : undefined,
+    nodeAffinityPolicy: chance.pick([undefined, undefined, 'Ignore']),
+    nodeTaintsPolicy: chance.pick([undefined, undefined, 'Honor']),
+  };
+}
+
+/** The pods of one label `app` are a workload. Those of the first are under a budget that lets none go. */
+export const GUARDED_APP = APPS[0];
+
 export function randomPod(chance: Chance, namespace: string, name: string, claims: Json[]): Json {
   const initContainers = Array.from({ length: chance.pick([0, 0, 1, 2, 3]) }, (_, index) => ({
     ...container(chance, `init-${index}`),
@@ -95,16 +110,21 @@ export function randomPod(chance: Chance, namespace: string, name: string, claim
     { key: 'dedicated', value: 'db' },
     { key: 'dedicated', operator: 'Exists' },
   ]);
+  const app = chance.pick(APPS);
+  const spread = chance.odds(0.3) ? topologySpread(chance, app) : undefined;
+  const minDomains = spread?.whenUnsatisfiable === 'DoNotSchedule' && chance.odds(0.2) ? 3 : undefined;
+  const ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'App', name: app, uid: app, controller: true }];
   return {
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: { namespace, name, labels: { app: chance.pick(APPS) } },
+    metadata: { namespace, name, labels: { app, revision: chance.pick(['1', '2']) }, ownerReferences },
     spec: {
       automountServiceAccountToken: false,
       containers: ['app', 'helper'].slice(0, chance.pick([1, 1, 2])).map((each) => container(chance, each)),
       initContainers,
       nodeSelector: chance.odds(0.15) ? { disk: 'ssd' } : {},
       affinity: affinity(chance),
+      topologySpreadConstraints: spread && [{ ...spread, minDomains }],
       tolerations: chance.odds(0.3) ? [toleration] : [],
       volumes: chance.odds(0.15) ? [chance.pick(claims)] : [],
       priorityClassName: chance.odds(0.25) ? chance.pick(PRIORITY_CLASSES).metadata.name : undefined,

@@ -10,9 +10,9 @@ import { systemClock } from '../../../../src/kube/clock.js';
 import { readKubeconfig } from '../../../../src/kube/kubeconfig.js';
 import { NODES } from '../../../../src/kube/resources.js';
 import { connect } from '../../../../src/kube/transport.js';
-import { paths, sceneLabel, until, useSandbox, type Json } from '../../../sandbox/index.js';
+import { isReady, paths, sceneLabel, until, useSandbox, type Json } from '../../../sandbox/index.js';
 import { Chance } from '../../../unit/model/chance.js';
-import { PRIORITY_CLASSES, randomNode, randomPod, zonalClaims } from './random-clusters.js';
+import { GUARDED_APP, PRIORITY_CLASSES, randomNode, randomPod, zonalClaims } from './random-clusters.js';
 
 const CLUSTERS = Number(process.env.ROOM_CLUSTERS ?? 6);
 const PODS_IN_EACH = 30;
@@ -34,6 +34,15 @@ async function schedule(pod: Json): Promise<true | string> {
   return outcome;
 }
 
+/** Whether taking these pods away breaks the budget, or leaves a workload with none. */
+function isHarmful(victims: Json[], before: Json[]): boolean {
+  const staying = before.filter((pod) => !victims.includes(pod));
+  const appOf = ({ metadata }: Json) => metadata.labels.app;
+  return victims.some(
+    (victim) => appOf(victim) === GUARDED_APP || !staying.some((pod) => appOf(pod) === appOf(victim)),
+  );
+}
+
 /** Asks about one pod after another. Those that are placed stay, so the cluster fills up. */
 async function fillCluster(client: KubeClient, seed: number) {
   const chance = new Chance(seed, 'room');
@@ -42,7 +51,9 @@ async function fillCluster(client: KubeClient, seed: number) {
   for (const shape of shapes) await scene.node(shape);
   const claims = await zonalClaims(scene);
   const { namespace } = scene;
+  await scene.budget(GUARDED_APP, { minAvailable: PODS_IN_EACH });
   const trials = [];
+  let before: Json[] = [];
   for (let index = 0; index < PODS_IN_EACH; index++) {
     const pod = randomPod(chance, namespace, `pod-${index}`, claims);
     const { status, body: admitted } = await sandbox.api.request('POST', `${paths.pod(namespace)}?dryRun=All`, pod);
@@ -50,11 +61,15 @@ async function fillCluster(client: KubeClient, seed: number) {
     const { items: nodes } = await client.list(NODES, { labelSelector: `${sceneLabel}=${namespace}` }, trimNode);
     const evicted = trimPod({ ...admitted, spec: { ...admitted.spec, nodeName: 'drained' } });
     const placement = await new Room(new RoomReads(client, nodes), new Map()).place(evicted);
-    trials.push({ seed, pod: JSON.stringify(pod), placement, scheduler: await schedule(pod) });
-    await until(
-      'preempted pods to go',
-      async () => !(await scene.pods()).some(({ metadata }) => metadata.deletionTimestamp),
-    );
+    const scheduler = await schedule(pod);
+    const after = await until('the pod to start, and preempted pods to go', async () => {
+      const pods = await scene.pods();
+      return pods.every((each) => isReady(each) && !each.metadata.deletionTimestamp) && pods;
+    });
+    const victims = before.filter(({ metadata }) => !after.some((each) => each.metadata.uid === metadata.uid));
+    const harms = isHarmful(victims, before);
+    trials.push({ seed, pod: JSON.stringify(pod), placement, scheduler, preempts: victims.length > 0, harms });
+    before = after;
   }
   return trials;
 }
@@ -71,16 +86,24 @@ test(
     const seeds = Array.from({ length: CLUSTERS }, (_, index) => index + 1);
     const trials = (await pLimit(6).map(seeds, (seed) => fillCluster(client, seed))).flat();
 
-    const placed = trials.filter(({ scheduler }) => scheduler === true);
+    const placed = trials.filter(({ scheduler, harms }) => scheduler === true && !harms);
     const pending = trials.filter(({ scheduler }) => scheduler !== true);
-    const missed = pending.filter(({ placement }) => placement.type === 'Fits');
+    const harmful = trials.filter(({ harms }) => harms);
+    const missed = [...pending, ...harmful].filter(({ placement }) => placement.type === 'Fits');
+    // Among pods of one priority that started in the same second, the scheduler's choice of a victim is arbitrary.
+    const isTie = ({ preempts, placement }: Json) => preempts && placement.shortage?.includes('would preempt');
+    const refused = placed.filter(({ placement }) => placement.type !== 'Fits');
     if (process.env.ROOM_CLUSTERS) {
       for (const { seed, scheduler } of missed) console.log(`missed in cluster ${seed}: ${scheduler}`);
-      console.log(`${placed.length} placed, ${pending.length} Pending, of which ${missed.length} were missed`);
+      const preempting = placed.filter(({ preempts }) => preempts);
+      console.log(
+        `${placed.length} placed (${preempting.length} by preemption, ${refused.filter(isTie).length} of them refused), ` +
+          `${pending.length} Pending, ${harmful.length} placed by a harmful preemption; ${missed.length} missed`,
+      );
     }
-    expect(placed.filter(({ placement }) => placement.type !== 'Fits')).toEqual([]);
+    expect(refused.filter((trial) => !isTie(trial))).toEqual([]);
     expect(Math.min(placed.length, pending.length)).toBeGreaterThan(trials.length / 5);
-    // The scheduler breaks ties at random, so a small run needs a margin below the aim of 95%.
-    expect(missed.length).toBeLessThan(pending.length * 0.15);
+    // The scheduler breaks ties at random, so a small run needs a margin below the aim of 98%.
+    expect(missed.length).toBeLessThan(pending.length * 0.08);
   },
 );

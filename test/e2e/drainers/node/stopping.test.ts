@@ -7,6 +7,7 @@ import { drainOf, inPool, nodeSteps, pools, reasonsOf } from '../../node-steps.j
 import { useOtherWebhook } from '../../other-webhook.js';
 
 const sandbox = useSandbox({
+  evictsWithoutRoom: true,
   policy: {
     maxUnavailable: '100%',
     unmanagedPods: 'Evict',

@@ -14,7 +14,8 @@ function merged(target: Json, patch: Json): Json {
   return Object.fromEntries(keys.map((key) => [key, merged(target?.[key], patch[key])]));
 }
 const held = (before: Json, drain = 'node-a') => merged(before, cordonPatch(before, drain, true));
-const undone = (before: Json) => merged(before, undoPatch(before, 'node-a'));
+const TARGET = { kind: 'Node', name: 'a' } as const;
+const undone = (before: Json) => merged(before, undoPatch(before, TARGET));
 const uncordoned = (before: Json) => merged(before, { spec: { unschedulable: null } });
 
 test.for([
@@ -25,7 +26,7 @@ test.for([
   expect(held(before).spec.unschedulable).toBe(true);
   expect(held(before).metadata.labels).toHaveProperty([LABEL]);
   expect(undone(held(before))).toEqual(before);
-  expect(undoPatch(before, 'node-a')).toBeUndefined();
+  expect(undoPatch(before, TARGET)).toBeUndefined();
 });
 
 test.for([
@@ -49,8 +50,8 @@ test('a label that somebody has changed since is theirs', () => {
 });
 
 test("another Drain's cordon is neither taken over nor undone", () => {
-  expect(cordonPatch(held(node(), 'other'), 'node-a')).toBeUndefined();
-  expect(undoPatch(held(node(), 'other'), 'node-a')).toBeUndefined();
+  expect(cordonPatch(held(node(), 'other'), TARGET)).toBeUndefined();
+  expect(undoPatch(held(node(), 'other'), TARGET)).toBeUndefined();
 });
 
 test("another Drain's mark on an open node does not stop a cordon, and leaves nothing behind", () => {

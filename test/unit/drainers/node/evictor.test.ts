@@ -17,6 +17,7 @@ function drainOf(pods: Json[], slots: number, inherited: Json[] = []) {
     client,
     metrics: new Metrics(),
     budgets: () => budgets,
+    mayEvict: () => true,
     evicted: () => {},
     ended: () => {},
     inherited: new Map(inherited.map((blocker) => [blocker.uid, blocker])),

@@ -5,7 +5,9 @@ import type { Json } from '../../../sandbox/index.js';
 
 export const CORDONED_AT = Date.parse('2030-01-01T12:00:00.400Z');
 export const secondsLater = (seconds: number) => new Date(CORDONED_AT - 400 + seconds * 1000).toISOString();
-export const ownedBy = (kind: string, name = 'web-1') => [{ kind, name, uid: `uid-${name}`, controller: true }];
+export const ownedBy = (kind: string, name = 'web-1') => [
+  { apiVersion: 'apps/v1', kind, name, uid: `uid-${name}`, controller: true },
+];
 
 /** A Ready pod of ReplicaSet web-1 that was on node a long before the cordon. */
 export const pod = (name: string, { spec, status, ...metadata }: Json = {}): Json => ({

@@ -5,6 +5,7 @@ import type { Store } from './store.js';
 export const HASH_LABEL = 'pod-template-hash';
 /** The one application that is a Deployment, and so can be surged. */
 export const DEPLOYMENT = 'solo';
+export const GRACE_PERIOD_SECONDS = 2;
 
 export const isUp = (object: Json) => object.status.conditions[0].status === 'True';
 export const podsOn = (store: Store, node: string) => store.list('pods').filter(({ spec }) => spec.nodeName === node);
@@ -26,7 +27,7 @@ export function addPod(store: Store, by: string, app: string, nodeName: string, 
   const labels = app === DEPLOYMENT ? { app, [HASH_LABEL]: 'v1' } : { app };
   store.create(by, 'pods', {
     metadata: { namespace: 'shop', name: `${app}-${store.version}-on-${nodeName}`, labels, ownerReferences },
-    spec: { nodeName },
+    spec: { nodeName, terminationGracePeriodSeconds: GRACE_PERIOD_SECONDS },
     status: podStatus(ready),
   });
 }

@@ -17,6 +17,7 @@ const MARKS: Record<string, (object: Json) => unknown> = {
   proof: (object) => annotation(object, PROOF),
   hold: (object) => annotation(object, HOLD),
   surge: (object) => annotation(object, SURGE),
+  taint: (object) => object?.spec.taints?.some(({ key }: Json) => key === 'draingate.io/leaving') || undefined,
   'undo annotation': (object) => annotation(object, 'draingate.io/undo'),
 };
 
@@ -46,16 +47,20 @@ export function checkChanges(world: World) {
         if (read(before) && !ours.has(key) && !ambiguous.has(key)) {
           world.violate(6, subject, `draingate changed somebody else's ${mark}`);
         }
-        if (read(after) && plural === 'nodes' && !annotation(after, HOLD)) {
+        if (read(after) && plural === 'nodes' && mark !== 'taint' && !annotation(after, HOLD)) {
           world.violate(7, subject, `its ${mark} was written without a mark`);
         }
         // Only the management cluster sees the Machine. A surged pod is given back before a proof excuses it.
-        const isUndo = !read(after) && writer === world.management && plural !== 'pods' && mark !== 'undo annotation';
+        const isUndo =
+          !read(after) &&
+          writer === world.management &&
+          plural !== 'pods' &&
+          !['undo annotation', 'taint'].includes(mark);
         if (isUndo && world.calmSince(leavingSince.get(subject) ?? Infinity) > NOTICED_WITHIN_MS) {
           world.violate(6, subject, `its ${mark} was undone while its Machine was terminating`);
         }
       }
-      if (writer && read(after) && (mark === 'pin' || mark === 'surge')) world.count(mark);
+      if (writer && read(after) && ['pin', 'surge', 'taint'].includes(mark)) world.count(mark);
       if (writer && read(after)) ours.set(key, { text: `the ${mark} on ${name}`, home, writer });
       else if (ours.delete(key) && !writer && mark === 'cordon') ambiguous.add(key);
       if (mark === 'hold' && !read(after)) ambiguous.delete(`${uid} cordon`);

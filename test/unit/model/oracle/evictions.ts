@@ -1,6 +1,7 @@
 import type { Json } from '../../../sandbox/client.js';
 import { addressOf } from '../cluster/api-server.js';
-import { budgetOf, DEPLOYMENT } from '../cluster/workloads.js';
+import type { Store } from '../cluster/store.js';
+import { budgetOf, DEPLOYMENT, isUp } from '../cluster/workloads.js';
 import type { Replica } from '../replicas.js';
 import type { Attempt, History } from './history.js';
 import { annotation, HOLD, nodeNamed, ownerKind, uidOf, workloadsOn } from './objects.js';
@@ -86,6 +87,14 @@ function checkRetries(history: History) {
   });
 }
 
+/** Its workload has a ready pod on a node that takes more. Otherwise it may wait for one, or for room. */
+function isSpare(store: Store, pod: Json) {
+  return store.list('pods').some((other) => {
+    const node = other.metadata.labels?.app === pod.metadata.labels?.app && store.get('nodes', other.spec.nodeName);
+    return node && isUp(node) && !node.spec.unschedulable && isUp(other) && !other.metadata.deletionTimestamp;
+  });
+}
+
 function checkFreePods(history: History) {
   const { world, cluster } = history;
   poll(cluster, 500, (hasLasted) => {
@@ -103,7 +112,7 @@ function checkFreePods(history: History) {
       for (const pod of pods) {
         const { name, uid, labels, deletionTimestamp } = pod.metadata;
         const mayWait = labels.app === DEPLOYMENT || budgetOf(store, pod) || deletionTimestamp;
-        if (ownerKind(pod) === 'ReplicaSet' && !mayWait && hasLasted(uid) > EVICTED_WITHIN_MS) {
+        if (ownerKind(pod) === 'ReplicaSet' && !mayWait && isSpare(store, pod) && hasLasted(uid) > EVICTED_WITHIN_MS) {
           world.violate(4, attempt.target, `${name} is free to go, and has not been evicted`);
         }
       }

@@ -10,9 +10,19 @@ import { isActive } from './objects.js';
 import { checkQueue } from './queue.js';
 import { checkRemovals } from './removals.js';
 import { checkRules } from './rules.js';
+import { checkServices } from './services.js';
 import { checkWrites } from './writes.js';
 
-const RULES = [checkWrites, checkRemovals, checkDeadlines, checkCancellations, checkEvictions, checkQueue, checkCost];
+const RULES = [
+  checkWrites,
+  checkRemovals,
+  checkDeadlines,
+  checkCancellations,
+  checkEvictions,
+  checkQueue,
+  checkCost,
+  checkServices,
+];
 
 function unfinishedDrains(world: World) {
   return world.installations

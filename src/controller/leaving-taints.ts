@@ -1,0 +1,155 @@
+import pLimit from 'p-limit';
+import { type Drain, isActive } from '../api/drain.js';
+import { LEAVING_SET_RENEW_MS, type LeavingNode, type LeavingSet } from '../api/leaving-set.js';
+import { drainName } from '../api/names.js';
+import { isTerminating } from '../api/object.js';
+import type { ClusterRef } from '../api/target.js';
+import { messageOf } from '../api/text.js';
+import { isCordoned } from '../drainers/node/cordon.js';
+import { hasOurLeavingTaint } from '../drainers/node/leaving-taint.js';
+import { CONCURRENT_READS } from '../kube/client.js';
+import { Notifier, orElse, pause } from '../kube/clock.js';
+import { clusterKey } from '../kube/clusters.js';
+import { Informer } from '../kube/informer.js';
+import { LEAVING_SETS, type Node } from '../kube/resources.js';
+import { requestOf } from '../requests/record.js';
+import type { ControllerDeps } from './deps.js';
+
+/** The gate writes the Drains of a scale-down a few at a time, and the first can start before the last exists. */
+const WAIT_FOR_SIBLINGS_MS = 2000;
+/** The taints only save moves, so a drain waits no longer than this for them. */
+const WAIT_FOR_TAINTS_MS = 10_000;
+const SET_EXPIRES_MS = 4 * LEAVING_SET_RENEW_MS;
+const LOOK_EVERY_MS = LEAVING_SET_RENEW_MS;
+/** Changes that come together lead to one look at the Nodes. */
+const SHORTEST_INTERVAL_MS = 100;
+
+type Deps = Pick<ControllerDeps, 'client' | 'drains' | 'drainers' | 'scaleDowns' | 'log'>;
+
+const drainNameOf = (node: LeavingNode): string => drainName({ kind: 'Node', ...node });
+
+/**
+ * Taints the nodes that a scale-down or a command has yet to drain, just before another of its nodes is emptied, and
+ * takes each taint off when its node is no longer to be drained.
+ */
+export class LeavingTaints {
+  private readonly sets: Informer<LeavingSet>;
+  private readonly notifier: Notifier;
+  private readonly oneAtATime = pLimit(1);
+  /** By name: when each set last changed, on the monotonic clock. */
+  private readonly renewedAt = new Map<string, number>();
+  /** By key: the other clusters in which a taint may be left, and until when a write may still land there. */
+  private readonly clusters = new Map<string, { cluster: ClusterRef; until: number }>();
+  private hasTaints = false;
+
+  constructor(private readonly deps: Deps) {
+    const { client } = deps;
+    this.notifier = new Notifier(client.clock);
+    this.sets = new Informer(client, LEAVING_SETS);
+    this.sets.subscribe((current, previous) => {
+      if (current) this.renewedAt.set(current.metadata.name, client.clock.monotonic());
+      else this.renewedAt.delete(previous?.metadata.name ?? '');
+      this.notifier.notify();
+    });
+  }
+
+  /** Resolves when the other nodes of the drain's scale-down or command have the taint. It never rejects. */
+  async taintOthers(drain: Drain, signal: AbortSignal): Promise<void> {
+    const { client, scaleDowns } = this.deps;
+    const { clock } = client;
+    const { cluster } = drain.spec.target;
+    const siblings = (requestOf(drain.status ?? {})?.scaleDown?.victims ?? 1) - 1;
+    const until = clock.monotonic() + WAIT_FOR_SIBLINGS_MS;
+    while (scaleDowns.siblingsOf(drain).length < siblings && clock.monotonic() < until && !signal.aborted)
+      await pause(clock, SHORTEST_INTERVAL_MS, signal);
+
+    await this.sets.start();
+    const sets = this.sets.values().map(({ spec }) => spec.nodes);
+    const others = [
+      ...scaleDowns
+        .siblingsOf(drain)
+        .filter(isActive)
+        .map(({ spec }) => spec.target),
+      ...sets.filter((nodes) => nodes.some((node) => drainNameOf(node) === drain.metadata.name)).flat(),
+    ].filter((node) => clusterKey(node.cluster) === clusterKey(cluster));
+    if (others.length === 0) return;
+    const names = new Set(others.map(({ name }) => name));
+    const isNext = (node: Node): boolean => names.has(node.metadata.name) && !isCordoned(node);
+    const tainting = this.oneAtATime(() => this.setTaints(cluster, true, isNext));
+    await orElse(clock, WAIT_FOR_TAINTS_MS, tainting, () => undefined);
+    this.notifier.notify();
+  }
+
+  /** Until the client's signal aborts. */
+  async run(): Promise<void> {
+    const { client, drains } = this.deps;
+    const { clock, signal } = client;
+    // An earlier coordinator may have left taints in any cluster that has a Drain.
+    for (const { spec, status } of drains.values()) if (!status?.goneTime) this.keepLookingAt(spec.target.cluster);
+    const unsubscribe = drains.subscribe(() => this.hasTaints && this.notifier.notify());
+    await this.sets.start();
+    while (!signal.aborted) {
+      await this.deleteExpiredSets();
+      await this.oneAtATime(() => this.removeUnwantedTaints());
+      await pause(clock, SHORTEST_INTERVAL_MS, signal);
+      await this.notifier.wait(LOOK_EVERY_MS, signal);
+    }
+    unsubscribe();
+  }
+
+  /** A command that was killed leaves its set behind. */
+  private async deleteExpiredSets(): Promise<void> {
+    const { client } = this.deps;
+    for (const set of this.sets.values()) {
+      const isExpired = client.clock.monotonic() - (this.renewedAt.get(set.metadata.name) ?? 0) >= SET_EXPIRES_MS;
+      if (isExpired) await client.delete(LEAVING_SETS, set).catch((error: unknown) => this.warn(error));
+    }
+  }
+
+  private async removeUnwantedTaints(): Promise<void> {
+    const { client, drains } = this.deps;
+    const announced = new Set(this.sets.values().flatMap(({ spec }) => spec.nodes.map(drainNameOf)));
+    // A node that is cordoned keeps its taint until it goes or is given back, which saves a write.
+    const isToBeDrained = (name: string): boolean => {
+      const drain = drains.get(name);
+      const isStarted = drain?.status?.phase !== 'Queued' || requestOf(drain.status)?.scaleDown !== undefined;
+      return announced.has(name) || (drain !== undefined && isActive(drain) && isStarted);
+    };
+    const remote = [...this.clusters.values()];
+    for (const [key, { until }] of this.clusters) if (client.clock.monotonic() >= until) this.clusters.delete(key);
+    this.hasTaints = false;
+    for (const cluster of [undefined, ...remote.map((each) => each.cluster)]) {
+      await this.setTaints(cluster, false, (node) => {
+        if (!hasOurLeavingTaint(node, cluster)) return false;
+        this.keepLookingAt(cluster);
+        this.hasTaints = true;
+        return !isToBeDrained(drainNameOf({ name: node.metadata.name, cluster }));
+      });
+    }
+  }
+
+  private async setTaints(
+    cluster: ClusterRef | undefined,
+    isWanted: boolean,
+    picks: (node: Node) => boolean,
+  ): Promise<void> {
+    const { nodes } = this.deps.drainers.Node;
+    if (isWanted) this.keepLookingAt(cluster);
+    const all = (await nodes.all(cluster).catch((error: unknown) => this.warn(error))) ?? [];
+    await pLimit(CONCURRENT_READS).map(
+      all.filter((node) => !isTerminating(node) && picks(node)),
+      (node) => nodes.setLeavingTaint(cluster, node, isWanted).catch((error: unknown) => this.warn(error)),
+    );
+  }
+
+  private keepLookingAt(cluster: ClusterRef | undefined): void {
+    const until = this.deps.client.clock.monotonic() + SET_EXPIRES_MS;
+    if (cluster) this.clusters.set(clusterKey(cluster), { cluster, until });
+  }
+
+  private warn(error: unknown): undefined {
+    const { client, log } = this.deps;
+    if (!client.signal.aborted)
+      log.warn(`cannot update the taints of the nodes that are to be drained: ${messageOf(error)}`);
+  }
+}
