@@ -17,12 +17,12 @@ const sandbox = useSandbox({
   install: await installYaml({ gates: { autoscalerTaint: 'rules', poolDeletes: true } }),
 });
 const newPool = usePools(sandbox, v1beta2);
+beforeAll(() => installCrds(sandbox.api, v1beta2));
 const search = new StandInCluster(['data-0', 'data-1', 'data-2']);
 let searchServer;
 
 beforeAll(async () => {
   searchServer = await serve(search);
-  await installCrds(sandbox.api, v1beta2);
   await sandbox.setPolicy({
     maxUnavailable: '100%',
     pools: pools({ discard: { localData: 'Discard' }, audited: { mode: 'Audit' }, single: { maxUnavailable: 1 } }),

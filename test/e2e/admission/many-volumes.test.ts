@@ -3,9 +3,11 @@ import pLimit from 'p-limit';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { paths, until, useSandbox, type Scene } from '../../sandbox/index.js';
 import { ApiProxy } from '../api-proxy.js';
+import { nodeSteps } from '../node-steps.js';
 import { localDisk, volumeSteps } from '../volume-steps.js';
 
 const sandbox = useSandbox({ controllers: false, replicas: 0 });
+const { drain, reaches, remove } = nodeSteps(sandbox);
 let proxy: ApiProxy;
 let scene: Scene;
 let volumes: ReturnType<typeof volumeSteps>;
@@ -31,11 +33,15 @@ beforeAll(async () => {
 });
 afterAll(() => proxy?.close());
 
-test('a volume that the watch has not shown refuses the removal', async () => {
+test('a volume that the watch has not shown refuses the removal of a drained node', async () => {
   const node = await scene.node();
+  await drain(node);
+  await reaches(node, 'Drained');
+  expect(await verdictOn(node)).toBe('Allowed');
   await volumes.add('new', localDisk(node));
   await volumes.bind('new');
-  expect(await verdictOn(node)).toBe('LocalData');
+  const { status, body } = await remove(node);
+  expect([status, body.details.causes?.[0].reason]).toEqual([403, 'LocalData']);
 });
 
 test('so does one that the watch shows as not yet bound', async () => {
