@@ -202,8 +202,9 @@ export function verdictOn(pod: Pod, situation: Situation): Verdict {
     const message = `${nodeBoundLoss(placement.constraint)} Move it and delete the pod, or set nodeBoundPods: Evict.`;
     return { action: 'Hold', blocker: blocked(subjectOf(pod), 'NodeBound', message), warning };
   }
-  // The pods of a node that is not Ready get no traffic, so holding them protects nothing.
+  // The pods of a lost node get no traffic once they are marked as not Ready, so holding them protects nothing.
   const node = nodeNamed(pod.spec?.nodeName ?? '');
-  const isServed = workload !== undefined && workload.wanted > 0 && (!node || readyStatusOf(node) === 'True');
+  const isLost = node !== undefined && readyStatusOf(node) !== 'True' && !isServing(pod);
+  const isServed = workload !== undefined && workload.wanted > 0 && !isLost;
   return isServed ? verdictOnService(pod, situation, workload, warning) : { action: 'Evict', warning };
 }

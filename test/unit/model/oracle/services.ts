@@ -25,8 +25,8 @@ export function checkServices(history: History) {
     const { name, store } = world.clusterOf(node);
     const app = pod.metadata.labels?.app;
     const replicas = store.get('replicasets', app)?.spec.replicas ?? 0;
-    const [home, deadline] = [nodeNamed(world, node), attempt?.drain.status.deadline];
-    if (!evicts || !home || !isUp(home) || !isServing(pod) || replicas < 2) return;
+    const deadline = attempt?.drain.status.deadline;
+    if (!evicts || !nodeNamed(world, node) || !isServing(pod) || replicas < 2) return;
     if (!(replica.process.now() < Date.parse(deadline) - GRACE_PERIOD_SECONDS * 1000)) return;
     const others = store.list('pods').filter((each) => each.metadata.labels?.app === app && uidOf(each) !== uidOf(pod));
     const loss = losses.get(`${name} ${app}`)!;
