@@ -2270,7 +2270,7 @@ rules:
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
   - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, create, update, delete]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
-  # Keeps the caBundle current.
+  # Keeps the secret paths and the caBundle current.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [draingate]
@@ -2417,6 +2417,7 @@ metadata:
 spec:
   selector:
     app.kubernetes.io/name: draingate
+    app.kubernetes.io/component: server
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
     - {name: metrics, port: 8080, targetPort: metrics}
@@ -2439,6 +2440,7 @@ spec:
   template:
     metadata:
       labels:
+        app.kubernetes.io/component: server
         app.kubernetes.io/name: draingate
         app.kubernetes.io/version: 0.2.0
     spec:
@@ -2504,6 +2506,8 @@ spec:
             # V8's default young generation would be a quarter of the resident size.
             - name: NODE_OPTIONS
               value: --max-semi-space-size=4
+            - name: POD_NAME
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
           ports:
             - {name: webhook, containerPort: 10250}
             - {name: metrics, containerPort: 8080}
@@ -2632,6 +2636,22 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
   annotations:
     admissions.enforcer/disabled: "true"
+    draingate.io/routes: |-
+      {
+        "evictions.draingate.io": "validate",
+        "machines.draingate.io": "validate",
+        "nodes.draingate.io": "validate",
+        "observe-bypasses.draingate.io": "overrides",
+        "observe-machines.draingate.io": "observe",
+        "observe-nodes.draingate.io": "observe",
+        "observe-overrides.draingate.io": "overrides",
+        "observe-statefulset-creates.draingate.io": "observe",
+        "observe-statefulsets.draingate.io": "observe",
+        "scale-downs.draingate.io": "validate",
+        "statefulset-creates.draingate.io": "validate",
+        "statefulsets.draingate.io": "validate",
+        "unreachable-nodes.draingate.io": "validate"
+      }
 webhooks:
   - name: nodes.draingate.io
     admissionReviewVersions: [v1]
@@ -2644,7 +2664,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /validate
     rules:
       - apiGroups:
           - ""
@@ -2659,6 +2678,9 @@ webhooks:
       - name: not-terminating
         expression: |-
           !(has(oldObject.metadata.deletionTimestamp))
+      - name: not-unreachable
+        expression: |-
+          !(oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'Unknown'))
       - name: not-observed-node-delete
         expression: |-
           !(oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
@@ -2677,7 +2699,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /observe
     rules:
       - apiGroups:
           - ""
@@ -2699,6 +2720,40 @@ webhooks:
           && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
           || request.userInfo.username in ["system:gcp-controller-manager"]
           || request.userInfo.username in ["system:serviceaccount:kube-system:karpenter","system:serviceaccount:karpenter:karpenter"]
+  - name: unreachable-nodes.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - DELETE
+        resources:
+          - nodes
+        scope: Cluster
+    matchConditions:
+      - name: unreachable
+        expression: |-
+          oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'Unknown')
+      - name: not-terminating
+        expression: |-
+          !(has(oldObject.metadata.deletionTimestamp))
+      - name: not-observed-node-delete
+        expression: |-
+          !(oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
+          || (request.userInfo.username in ["system:serviceaccount:kube-system:node-controller","system:serviceaccount:kube-system:cloud-controller-manager","system:cloud-controller-manager"]
+          && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
+          || request.userInfo.username in ["system:gcp-controller-manager"]
+          || request.userInfo.username in ["system:serviceaccount:kube-system:karpenter","system:serviceaccount:karpenter:karpenter"])
   - name: machines.draingate.io
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent
@@ -2710,7 +2765,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /validate
     rules:
       - apiGroups:
           - cluster.x-k8s.io
@@ -2740,7 +2794,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /observe
     rules:
       - apiGroups:
           - cluster.x-k8s.io
@@ -2770,7 +2823,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /validate
     rules:
       - apiGroups:
           - cluster.x-k8s.io
@@ -2821,7 +2873,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /validate
     namespaceSelector:
       matchLabels:
         draingate.io/statefulsets: guarded
@@ -2858,7 +2909,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /observe
     namespaceSelector:
       matchLabels:
         draingate.io/statefulsets: guarded
@@ -2895,7 +2945,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /validate
     namespaceSelector:
       matchLabels:
         draingate.io/statefulsets: guarded
@@ -2924,7 +2973,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /observe
     namespaceSelector:
       matchLabels:
         draingate.io/statefulsets: guarded
@@ -2953,7 +3001,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /validate
     namespaceSelector:
       matchLabels:
         draingate.io/evictions: guarded
@@ -2982,7 +3029,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /overrides
     rules:
       - apiGroups:
           - draingate.io
@@ -3015,7 +3061,6 @@ webhooks:
         namespace: "draingate"
         name: draingate
         port: 443
-        path: /overrides
     rules:
       - apiGroups:
           - ""

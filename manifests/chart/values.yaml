@@ -50,7 +50,7 @@ tls:
   caBundle: ''
 
 clientCertificate:
-  # A ConfigMap whose key ca.crt signed the API server's client certificate. With it, nobody else can post a review.
+  # A ConfigMap whose key ca.crt signed the API server's client certificate. With it, a secret path alone is not enough.
   caConfigMap: ''
   # Also require this common name.
   commonName: ''

@@ -4,6 +4,8 @@ import { messageOf, plain } from '../api/text.js';
 import type { Metrics } from '../audit/metrics.js';
 import type { RecordBatches } from '../audit/records/batches.js';
 import { logOverride, recordVerdict, type Verdict } from '../audit/trail.js';
+import type { SecretPaths } from '../tls/secret-paths.js';
+import { covers, type WebhookEntry } from '../tls/webhook-entries.js';
 import { HttpError, ReviewReader } from './limits.js';
 import { observed } from './observed.js';
 import { overrideOf } from './overrides.js';
@@ -11,6 +13,7 @@ import { decodeReview, encodeReview, type Review } from './review.js';
 
 export interface AppDeps {
   handle: (review: Review, rulesOnly?: boolean) => Verdict | Promise<Verdict>;
+  paths: Pick<SecretPaths, 'entryAt' | 'reportFailedCalls'>;
   records: Pick<RecordBatches, 'addVerdict' | 'addOverride'>;
   log: Logger;
   /** Resolves once the lines logged so far are written, and rejects if they cannot be. */
@@ -20,34 +23,27 @@ export interface AppDeps {
 
 const NOTED: Verdict = { verdict: 'Passed', reason: 'Observed', message: 'it is only recorded' };
 
+type Handle = (review: Review) => Verdict | Promise<Verdict>;
+
+function unauthorized(): HttpError {
+  return new HttpError(401, 'only the API server may post reviews');
+}
+
 /**
- * `/validate` gives verdicts, and `/rules` those of rules and pauses alone. `/observe` only records removals that must
- * not wait, and `/overrides` the writes that change what is let through.
+ * Answers the API server, which calls each webhook entry on a secret path. The entry's route says how: `validate` gives
+ * verdicts, and `rules` those of rules and pauses alone. `observe` only records removals that must not wait, and
+ * `overrides` the writes that change what is let through.
  */
 export function admissionApp(deps: AppDeps): Express {
-  const reader = new ReviewReader();
-  const answerWith =
-    (handle: (review: Review) => Verdict | Promise<Verdict>): RequestHandler =>
-    (request, response) =>
-      reader.read(request, response, async (body) => {
-        const review = decodeReview(body);
-        if (typeof review === 'string') throw new HttpError(400, review);
-        const verdict = await handle(review);
-        // A verdict must not take effect before its audit line is written.
-        await deps.flushed().catch(() => {
-          throw new HttpError(503, 'the audit log cannot be written');
-        });
-        response.setHeader('Content-Type', 'application/json').end(JSON.stringify(encodeReview(review, verdict)));
-      });
-
-  const audited = (handle: AppDeps['handle'], rulesOnly = false): RequestHandler =>
-    answerWith(async (review) => {
+  const audited =
+    (handle: AppDeps['handle'], rulesOnly = false): Handle =>
+    async (review) => {
       const began = performance.now();
       const verdict = await handle(review, rulesOnly);
       recordVerdict(deps, review.removal, verdict, (performance.now() - began) / 1000);
       if (review.route) deps.records.addVerdict(review.removal, verdict);
       return verdict;
-    });
+    };
 
   const noteOverride = ({ removal }: Review): Verdict => {
     const override = overrideOf(removal);
@@ -56,6 +52,34 @@ export function admissionApp(deps: AppDeps): Express {
       deps.records.addOverride(override);
     }
     return NOTED;
+  };
+
+  const routes: Record<WebhookEntry['route'], Handle> = {
+    validate: audited(deps.handle),
+    rules: audited(deps.handle, true),
+    observe: audited(observed),
+    overrides: noteOverride,
+  };
+
+  const reader = new ReviewReader();
+  const answer: RequestHandler = async (request, response) => {
+    // Before the body is read, so that a stranger's review takes up none of the limits.
+    const entry = await deps.paths.entryAt(request.path);
+    if (!entry) throw unauthorized();
+    response.on('close', () => {
+      if (!response.writableEnded) deps.paths.reportFailedCalls();
+    });
+    await reader.read(request, response, async (body) => {
+      const review = decodeReview(body);
+      if (typeof review === 'string') throw new HttpError(400, review);
+      if (!covers(entry, review.removal)) throw unauthorized();
+      const verdict = await routes[entry.route](review);
+      // A verdict must not take effect before its audit line is written.
+      await deps.flushed().catch(() => {
+        throw new HttpError(503, 'the audit log cannot be written');
+      });
+      response.setHeader('Content-Type', 'application/json').end(JSON.stringify(encodeReview(review, verdict)));
+    });
   };
 
   // Express recognises an error handler by its four parameters.
@@ -74,11 +98,5 @@ export function admissionApp(deps: AppDeps): Express {
     response.status(status).set('Connection', 'close').json({ error: message });
   };
 
-  return express()
-    .disable('x-powered-by')
-    .post('/validate', audited(deps.handle))
-    .post('/rules', audited(deps.handle, true))
-    .post('/observe', audited(observed))
-    .post('/overrides', answerWith(noteOverride))
-    .use(sendError);
+  return express().disable('x-powered-by').use(answer).use(sendError);
 }

@@ -31,7 +31,7 @@ export function serveCommand(): Subcommand {
     .option('--kubeconfig <file>', "the cluster to guard (default: the pod's service account)")
     .option('--namespace <name>', "draingate's own namespace", namespace, 'draingate')
     .option('--host <address>', 'the address to listen on (default: all)')
-    .option('--port <port>', 'the HTTPS port of /validate and /observe', port, 10250)
+    .option('--port <port>', "the HTTPS port for the API server's reviews", port, 10250)
     .option('--metrics-port <port>', 'the HTTP port of /healthz, /readyz and /metrics', port, 8080)
     .option('--tls-cert <file>', 'a serving certificate, reloaded when it changes (default: make and rotate one)')
     .option('--tls-key <file>', 'the key of --tls-cert')

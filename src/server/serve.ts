@@ -17,9 +17,12 @@ import { KubeClient } from '../kube/client.js';
 import { childOf, orElse, pause, systemClock as clock } from '../kube/clock.js';
 import { readKubeconfig } from '../kube/kubeconfig.js';
 import { lead } from '../kube/lease.js';
-import { connect } from '../kube/transport.js';
+import { connect as connectPlainly, type Transport } from '../kube/transport.js';
 import { watchCertificateFiles, maintainOwnCertificate, type ServingCertificate } from '../tls/certificates.js';
+import { redactErrors } from '../tls/redact.js';
+import { SecretPaths } from '../tls/secret-paths.js';
 import { startReplica } from './compose.js';
+import { spreadReplicas } from './spread-replicas.js';
 
 export interface ServeOptions {
   kubeconfig?: string;
@@ -45,6 +48,10 @@ function credentials(file: string | undefined): KubeConfig {
   const config = new KubeConfig();
   config.loadFromCluster();
   return config;
+}
+
+function connect(config: KubeConfig): Transport {
+  return redactErrors(connectPlainly(config));
 }
 
 function clientAuthority(file: string | undefined): https.ServerOptions {
@@ -77,29 +84,39 @@ export async function serve(options: ServeOptions): Promise<void> {
   logFailure.addEventListener('abort', () => contending.abort(logFailure.reason));
   const client = new KubeClient(transport, clock, life.signal);
   const replica = startReplica({ client, namespace, connect, http: openSearchHttp, log, metrics }, options.mode);
+  const paths = new SecretPaths({ client, namespace, log });
 
   // Only a context that is chosen by name can trust a client CA that is an intermediate. API servers send the name.
   let context: SecureContext | undefined;
   const gate = https.createServer(
     { ...SLOW_CLIENT_LIMITS, ...authority, SNICallback: (_name, use) => use(null, context) },
-    admissionApp({ handle: replica.handle, records: replica.records, log, flushed, metrics }),
+    admissionApp({ handle: replica.handle, records: replica.records, paths, log, flushed, metrics }),
   );
   gate.prependListener('secureConnection', (socket: TLSSocket) => {
     if (clientName && socket.getPeerCertificate().subject?.CN !== clientName) socket.destroy();
   });
+  gate.on('drop', paths.reportFailedCalls);
   let certificate: ServingCertificate | undefined;
   const use = (next: ServingCertificate): void => {
     const keys = { cert: next.cert, key: next.key, ca: authority.ca };
     gate.setSecureContext(keys);
     context = authority.ca ? createSecureContext({ ...keys, allowPartialTrustChain: true }) : undefined;
     metrics.certificateExpiry.set(next.expiresAt / 1000);
+    // Not before: in a first installation, the two would race to write the webhook configuration.
+    if (!certificate) paths.start();
     certificate = next;
   };
 
-  const unready = (): string | undefined => {
+  const whyUnready = (): string | undefined => {
     if (contending.signal.aborted) return 'shutting down';
     if (!certificate) return 'the webhook does not trust a serving certificate yet';
+    if (!paths.arePublished()) return 'the webhook does not have a secret path to this replica yet';
     return certificate.expiresAt < clock.now() ? 'the serving certificate has expired' : replica.syncError();
+  };
+  const unready = (): string | undefined => {
+    const cause = whyUnready();
+    if (cause) paths.reportFailedCalls();
+    return cause;
   };
   const scrape = async (): Promise<{ contentType: string; text: string }> => {
     metrics.observeDrains(replica.drains(), clock.now());
@@ -123,6 +140,10 @@ export async function serve(options: ServeOptions): Promise<void> {
     await lead({ client: client.until(contending.signal), namespace, identity, log }, async (term) => {
       setMaxListeners(0, term.signal);
       metrics.leader.set(1);
+      paths.coordinateUntil(term.signal);
+      const podName = process.env.POD_NAME;
+      if (podName)
+        void spreadReplicas({ client: client.until(term.signal).guarded(term.assertHeld), namespace, podName, log });
       await replica.coordinate(term).finally(() => metrics.leader.set(0));
     });
 

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../api/text.js';
-import { hasStatus } from '../kube/client.js';
-import { backoff, Notifier, type Clock, pause } from '../kube/clock.js';
-import { INSTALLATION_NAME } from '../kube/installation.js';
+import { Notifier, type Clock, pause } from '../kube/clock.js';
 import { Informer } from '../kube/informer.js';
+import { keepCurrent } from '../kube/keep-current.js';
 import { SECRETS } from '../kube/resources.js';
 import { bundleOf, expiryOf, keyMatchesCertificate, trusts } from './rotation.js';
-import { type ClusterDeps, SECRET_NAME, syncSecretAndBundle, WEBHOOKS } from './secret.js';
+import { SECRET_NAME, syncSecretAndBundle } from './secret.js';
+import { type ClusterDeps, webhookInformer } from './webhook-configuration.js';
 
 export interface ServingCertificate {
   cert: string;
@@ -22,8 +22,6 @@ type CertificateListener = (certificate: ServingCertificate) => void;
 const RECHECK_MS = 5 * 60_000;
 /** How long every API server gets to learn of a new CA before a certificate from it is served. */
 export const CA_PROPAGATION_MS = 5000;
-/** Prevents a busy loop when another writer, such as a GitOps tool, keeps erasing the caBundle. */
-const MIN_INTERVAL_MS = 100;
 export const FILE_POLL_MS = 2000;
 
 /**
@@ -35,48 +33,31 @@ export function maintainOwnCertificate(deps: ClusterDeps, onCertificate: Certifi
   const changed = new Notifier(client.clock);
   const watches = [
     new Informer(client, SECRETS, { namespace, fieldSelector: `metadata.name=${SECRET_NAME}` }),
-    new Informer(client, WEBHOOKS, { fieldSelector: `metadata.name=${INSTALLATION_NAME}` }),
+    webhookInformer(client),
   ];
   for (const watch of watches) {
     watch.subscribe(changed.notify);
     void watch.start();
   }
-  void syncLoop(deps, changed, onCertificate);
-}
 
-async function syncLoop(deps: ClusterDeps, changed: Notifier, onCertificate: CertificateListener): Promise<void> {
-  const { clock, signal } = deps.client;
+  const { clock, signal } = client;
   let served: string | undefined;
   let waitedFor: string | undefined;
-  let lastError: string | undefined;
-  for (let failures = 0; !signal.aborted;) {
-    try {
-      const stored = await syncSecretAndBundle(deps);
-      const { 'tls.crt': cert, 'tls.key': key } = stored;
-      failures = 0;
-      lastError = undefined;
-      if (cert !== served) {
-        const oldIsUsable =
-          served && trusts(bundleOf(stored), served) && expiryOf(served) > clock.now() + CA_PROPAGATION_MS;
-        if (oldIsUsable && waitedFor !== cert) {
-          waitedFor = cert;
-          await pause(clock, CA_PROPAGATION_MS, signal);
-          continue;
-        }
-        onCertificate({ cert, key, expiresAt: expiryOf(cert) });
-        served = cert;
-      }
-    } catch (error) {
-      failures++;
-      const lostRace = hasStatus(error, 409);
-      if (!lostRace && !signal.aborted && lastError !== messageOf(error)) {
-        lastError = messageOf(error);
-        deps.log.warn(`cannot keep the certificate current: ${lastError}`);
-      }
+  void keepCurrent(deps, 'keep the certificate current', changed, async () => {
+    const stored = await syncSecretAndBundle(deps);
+    const { 'tls.crt': cert, 'tls.key': key } = stored;
+    if (cert === served) return RECHECK_MS;
+    const oldIsUsable =
+      served && trusts(bundleOf(stored), served) && expiryOf(served) > clock.now() + CA_PROPAGATION_MS;
+    if (oldIsUsable && waitedFor !== cert) {
+      waitedFor = cert;
+      await pause(clock, CA_PROPAGATION_MS, signal);
+      return 0;
     }
-    await pause(clock, MIN_INTERVAL_MS, signal);
-    await changed.wait(failures > 0 ? backoff(clock, failures, 200, 5000) : RECHECK_MS, signal);
-  }
+    onCertificate({ cert, key, expiresAt: expiryOf(cert) });
+    served = cert;
+    return RECHECK_MS;
+  });
 }
 
 interface Files {

@@ -1,21 +1,9 @@
-import type { V1ValidatingWebhookConfiguration } from '@kubernetes/client-node';
-import type { Logger } from 'pino';
-import type { KubeClient } from '../kube/client.js';
 import { INSTALLATION_NAME, ownedByDeployment } from '../kube/installation.js';
-import { resource, type Secret, SECRETS, type Wire } from '../kube/resources.js';
+import { type Secret, SECRETS } from '../kube/resources.js';
 import { bundleOf, rotate, type Stored } from './rotation.js';
+import { assertInstalledIn, type ClusterDeps, WEBHOOKS } from './webhook-configuration.js';
 
 export const SECRET_NAME = 'draingate-tls';
-export const WEBHOOKS = resource<Wire<V1ValidatingWebhookConfiguration>>(
-  'admissionregistration.k8s.io/v1',
-  'validatingwebhookconfigurations',
-);
-
-export interface ClusterDeps {
-  client: KubeClient;
-  namespace: string;
-  log: Logger;
-}
 
 const encode = (text: string): string => Buffer.from(text).toString('base64');
 const decode = (base64 = ''): string => Buffer.from(base64, 'base64').toString();
@@ -56,11 +44,7 @@ export async function syncSecretAndBundle(deps: ClusterDeps): Promise<Stored> {
     log.info({ changed }, `wrote the Secret ${SECRET_NAME}`);
   }
 
-  if (!configuration) throw new Error(`there is no ValidatingWebhookConfiguration ${INSTALLATION_NAME}: install it`);
-  const otherNamespace = entries.find(({ clientConfig: { service } }) => service && service.namespace !== namespace);
-  if (otherNamespace) {
-    throw new Error(`the webhook calls namespace ${otherNamespace.clientConfig.service?.namespace}, not ${namespace}`);
-  }
+  assertInstalledIn(namespace, configuration);
   const caBundle = encode(bundleOf(stored));
   if (entries.some(({ clientConfig }) => clientConfig.caBundle !== caBundle)) {
     const webhooks = entries.map((entry) => ({ ...entry, clientConfig: { ...entry.clientConfig, caBundle } }));

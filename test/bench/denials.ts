@@ -33,7 +33,7 @@ export async function denials(sandbox: Sandbox): Promise<Figure[]> {
     const since = Date.now();
     const rates: number[][] = [[], []];
     for (let round = 0; round <= ROUNDS; round++) {
-      for (const [index, each] of [replica.port, port].entries()) {
+      for (const [index, each] of [replica, { port, pathFor: async () => '/validate' }].entries()) {
         const seconds = await postRepeatedly(each, review, DENIALS, 16);
         if (round > 0) rates[index].push(DENIALS / seconds);
       }

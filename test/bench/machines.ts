@@ -16,7 +16,7 @@ async function pool(sandbox: Sandbox, size: number) {
 }
 
 export async function machines(sandbox: Sandbox): Promise<Figure[]> {
-  const [{ port }] = sandbox.replicas.running;
+  const [replica] = sandbox.replicas.running;
   await installCrds(sandbox.api, openShift);
   const sets = [await pool(sandbox, 100), await pool(sandbox, 1000)];
   // A dry run is never answered from memory, so each one is a whole verdict.
@@ -24,15 +24,15 @@ export async function machines(sandbox: Sandbox): Promise<Figure[]> {
   for (let round = 0; round < 7; round++) {
     for (const [index, set] of sets.entries()) {
       const review = scaleReview(set, set.spec.replicas - 1, { dryRun: true });
-      times[index].push((await postRepeatedly(port, review, 5, 1)) * 200);
+      times[index].push((await postRepeatedly(replica, review, 5, 1)) * 200);
     }
   }
   const [small, large] = times.map(median);
 
   const review = scaleReview(sets[1], 999);
-  for (let warm = 0; warm < 3; warm++) await postRepeatedly(port, review, 1, 1).then(() => sleep(500));
+  for (let warm = 0; warm < 3; warm++) await postRepeatedly(replica, review, 1, 1).then(() => sleep(500));
   const since = Date.now();
-  await postRepeatedly(port, review, 1000, 1);
+  await postRepeatedly(replica, review, 1000, 1);
   const until = Date.now();
   await sleep(1000);
   // Every live verdict lists Machines. The leader counts the AuditRecords on a timer, whatever is asked.

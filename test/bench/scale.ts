@@ -66,7 +66,7 @@ export async function peakMemory(sandbox: Sandbox): Promise<() => Promise<number
         highest = Math.max(highest, await metric(replica, 'process_resident_memory_bytes'));
     })();
     await gatedDrain(sandbox, nodes[0]);
-    await postRepeatedly(replica.port, review, 10_000, 16);
+    await postRepeatedly(replica, review, 10_000, 16);
     await settle(sandbox, scene, nodes[0], 110);
     nodes.reverse();
     working = false;

@@ -22,7 +22,7 @@ async function costOfVerdict(replica: Replica, set: Json) {
   // A dry run is never answered from memory and starts no drain, so each one is the same whole verdict.
   const review = scaleReview(set, 0, { dryRun: true });
   const before = await cpuSeconds(replica);
-  const seconds = await postRepeatedly(replica.port, review, REVIEWS, 1);
+  const seconds = await postRepeatedly(replica, review, REVIEWS, 1);
   const cpu = (await cpuSeconds(replica)) - before;
   return { ms: (seconds * 1000) / REVIEWS, cpuMs: (cpu * 1000) / REVIEWS };
 }

@@ -18,7 +18,7 @@
  * sandbox.api        client.ts         request, get, find, list, create, apply, patch, delete, watch, as
  * sandbox.scene()    scene.ts          one test's namespace, nodes, workloads and budgets
  * sandbox.kubelets   kubelets.ts       add, stop, resume, markNotReady, heartbeat
- * sandbox.replicas   replicas.ts       start, stopAll, shutDown, logs, audit; each has stop, kill, metrics, port, pid
+ * sandbox.replicas   replicas.ts       start, stopAll, shutDown, logs, audit; each has stop, kill, metrics, review, port, pid
  * sandbox.plane      control-plane.ts  killComponents, startComponents, caFile, authority
  * useSlowAttacher    attacher.ts       a CSI driver for the real attach-detach controller
  * installTools       installer.ts      the directory of a tool set's programs (tool-sets.ts)
@@ -43,3 +43,4 @@ export { isReady, type PodOptions, type Scene, type WorkloadOptions } from './sc
 export { helmTools, kubernetesTools, nodeTools, prometheusTools } from './tool-sets.js';
 export { useSandbox } from './use-sandbox.js';
 export { sleep, until } from './wait.js';
+export { WEBHOOK, webhookPaths } from './webhook-paths.js';

@@ -8,6 +8,7 @@ import type { Client, Json } from './client.js';
 import { freePort } from './ports.js';
 import type { ServiceProxy } from './service-proxy.js';
 import { sleep, until } from './wait.js';
+import { pathForReview } from './webhook-paths.js';
 
 export const builtProgram = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
@@ -35,7 +36,9 @@ export class Replica extends Child {
   private leaving = false;
 
   constructor(
+    private readonly api: Client,
     readonly podName: string,
+    readonly labels: Record<string, string>,
     readonly port: number,
     readonly metricsPort: number,
     args: string[],
@@ -82,18 +85,22 @@ export class Replica extends Child {
     return { status: response.status, text: await response.text() };
   }
 
-  /** Posts a review straight to this replica, and returns its response. */
+  /** The secret path on which the API server would send this review. */
+  pathFor(review: Json): Promise<string> {
+    return pathForReview(this.api, review);
+  }
+
+  /** Posts a review straight to this replica, as the API server would, and returns its response. */
   async review(body: Json): Promise<Json> {
-    const options = {
-      host: '127.0.0.1',
-      port: this.port,
-      path: '/validate',
-      method: 'POST',
-      rejectUnauthorized: false,
-    };
+    return (await this.post(await this.pathFor(body), body)).body.response;
+  }
+
+  /** A POST on the webhook's port, with no credentials. */
+  async post(path: string, body: Json): Promise<{ status: number; body: Json }> {
+    const options = { host: '127.0.0.1', port: this.port, path, method: 'POST', rejectUnauthorized: false };
     const sending = request({ ...options, headers: { 'content-type': 'application/json' } }).end(JSON.stringify(body));
     const [response] = await once(sending, 'response');
-    return ((await json(response)) as Json).response;
+    return { status: response.statusCode, body: await json(response) };
   }
 
   async metrics(): Promise<string> {
@@ -152,7 +159,10 @@ export class Replicas {
     if (serves) args.push('--host', '127.0.0.1', '--port', String(port), '--metrics-port', String(metricsPort));
 
     const command = [...nodeFlags, program, ...args, ...(options.args ?? [])];
-    const replica = new Replica(pod.metadata.name, port, metricsPort, command, { ...env, ...options.env });
+    const replica = new Replica(this.api, pod.metadata.name, pod.metadata.labels, port, metricsPort, command, {
+      ...env,
+      ...options.env,
+    });
     this.all.push(replica);
     if (serves) this.service.endpoints.add(replica);
     return replica;

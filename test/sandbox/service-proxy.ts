@@ -6,11 +6,14 @@ import type { Duplex } from 'node:stream';
 export interface Endpoint {
   port: number;
   ready: boolean;
+  labels?: Record<string, string>;
 }
 
 /** Stands in for kube-proxy: each new connection to a Service goes to the next ready endpoint, or is refused. */
 export class ServiceProxy {
   readonly endpoints = new Set<Endpoint>();
+  /** Labels that an endpoint must have. */
+  selector: Record<string, string> = {};
   private readonly sockets = new Set<Duplex>();
   private readonly server = createServer().on('connect', (_request, socket) => this.forward(socket));
   private connections = 0;
@@ -32,7 +35,9 @@ export class ServiceProxy {
   private forward(client: Duplex): void {
     this.sockets.add(client);
     client.on('error', () => {}).on('close', () => this.sockets.delete(client));
-    const ready = [...this.endpoints].filter((endpoint) => endpoint.ready);
+    const isSelected = ({ labels }: Endpoint) =>
+      Object.entries(this.selector).every(([key, value]) => labels?.[key] === value);
+    const ready = [...this.endpoints].filter((endpoint) => endpoint.ready && isSelected(endpoint));
     if (ready.length === 0) return void client.end('HTTP/1.1 503 connection refused\r\n\r\n');
 
     const { port } = ready[this.connections++ % ready.length]!;

@@ -12,6 +12,11 @@ oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
 object.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
 {{- end }}
 
+{{/* The node controller writes Unknown when a kubelet has gone silent. A kubelet that reports trouble writes False. */}}
+{{- define "draingate.cel.unreachable" -}}
+oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'Unknown')
+{{- end }}
+
 {{- define "draingate.cel.observedNodeDelete" -}}
 {{ include "draingate.cel.bypassed" . }}
 || (request.userInfo.username in {{ toJson .Values.users.cloudController }}

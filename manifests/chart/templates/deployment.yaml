@@ -16,7 +16,7 @@ spec:
       app.kubernetes.io/name: draingate
   template:
     metadata:
-      labels: {{- merge (include "draingate.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      labels: {{- merge (include "draingate.labels" . | fromYaml) (dict "app.kubernetes.io/component" "server") (.Values.podLabels | default dict) | toYaml | nindent 8 }}
         {{- if eq .Values.mode "Audit" }}
         draingate.io/mode: Audit
         {{- end }}
@@ -67,6 +67,8 @@ spec:
             # V8's default young generation would be a quarter of the resident size.
             - name: NODE_OPTIONS
               value: --max-semi-space-size=4
+            - name: POD_NAME
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
           ports:
             - {name: webhook, containerPort: {{ $port }}}
             - {name: metrics, containerPort: 8080}
@@ -112,6 +114,8 @@ metadata:
 spec:
   selector:
     app.kubernetes.io/name: draingate
+    {{- /* Pods without this label do not know the secret paths, and an entry that fails open must not be sent to them. */}}
+    app.kubernetes.io/component: server
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
     - {name: metrics, port: 8080, targetPort: metrics}

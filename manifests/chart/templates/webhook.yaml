@@ -1,20 +1,33 @@
 {{- /*
 Each gate lists the requests that it is about (when) and those that it leaves alone (unless). What its `observed`
 condition matches goes to a twin entry that fails open, so those requests pass while draingate is down.
+What its `except` condition matches is left to another gate, unless it is observed.
 The conditions are in _match.tpl. No rule covers what a new draingate pod needs in order to start.
+
+No entry has a path. The server writes a secret one, and learns each entry's route from the annotation.
 */ -}}
 {{- define "draingate.gates" }}
 - name: nodes
   rules:
     - {apiGroups: [''], apiVersions: [v1], resources: [nodes], operations: [DELETE], scope: Cluster}
   unless: terminating
+  except: unreachable
   observed: observedNodeDelete
+# These deletes pass while draingate is down: its own pods may be on those nodes, and stay until the Nodes are deleted.
+# The server sets the failurePolicy to Ignore, once the entry has a path on which a replica answers.
+- name: unreachable-nodes
+  rules:
+    - {apiGroups: [''], apiVersions: [v1], resources: [nodes], operations: [DELETE], scope: Cluster}
+  when: unreachable
+  unless: terminating
+  except: observedNodeDelete
+  serverSetsFailurePolicy: true
 {{- if .Values.gates.autoscalerTaint }}
 - name: autoscaler-taint
   rules:
     - {apiGroups: [''], apiVersions: [v1], resources: [nodes], operations: [UPDATE], scope: Cluster}
   {{- if eq (toString .Values.gates.autoscalerTaint) "rules" }}
-  path: /rules
+  route: rules
   {{- end }}
   when: addsAutoscalerTaint
   unless: terminating
@@ -61,13 +74,11 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
 {{- /* Writes that are only recorded. */}}
 {{- define "draingate.overrides" }}
 - name: overrides
-  path: /overrides
   rules:
     - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drains, drainpauses, drainpolicies], operations: [CREATE, UPDATE, DELETE], scope: Cluster}
   when: changesSpec
   unless: isDraingate
 - name: bypasses
-  path: /overrides
   rules:
     - {apiGroups: [''], apiVersions: [v1], resources: [nodes, nodes/status], operations: [CREATE, UPDATE], scope: Cluster}
     - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets, statefulsets/status], operations: [CREATE, UPDATE], scope: Namespaced}
@@ -82,7 +93,7 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
 {{- end }}
 
 {{- define "draingate.entry" }}
-- name: {{ if .observe }}observe-{{ end }}{{ .gate.name }}.draingate.io
+- name: {{ .name }}
   admissionReviewVersions: [v1]
   matchPolicy: Equivalent
   {{- if .observe }}
@@ -90,7 +101,11 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
   sideEffects: None
   timeoutSeconds: 2
   {{- else }}
-  failurePolicy: {{ ternary "Ignore" "Fail" (eq .root.Values.mode "Audit") }}
+  {{- if eq .root.Values.mode "Audit" }}
+  failurePolicy: Ignore
+  {{- else if not .gate.serverSetsFailurePolicy }}
+  failurePolicy: Fail
+  {{- end }}
   sideEffects: NoneOnDryRun
   timeoutSeconds: 10
   {{- end }}
@@ -99,7 +114,6 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
       namespace: {{ .root.Release.Namespace | quote }}
       name: draingate
       port: 443
-      path: {{ .path }}
     {{- with .root.Values.tls.caBundle }}
     caBundle: {{ b64enc . }}
     {{- end }}
@@ -113,12 +127,29 @@ The conditions are in _match.tpl. No rule covers what a new draingate pod needs 
     {{- with .gate.when }}
     {{- include "draingate.condition" (dict "root" $.root "name" . "negate" false) | trim | nindent 4 }}
     {{- end }}
-    {{- with .gate.unless }}
+    {{- range compact (list .gate.unless (ternary "" .gate.except .observe)) }}
     {{- include "draingate.condition" (dict "root" $.root "name" . "negate" true) | trim | nindent 4 }}
     {{- end }}
     {{- with .gate.observed }}
     {{- include "draingate.condition" (dict "root" $.root "name" . "negate" (not $.observe)) | trim | nindent 4 }}
     {{- end }}
+{{- end -}}
+
+{{- $entries := list }}
+{{- range include "draingate.gates" . | fromYamlArray }}
+{{- $entries = append $entries (dict "gate" . "observe" false "route" (default "validate" .route)) }}
+{{- if .observed }}
+{{- $entries = append $entries (dict "gate" . "observe" true "route" "observe") }}
+{{- end }}
+{{- end }}
+{{- range include "draingate.overrides" . | fromYamlArray }}
+{{- $entries = append $entries (dict "gate" . "observe" true "route" "overrides") }}
+{{- end }}
+{{- $routes := dict }}
+{{- range $entries }}
+{{- $_ := set . "root" $ }}
+{{- $_ := set . "name" (printf "%s%s.draingate.io" (ternary "observe-" "" .observe) .gate.name) }}
+{{- $_ := set $routes .name .route }}
 {{- end -}}
 
 apiVersion: admissionregistration.k8s.io/v1
@@ -127,14 +158,8 @@ metadata:
   name: draingate
   labels: {{- include "draingate.labels" . | nindent 4 }}
   {{- /* Without this AKS rewrites the namespaceSelectors, and Helm 4's server-side apply conflicts with that. */}}
-  annotations: {{- merge (deepCopy .Values.webhook.annotations) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 4 }}
+  annotations: {{- merge (dict "draingate.io/routes" (toPrettyJson $routes)) (deepCopy .Values.webhook.annotations) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 4 }}
 webhooks:
-  {{- range include "draingate.gates" . | fromYamlArray }}
-  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" false "path" (default "/validate" .path)) | trim | nindent 2 }}
-  {{- if .observed }}
-  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" true "path" "/observe") | trim | nindent 2 }}
-  {{- end }}
-  {{- end }}
-  {{- range include "draingate.overrides" . | fromYamlArray }}
-  {{- include "draingate.entry" (dict "root" $ "gate" . "observe" true "path" .path) | trim | nindent 2 }}
+  {{- range $entries }}
+  {{- include "draingate.entry" . | trim | nindent 2 }}
   {{- end }}

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { issueAuthority, issueServing } from '../../../src/tls/issue.js';
 import { installYaml } from '../../generate/manifests.js';
-import { newAuthority, paths, patchTypes, serviceAccountUser, useSandbox } from '../../sandbox/index.js';
+import { newAuthority, paths, patchTypes, serviceAccountUser, useSandbox, webhookPaths } from '../../sandbox/index.js';
 import type { Authority, Json, KeyPair, Replica } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({ replicas: 0, webhookClientCertificate: true });
@@ -92,14 +92,15 @@ describe('with a certificate from files, and a client certificate required', () 
   }
 
   /** The HTTP status of an empty review, or `refused` when the connection is. */
-  function post(client?: KeyPair): Promise<number | string> {
+  async function post(client?: KeyPair, path?: string): Promise<number | string> {
+    path ??= (await webhookPaths(sandbox.api)).nodes;
     const target = { host: '127.0.0.1', port: replica.port, servername: host, ca: ca.cert, agent: false };
     return new Promise((resolve) =>
       request({
         ...target,
         ...client,
         method: 'POST',
-        path: '/validate',
+        path,
         headers: { 'content-type': 'application/json' },
       })
         .on('response', (response) => resolve(response.resume().statusCode!))
@@ -132,6 +133,10 @@ describe('with a certificate from files, and a client certificate required', () 
   });
 
   test('the API server is heard, and no other caller', expectOnlyTheApiServer);
+
+  test('a client certificate does not stand in for the secret path', async () => {
+    expect(await post(sandbox.plane.authority.issue('kube-apiserver'), '/validate')).toBe(401);
+  });
 
   test('a client CA may be an intermediate', async () => {
     expect(await post(intermediate.issue('kube-apiserver'))).toBe(400);

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { issueAuthority, issueServing } from '../../../src/tls/issue.js';
 import { installYaml } from '../../generate/manifests.js';
-import { paths, patchTypes, until, useSandbox, type Json, type Reply } from '../../sandbox/index.js';
+import { paths, patchTypes, until, useSandbox, WEBHOOK, type Json, type Reply } from '../../sandbox/index.js';
 import { installCrds, openShift, v1beta2 } from '../../sandbox/machines/index.js';
 
 const sandbox = useSandbox({ install: false });
@@ -16,10 +16,12 @@ const CLOUD = 'system:serviceaccount:kube-system:node-controller';
 const KARPENTER = 'system:serviceaccount:kube-system:karpenter';
 const taint = { key: 'ToBeDeletedByClusterAutoscaler', value: '1', effect: 'NoSchedule' };
 
+/** The API server drops a warning that repeats another. */
+let calls = 0;
 /** Takes draingate's place: allows everything, and answers with the path that it was called on. */
 const recorder = createServer(async (request, reply) => {
   const { apiVersion, kind, request: review }: Json = await json(request);
-  const response = { uid: review.uid, allowed: true, warnings: [`called ${request.url!.split('?')[0]}`] };
+  const response = { uid: review.uid, allowed: true, warnings: [`called ${request.url!.split('?')[0]} ${++calls}`] };
   reply.setHeader('content-type', 'application/json').end(JSON.stringify({ apiVersion, kind, response }));
 });
 const endpoint = { port: 0, ready: true };
@@ -34,6 +36,18 @@ async function routeOf(request: Promise<Reply>): Promise<string> {
       .sort()
       .join() || 'unseen'
   );
+}
+
+/** Installs the chart, and gives each entry its route as its path. */
+async function install(values: Json) {
+  await sandbox.install(await installYaml(values));
+  const configuration = await sandbox.api.get(WEBHOOK);
+  const routes = JSON.parse(configuration.metadata.annotations['draingate.io/routes']);
+  const webhooks = Object.entries(routes).map(([name, route]) => ({
+    name,
+    clientConfig: { service: { path: `/${route}` } },
+  }));
+  await sandbox.api.patch(WEBHOOK, { webhooks }, 'strategic');
 }
 
 let serial = 0;
@@ -56,7 +70,7 @@ beforeAll(async () => {
   await once(recorder.listen(0, '127.0.0.1'), 'listening');
   sandbox.service.endpoints.add(Object.assign(endpoint, { port: (recorder.address() as AddressInfo).port }));
   tls = { secretName: 'unused', caBundle: ca.cert };
-  await sandbox.install(await installYaml({ tls }));
+  await install({ tls });
   await Promise.all([installCrds(sandbox.api, v1beta2), installCrds(sandbox.api, openShift)]);
   await sandbox.scene('guarded', { 'draingate.io/statefulsets': 'guarded', 'draingate.io/evictions': 'guarded' });
   await sandbox.scene('plain');
@@ -89,6 +103,15 @@ describe.concurrent('with the default values', () => {
     expect(await routeOf(remove(down, cloud))).toBe('/observe');
     expect(await routeOf(remove(silent, cloud))).toBe('/observe');
     expect(await routeOf(remove(down))).toBe('/validate');
+  });
+
+  test('the delete of a Node that is not Ready is reviewed once, whatever the cause', async ({ expect }) => {
+    for (const status of ['Unknown', 'False'] as const) {
+      const [plain, marked] = [await node(), await node(bypassed)];
+      for (const { metadata } of [plain, marked])
+        await sandbox.kubelets.markNotReady(metadata.name, new Date(), status);
+      expect([await routeOf(remove(plain)), await routeOf(remove(marked))]).toEqual(['/validate', '/observe']);
+    }
   });
 
   test("GKE's delete of the Node of a re-created VM is only observed, even while it is Ready", async ({ expect }) => {
@@ -176,11 +199,11 @@ describe.concurrent('with the default values', () => {
 describe('with both autoscaler gates on', () => {
   beforeAll(async () => {
     const gates = { autoscalerTaint: true, karpenter: true };
-    await sandbox.install(await installYaml({ tls, gates, users: { cloudController: [] } }));
+    await install({ tls, gates, users: { cloudController: [] } });
     const probe = await node();
     await until(
       'the new entries',
-      async () => (await routeOf(patch(probe, { spec: { taints: [taint] } }))) !== 'unseen',
+      async () => (await routeOf(patch(probe, { spec: { taints: [taint] } }))) === '/validate',
     );
   });
 

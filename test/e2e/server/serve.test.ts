@@ -8,7 +8,7 @@ import { connect } from 'node:tls';
 import { describe, test } from 'vitest';
 import { MAX_REVIEW_BYTES } from '../../../src/admission/limits.js';
 import { deleteNodeReview, review } from '../../reviews.js';
-import { paths, useSandbox } from '../../sandbox/index.js';
+import { paths, useSandbox, webhookPaths } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({
   audit: true,
@@ -17,9 +17,16 @@ const sandbox = useSandbox({
 });
 const address = () => ({ host: '127.0.0.1', port: sandbox.replicas.running[0].port, rejectUnauthorized: false });
 
-/** The status and body of a POST straight to the server; status 0 if it closed the connection first. */
-function post(body) {
-  const options = { ...address(), method: 'POST', path: '/validate', headers: { 'content-type': 'application/json' } };
+const nodesPath = async () => (await webhookPaths(sandbox.api)).nodes;
+
+/** The status and body of a POST straight to the entry for Nodes; status 0 if it closed the connection first. */
+async function post(body) {
+  const options = {
+    ...address(),
+    method: 'POST',
+    path: await nodesPath(),
+    headers: { 'content-type': 'application/json' },
+  };
   return new Promise((resolve) => {
     request({ ...options, agent: false }, async (response) => {
       resolve({ status: response.statusCode, body: JSON.parse(await text(response).catch(() => '{}')) });
@@ -36,10 +43,10 @@ async function stall(head) {
   socket.write(head);
   return { socket, reply: text(socket).catch(() => '') };
 }
-const headers = (length) =>
-  `POST /validate HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: ${length}\r\n\r\n`;
+const headers = async (length) =>
+  `POST ${await nodesPath()} HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: ${length}\r\n\r\n`;
 
-describe.concurrent('a review that no API server sent', () => {
+describe.concurrent('a review that no API server sent, from a caller that has the secret path', () => {
   test('of an object that is not the live one is denied, and changes nothing', async ({ expect }) => {
     const name = await (await sandbox.scene()).node();
     for (const metadata of [
@@ -59,7 +66,10 @@ describe.concurrent('a review that no API server sent', () => {
   });
 
   test.for([
-    ['an unknown kind', review({ operation: 'DELETE', resource: { version: 'v1', resource: 'secrets' }, name: 'a' })],
+    [
+      'an unknown operation',
+      review({ operation: 'CONNECT', resource: { version: 'v1', resource: 'nodes' }, name: 'a' }),
+    ],
     ['a delete with no old object', deleteNodeReview({ metadata: { name: 'a' } }, { oldObject: null })],
     ['a name that is a path', deleteNodeReview({ metadata: { name: '..', uid: 'a' } })],
   ])('of %s is denied', async ([, body], { expect }) => {
@@ -68,7 +78,7 @@ describe.concurrent('a review that no API server sent', () => {
 
   test('is cut off when it stalls in its handshake, its headers or its body', async ({ expect }) => {
     const silent = text(connectTcp(address()));
-    const stalled = [await stall('POST /validate HTTP/1.1\r\n'), await stall(`${headers(100)}{`)];
+    const stalled = [await stall('POST /validate HTTP/1.1\r\n'), await stall(`${await headers(100)}{`)];
     expect(await silent).toBe('');
     for (const { reply } of stalled) expect(await reply).toMatch(/^HTTP\/1.1 408/);
   });
@@ -151,8 +161,8 @@ describe('under a heap of 128 MiB', () => {
   });
 
   test('large reviews that stall crowd out only large ones', async ({ expect }) => {
-    const stalled = [await stall(headers(MAX_REVIEW_BYTES)), await stall(headers(MAX_REVIEW_BYTES))];
-    expect(await (await stall(headers(MAX_REVIEW_BYTES))).reply).toMatch(/^HTTP\/1.1 503/);
+    const stalled = [await stall(await headers(MAX_REVIEW_BYTES)), await stall(await headers(MAX_REVIEW_BYTES))];
+    expect(await (await stall(await headers(MAX_REVIEW_BYTES))).reply).toMatch(/^HTTP\/1.1 503/);
     expect((await post(ordinary)).status).toBe(200);
     for (const { socket } of stalled) socket.destroy();
   });

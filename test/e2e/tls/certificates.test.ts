@@ -3,13 +3,12 @@ import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { describe, expect, test } from 'vitest';
 import { AUTHORITY_LIFE_MS, DAY_MS, issueAuthority, issueServing } from '../../../src/tls/issue.js';
-import { until, useSandbox, type Json, type Replica } from '../../sandbox/index.js';
+import { until, useSandbox, WEBHOOK, type Json, type Replica } from '../../sandbox/index.js';
 import { useReviewTraffic } from '../review-traffic.js';
 
 const sandbox = useSandbox({ replicas: 2, freshCertificate: true });
 const { ask, withoutFailedAdmission } = useReviewTraffic(sandbox);
 const SECRET = '/api/v1/namespaces/draingate/secrets/draingate-tls';
-const WEBHOOK = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/draingate';
 const decode = (base64 = '') => Buffer.from(base64, 'base64').toString();
 const encode = (text: string) => Buffer.from(text).toString('base64');
 

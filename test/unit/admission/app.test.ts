@@ -16,15 +16,22 @@ import { deleteNodeReview, review, scaleReview } from '../../reviews.js';
 const node = { metadata: { name: 'worker-1', uid: 'uid-1', resourceVersion: '7' } };
 const denial = { verdict: 'Denied', reason: 'NotDrained', message: 'not yet', drains: ['node-worker-1'] };
 const approval = { verdict: 'Allowed', reason: 'Drained', message: 'drained' };
+const rules = [{ apiGroups: [''], resources: ['nodes', 'pods/eviction'] }];
 
 function gate(verdict = approval, flushed = async () => {}) {
   const [lines, handled] = [[], []];
   const metrics = new Metrics();
   const log = pino({ base: undefined }, { write: (line) => lines.push(line) });
   const records = { addVerdict() {}, addOverride() {} };
-  const app = admissionApp({ handle: (each) => (handled.push(each), verdict), records, log, flushed, metrics });
+  const failedCalls = [];
+  // The paths /validate and /observe stand for secret ones.
+  const paths = {
+    entryAt: async (path) => (['/validate', '/observe'].includes(path) ? { route: path.slice(1), rules } : undefined),
+    reportFailedCalls: () => failedCalls.push(1),
+  };
+  const app = admissionApp({ handle: (each) => (handled.push(each), verdict), records, paths, log, flushed, metrics });
   const post = (body, path = '/validate') => request(app).post(path).type('json').send(body);
-  return { app, post, lines, handled, metrics };
+  return { app, post, lines, handled, metrics, failedCalls };
 }
 
 describe('a verdict', () => {
@@ -99,7 +106,7 @@ describe('a verdict', () => {
     const annotations = { 'draingate.io/bypass': forged };
     const userInfo = { username: forged };
     await post(deleteNodeReview({ metadata: { name: forged, uid: forged, annotations } }, { userInfo }), '/observe');
-    await post(review({ operation: forged, resource: { group: forged, version: 'v1', resource: forged }, userInfo }));
+    await post(review({ operation: forged, resource: { version: 'v1', resource: 'nodes' }, name: forged, userInfo }));
     expect(lines.join('').trimEnd().split('\n')).toHaveLength(2);
     for (const line of lines) expect(Object.values(JSON.parse(line)).join()).not.toMatch(/[\p{Cc}\p{Cf}\p{Zl}]/u);
     expect(await metrics.registry.metrics()).not.toContain('"audit');
@@ -116,6 +123,31 @@ describe('a verdict', () => {
 });
 
 describe('a review', () => {
+  test('on an unknown path, or of a resource that its entry does not take, gets 401 and is only counted', async () => {
+    const { post, handled, lines, metrics } = gate();
+    const set = { apiVersion: 'apps/v1', kind: 'StatefulSet', metadata: node.metadata, spec: { replicas: 3 } };
+    const replies = [
+      await post(deleteNodeReview(node), '/'),
+      await post('{', '/other'),
+      await post(scaleReview(set, 0)),
+    ];
+    expect(replies.map(({ status }) => status)).toEqual([401, 401, 401]);
+    expect([handled, lines]).toEqual([[], []]);
+    expect(await metrics.registry.metrics()).toContain('draingate_refused_reviews_total{code="401"} 3');
+  });
+
+  test('that the API server gives up on is reported as a failed call, and one that is answered is not', async () => {
+    const answered = gate();
+    await answered.post(deleteNodeReview(node));
+    const { post, handled, failedCalls } = gate(new Promise(() => {}));
+    const call = post(deleteNodeReview(node));
+    call.end(() => {});
+    await expect.poll(() => handled).toHaveLength(1);
+    call.abort();
+    await expect.poll(() => failedCalls).toHaveLength(1);
+    expect(answered.failedCalls).toEqual([]);
+  });
+
   test('of a delete by collection takes its name from the old object', () => {
     expect(decodeReview(deleteNodeReview(node, { name: undefined })).removal.name).toBe('worker-1');
   });

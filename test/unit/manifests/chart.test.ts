@@ -23,6 +23,7 @@ async function render(values: Json, ...flags: string[]) {
     pod,
     container: pod.spec.containers[0],
     entries: find('ValidatingWebhookConfiguration').webhooks,
+    routes: JSON.parse(find('ValidatingWebhookConfiguration').metadata.annotations['draingate.io/routes']),
   };
 }
 
@@ -57,13 +58,24 @@ test.each([
 });
 
 test('gates fail closed and observers open, and in Audit mode all fail open', async () => {
-  const gates = { autoscalerTaint: true };
-  const policies = ({ entries }: Json) =>
-    new Set(entries.map((entry: Json) => `${entry.clientConfig.service.path} ${entry.failurePolicy}`));
-  expect(policies(await render({ gates }))).toEqual(new Set(['/validate Fail', '/observe Ignore', '/overrides Ignore']));
+  const gates = { autoscalerTaint: 'rules' };
+  const policies = ({ entries, routes }: Json) =>
+    new Set(entries.map(({ name, failurePolicy = 'Fail' }: Json) => `${routes[name]} ${failurePolicy}`));
+  const observers = ['observe Ignore', 'overrides Ignore'];
+  expect(policies(await render({ gates }))).toEqual(new Set(['validate Fail', 'rules Fail', ...observers]));
   const audit = await render({ gates, mode: 'Audit' });
-  expect(policies(audit)).toEqual(new Set(['/validate Ignore', '/observe Ignore', '/overrides Ignore']));
+  expect(policies(audit)).toEqual(new Set(['validate Ignore', 'rules Ignore', ...observers]));
   expect(audit.container.args.join(' ')).toBe('serve --namespace draingate --port 10250 --mode Audit');
+});
+
+test('every entry has a route, and none has a field that the server writes', async () => {
+  const { entries, routes } = await render({ gates: { autoscalerTaint: true, poolDeletes: true } });
+  expect(Object.keys(routes).sort()).toEqual(entries.map(({ name }: Json) => name).sort());
+  for (const { clientConfig } of entries) {
+    expect(clientConfig).toEqual({ service: { namespace: 'draingate', name: 'draingate', port: 443 } });
+  }
+  const withoutPolicy = entries.filter(({ failurePolicy }: Json) => !failurePolicy);
+  expect(withoutPolicy.map(({ name }: Json) => name)).toEqual(['unreachable-nodes.draingate.io']);
 });
 
 test('everything follows the namespace of the release, even one that looks like a number', async () => {
@@ -84,8 +96,8 @@ test('the port can be changed, for the server and for its Service', async () => 
 test("AKS is told not to rewrite the webhook, and the pods tolerate OpenShift's control plane", async () => {
   const annotationsWith = async (annotations: Json) =>
     (await render({ webhook: { annotations } })).find('ValidatingWebhookConfiguration').metadata.annotations;
-  expect(await annotationsWith({ team: 'a' })).toEqual({ team: 'a', 'admissions.enforcer/disabled': 'true' });
-  expect(await annotationsWith({ 'admissions.enforcer/disabled': 'false' })).toEqual({ 'admissions.enforcer/disabled': 'false' });
+  expect(await annotationsWith({ team: 'a' })).toMatchObject({ team: 'a', 'admissions.enforcer/disabled': 'true' });
+  expect(await annotationsWith({ 'admissions.enforcer/disabled': 'false' })).toMatchObject({ 'admissions.enforcer/disabled': 'false' });
   const master = { key: 'node-role.kubernetes.io/master', operator: 'Exists', effect: 'NoSchedule' };
   expect((await render({})).pod.spec.tolerations).toContainEqual(master);
 });
@@ -113,7 +125,7 @@ test('the Service and the budget select the server, whatever labels are added, a
   }
 });
 
-test('with cert-manager it serves the issued Secret, and loses its rights to Secrets and the webhook', async () => {
+test('with cert-manager it serves the issued Secret, and loses its rights to Secrets', async () => {
   const { find, pod, container } = await render(parse(read('certs/values.yaml')));
   const issued = objectsIn(read('certs/cert-manager.yaml')).find(({ spec }) => spec.dnsNames);
   const { metadata, webhooks } = find('ValidatingWebhookConfiguration');
@@ -123,7 +135,7 @@ test('with cert-manager it serves the issued Secret, and loses its rights to Sec
   expect(pod.spec.volumes).toEqual([{ name: 'tls', secret: { secretName: issued.spec.secretName } }]);
   const [{ mountPath }] = container.volumeMounts;
   expect(container.args.slice(5)).toEqual(['--tls-cert', `${mountPath}/tls.crt`, '--tls-key', `${mountPath}/tls.key`]);
-  expect(JSON.stringify([find('Role').rules, find('ClusterRole').rules])).not.toMatch(/secrets|webhook/);
+  expect(JSON.stringify([find('Role').rules, find('ClusterRole').rules])).not.toMatch(/secrets/);
 });
 
 test('the client CA is mounted where the server is told to read it', async () => {

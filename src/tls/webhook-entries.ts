@@ -1,0 +1,82 @@
+// The entries of the webhook configuration: the route of each, and the secret path on which the API server calls it.
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import type { WebhookConfiguration } from './webhook-configuration.js';
+
+/** The chart leaves the paths out, and says here which route answers each entry. */
+export const ROUTES_ANNOTATION = 'draingate.io/routes';
+/** The entry for the deletes of unreachable Nodes, which pass while draingate is down. */
+const UNREACHABLE_NODES = 'unreachable-nodes.draingate.io';
+const SECRET_PATH = /^\/([a-z-]+\.draingate\.io)\/[0-9a-f]{32}$/;
+const QUOTED_SECRET = /(?<=\.draingate\.io\/)[0-9a-f]{32}/g;
+
+const routes = z.record(z.string(), z.enum(['validate', 'rules', 'observe', 'overrides']));
+
+export interface WebhookEntry {
+  name: string;
+  route: z.infer<typeof routes>[string];
+  path: string;
+  rules: { apiGroups?: string[]; resources?: string[] }[];
+}
+
+/** The entries that the annotation lists. Any other has a path of the chart's choosing, and is left alone. */
+export function entriesOf(configuration: WebhookConfiguration | undefined): WebhookEntry[] {
+  const routeOf = routesIn(configuration?.metadata.annotations?.[ROUTES_ANNOTATION]);
+  return (configuration?.webhooks ?? []).flatMap(({ name, rules = [], clientConfig: { service } }) => {
+    const route = routeOf[name];
+    return route && service ? { name, route, path: service.path ?? '', rules } : [];
+  });
+}
+
+function routesIn(annotation = '{}'): z.infer<typeof routes> {
+  try {
+    return routes.parse(JSON.parse(annotation));
+  } catch (error) {
+    throw new Error(`the annotation ${ROUTES_ANNOTATION} is damaged: apply the installation again`, { cause: error });
+  }
+}
+
+/** The name of the entry that a secret path was made for. Nothing for any other path. */
+export function entryNameIn(path: string): string | undefined {
+  return SECRET_PATH.exec(path)?.[1];
+}
+
+/** Whether the API server would send a review of this resource to the entry. */
+export function covers(
+  { rules }: WebhookEntry,
+  { group, resource, subresource }: { group: string; resource: string; subresource?: string },
+): boolean {
+  const name = subresource ? `${resource}/${subresource}` : resource;
+  return rules.some(({ apiGroups, resources }) => apiGroups?.includes(group) && resources?.includes(name));
+}
+
+/** Each entry has a secret of its own, since whoever is quoted one in an error must not be able to use the others. */
+export function withNewPaths(configuration: WebhookConfiguration): WebhookConfiguration {
+  const names = entriesOf(configuration).map(({ name }) => name);
+  const copy = structuredClone(configuration);
+  for (const { name, clientConfig } of copy.webhooks ?? []) {
+    if (clientConfig.service && names.includes(name)) {
+      clientConfig.service.path = `/${name}/${randomBytes(16).toString('hex')}`;
+    }
+  }
+  return copy;
+}
+
+/**
+ * The chart leaves this entry's failurePolicy at Fail. If it said Ignore, those deletes would pass unchecked for as long
+ * as the entry has no path, as during an installation or an upgrade. Returns the same object if nothing is to change.
+ */
+export function withUnreachableNodesFailingOpen(configuration: WebhookConfiguration): WebhookConfiguration {
+  const { webhooks = [] } = configuration;
+  const closed = webhooks.find(({ name, failurePolicy }) => name === UNREACHABLE_NODES && failurePolicy !== 'Ignore');
+  if (!closed) return configuration;
+  return {
+    ...configuration,
+    webhooks: webhooks.map((entry) => (entry === closed ? { ...entry, failurePolicy: 'Ignore' } : entry)),
+  };
+}
+
+/** An API server quotes the whole URL of a webhook that it has failed to call. */
+export function redactSecretPaths(text: string): string {
+  return text.replace(QUOTED_SECRET, 'REDACTED');
+}
