@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { Notifier } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
@@ -35,7 +35,7 @@ const FIELD_MANAGER = 'draingate';
 
 /** Paths are looked up by digest, so that the time of a lookup says nothing about a secret. */
 function digestOf(path: string): string {
-  return createHash('sha256').update(path).digest('base64');
+  return hash('sha256', path, 'base64');
 }
 
 function lacksCaBundle(configuration: WebhookConfiguration | undefined): boolean {
