@@ -2307,8 +2307,8 @@ rules:
     resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
     verbs: [get, list, watch]
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
-  # Where draingate is installed, and whether a server runs.
-  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [get]}
+  # Where draingate is installed, and whether a server runs. The webhook configuration holds secrets, and is not for them.
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
 ---
 # For people: the commands that act on nodes, Machines and pools too. Nothing binds it.
@@ -2331,8 +2331,8 @@ rules:
     resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
     verbs: [get, list, watch]
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
-  # Where draingate is installed, and whether a server runs.
-  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [get]}
+  # Where draingate is installed, and whether a server runs. The webhook configuration holds secrets, and is not for them.
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
   - {apiGroups: [draingate.io], resources: [rolls, leavingsets], verbs: [create, patch, delete]}

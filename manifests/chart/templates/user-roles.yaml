@@ -10,8 +10,8 @@
     resources: [machines, machinesets, machinedeployments, machinedrainrules, clusters]
     verbs: [get, list, watch]
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
-  # Where draingate is installed, and whether a server runs.
-  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [get]}
+  # Where draingate is installed, and whether a server runs. The webhook configuration holds secrets, and is not for them.
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
 {{- end -}}
 # For people: status, plan and audit. Nothing binds it.

@@ -9,6 +9,7 @@ import { hasStatus, KubeClient } from '../../kube/client.js';
 import { childOf, systemClock } from '../../kube/clock.js';
 import { DRAINS, POLICIES } from '../../kube/resources.js';
 import { connect } from '../../kube/transport.js';
+import { redactErrors } from '../../tls/redact.js';
 import { type CredentialOptions, findCredentials } from '../kubeconfig/credentials.js';
 import { EXIT, Stop } from './exit.js';
 import type { Terminal } from './terminal.js';
@@ -88,7 +89,7 @@ export async function withCluster(
   );
   try {
     await work({
-      client: new KubeClient(connect(config), systemClock, lifetime.signal),
+      client: new KubeClient(redactErrors(connect(config)), systemClock, lifetime.signal),
       namespace: options.namespace ?? config.getContextObject(config.getCurrentContext())?.namespace ?? 'default',
       terminal,
       json: options.output === 'json',

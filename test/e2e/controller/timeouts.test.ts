@@ -1,6 +1,4 @@
 /** An attempt's timeout, and what happens at it, come from what is stored now and is meant for that attempt. */
-import { request } from 'node:https';
-import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { review } from '../../reviews.js';
 import { patchTypes, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
@@ -41,16 +39,6 @@ async function endOf(name: string): Promise<Json> {
   return (await sandbox.waitForDrain(name, ({ status }) => status.phase !== 'Draining')).status;
 }
 
-function postToServer(body: Json): Promise<Json> {
-  const { port } = sandbox.replicas.running[0];
-  const options = { host: '127.0.0.1', port, path: '/validate', method: 'POST', rejectUnauthorized: false };
-  return new Promise((resolve, reject) => {
-    request({ ...options, headers: { 'content-type': 'application/json' } }, (reply) => resolve(json(reply)))
-      .on('error', reject)
-      .end(JSON.stringify(body));
-  });
-}
-
 describe("a Machine's timeout", () => {
   const oneSecond = [
     ['MachineSet', { template: { spec: v1beta2.drainTimeout!(1) } }],
@@ -65,7 +53,7 @@ describe("a Machine's timeout", () => {
       const [node] = pool.names;
       const oldObject = await sandbox.api.get(pool.owner);
       const [group, version] = oldObject.apiVersion.split('/');
-      const { response } = await postToServer(
+      const response = await sandbox.replicas.running[0].review(
         review({
           operation: 'UPDATE',
           resource: { group, version, resource: `${kind.toLowerCase()}s` },

@@ -127,7 +127,7 @@ test('every query of the dashboard finds data in the real metrics, and every ale
     ca,
   };
   const [refusal] = await once(request({ ...gate, method: 'POST', path: '/validate', agent: false }).end(), 'response');
-  expect(refusal.resume().statusCode).toBe(400);
+  expect(refusal.resume().statusCode).toBe(401);
 
   const input_series = [];
   for (const replica of sandbox.replicas.running) {

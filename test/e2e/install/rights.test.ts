@@ -4,7 +4,15 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { issueAuthority, issueServing } from '../../../src/tls/issue.js';
 import { installYaml } from '../../generate/manifests.js';
-import { newAuthority, paths, patchTypes, serviceAccountUser, useSandbox, webhookPaths } from '../../sandbox/index.js';
+import {
+  newAuthority,
+  paths,
+  patchTypes,
+  serviceAccountUser,
+  useSandbox,
+  WEBHOOK,
+  webhookPaths,
+} from '../../sandbox/index.js';
 import type { Authority, Json, KeyPair, Replica } from '../../sandbox/index.js';
 
 const sandbox = useSandbox({ replicas: 0, webhookClientCertificate: true });
@@ -75,6 +83,13 @@ describe('the service account', () => {
     await sandbox.install(await installYaml({ secrets: { readEverywhere: true } }));
     await expect.poll(() => grantedIn('kube-system')).toContain(read);
   });
+});
+
+test.for(['draingate-view', 'draingate-operator'])('%s cannot read the secret paths', async (role) => {
+  await sandbox.kubectl('create', 'clusterrolebinding', role, `--clusterrole=${role}`, `--user=${role}`);
+  const statusOf = async (path: string) => (await sandbox.api.as(role).request('GET', path)).status;
+  await expect.poll(() => statusOf(paths.drain())).toBe(200);
+  expect(await statusOf(WEBHOOK)).toBe(403);
 });
 
 describe('with a certificate from files, and a client certificate required', () => {
