@@ -62,6 +62,7 @@ export class Clearance {
     this.pass = newPass(surges.workloadsAmong(leaving));
     const cleared = due.filter((pod) => this.isCleared(pod));
     if (this.pass.toSurge.size > 0) surges.start(this.pass.toSurge);
+    observations.setSurging(leaving.filter((pod) => surges.isUnderWay(pod)));
     placeholders.keepFor(leaving);
     this.warnOfUnchecked();
     return cleared;

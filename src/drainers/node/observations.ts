@@ -7,10 +7,11 @@ import type { Budget, Pod } from '../../kube/resources.js';
 import { allowanceFor } from './pods.js';
 import { type ClusterRoom, type DrainingNode, freshUntil } from './room/cluster-room.js';
 import type { Placement } from './room/room.js';
-import { mightSurge } from './surge.js';
+import { mightSurge, releaseOf } from './surge.js';
 import { warningsOf } from './warnings.js';
 import type { ClusterWorkloads } from './workloads/cluster-workloads.js';
-import { serviceOf, type Workload, type WorkloadRef } from './workloads/workload.js';
+import { Replacements } from './workloads/replacements.js';
+import { replicaOf, serviceOf, type Workload, type WorkloadRef } from './workloads/workload.js';
 
 /** Where the room check can only warn, a drain waits no longer than this for it. A thousand full nodes take seconds to read. */
 const WAIT_FOR_WARNINGS_MS = 10_000;
@@ -18,6 +19,8 @@ const AFTER_ERROR_MS = 2000;
 /** A workload that a pod waits for is read again after a thirtieth of the wait so far, within these bounds. */
 const SHORTEST_POLL_MS = 150;
 const LONGEST_POLL_MS = 5000;
+/** A surged workload's pods are watched, so only its ReplicaSet has to be read again. */
+const WATCHED_POLL_MS = 3000;
 /** A check of the room that the drain has just had is good for this long, however old the reads that it shared. */
 const ROOM_FRESH_MS = 1000;
 
@@ -58,10 +61,12 @@ export class Observations {
   private readonly workloads = new Map<string, WorkloadRead>();
   /** By pod UID. */
   private readonly warnings = new Map<string, Warning[]>();
+  private readonly replacements: Replacements;
   private room?: { error?: unknown; staleAt: number };
   private isReading = false;
 
   constructor(private readonly deps: ObservationsDeps) {
+    this.replacements = new Replacements(deps.client, deps.wake);
     this.node = {
       name: deps.node,
       pods: () => this.pods,
@@ -78,6 +83,11 @@ export class Observations {
     this.pods = pods;
   }
 
+  /** Takes the pods that are being surged, after each pass. */
+  setSurging(pods: readonly Pod[]): void {
+    this.replacements.keepFor(pods.flatMap((pod) => serviceOf(pod) ?? []));
+  }
+
   /** Nothing while the pod has yet to be read for. */
   of(pod: Pod): Observed | { error: unknown } | undefined {
     const read = this.readOf(pod);
@@ -86,12 +96,14 @@ export class Observations {
     if (error) return { error };
     const placement = this.node.placements.get(pod.metadata.uid);
     if (!warnings || (!read && serviceOf(pod)) || (!placement && this.waitsForRoom(pod))) return undefined;
-    const { workload, allowance = Infinity } = read ?? {};
+    const { allowance = Infinity } = read ?? {};
+    const workload = read?.workload && this.withWatchedPods(pod, read.workload);
     return { placement: placement ?? { type: 'Fits' }, workload, allowance, warnings };
   }
 
   /** Whether what has been read is recent enough to start moving the pod. */
   isFresh(pod: Pod): boolean {
+    if (this.watchedPods(pod)) return true;
     const roomStaleAt = this.waitsForRoom(pod) ? (this.room?.staleAt ?? 0) : Infinity;
     return this.now() < Math.min(roomStaleAt, this.readOf(pod)?.staleAt ?? Infinity);
   }
@@ -105,7 +117,8 @@ export class Observations {
     const unread = this.pods.filter((pod) => !isTerminating(pod) && !this.of(pod));
     const dueAt = ([pod, waitedMs]: [Pod, number]): number => {
       const { endedAt, staleAt } = this.readOf(pod) ?? { endedAt: Infinity, staleAt: this.room?.staleAt ?? 0 };
-      const interval = Math.min(Math.max(SHORTEST_POLL_MS, waitedMs / 30), LONGEST_POLL_MS);
+      const shortest = this.watchedPods(pod) ? WATCHED_POLL_MS : SHORTEST_POLL_MS;
+      const interval = Math.min(Math.max(shortest, waitedMs / 30), LONGEST_POLL_MS);
       // A read that was slow stays fresh for longer, and is repeated that much less often.
       return endedAt === Infinity ? staleAt : endedAt + Math.max(interval, (staleAt - endedAt) / 10);
     };
@@ -169,7 +182,20 @@ export class Observations {
     else await orElse(client.clock, WAIT_FOR_WARNINGS_MS, checked, () => void checked.then(wake));
   }
 
+  /** Only for a released pod: a watch that lags may hold it for longer, but it shows no replacement that never was. */
+  private watchedPods(pod: Pod): Pod[] | undefined {
+    const ref = releaseOf(pod) && serviceOf(pod);
+    return ref && this.replacements.podsOf(ref);
+  }
+
+  private withWatchedPods(pod: Pod, workload: Workload): Workload {
+    const now = this.deps.client.clock.now();
+    const replicas = this.watchedPods(pod)?.map((each) => replicaOf(each, workload.minReadySeconds, now));
+    return replicas ? { ...workload, replicas } : workload;
+  }
+
   private waitsForRoom(pod: Pod): boolean {
+    if (releaseOf(pod)) return false;
     const { noRoom, nodeBoundPods } = this.deps.settings();
     return nodeBoundPods === 'Block' || (noRoom === 'Pace' && serviceOf(pod) !== undefined);
   }

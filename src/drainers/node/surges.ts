@@ -46,10 +46,13 @@ export class Surges {
     return this.availableBefore.get(metadata.uid);
   }
 
+  isUnderWay(pod: Pod): boolean {
+    return this.isBusy(pod) || (releaseOf(pod) !== undefined && !isTerminating(pod));
+  }
+
   /** The keys of the workloads that have a surge under way among these pods. */
   workloadsAmong(pods: readonly Pod[]): Set<string | undefined> {
-    const surging = pods.filter((pod) => this.isBusy(pod) || (releaseOf(pod) && !isTerminating(pod)));
-    return new Set(surging.map((pod) => workloadRefOf(pod)?.key));
+    return new Set(pods.filter((pod) => this.isUnderWay(pod)).map((pod) => workloadRefOf(pod)?.key));
   }
 
   errorOf(pod: Pod): Blocker | undefined {

@@ -28,11 +28,13 @@ function workloadFrom(ref: WorkloadRef, set: PodSet | undefined, pods: readonly 
     const owner = controllerOf(pod);
     return owner?.name === ref.name && owner.kind === ref.kind && !isFinished(pod);
   };
-  const replicas = pods.filter(isOwn).map((pod) => replicaOf(pod, set?.spec?.minReadySeconds ?? 0, now));
+  const minReadySeconds = set?.spec?.minReadySeconds ?? 0;
+  const replicas = pods.filter(isOwn).map((pod) => replicaOf(pod, minReadySeconds, now));
   const owner = set && controllerOf(set);
   return {
     ref,
     replicas,
+    minReadySeconds,
     wanted: set?.spec?.replicas ?? replicas.length,
     deployment: owner?.kind === 'Deployment' ? owner.name : undefined,
     failure: set?.status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message,

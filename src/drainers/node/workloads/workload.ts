@@ -38,6 +38,7 @@ export interface Workload {
   wanted: number;
   /** Those that have not finished. */
   replicas: Replica[];
+  minReadySeconds: number;
   /** The Deployment that owns the ReplicaSet. */
   deployment?: string;
   /** Why its controller cannot create pods, if it says so. */
