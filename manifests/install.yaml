@@ -839,6 +839,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -849,6 +852,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -865,6 +869,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -996,6 +1001,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -1006,6 +1014,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -1022,6 +1031,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -1043,6 +1053,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                          default: ""
                       action:
                         description: Evict the pod, Skip it, or Wait until it finishes by itself. Without it the rule only sets the order.
                         type: string
@@ -1086,6 +1097,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -1096,6 +1110,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -1112,6 +1127,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -1180,6 +1196,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -1190,6 +1209,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -1206,6 +1226,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -1554,6 +1575,9 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        default: ""
                     matchExpressions:
                       description: Requirements that must all hold.
                       maxItems: 32
@@ -1564,6 +1588,7 @@ spec:
                           key:
                             type: string
                             maxLength: 317
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                             description: The label.
                           operator:
                             type: string
@@ -1580,6 +1605,7 @@ spec:
                             items:
                               type: string
                               maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                         required:
                           - key
                           - operator
@@ -2606,6 +2632,130 @@ spec:
       message: a placeholder pod gets no token, volume, variable, port, privilege or namespace of its node
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: draingate-selectors
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drainpolicies, drainpauses], operations: [CREATE, UPDATE], scope: Cluster}
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+    - name: oldSpec
+      expression: 'oldObject == null ? {} : dyn(oldObject).?spec.orValue({})'
+    # kubectl apply drops a null from what it sends, but not from the copy that it keeps in this annotation.
+    - name: applied
+      expression: object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')
+    - name: isApply
+      expression: >-
+        oldObject == null || variables.applied != oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') || request.options.?fieldManager.orValue('') == 'kubectl-client-side-apply'
+    - name: untilNull
+      expression: >-
+        variables.applied.find(r'"spec":\{.*"(matchLabels|annotations)":\{("([^"\\]|\\.)*":"([^"\\]|\\.)*",)*"([^"\\]|\\.)*":null')
+    - name: pools
+      expression: >-
+        variables.spec.?pools.orValue([]).map(e, e.?nodeSelector.?matchLabels.hasValue(), e.nodeSelector.matchLabels)
+    - name: poolsBefore
+      expression: >-
+        variables.oldSpec.?pools.orValue([]).map(e, e.?nodeSelector.?matchLabels.hasValue(), e.nodeSelector.matchLabels)
+    - name: poolsBadKeys
+      expression: >-
+        variables.pools.map(m, m.filter(k, !k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !variables.poolsBefore.exists(old, k in old))).filter(keys, size(keys) > 0)
+    - name: removalRules
+      expression: >-
+        variables.spec.?removalRules.orValue([]).map(e, e.?nodeSelector.?matchLabels.hasValue(), e.nodeSelector.matchLabels)
+    - name: removalRulesBefore
+      expression: >-
+        variables.oldSpec.?removalRules.orValue([]).map(e, e.?nodeSelector.?matchLabels.hasValue(), e.nodeSelector.matchLabels)
+    - name: removalRulesBadKeys
+      expression: >-
+        variables.removalRules.map(m, m.filter(k, !k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !variables.removalRulesBefore.exists(old, k in old))).filter(keys, size(keys) > 0)
+    - name: podRules
+      expression: >-
+        variables.spec.?podRules.orValue([]).map(e, e.?selector.?matchLabels.hasValue(), e.selector.matchLabels)
+    - name: podRulesBefore
+      expression: >-
+        variables.oldSpec.?podRules.orValue([]).map(e, e.?selector.?matchLabels.hasValue(), e.selector.matchLabels)
+    - name: podRulesBadKeys
+      expression: >-
+        variables.podRules.map(m, m.filter(k, !k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !variables.podRulesBefore.exists(old, k in old))).filter(keys, size(keys) > 0)
+    - name: podAnnotations
+      expression: >-
+        variables.spec.?podRules.orValue([]).map(e, e.?annotations.hasValue(), e.annotations)
+    - name: podAnnotationsBefore
+      expression: >-
+        variables.oldSpec.?podRules.orValue([]).map(e, e.?annotations.hasValue(), e.annotations)
+    - name: podAnnotationsBadKeys
+      expression: >-
+        variables.podAnnotations.map(m, m.filter(k, !k.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !variables.podAnnotationsBefore.exists(old, k in old))).filter(keys, size(keys) > 0)
+    - name: statefulSets
+      expression: >-
+        variables.spec.?statefulSets.orValue([]).map(e, e.?selector.?matchLabels.hasValue(), e.selector.matchLabels)
+    - name: statefulSetsBefore
+      expression: >-
+        variables.oldSpec.?statefulSets.orValue([]).map(e, e.?selector.?matchLabels.hasValue(), e.selector.matchLabels)
+    - name: statefulSetsBadKeys
+      expression: >-
+        variables.statefulSets.map(m, m.filter(k, !k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !variables.statefulSetsBefore.exists(old, k in old))).filter(keys, size(keys) > 0)
+    - name: pause
+      expression: >-
+        [variables.spec].map(e, e.?nodeSelector.?matchLabels.hasValue(), e.nodeSelector.matchLabels)
+    - name: pauseBefore
+      expression: >-
+        [variables.oldSpec].map(e, e.?nodeSelector.?matchLabels.hasValue(), e.nodeSelector.matchLabels)
+    - name: pauseBadKeys
+      expression: >-
+        variables.pause.map(m, m.filter(k, !k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !variables.pauseBefore.exists(old, k in old))).filter(keys, size(keys) > 0)
+  validations:
+    - expression: "!variables.isApply || variables.untilNull == ''"
+      messageExpression: >-
+        variables.untilNull.find('"[^"]*":null$').replace(':null', '') + ' has no value, and kubectl apply would drop it and select more: give it a value, or write "" for the empty one'
+    - expression: size(variables.pools.filter(m, size(m) == 0)) <= size(variables.poolsBefore.filter(m, size(m) == 0))
+      message: >-
+        spec.pools[].nodeSelector.matchLabels is empty, as it is after a key with no value was dropped: write "" for the empty value, or leave the map out to select everything
+    - expression: size(variables.poolsBadKeys) == 0
+      messageExpression: >-
+        'spec.pools[].nodeSelector.matchLabels has the key "' + variables.poolsBadKeys[0][0] + '": a key is up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end, after an optional prefix such as example.com/'
+    - expression: size(variables.removalRules.filter(m, size(m) == 0)) <= size(variables.removalRulesBefore.filter(m, size(m) == 0))
+      message: >-
+        spec.removalRules[].nodeSelector.matchLabels is empty, as it is after a key with no value was dropped: write "" for the empty value, or leave the map out to select everything
+    - expression: size(variables.removalRulesBadKeys) == 0
+      messageExpression: >-
+        'spec.removalRules[].nodeSelector.matchLabels has the key "' + variables.removalRulesBadKeys[0][0] + '": a key is up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end, after an optional prefix such as example.com/'
+    - expression: size(variables.podRules.filter(m, size(m) == 0)) <= size(variables.podRulesBefore.filter(m, size(m) == 0))
+      message: >-
+        spec.podRules[].selector.matchLabels is empty, as it is after a key with no value was dropped: write "" for the empty value, or leave the map out to select everything
+    - expression: size(variables.podRulesBadKeys) == 0
+      messageExpression: >-
+        'spec.podRules[].selector.matchLabels has the key "' + variables.podRulesBadKeys[0][0] + '": a key is up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end, after an optional prefix such as example.com/'
+    - expression: size(variables.podAnnotations.filter(m, size(m) == 0)) <= size(variables.podAnnotationsBefore.filter(m, size(m) == 0))
+      message: >-
+        spec.podRules[].annotations is empty, as it is after a key with no value was dropped: write "" for the empty value, or leave the map out to select everything
+    - expression: size(variables.podAnnotationsBadKeys) == 0
+      messageExpression: >-
+        'spec.podRules[].annotations has the key "' + variables.podAnnotationsBadKeys[0][0] + '": a key is up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end, after an optional prefix such as example.com/'
+    - expression: size(variables.statefulSets.filter(m, size(m) == 0)) <= size(variables.statefulSetsBefore.filter(m, size(m) == 0))
+      message: >-
+        spec.statefulSets[].selector.matchLabels is empty, as it is after a key with no value was dropped: write "" for the empty value, or leave the map out to select everything
+    - expression: size(variables.statefulSetsBadKeys) == 0
+      messageExpression: >-
+        'spec.statefulSets[].selector.matchLabels has the key "' + variables.statefulSetsBadKeys[0][0] + '": a key is up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end, after an optional prefix such as example.com/'
+    - expression: size(variables.pause.filter(m, size(m) == 0)) <= size(variables.pauseBefore.filter(m, size(m) == 0))
+      message: >-
+        spec.nodeSelector.matchLabels is empty, as it is after a key with no value was dropped: write "" for the empty value, or leave the map out to select everything
+    - expression: size(variables.pauseBadKeys) == 0
+      messageExpression: >-
+        'spec.nodeSelector.matchLabels has the key "' + variables.pauseBadKeys[0][0] + '": a key is up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end, after an optional prefix such as example.com/'
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: draingate-bypass
@@ -2625,6 +2775,17 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: draingate-placeholders
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: draingate-selectors
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  policyName: draingate-selectors
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

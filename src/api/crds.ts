@@ -29,6 +29,10 @@ function openApi(schema: z.ZodType): OpenApiSchema {
       delete jsonSchema.propertyNames;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      // Without a default the API server drops a key that has no value, and what is left of a selector selects more.
+      const mapValue = jsonSchema.additionalProperties;
+      if (typeof mapValue === 'object' && mapValue.type === 'string')
+        jsonSchema.additionalProperties = { ...mapValue, default: '' };
     },
   }) as OpenApiSchema;
 }

@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Labels } from './object.js';
 import type { PodRule, Policy } from './policy.js';
 import { selects } from './removal-rule.js';
-import { type LabelSelector, matches, selectorText } from './selector.js';
+import { LABEL_KEY, LABEL_VALUE, type LabelSelector, matches, selectorText } from './selector.js';
+import { firstFew } from './text.js';
 
 /** Whether whatever `narrow` matches is sure to match `wide`. */
 function implies(narrow: LabelSelector, { matchLabels, matchExpressions = [] }: LabelSelector): boolean {
@@ -43,12 +44,47 @@ function podRuleWarnings(rules: readonly PodRule[]): string[] {
   });
 }
 
+/** The API server refuses these slips, but may hold a policy that is older than its checks. */
+function selectorSlips(path: string, { matchLabels, matchExpressions = [] }: LabelSelector = {}): string[] {
+  const keys = [...Object.keys(matchLabels ?? {}), ...matchExpressions.map(({ key }) => key)];
+  const values = [...Object.values(matchLabels ?? {}), ...matchExpressions.flatMap(({ values = [] }) => values)];
+  const impossible = [
+    ...keys.filter((key) => !LABEL_KEY.test(key)),
+    ...values.filter((each) => !LABEL_VALUE.test(each)),
+  ];
+  const quoted = firstFew(impossible.map((text) => JSON.stringify(text)));
+  return [
+    ...emptyMapSlip(`${path}.matchLabels`, matchLabels),
+    ...(impossible.length > 0 ? [`${path} has ${quoted}, which no label can have`] : []),
+  ];
+}
+
+function emptyMapSlip(path: string, map: Labels | undefined): string[] {
+  return map && Object.keys(map).length === 0
+    ? [`${path} is empty, perhaps since a key with no value was dropped`]
+    : [];
+}
+
+function storedSlips({ pools, removalRules, podRules, statefulSets }: Policy): string[] {
+  return [
+    pools.map(({ nodeSelector }, index) => selectorSlips(`spec.pools[${index}].nodeSelector`, nodeSelector)),
+    removalRules.map(({ nodeSelector }, index) =>
+      selectorSlips(`spec.removalRules[${index}].nodeSelector`, nodeSelector),
+    ),
+    podRules.map(({ selector }, index) => selectorSlips(`spec.podRules[${index}].selector`, selector)),
+    podRules.map(({ annotations }, index) => emptyMapSlip(`spec.podRules[${index}].annotations`, annotations)),
+    statefulSets.map(({ selector }, index) => selectorSlips(`spec.statefulSets[${index}].selector`, selector)),
+  ].flat(2);
+}
+
 /** `nodes` are the labels of this cluster's Nodes. */
-export function policyWarnings({ pools, removalRules, podRules }: Policy, nodes: readonly Labels[]): string[] {
+export function policyWarnings(policy: Policy, nodes: readonly Labels[]): string[] {
+  const { pools, removalRules, podRules } = policy;
   const unmatched = (what: string, selector: LabelSelector = {}): string =>
     `${what} (${selectorText(selector)}) matches no node of this cluster`;
   const winners = new Set(nodes.map((labels) => pools.find(({ nodeSelector }) => matches(nodeSelector, labels))));
   return [
+    ...storedSlips(policy),
     ...pools
       .filter((pool) => !winners.has(pool))
       .map(({ name, nodeSelector }) =>

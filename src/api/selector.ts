@@ -2,11 +2,19 @@ import { z } from 'zod';
 import { rules } from './fields.js';
 import type { Labels } from './object.js';
 
+const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+/** A CRD has no pattern for a map's keys, so the chart's selectors.yaml checks those of matchLabels. */
+export const LABEL_KEY = new RegExp(`^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`);
+export const LABEL_VALUE = new RegExp(`^(${NAME})?$`);
+
+const labelValue = z.string().max(63).regex(LABEL_VALUE);
+
 const requirement = z
   .object({
-    key: z.string().max(317).describe('The label.'),
+    key: z.string().max(317).regex(LABEL_KEY).describe('The label.'),
     operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How the label relates to the values.'),
-    values: z.array(z.string().max(63)).max(256).optional().describe('The values, for In and NotIn.'),
+    values: z.array(labelValue).max(256).optional().describe('The values, for In and NotIn.'),
   })
   .meta(
     rules([
@@ -16,7 +24,7 @@ const requirement = z
   );
 
 export const labelSelector = z.object({
-  matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be present.'),
+  matchLabels: z.record(z.string(), labelValue).optional().describe('Labels that must all be present.'),
   matchExpressions: z.array(requirement).max(32).optional().describe('Requirements that must all hold.'),
 });
 export type LabelSelector = z.infer<typeof labelSelector>;

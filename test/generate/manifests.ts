@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Document, parseAllDocuments, stringify } from 'yaml';
 import { customResourceDefinitions } from '../../src/api/crds.js';
+import { LABEL_KEY } from '../../src/api/selector.js';
 import { helmTools, installTools, run, type Json } from '../sandbox/index.js';
 
 export const chart = fileURLToPath(new URL('../../manifests/chart', import.meta.url));
@@ -42,8 +43,17 @@ export function crdsYaml(): string {
   return `# Generated from src/api by \`npm run manifests\`.\n${documents.join('---\n')}`;
 }
 
-/** Only the names: the API server checks the values, but would drop a misspelt field with a mere warning. */
-function fieldNames({ properties, items }: Json): Json {
+/**
+ * The API server checks the values, but would drop a misspelt field with a mere warning. Maps are checked whole, because
+ * Helm's patches drop a key that has no value before the API server's checks can see it.
+ */
+function fieldNames({ properties, items, additionalProperties }: Json): Json {
+  if (additionalProperties) {
+    const { type, pattern } = additionalProperties;
+    // Labels have a pattern for their values. Annotations have none, and may have capitals in a key's prefix.
+    const keyPattern = pattern ? LABEL_KEY.source : LABEL_KEY.source.replaceAll(/(?<!A-Z)a-z/g, 'A-Za-z');
+    return { minProperties: 1, propertyNames: { pattern: keyPattern }, additionalProperties: { type, pattern } };
+  }
   if (items) return { items: fieldNames(items) };
   if (!properties) return {};
   const entries = Object.entries(properties).map(([name, field]) => [name, fieldNames(field)]);
@@ -54,7 +64,10 @@ function fieldNames({ properties, items }: Json): Json {
 export function valuesSchema(): string {
   const crd: Json = customResourceDefinitions().find(({ spec }: Json) => spec.names.kind === 'DrainPolicy');
   const policy = { type: 'object', ...fieldNames(crd.spec.versions[0].schema.openAPIV3Schema.properties.spec) };
-  return readFileSync(valuesSchemaFile, 'utf8').replace(/^( {4}"policy": ).*/m, `$1${JSON.stringify(policy)},`);
+  return readFileSync(valuesSchemaFile, 'utf8').replace(
+    /^( {4}"policy": ).*/m,
+    (_line, start) => `${start}${JSON.stringify(policy)},`,
+  );
 }
 
 /** `helm template` with these values. Rejects with Helm's message. */

@@ -835,6 +835,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -845,6 +848,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -861,6 +865,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -995,6 +1000,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -1005,6 +1013,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -1021,6 +1030,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -1042,6 +1052,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                          default: ""
                       action:
                         description: Evict the pod, Skip it, or Wait until it finishes by itself. Without it the rule only sets the order.
                         type: string
@@ -1085,6 +1096,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -1095,6 +1109,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -1111,6 +1126,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -1179,6 +1195,9 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              default: ""
                           matchExpressions:
                             description: Requirements that must all hold.
                             maxItems: 32
@@ -1189,6 +1208,7 @@ spec:
                                 key:
                                   type: string
                                   maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                   description: The label.
                                 operator:
                                   type: string
@@ -1205,6 +1225,7 @@ spec:
                                   items:
                                     type: string
                                     maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               required:
                                 - key
                                 - operator
@@ -1562,6 +1583,9 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        default: ""
                     matchExpressions:
                       description: Requirements that must all hold.
                       maxItems: 32
@@ -1572,6 +1596,7 @@ spec:
                           key:
                             type: string
                             maxLength: 317
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                             description: The label.
                           operator:
                             type: string
@@ -1588,6 +1613,7 @@ spec:
                             items:
                               type: string
                               maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                         required:
                           - key
                           - operator

@@ -37,6 +37,8 @@ const BINDING = part<Binding>(RBAC, 'ClusterRoleBinding');
 export const INSTALLED: Part[] = [
   part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-bypass'),
   part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-bypass'),
+  part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-selectors'),
+  part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-selectors'),
   namespacedPart(RBAC, 'RoleBinding', 'draingate-placeholders'),
   namespacedPart(RBAC, 'Role', 'draingate-placeholders'),
   part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-placeholders'),
