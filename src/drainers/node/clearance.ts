@@ -20,6 +20,9 @@ import { serviceOf, type Workload } from './workloads/workload.js';
 /** Under `noRoom: Warn`, and for a pod that podRules say to Evict: how long a pod waits for a replacement. */
 const WAIT_FOR_REPLACEMENT_MS = 5 * 60_000;
 
+/** A pod that is being surged is judged this often, and whenever a pod of its workload turns Ready. */
+const JUDGE_SURGED_EVERY_MS = 400;
+
 export interface ClearanceDeps {
   client: KubeClient;
   job: Job;
@@ -31,6 +34,8 @@ export interface ClearanceDeps {
   /** With the `noRoom` that applies to this drain. */
   settings: () => Settings;
   isRemediation: () => boolean;
+  /** Whether an Eviction call has been made for the pod. */
+  wasTried: (pod: Pod) => boolean;
 }
 
 /** For one drain: which pods may be evicted without taking a service down. It starts what the others wait for. */
@@ -43,6 +48,10 @@ export class Clearance {
   private readonly overdue = new Set<string>();
   /** The pods that were evicted before a slow room check had ended. Their warnings come when it does. */
   private readonly unchecked = new Set<Pod>();
+  /** The UIDs of the pods that wait only for a slot. They are judged again when they get one, and not in every pass. */
+  private readonly awaitingSlot = new Set<string>();
+  /** By pod UID: when a pod that is being surged is next judged, on the monotonic clock. */
+  private readonly nextJudgedAt = new Map<string, number>();
   /** By pod UID and reason. */
   private readonly issued: Map<string, Warning>;
   private pass = newPass([]);
@@ -59,8 +68,9 @@ export class Clearance {
   clear(leaving: readonly Pod[], due: readonly Pod[]): Pod[] {
     const { observations, surges, placeholders } = this.deps;
     observations.setPods(leaving);
+    const last = this.pass;
     this.pass = newPass(surges.workloadsAmong(leaving));
-    const cleared = due.filter((pod) => this.isCleared(pod));
+    const cleared = due.filter((pod) => !this.isStillSurging(pod, last) && this.isCleared(pod));
     if (this.pass.toSurge.size > 0) surges.start(this.pass.toSurge);
     observations.setSurging(leaving.filter((pod) => surges.isUnderWay(pod)));
     placeholders.keepFor(leaving);
@@ -70,6 +80,7 @@ export class Clearance {
 
   /** Asked just before each Eviction call, since a sibling's may have been sent in the same pass or by another drain. */
   mayEvictNow(pod: Pod): boolean {
+    this.awaitingSlot.delete(pod.metadata.uid);
     const verdict = this.verdictOn(pod);
     const isLastChance = this.isLastChance(pod, verdict);
     if (!isLastChance && (verdict?.action !== 'Evict' || !this.isFresh(pod))) return false;
@@ -105,9 +116,25 @@ export class Clearance {
     }
   }
 
+  /** Carries over what the last pass found. Judging a hundred surged pods at every event would slow their drain. */
+  private isStillSurging(pod: Pod, last: Pass): boolean {
+    const { client, observations, surges } = this.deps;
+    const [{ uid }, now] = [pod.metadata, client.clock.monotonic()];
+    const blocker = last.blockers.get(uid);
+    if (!blocker || !surges.isUnderWay(pod)) return false;
+    const mayWait = surges.isBusy(pod) || observations.isWatchedWithoutNews(pod);
+    if (!mayWait || now >= (this.nextJudgedAt.get(uid) ?? 0)) {
+      this.nextJudgedAt.set(uid, now + JUDGE_SURGED_EVERY_MS);
+      return false;
+    }
+    this.pass.blockers.set(uid, blocker);
+    return true;
+  }
+
   private isCleared(pod: Pod): boolean {
     const { client, surges, placeholders } = this.deps;
     const { uid } = pod.metadata;
+    if (this.awaitingSlot.has(uid)) return true;
     const verdict = this.verdictOn(pod);
     if (this.isLastChance(pod, verdict)) return true;
     if (!verdict) return false;
@@ -116,7 +143,9 @@ export class Clearance {
     if (!blocker && !surges.isBusy(pod)) {
       this.heldSince.delete(uid);
       // A pod that is given notice winds down, so its siblings cannot count on it from then on.
-      return askedNoticeMs(pod) === 0 || this.departing.has(uid) || this.mayEvictNow(pod);
+      if (askedNoticeMs(pod) > 0) return this.departing.has(uid) || this.mayEvictNow(pod);
+      if (!this.deps.wasTried(pod)) this.awaitingSlot.add(uid);
+      return true;
     }
     if (verdict.action === 'Surge' && !surges.isBusy(pod)) this.surge(pod);
     if (verdict.action === 'Hold' && verdict.needs) blocker = placeholders.ask(pod, verdict.needs, verdict.blocker);
@@ -150,7 +179,9 @@ export class Clearance {
       return { action: 'Hold', blocker: { ...blockerFor(observed.error, subjectOf(pod)), ...subjectOf(pod) } };
     const key = observed.workload?.ref.key ?? '';
     return verdictOn(pod, {
-      ...observed,
+      placement: observed.placement,
+      workload: observed.workload,
+      allowance: observed.allowance,
       nodeNamed,
       settings: settings(),
       isRemediation: isRemediation(),

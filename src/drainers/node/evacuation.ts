@@ -25,10 +25,13 @@ import type { DrainPlaceholders } from './placeholders/drain-placeholders.js';
 import { onNode, trimPod } from './pods.js';
 import { logRemoval } from './removal-log.js';
 import type { ClusterRoom } from './room/cluster-room.js';
+import { releaseOf } from './surge.js';
 import { Surges } from './surges.js';
 import type { ClusterWorkloads } from './workloads/cluster-workloads.js';
 
 const POLL_MS = 500;
+/** Surges make several events for each pod. Those of this long share one pass. */
+const GATHER_MS = 20;
 
 export interface EvacuationDeps extends Pick<ListOptions, 'drainRules' | 'ownNamespace'> {
   client: KubeClient;
@@ -67,6 +70,7 @@ export class Evacuation {
   private settings: Settings;
   private isRemediation = false;
   private areOthersTainted = false;
+  private isGathering = false;
   /** In a retry, the UIDs of the only pods to evict until one of them has gone. */
   private retryPods?: string[];
 
@@ -90,10 +94,12 @@ export class Evacuation {
     this.leavingPods = new LeavingPods(job, { ...deps, clock: client.clock, budgets: listedBudgets });
     const observations = (this.observations = new Observations({
       ...{ client, room, workloads, settings, wake, budgets: listedBudgets },
+      replacementIsReady: this.wakeSoon,
       node: spec.target.name,
     }));
     const surges = new Surges({
-      ...{ client, wake },
+      client,
+      wake: this.wakeSoon,
       record: (pods) => {
         for (const { metadata } of pods) surged.add(metadata.uid);
         return job.record({ surgedPods: [...surged] });
@@ -105,6 +111,7 @@ export class Evacuation {
       ...{ client, job, observations, surges, placeholders, nodeNamed, settings },
       departures: workloads.departures,
       isRemediation: () => this.isRemediation,
+      wasTried: (pod) => this.evictor.wasTried(pod),
     });
     this.notices = new Notices({ client, job, wake, maxNotice: () => settings().maxNotice });
     this.ownerEvents = new OwnerEvents({ client: deps.client, job, events, budgets, nodeState: deps.nodeState });
@@ -128,8 +135,7 @@ export class Evacuation {
     const { clock, signal } = this.client;
     const leaveRoom = this.deps.room.add(this.observations.node);
     try {
-      // With every slot in use nothing can be done before a call ends, and its end notifies too.
-      this.pods.subscribe(() => this.evictor.callsInFlight < this.slots && this.notifier.notify());
+      this.pods.subscribe((pod) => (pod && releaseOf(pod) ? this.wakeSoon() : this.wakeIfSlotIsFree()));
       await this.pods.start();
       for (let first = true; ; first = false) {
         signal.throwIfAborted();
@@ -204,6 +210,20 @@ export class Evacuation {
     this.job.report(progress);
     return Math.min(nextRetryAt, nextReadAt);
   }
+
+  /** With every slot in use nothing can be done before a call ends, and its end notifies too. */
+  private wakeIfSlotIsFree(): void {
+    if (this.evictor.callsInFlight < this.slots) this.notifier.notify();
+  }
+
+  private readonly wakeSoon = (): void => {
+    if (this.isGathering) return;
+    this.isGathering = true;
+    this.client.clock.after(GATHER_MS, () => {
+      this.isGathering = false;
+      this.wakeIfSlotIsFree();
+    });
+  };
 
   /** A health check replaces a Machine only once it has gone, so its drain must not wait for room. */
   private readSettings(): void {

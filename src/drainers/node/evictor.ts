@@ -87,6 +87,10 @@ export class Evictor {
     return this.tries.get(metadata.uid)?.last?.type === 'Gone';
   }
 
+  wasTried({ metadata }: Pod): boolean {
+    return this.tries.has(metadata.uid);
+  }
+
   wasAccepted({ metadata }: Pod): boolean {
     return this.tries.get(metadata.uid)?.last?.type === 'Accepted';
   }

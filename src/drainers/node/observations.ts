@@ -33,6 +33,7 @@ export interface ObservationsDeps {
   settings: () => Pick<Settings, 'noRoom' | 'nodeBoundPods'>;
   /** Called when a round of reads has ended. */
   wake: () => void;
+  replacementIsReady: () => void;
 }
 
 /** What has been read for one pod. */
@@ -66,7 +67,7 @@ export class Observations {
   private isReading = false;
 
   constructor(private readonly deps: ObservationsDeps) {
-    this.replacements = new Replacements(deps.client, deps.wake);
+    this.replacements = new Replacements(deps.client, deps.replacementIsReady);
     this.node = {
       name: deps.node,
       pods: () => this.pods,
@@ -90,15 +91,21 @@ export class Observations {
 
   /** Nothing while the pod has yet to be read for. */
   of(pod: Pod): Observed | { error: unknown } | undefined {
-    const read = this.readOf(pod);
-    const warnings = this.warnings.get(pod.metadata.uid);
-    const error = read?.error ?? (this.waitsForRoom(pod) ? this.room?.error : undefined);
+    const error = this.errorOf(pod);
     if (error) return { error };
+    if (!this.isRead(pod)) return undefined;
+    const read = this.readOf(pod);
+    const warnings = this.warnings.get(pod.metadata.uid) ?? [];
     const placement = this.node.placements.get(pod.metadata.uid);
-    if (!warnings || (!read && serviceOf(pod)) || (!placement && this.waitsForRoom(pod))) return undefined;
     const { allowance = Infinity } = read ?? {};
     const workload = read?.workload && this.withWatchedPods(pod, read.workload);
     return { placement: placement ?? { type: 'Fits' }, workload, allowance, warnings };
+  }
+
+  /** Whether a watch follows the pod's workload, and has seen no pod turn Ready since this was last asked. */
+  isWatchedWithoutNews(pod: Pod): boolean {
+    const ref = serviceOf(pod);
+    return ref !== undefined && this.replacements.isWatched(ref) && !this.replacements.takeNews(ref);
   }
 
   /** Whether what has been read is recent enough to start moving the pod. */
@@ -114,7 +121,7 @@ export class Observations {
    */
   refresh(waiting: ReadonlyMap<Pod, number>, stalled: readonly Pod[]): number {
     if (this.isReading) return Infinity;
-    const unread = this.pods.filter((pod) => !isTerminating(pod) && !this.of(pod));
+    const unread = this.pods.filter((pod) => !isTerminating(pod) && !this.isRead(pod) && !this.errorOf(pod));
     const dueAt = ([pod, waitedMs]: [Pod, number]): number => {
       const { endedAt, staleAt } = this.readOf(pod) ?? { endedAt: Infinity, staleAt: this.room?.staleAt ?? 0 };
       const shortest = this.watchedPods(pod) ? WATCHED_POLL_MS : SHORTEST_POLL_MS;
@@ -180,6 +187,16 @@ export class Observations {
     );
     if (this.pods.some((pod) => this.waitsForRoom(pod))) await checked;
     else await orElse(client.clock, WAIT_FOR_WARNINGS_MS, checked, () => void checked.then(wake));
+  }
+
+  private errorOf(pod: Pod): unknown {
+    return this.readOf(pod)?.error ?? (this.waitsForRoom(pod) ? this.room?.error : undefined);
+  }
+
+  private isRead(pod: Pod): boolean {
+    const { uid } = pod.metadata;
+    const hasWorkload = this.readOf(pod) !== undefined || !serviceOf(pod);
+    return this.warnings.has(uid) && hasWorkload && (this.node.placements.has(uid) || !this.waitsForRoom(pod));
   }
 
   /** Only for a released pod: a watch that lags may hold it for longer, but it shows no replacement that never was. */

@@ -7,7 +7,7 @@ import type { Pod } from '../../kube/resources.js';
 import { subjectOf } from './pods.js';
 import { canSurge, release, releaseOf, restore } from './surge.js';
 import { readDeployments } from './workloads/read.js';
-import { type Workload, workloadRefOf } from './workloads/workload.js';
+import { serviceOf, type Workload } from './workloads/workload.js';
 
 const AFTER_ERROR_MS = 1000;
 
@@ -52,7 +52,7 @@ export class Surges {
 
   /** The keys of the workloads that have a surge under way among these pods. */
   workloadsAmong(pods: readonly Pod[]): Set<string | undefined> {
-    return new Set(pods.filter((pod) => this.isUnderWay(pod)).map((pod) => workloadRefOf(pod)?.key));
+    return new Set(pods.filter((pod) => this.isUnderWay(pod)).map((pod) => serviceOf(pod)?.key));
   }
 
   errorOf(pod: Pod): Blocker | undefined {

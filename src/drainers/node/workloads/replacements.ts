@@ -17,6 +17,7 @@ interface Watch {
 export class Replacements {
   /** By workload key. */
   private readonly watches = new Map<string, Watch>();
+  private readonly news = new Set<string | undefined>();
 
   constructor(
     private readonly client: KubeClient,
@@ -39,9 +40,17 @@ export class Replacements {
   }
 
   /** Nothing unless a watch is keeping them current. */
-  podsOf({ key }: WorkloadRef): Pod[] | undefined {
-    const watch = this.watches.get(key);
-    return watch?.informer.isCurrent ? watch.podsOf(key) : undefined;
+  podsOf(ref: WorkloadRef): Pod[] | undefined {
+    return this.isWatched(ref) ? this.watches.get(ref.key)?.podsOf(ref.key) : undefined;
+  }
+
+  isWatched({ key }: WorkloadRef): boolean {
+    return this.watches.get(key)?.informer.isCurrent === true;
+  }
+
+  /** Whether one of its pods has turned Ready since the last call. */
+  takeNews({ key }: WorkloadRef): boolean {
+    return this.news.delete(key);
   }
 
   private open(refs: readonly WorkloadRef[]): Watch {
@@ -53,7 +62,9 @@ export class Replacements {
     const informer = new Informer(this.client.until(life.signal), PODS, { ...scope, trim: trimPod });
     const podsOf = informer.index((pod) => (isFinished(pod) ? undefined : workloadRefOf(pod)?.key));
     informer.subscribe((current, previous) => {
-      if (current && isServing(current) && !(previous && isServing(previous))) this.wake();
+      if (!current || !isServing(current) || (previous && isServing(previous))) return;
+      this.news.add(workloadRefOf(current)?.key);
+      this.wake();
     });
     void informer.start();
     return { informer, podsOf, life };

@@ -70,10 +70,18 @@ function cluster(pods: Json[], { budgets = [], settings = {}, strategy, set: set
       note: (more) => Object.assign(notes, more),
     };
     const common = { client, wake: () => {}, settings: () => ({ ...DEFAULT_POLICY, ...settings }) };
-    const observations = new Observations({ ...common, node, room, workloads, budgets: async () => budgets });
+    const observations = new Observations({
+      ...common,
+      replacementIsReady: common.wake,
+      node,
+      room,
+      workloads,
+      budgets: async () => budgets,
+    });
     const calledOff = (each: Json) => clearance.stays(each);
     const surges = new Surges({ ...common, record: async () => {}, changed: () => {}, calledOff });
     const clearance = new Clearance({
+      wasTried: () => false,
       ...{ ...common, job, observations, surges, nodeNamed },
       placeholders: NO_PLACEHOLDERS,
       departures: workloads.departures,
