@@ -3,10 +3,10 @@ import type { Drain, DrainSpec, DrainStatus } from '../api/drain.js';
 import type { OnTimeout } from '../api/fields.js';
 import type { Policy } from '../api/policy.js';
 import { WAKE_ANNOTATION } from '../api/names.js';
-import { instant, isValidTime, parseDuration } from '../api/time.js';
+import { instant, isValidTime, parseDuration, timestamp } from '../api/time.js';
 import type { TargetState, Terms } from '../drainers/drainer.js';
 import { isPending } from '../requests/record.js';
-import type { MachineState, Observed } from './decision.js';
+import type { MachineState, Observed } from './observed.js';
 
 const FIRST_RETRY_MS = 5 * 60_000;
 const LONGEST_RETRY_MS = 60 * 60_000;
@@ -76,7 +76,7 @@ export function proceedsAtDeadline(drain: Drain, target: TargetState, machine: M
  * Whether a retry must become an ordinary attempt. It spares the other pods only because the node is likely to stay. If
  * a new timeout has run out already, the retry fails, and the next attempt gives those pods their time.
  */
-export function endsRetry(drain: Drain, target: TargetState, machine: MachineState | undefined, now: number): boolean {
+function endsRetry(drain: Drain, target: TargetState, machine: MachineState | undefined, now: number): boolean {
   if (ownChoices(drain).timeout) return true;
   const { at, onTimeout } = ordinaryDeadlineOf(drain, target, machine);
   return onTimeout !== 'Fail' && now < at;
@@ -131,4 +131,30 @@ export function abandonment(status: DrainStatus, observed: Observed, now: number
 /** When the Drain of a target that is gone is deleted. One that cannot tell stays, and shows its error. */
 export function retentionEndsAt({ goneTime }: DrainStatus, { retention }: Policy): number {
   return goneTime && isValidTime(goneTime) ? instant(goneTime) + parseDuration(retention) : Infinity;
+}
+
+/** The next moment at which time alone changes something that no phase waits for by itself. */
+export function nextMomentOf(status: DrainStatus, observed: Observed, now: number): number {
+  const { target, policy } = observed;
+  const { idleAt, at: abandonAt } = abandonment(status, observed, now);
+  const mayBeAbandoned = status.origin === 'Denial' && (status.phase === 'Queued' || status.phase === 'Drained');
+  const ofTarget = target ? [target.deadAt ?? 0, volumeDeadlineOf(status, target)] : [];
+  const moments = status.goneTime
+    ? [retentionEndsAt(status, policy)]
+    : [...ofTarget, ...(mayBeAbandoned ? [idleAt, abandonAt] : [])];
+  return Math.min(...moments.filter((moment) => moment > now));
+}
+
+/** The status with the deadline that follows from the settings as they are now. */
+export function withDeadline(
+  drain: Drain,
+  target: TargetState,
+  machine: MachineState | undefined,
+  now: number,
+): DrainStatus {
+  const fixed = { ...drain.status, policyTimeout: drain.status?.policyTimeout ?? target.settings.timeout };
+  const isOrdinary = endsRetry({ ...drain, status: fixed }, target, machine, now);
+  const status = isOrdinary ? { ...fixed, retryPods: undefined } : fixed;
+  const { at, onTimeout } = deadlineOf({ ...drain, status }, target, machine);
+  return { ...status, deadline: timestamp(at), onTimeout };
 }

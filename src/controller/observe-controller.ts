@@ -3,7 +3,7 @@ import { blockerFor } from '../api/blocker.js';
 import { type Drain, isActive } from '../api/drain.js';
 import { providerOf } from '../providers/registry.js';
 import { isPending, requestOf } from '../requests/record.js';
-import type { ClusterState } from './decision.js';
+import type { ClusterState } from './observed.js';
 import type { ControllerDeps } from './deps.js';
 import { isLeaving, newCommand } from './reasons.js';
 

@@ -5,8 +5,10 @@ import { hasOwnProof } from '../api/proof.js';
 import { groupOf, hasOurPin } from '../providers/machines.js';
 import { providerOf } from '../providers/registry.js';
 import { isPending, machineOf } from '../requests/record.js';
-import type { ClusterState, MachineState } from './decision.js';
+import type { ClusterState, MachineState } from './observed.js';
 import type { ControllerDeps } from './deps.js';
+import { observeController } from './observe-controller.js';
+import { observePause } from './pauses.js';
 import { newCommand } from './reasons.js';
 
 type Deps = Pick<ControllerDeps, 'drainers' | 'machines' | 'drainsOfMachine'>;
@@ -52,4 +54,10 @@ export async function observe(drain: Drain, live: boolean, deps: Deps): Promise<
   const error = blockerFor(target.reason, subject);
   const clusterGone = !machine.value && (await deps.machines.isClusterGone(drain, error).catch(() => false));
   return clusterGone ? { ...base, clusterGone } : { ...base, machine: machine.value, error };
+}
+
+/** The same, with what the Machine's controller wants and any DrainPause. */
+export async function observeAll(drain: Drain, live: boolean, deps: ControllerDeps): Promise<ClusterState> {
+  const state = await observeController(drain, await observe(drain, live, deps), deps);
+  return observePause(drain, state, deps);
 }

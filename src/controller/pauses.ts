@@ -3,7 +3,7 @@ import { blockerFor } from '../api/blocker.js';
 import { type Drain, type DrainStatus, isActive } from '../api/drain.js';
 import { describePause, type DrainPause, pauseOf, periodOf } from '../api/pause.js';
 import { instant, timestamp } from '../api/time.js';
-import type { ClusterState } from './decision.js';
+import type { ClusterState } from './observed.js';
 import type { ControllerDeps } from './deps.js';
 
 /** Adds the pause to what was observed. A deadline cannot be taken back, so a live pass of a running drain reads it live. */

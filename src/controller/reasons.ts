@@ -6,7 +6,7 @@ import { describeOpening, nextOpen } from '../api/windows.js';
 import { isBeingRemoved } from '../providers/machines.js';
 import { cameAfterEnd, requestOf } from '../requests/record.js';
 import { abandonment } from './deadlines.js';
-import type { ClusterState, Observed } from './decision.js';
+import type { ClusterState, Observed } from './observed.js';
 import type { Cause } from './status.js';
 
 /** The removal is under way. Nothing is cancelled or undone from here on. */

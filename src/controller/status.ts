@@ -1,4 +1,4 @@
-// The fields that each phase sets and clears. Only reconcile.ts decides when a phase changes.
+// The fields that each phase sets and clears. reconcile.ts and phases/ decide when a phase changes.
 import { type Blocker, summarize } from '../api/blocker.js';
 import {
   type Drain,

@@ -5,7 +5,6 @@ import type { Drainer, Findings, Job, Progress, Terms } from '../drainers/draine
 import { retryConflicts } from '../kube/client.js';
 import { backoff, childOf, type Clock, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
-import type { Step, StepsState } from './decision.js';
 import type { ControllerDeps } from './deps.js';
 import { StoredDrain } from './stored-drain.js';
 
@@ -15,21 +14,21 @@ const REPORT_EVERY_MS = 1000;
 /** A full list of blockers costs the API server as much as several evictions. */
 const FULL_REPORT_EVERY_MS = 3000;
 
-const METHODS = { Cordon: 'cordon', Evict: 'evict', WaitForVolumes: 'waitForVolumes' } as const;
-
 /**
- * Runs the steps of one stretch of draining in the background, one at a time, and passes their progress on at a bounded
- * rate. It remembers nothing that a restart could not do without.
+ * Runs the slow steps of a drain in the background, so that its worker can stop them at any moment, and passes their
+ * progress on at a bounded rate. It remembers nothing that a restart could not do without.
  */
-export class Steps implements StepsState {
-  done: Step[] = [];
-  progress: StepsState['progress'];
+export class Steps {
+  hasEvicted = false;
+  isDone = false;
+  progress?: Pick<DrainStatus, 'message' | 'blockers' | 'moreBlockers'>;
   findings: Findings = {};
 
   private readonly clock: Clock;
   private readonly oneRecordAtATime = pLimit(1);
   private running?: { life: AbortController; ended: Promise<void> };
   private terms?: Terms;
+  private hasVolumes = false;
   private failures = 0;
   private stoppedAt?: number;
   private latest?: Progress;
@@ -46,23 +45,31 @@ export class Steps implements StepsState {
     this.clock = deps.client.clock;
   }
 
-  get stoppedForMs(): number | undefined {
-    return this.stoppedAt === undefined ? undefined : this.clock.monotonic() - this.stoppedAt;
+  get isRunning(): boolean {
+    return this.running !== undefined;
   }
 
-  /** Starts the step unless one is running. That one's end leads to another pass. */
-  run(step: Step, drain: Drain, terms: Terms): void {
+  get stoppedForMs(): number {
+    return this.clock.monotonic() - (this.stoppedAt ?? this.clock.monotonic());
+  }
+
+  /** Starts the steps unless they are running, and gives them the latest settings. Their end leads to another pass. */
+  run(drain: Drain, terms: Terms, hasVolumes: boolean): void {
     this.terms = terms;
+    this.hasVolumes = hasVolumes;
     this.stoppedAt = undefined;
     this.nextReportAt ??= this.clock.monotonic() + FIRST_REPORT_MS;
-    if (!this.running && !this.done.includes(step)) {
+    if (!this.running && !this.isDone) {
       const life = childOf(this.deps.client.signal);
-      const ended = this.work(step, this.jobFor(drain, life.signal)).finally(() => {
-        life.abort();
-        this.cancelDeadline?.();
-        this.running = undefined;
-        this.wake();
-      });
+      const job = this.jobFor(drain, life.signal);
+      const ended = this.inOrder(job)
+        .catch((error: unknown) => this.afterError(job, error))
+        .finally(() => {
+          life.abort();
+          this.cancelDeadline?.();
+          this.running = undefined;
+          this.wake();
+        });
       this.running = { life, ended };
     }
     this.abortAt(terms.deadline);
@@ -80,7 +87,7 @@ export class Steps implements StepsState {
   }
 
   startOver(): void {
-    this.done = [];
+    this.hasEvicted = this.isDone = false;
     this.latest = this.progress = undefined;
   }
 
@@ -98,21 +105,31 @@ export class Steps implements StepsState {
     this.running?.life.abort();
   }
 
-  private async work(step: Step, job: Job): Promise<void> {
-    try {
-      await this.drainer[METHODS[step]](job);
-      if (!job.signal.aborted) this.done.push(step);
-    } catch (error) {
-      if (job.signal.aborted) return;
-      const pods = this.latest?.blockers.filter(({ uid }) => uid !== undefined) ?? [];
-      job.report({
-        message: 'retrying after an error',
-        blockers: [blockerFor(error, job.drain().spec.target), ...pods],
-      });
-      // The error may be that an earlier step has been undone, as by an uncordon.
-      this.done = [];
-      await pause(this.clock, backoff(this.clock, ++this.failures, 500, 5000), job.signal);
+  private async inOrder(job: Job): Promise<void> {
+    const { drainer } = this;
+    if (!this.hasEvicted) {
+      await drainer.cordon(job);
+      job.signal.throwIfAborted();
+      await drainer.evict(job);
+      job.signal.throwIfAborted();
+      this.hasEvicted = true;
     }
+    if (this.hasVolumes) {
+      // The Machine's timeout for volumes counts from here.
+      this.wake();
+      await drainer.waitForVolumes(job);
+      job.signal.throwIfAborted();
+    }
+    this.isDone = true;
+  }
+
+  private async afterError(job: Job, error: unknown): Promise<void> {
+    if (job.signal.aborted) return;
+    const pods = this.latest?.blockers.filter(({ uid }) => uid !== undefined) ?? [];
+    job.report({ message: 'retrying after an error', blockers: [blockerFor(error, job.drain().spec.target), ...pods] });
+    // The error may be that an earlier step has been undone, as by an uncordon.
+    this.hasEvicted = false;
+    await pause(this.clock, backoff(this.clock, ++this.failures, 500, 5000), job.signal);
   }
 
   private jobFor(first: Drain, signal: AbortSignal): Job {

@@ -1,5 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
 import { DEFAULT_POLICY } from '../../../src/api/settings.js';
-import { reconcile } from '../../../src/controller/reconcile.js';
+import { Pass } from '../../../src/controller/pass.js';
+import { runPass } from '../../../src/controller/reconcile.js';
+import { Steps } from '../../../src/controller/steps.js';
 import { machineOf } from '../../../src/requests/record.js';
 import type { Json } from '../../sandbox/client.js';
 
@@ -39,55 +42,102 @@ export const cancelled = { ...failed, phase: 'Cancelled', failures: undefined };
 
 const FULL = { reason: 'MaxUnavailable', message: 'full' };
 
-/**
- * One pass as a worker makes it, in a cluster where every action succeeds, the queue is full and the node is busy.
- * `replies` overrides what actions return. `target: null` is a node that is gone.
- */
-export function pass(status: Json, options: Json = {}): { status: Json; actions: string[]; waitMs: number } {
-  const { spec, metadata, settings, now = NOW, target = {}, steps, msSince, replies, ...more } = options;
-  const policy = { ...DEFAULT_POLICY, ...settings };
-  const finalizers = ['draingate.io/undo'];
-  const drain = {
-    metadata: { name: 'node-a', creationTimestamp: at(-20), finalizers, ...metadata },
-    spec: { target: { kind: 'Node', name: 'a' }, origin: 'Denial', ...spec },
+/** A drainer that writes down what it is asked to do. A step never ends, unless `replies.ends` lists it. */
+function recordingDrainer(actions: string[], replies: Json): Json {
+  const step = (name: string) => () => (
+    actions.push(name),
+    replies.ends?.includes(name) ? undefined : new Promise(() => {})
+  );
+  const answer = (name: string, reply: Json) => async () => (actions.push(name), reply);
+  return {
+    ...{ pollMs: 15_000, undoDelayMs: 0, subscribe() {} },
+    ...{ cordon: step('Cordon'), evict: step('Evict'), waitForVolumes: step('WaitForVolumes') },
+    isEmpty: answer('CheckEmpty', replies.isEmpty ?? false),
+    blockersCleared: answer('CheckBlockers', replies.blockersCleared ?? false),
+    undo: answer('Undo', undefined),
+    prepareProof: async (_drain, outcome) => void actions.push(`PrepareProof ${outcome}`),
+    async verify({ status }, outcome) {
+      actions.push(`Verify ${outcome}`);
+      const annotated = {
+        object: { metadata: { uid: status.uid } },
+        setProof: answer(`WriteProof ${outcome}`, undefined),
+      };
+      return {
+        uid: status.uid,
+        blockers: replies.blockers ?? [],
+        annotated: status.phase === 'Drained' ? undefined : annotated,
+      };
+    },
   };
-  const machineUid = () => machineOf(status)?.uid;
-  const observed = {
-    ...{ policy, sequence: 100, live: false, machineUid: machineUid(), results: {} as Json },
-    target: target && !more.error ? { uid: 'uid-1', settings: policy, leaving: false, ...target } : undefined,
-    drainer: { pollMs: 15_000, undoDelayMs: 0, isWatched: true },
-    steps: { done: [], findings: {}, ...steps },
-    msSince: { emptyCheck: 0, blockerCheck: Infinity, proofCheck: 0, proofWithdrawn: Infinity, ...msSince },
-    ...more,
-  };
-  const actions: string[] = [];
-  for (let calls = 0; calls < 20; calls++) {
-    const decision: Json = reconcile({ ...drain, status }, observed, now);
-    const { type, step, outcome } = decision.action ?? {};
-    status = JSON.parse(JSON.stringify(decision.status));
-    if (type && type !== 'ReadLive') actions.push(step ?? [type, outcome].join(' ').trim());
-    if (decision.requeueAfterMs !== undefined) return { status, actions, waitMs: decision.requeueAfterMs };
+}
 
-    const issued = { proof: { outcome: outcome ?? 'Complete', finishTime: new Date(now).toISOString() } };
-    const proofs = { ...observed.results.proofs, [outcome ?? 'Complete']: replies?.issued ?? issued };
-    const result = {
-      AskQueue: { position: replies?.position ?? FULL },
-      CheckEmpty: { isEmpty: replies?.isEmpty ?? false },
-      CheckBlockers: { blockersCleared: replies?.blockersCleared ?? false },
-      CheckLocalData: { localData: replies?.localData ?? false },
-      Verify: { verification: { uid: 'uid-1', blockers: replies?.blockers ?? [] } },
-      Annotate: { annotated: true },
-      PrepareProof: { prepared: true },
-      WriteProof: { proofs },
-      CordonAndWriteProof: { proofs },
-      Undo: { undone: true },
-      RemoveFinalizer: { deleted: true },
-      DeleteDrain: { deleted: true },
-    }[type];
-    Object.assign(observed.results, result);
-    if (type === 'ReadLive') Object.assign(observed, { live: true, machineUid: machineUid() });
-    if (type === 'StopSteps') observed.steps.stoppedForMs = 0;
-    if (type === 'AddFinalizer') drain.metadata.finalizers = finalizers;
-  }
-  throw new Error(`the pass does not end: ${actions}`);
+/**
+ * One real pass, in a cluster where every call succeeds, the queue is full and the node is busy. `replies` overrides what
+ * calls return, and the other options what is observed. `target: null` is a node that is gone.
+ */
+export async function pass(
+  status: Json,
+  options: Json = {},
+): Promise<{ status: Json; actions: string[]; waitMs: number }> {
+  const {
+    spec,
+    metadata,
+    settings,
+    now = NOW,
+    target = {},
+    steps,
+    msSince,
+    replies = {},
+    scaleDown,
+    ...more
+  } = options;
+  const { drainer: drainerOptions, ...state } = more;
+  const policy = { ...DEFAULT_POLICY, ...settings };
+  const actions: string[] = [];
+  const note = (action: string, reply?: Json) => (actions.push(action), reply);
+  let drain: Json = {
+    metadata: { name: 'node-a', creationTimestamp: at(-20), finalizers: ['draingate.io/undo'], ...metadata },
+    spec: { target: { kind: 'Node', name: 'a' }, origin: 'Denial', ...spec },
+    status,
+  };
+  const drainer = { ...recordingDrainer(actions, replies), ...drainerOptions };
+  const deps: Json = {
+    client: {
+      clock: { now: () => now, monotonic: () => 0, after: () => () => {} },
+      signal: new AbortController().signal,
+      replace: async (_resource, stored) => (drain = stored),
+      patch: async (_resource, _drain, { metadata: { finalizers } }) =>
+        note(finalizers.length > 0 ? 'AddFinalizer' : 'RemoveFinalizer', {
+          ...drain,
+          metadata: { ...drain.metadata, finalizers },
+        }),
+      delete: async () => note('DeleteDrain'),
+    },
+    drains: { get: () => drain, upsert: (stored) => stored },
+    drainers: { Node: drainer },
+    machines: { read: async () => undefined, annotate: async () => note('Annotate') },
+    localData: { refusal: async () => note('CheckLocalData', replies.localData && { message: replies.localData }) },
+    scaleDowns: { stateOf: () => scaleDown },
+    ...{ policy: () => policy, nextSequence: () => 100 },
+    ...{ log: { info() {} }, events: { emit() {} }, metrics: { finished: { inc() {} } } },
+  };
+  const { stoppedForMs, ...ofSteps } = steps ?? {};
+  const elapsed = Object.entries({ emptyCheck: 0, proofCheck: 0, ...msSince });
+  const context: Json = {
+    deps,
+    queues: { position: async () => note('AskQueue', replies.position ?? FULL), stepAside() {} },
+    observe: async (draft, live) => ({
+      ...{ live, machineUid: machineOf(draft.status)?.uid },
+      target: target && !state.error ? { uid: 'uid-1', settings: policy, leaving: false, ...target } : undefined,
+      ...state,
+    }),
+    wake() {},
+    steps: Object.assign(new Steps(drainer, deps, () => {}), ofSteps, stoppedForMs && { stoppedAt: -stoppedForMs }),
+    lastTimes: Object.fromEntries(elapsed.map(([what, ms]: Json) => [what, -ms])),
+  };
+  const begun = await Pass.begin(context, drain, false);
+  const { waitMs } = await runPass(begun);
+  const last = begun.isDeleted ? begun.status : drain.status;
+  await setImmediate();
+  return { status: JSON.parse(JSON.stringify({ ...last, conditions: undefined })), actions, waitMs };
 }

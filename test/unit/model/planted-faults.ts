@@ -112,9 +112,9 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     edits: [
       [
         'controller/reconcile.ts',
-        'const found = { ...pass.status, ...steps.findings };',
-        `const isNew = pass.status.blockers && !steps.progress && observed.live;
-        const found = { ...pass.status, ...steps.findings, ...(isNew && { startTime: timestamp(now) }) };`,
+        'pass.update(pass.steps.findings);',
+        `const isNew = pass.status.blockers && !pass.steps.progress && observed.live;
+        pass.update({ ...pass.steps.findings, ...(isNew && { startTime: timestamp(now) }) });`,
       ],
     ],
     focus: { ...maintenance, troubles: ['stop a replica'] },
@@ -166,13 +166,13 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: "a denial's attempt inherits the Drain's own timeout",
     firstSeed: 3,
     shows: /the timeout that applies|nobody chose/,
-    edits: [['controller/reconcile.ts', 'ignoredSpec: specToIgnore(drain)', 'ignoredSpec: undefined']],
+    edits: [['controller/phases/next-attempt.ts', 'ignoredSpec: specToIgnore(pass.drain)', 'ignoredSpec: undefined']],
     focus: { ...quiet, requests: ['drain for maintenance', 'delete a Node'], troubles: ['cancel'] },
   },
   {
     name: 'an earlier request reverses a cancellation',
     shows: /nobody has asked since its last attempt ended/,
-    edits: [['controller/reconcile.ts', ' && cameAfterEnd(request, status)', '']],
+    edits: [['controller/phases/next-attempt.ts', ' && cameAfterEnd(request, status)', '']],
     focus: { ...quiet, requests: ['ask once to delete a Node'], troubles: ['cancel just after a denial'] },
   },
   {
@@ -215,11 +215,11 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     shows: /nobody chose/,
     edits: [
       [
-        'controller/reconcile.ts',
-        'target && deadlineOf(drain, target,',
-        'deadlineOf(drain, target ?? { settings: observed.policy },',
+        'controller/phases/draining.ts',
+        'target && deadlineOf(pass.drain, target,',
+        'deadlineOf(pass.drain, target ?? { settings: pass.observed.policy },',
       ],
-      ['controller/reconcile.ts', '  if (!error) {', '  if (!observed.actionFailed) {'],
+      ['controller/phases/draining.ts', '  if (!error) {', '  if (!pass.observed.actionFailed) {'],
     ],
     focus: {
       ...machines,
@@ -243,7 +243,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: 'a retry evicts every pod',
     firstSeed: 8,
     shows: /a retry evicted/,
-    edits: [['controller/reconcile.ts', 'pods?.length ? pods : undefined', 'undefined']],
+    edits: [['controller/phases/next-attempt.ts', 'pods.length > 0 ? pods : undefined', 'undefined']],
     focus: { ...quiet, troubles: ['open or close a budget', 'land a pod'], policy: timesOutSoon('Fail') },
   },
   {
@@ -261,7 +261,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: "two callers keep replacing each other's victims",
     shows: /keep superseding/,
-    edits: [['controller/reconcile.ts', '(hadRival && isSoon) || undefined', 'undefined']],
+    edits: [['controller/phases/next-attempt.ts', 'isContested(pass) || undefined', 'undefined']],
     focus: { ...quiet, requests: ['scale Machines down to two sizes'], policy: oneAtATime },
   },
   {
