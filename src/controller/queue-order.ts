@@ -17,6 +17,8 @@ export interface QueueEntry {
    * nothing until it has been looked at.
    */
   limits?: Limits | 'Held';
+  /** Its attempt has ended, and its node has yet to be uncordoned. */
+  isBeingUndone?: boolean;
 }
 
 /** `Undecided` while a Drain ahead of it has not been looked at, since nobody may overtake that one. */
@@ -55,7 +57,7 @@ function abandonedPlaces(entries: readonly QueueEntry[]): (asked: number, pool?:
 
 /** Up to `maxUnavailable` nodes at once, in the cluster and in each pool. */
 function upToLimits(entries: readonly QueueEntry[]): Admit {
-  const holders = entries.filter(holdsPlace);
+  const holders = entries.filter((entry) => holdsPlace(entry) || entry.isBeingUndone);
   const heldByPool = new Map<string | undefined, number>();
   for (const { status } of holders) increment(heldByPool, status.pool);
   const waves = new Waves(entries.filter((entry) => isWaiting(entry) || holdsPlace(entry)).map(({ status }) => status));

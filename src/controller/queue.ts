@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Drain, type DrainStatus, isActive } from '../api/drain.js';
+import { instant } from '../api/time.js';
 import type { Drainers, Limits } from '../drainers/drainer.js';
 import type { Clock } from '../kube/clock.js';
 import { orderQueue, type QueueEntry, type QueuePosition } from './queue-order.js';
@@ -7,6 +8,9 @@ import { orderQueue, type QueueEntry, type QueuePosition } from './queue-order.j
 /** Changes that come together lead to one computation. A long queue waits longer, so that its share of the CPU stays small. */
 const MIN_INTERVAL_MS = 10;
 const INTERVAL_MS_PER_ENTRY = 0.1;
+
+/** An attempt that has ended keeps its slot until its node is uncordoned. An undo that keeps failing gives it up after this. */
+const UNDO_KEEPS_SLOT_MS = 5 * 60_000;
 
 const NO_LIMITS: Limits = { cluster: Infinity };
 
@@ -31,18 +35,25 @@ interface Queue {
   computedAt: number;
   /** Set while a change awaits its computation. */
   cancelTimer?: () => void;
+  /** Set while an undo keeps a slot, for the moment at which it gives that up. */
+  cancelUndoTimer?: () => void;
+}
+
+function awaitsUndo({ phase, held, goneTime }: DrainStatus): boolean {
+  return (phase === 'Failed' || phase === 'Cancelled') && held === true && !goneTime;
 }
 
 function isInQueue(drain: Drain): boolean {
-  return isActive(drain) || (drain.status?.abandonedSequence !== undefined && !drain.status.goneTime);
+  const { status = {} } = drain;
+  return isActive(drain) || awaitsUndo(status) || (status.abandonedSequence !== undefined && !status.goneTime);
 }
 
 /** All that the order depends on. */
 function orderInputs({ status = {} }: Drain): unknown {
-  const { phase, origin, cause, pool, sequence, abandonedSequence, leavingTime } = status;
+  const { phase, origin, cause, pool, sequence, abandonedSequence, leavingTime, held } = status;
   const { group, scaleDown, afterSequence, waveSequence } = status.lastRequest ?? {};
   const request = [group, scaleDown?.id, afterSequence, waveSequence];
-  return JSON.stringify([phase, origin, cause, pool, sequence, abandonedSequence, leavingTime, request]);
+  return JSON.stringify([phase, origin, cause, pool, sequence, abandonedSequence, leavingTime, held, request]);
 }
 
 function asStarted(status: DrainStatus): DrainStatus {
@@ -131,6 +142,7 @@ export class Queues {
     queue.entries.delete(name);
     if (queue.entries.size > 0) return this.schedule(queue);
     queue.cancelTimer?.();
+    queue.cancelUndoTimer?.();
     this.queues.delete(queue.key);
   }
 
@@ -143,15 +155,25 @@ export class Queues {
   private compute(queue: Queue): void {
     queue.cancelTimer = undefined;
     queue.computedAt = this.clock.monotonic();
+    const now = this.clock.now();
+    let nextReleaseAt = Infinity;
     const entries = [...queue.entries].map(([name, { drain, limits, starting }]): QueueEntry => {
       const { status = {} } = drain;
       if (starting) return { name, status: asStarted(status) };
+      const releaseAt = awaitsUndo(status) ? instant(status.finishTime) + UNDO_KEEPS_SLOT_MS : 0;
+      if (releaseAt > now) {
+        nextReleaseAt = Math.min(nextReleaseAt, releaseAt);
+        return { name, status, isBeingUndone: true };
+      }
       return {
         name,
         status,
         limits: typeof limits === 'function' && status.phase === 'Queued' ? limits() : limits && 'Held',
       };
     });
+    queue.cancelUndoTimer?.();
+    if (nextReleaseAt < Infinity)
+      queue.cancelUndoTimer = this.clock.after(nextReleaseAt - now, () => this.schedule(queue));
     for (const [name, position] of orderQueue(entries, queue.byRequest)) {
       const entry = queue.entries.get(name) as Entry;
       // Its last position stands until the Drain ahead of it has been looked at.

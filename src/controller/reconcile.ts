@@ -12,7 +12,7 @@ import type { Pass } from './pass.js';
 import { withPause } from './pauses.js';
 import { whileDrained } from './phases/drained.js';
 import { whileDraining } from './phases/draining.js';
-import { ENDED_RESYNC_MS, removeFinalizer, whileEnded } from './phases/ended.js';
+import { ENDED_RESYNC_MS, removeFinalizer, undoIfNeeded, whileEnded } from './phases/ended.js';
 import { finishDeadNode } from './phases/finish.js';
 import { whileQueued } from './phases/queued.js';
 import { isLeaving, newCommand, reasonToCancel } from './reasons.js';
@@ -78,7 +78,7 @@ function noteIfTargetIsGone(pass: Pass): void {
       : cancelled(pass.status, ['TargetGone', 'the target was removed before the drain finished'], pass.at);
 }
 
-/** For an attempt that is Queued, Draining or Drained. Once it has ended, the next pass undoes it. */
+/** For an attempt that is Queued, Draining or Drained. */
 async function whileActive(pass: Pass): Promise<number> {
   if (machineOf(pass.status)?.uid !== pass.observed.machineUid) await pass.observe(true);
   noteIfTargetIsGone(pass);
@@ -96,7 +96,7 @@ async function whileActive(pass: Pass): Promise<number> {
     // A Start that comes with a cancellation is kept, and begins the next attempt.
     if (newCommand(pass.drain) === 'Cancel') pass.update({ handledCommand: pass.drain.spec.command?.id });
     pass.status = cancelled(pass.status, cancellation, pass.at);
-    return 0;
+    return (await undoIfNeeded(pass)) ?? 0;
   }
 
   if (!isTerminating(pass.drain) && !pass.drain.metadata.finalizers?.includes(UNDO_FINALIZER) && !error)

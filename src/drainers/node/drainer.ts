@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { blocked, BlockedError, type Blocker } from '../../api/blocker.js';
@@ -59,6 +60,8 @@ export class NodeDrainer implements Drainer {
     },
     setLeavingTaint: (cluster, node, isWanted) => this.setLeavingTaint(cluster, node, isWanted),
   };
+  /** By the name of the Drain, for more nodes than a cluster can have. */
+  private readonly evictionsInFlight = new LRUCache<string, Set<object>>({ max: 10_000 });
   private readonly watches: ClusterWatches;
   private readonly checks: LiveChecks;
 
@@ -210,8 +213,10 @@ export class NodeDrainer implements Drainer {
     const { metrics, events, owners, log } = this.deps;
     const client = this.client(target);
     const { room, workloads, placeholders } = this.watches.sharedByDrains(target.cluster);
+    const evictionsInFlight = this.evictionsInFlight.get(drain.metadata.name) ?? new Set<object>();
+    this.evictionsInFlight.set(drain.metadata.name, evictionsInFlight);
     await new Evacuation(job, {
-      ...{ client, metrics, events, log, node, nodeNamed, room, workloads },
+      ...{ client, metrics, events, log, node, nodeNamed, room, workloads, evictionsInFlight },
       placeholders: new DrainPlaceholders(placeholders, client.clock, drain),
       settings: () => this.checks.settings(node()),
       nodeState: () => this.checks.stateOf(target, node()),

@@ -40,6 +40,7 @@ export interface EvacuationDeps extends Pick<ListOptions, 'drainRules' | 'ownNam
   events: Pick<Events, 'emit'>;
   room: ClusterRoom;
   workloads: ClusterWorkloads;
+  evictionsInFlight: Set<object>;
   placeholders: DrainPlaceholders;
   nodeNamed: (name: string) => Node | undefined;
   /** The node and the policy as they are now. */
@@ -117,6 +118,7 @@ export class Evacuation {
     this.ownerEvents = new OwnerEvents({ client: deps.client, job, events, budgets, nodeState: deps.nodeState });
     this.evictor = new Evictor({
       ...{ client, metrics, budgets },
+      inFlight: deps.evictionsInFlight,
       mayEvict: (pod) => this.clearance.mayEvictNow(pod),
       evicted: (pod) => {
         const drain = job.drain();
@@ -159,10 +161,6 @@ export class Evacuation {
         if (await this.volumesDetached(pods)) return;
         await pause(clock, POLL_MS, signal);
       }
-    } catch (error) {
-      // The retry has slots of its own, and must not add to calls that are still out.
-      while (this.evictor.callsInFlight > 0 && !signal.aborted) await this.notifier.wait(POLL_MS, signal);
-      throw error;
     } finally {
       leaveRoom();
       this.clearance.close((uid) => this.evictor.mayHaveEvicted(uid));

@@ -32,6 +32,8 @@ export interface EvictorDeps {
   client: KubeClient;
   metrics: Metrics;
   budgets: () => readonly Budget[];
+  /** The calls for this node's pods that are in flight. A call outlives its attempt, and keeps its slot in the next. */
+  inFlight: Set<object>;
   /** Asked just before each call. */
   mayEvict: (pod: Pod) => boolean;
   /** Called for each eviction that is accepted, even once the drain is over. */
@@ -51,7 +53,6 @@ export class Evictor {
   /** For each budget, how many retries its present state has already woken. */
   private readonly woken = new WeakMap<Budget, number>();
   private readonly returns = new Returns();
-  private inFlight = 0;
 
   constructor(private readonly deps: EvictorDeps) {}
 
@@ -66,7 +67,7 @@ export class Evictor {
     const waiting = pods.filter((pod) => this.wantsCall(pod)).sort((a, b) => this.rank(a) - this.rank(b));
     let next = Infinity;
     for (const pod of waiting) {
-      if (this.inFlight >= slots || this.deps.client.signal.aborted) break;
+      if (this.callsInFlight >= slots || this.deps.client.signal.aborted) break;
       if (this.returns.keepsReturning(pod)) continue;
       const waking = this.dueAt(pod) > now ? this.budgetWithRoomFor(pod) : undefined;
       if (this.dueAt(pod) > now && !waking) {
@@ -80,7 +81,7 @@ export class Evictor {
   }
 
   get callsInFlight(): number {
-    return this.inFlight;
+    return this.deps.inFlight.size;
   }
 
   isGone({ metadata }: Pod): boolean {
@@ -152,7 +153,7 @@ export class Evictor {
   }
 
   private async call(pod: Pod): Promise<void> {
-    const { client, metrics, evicted, ended } = this.deps;
+    const { client, metrics, inFlight, evicted, ended } = this.deps;
     this.returns.evicting(pod);
     const tries = this.tries.get(pod.metadata.uid) ?? {
       inFlight: false,
@@ -163,11 +164,11 @@ export class Evictor {
     this.tries.set(pod.metadata.uid, tries);
 
     tries.inFlight = true;
-    this.inFlight++;
+    inFlight.add(tries);
     metrics.slotsInUse.inc();
     const result = await evict(client, pod);
     metrics.slotsInUse.dec();
-    this.inFlight--;
+    inFlight.delete(tries);
     tries.inFlight = false;
 
     if (result.type === 'Accepted') evicted(pod);

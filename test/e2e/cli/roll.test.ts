@@ -95,7 +95,6 @@ describe.concurrent('a roll', () => {
       const serving = (await scene.pods()).filter((pod) => isReady(pod) && !pod.metadata.deletionTimestamp);
       for (const app of ['web', 'db'])
         least[app] = Math.min(least[app], serving.filter(({ metadata }) => metadata.labels.app === app).length);
-      // A released node is uncordoned a moment after its place has gone to the next, so --parallel bounds the cordons.
       const live = await sandbox.api.list(paths.node(), { labelSelector: 'pool=busy' });
       least.schedulable = Math.min(least.schedulable, live.filter(({ spec }) => !spec.unschedulable).length);
       const out = (await sandbox.api.list(paths.drain())).filter(
@@ -111,7 +110,7 @@ describe.concurrent('a roll', () => {
     expect(least.web).toBeGreaterThanOrEqual(9);
     expect(least.db).toBeGreaterThanOrEqual(2);
     expect(least.nodes).toBe(9);
-    expect(least.schedulable).toBeGreaterThanOrEqual(8);
+    expect(least.schedulable).toBe(9);
     expect(await allMarks(nodes)).toEqual([]);
     expect((await scene.pods()).filter(isReady)).toHaveLength(27);
     expect(await status(nodes[0])).toMatchObject({ phase: 'Cancelled', reason: 'Released' });

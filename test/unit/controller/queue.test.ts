@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { Queues } from '../../../src/controller/queue.js';
 import { orderQueue } from '../../../src/controller/queue-order.js';
 import { createDrainers } from '../../../src/server/compose.js';
 import type { Json } from '../../sandbox/client.js';
@@ -216,4 +217,38 @@ describe('in any queue of nodes', () => {
     });
     fc.assert(property, { seed: 1, numRuns: 300 });
   });
+});
+
+test('a cancelled drain keeps its slot until it is undone, or for five minutes', async () => {
+  const timers: { at: number; callback: () => void }[] = [];
+  let now = 0;
+  const after = (ms: number, callback: () => void) => {
+    const timer = { at: now + ms, callback };
+    timers.push(timer);
+    return () => void (timer.at = Infinity);
+  };
+  const advance = (ms: number) => {
+    now += ms;
+    for (const timer of timers) if (timer.at <= now) [timer.at] = [Infinity, timer.callback()] as Json;
+  };
+  const woken: string[] = [];
+  const clock: Json = { now: () => now, monotonic: () => now, after };
+  const queues = new Queues({ Node: { queueOf: () => ({ key: '' }) } } as Json, clock, (name) => woken.push(name));
+  const drain = ({ name, status }: Json): Json => ({ metadata: { name }, spec: { target: { kind: 'Node' } }, status });
+  const ask = () => {
+    const position = queues.position(drain(entry('next')), () => ({ cluster: 1 }));
+    advance(100);
+    return position;
+  };
+
+  queues.update(
+    'stuck',
+    drain(entry('stuck', { phase: 'Cancelled', held: true, finishTime: new Date(0).toISOString() })),
+  );
+  expect(await ask()).toMatchObject({ reason: 'MaxUnavailable', message: expect.stringContaining('held by stuck') });
+  advance(299_000);
+  expect(woken).toEqual([]);
+  advance(1000);
+  expect(woken).toEqual(['next']);
+  expect(await ask()).toBe('Start');
 });

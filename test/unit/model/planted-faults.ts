@@ -98,7 +98,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: 'a drain starts over while its evictions are still out',
     firstSeed: 4,
     shows: /more evictions than slots/,
-    edits: [['drainers/node/evacuation.ts', 'this.evictor.callsInFlight > 0 && !signal.aborted', 'false']],
+    edits: [['drainers/node/evacuation.ts', 'inFlight: deps.evictionsInFlight', 'inFlight: new Set()']],
     focus: {
       ...maintenance,
       troubles: ['uncordon for a moment'],
@@ -136,6 +136,12 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     shows: /last ready pod/,
     edits: [['drainers/node/verdict.ts', '!this.situation.departing?.has(uid)', 'true']],
     focus: { ...maintenance, policy: { maxUnavailable: 3, pools: [] } },
+  },
+  {
+    name: 'a cancelled drain frees its slot before its uncordon',
+    shows: /over maxUnavailable/,
+    edits: [['controller/queue-order.ts', ' || entry.isBeingUndone', '']],
+    focus: { ...maintenance, troubles: ['cancel'], callFaults: ['slow call'], policy: oneAtATime },
   },
   {
     name: 'an undo forgets the label',

@@ -17,6 +17,7 @@ function drainOf(pods: Json[], slots: number, inherited: Json[] = []) {
     client,
     metrics: new Metrics(),
     budgets: () => budgets,
+    inFlight: new Set(),
     mayEvict: () => true,
     evicted: () => {},
     ended: () => {},

@@ -35,16 +35,10 @@ export function onPodRemoval(history: History, listener: (removal: PodRemoval) =
 function checkSlots(history: History) {
   const { world, cluster } = history;
   const inFlight = new Map<string, number>();
-  const stops = new Map<string, number>();
-  cluster.taps.push((_, { method, body }) => {
-    const { metadata, status } = (method === 'PUT' ? body : {}) as Json;
-    if (status?.phase === 'Cancelled') stops.set(metadata.uid, (stops.get(metadata.uid) ?? 0) + 1);
-  });
-  onPodRemoval(history, ({ replica, node, attempt, evicts }) => {
+  onPodRemoval(history, ({ replica, node, evicts }) => {
     if (!evicts) return;
-    // A call cannot be called back. It holds no slot once its term or attempt has ended, or a cancellation was sent.
-    const { metadata, status } = attempt?.drain ?? {};
-    const key = [replica.name, cluster.replicas.terms, metadata?.uid, status?.attempt, stops.get(metadata?.uid)].join();
+    // A call cannot be called back, and the next term of the Lease does not know of it.
+    const key = [replica.name, cluster.replicas.terms, node].join();
     const add = (count: number) => inFlight.set(key, (inFlight.get(key) ?? 0) + count);
     const slots = settingsSince(cluster, node, replica.viewSince()).map(({ evictionSlots }) => evictionSlots);
     if (add(1).get(key)! > Math.max(...slots)) world.violate(4, node, 'more evictions than slots');

@@ -1,6 +1,6 @@
 import type { Json } from '../../../sandbox/client.js';
 import type { Attempt, History, Transition } from './history.js';
-import { holdsVictim, workloadsOn } from './objects.js';
+import { holdsVictim, isActive, workloadsOn } from './objects.js';
 import { poll } from './poll.js';
 import { settingsSince } from './settings.js';
 
@@ -12,6 +12,10 @@ const SETTLED_AFTER_MS = 25_000;
 /** Nodes queue by cluster. */
 const inSameQueue = (a: Json, b: Json) =>
   a.spec.target.kind === b.spec.target.kind && a.spec.target.cluster?.name === b.spec.target.cluster?.name;
+
+/** An attempt that has ended keeps its node out of service until it is undone. */
+const takesSlot = (drain: Json) =>
+  holdsVictim(drain) || (!isActive(drain) && drain.status?.held && !drain.status.goneTime);
 
 /** Only drains that had pods to move count here: an empty node may skip the queue. */
 class Limits {
@@ -46,7 +50,7 @@ class Limits {
     if (!this.hasSettledPod(target, since)) return;
 
     const holding = [...this.busy].filter(
-      (other) => this.isCurrent(other) && holdsVictim(other.drain) && inSameQueue(other.drain, after),
+      (other) => this.isCurrent(other) && takesSlot(other.drain) && inSameQueue(other.drain, after),
     );
     // Writes that are on their way together can land in either order.
     const justNow = world.clock.now() - WRITES_CROSS_WITHIN_MS;
@@ -117,7 +121,7 @@ export function checkQueue(history: History) {
       if (drain.spec.target.cluster && !world.workload) continue;
       // The end of the schedule shows that such a Drain starts once it is asked for.
       if (drain.status.reason === 'AwaitingRequest' && world.seen.has('Cancelled Abandoned')) continue;
-      const isAlone = !drains.some((other) => holdsVictim(other) && inSameQueue(other, drain));
+      const isAlone = !drains.some((other) => takesSlot(other) && inSameQueue(other, drain));
       if (isAlone && hasLasted(name) > STARTED_WITHIN_MS)
         world.violate(4, name, 'it stays queued, though no node is held');
     }
