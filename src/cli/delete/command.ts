@@ -32,7 +32,7 @@ export function deleteCommand(terminal: Terminal): Subcommand {
   return new Subcommand('delete', EXAMPLES)
     .summary('delete nodes, machines or a statefulset once they are drained')
     .description(
-      'Delete objects: follow their drains, and repeat each request until it is allowed or its drain fails. Where the gate does not enforce, it starts the drain itself, or refuses. With several names or a selector, 20 are under way at most, each has its own result, and --no-room is Pace by default. With those, --timeout or --no-room, it asks for the drains as `draingate drain` does, so they stay until they are cancelled.',
+      'Delete objects: follow their drains, and repeat each request until it is allowed or its drain fails. Where the gate does not enforce, it starts the drain itself, or refuses. With several names or a selector, 20 wait in the queue at most, each has its own result, and --no-room is Pace by default. With those, --timeout or --no-room, it asks for the drains as `draingate drain` does, so they stay until they are cancelled.',
     )
     .argument('[object...]', 'KIND/NAME or KIND NAME of nodes, machines or one statefulset')
     .addOption(selectorOption())

@@ -1,18 +1,15 @@
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { LeavingNode } from '../../api/leaving-set.js';
 import { count, messageOf } from '../../api/text.js';
 import type { Connection } from '../shared/connection.js';
-import type { RemovalRequest } from '../shared/drain-first.js';
+import type { Batch, RemovalRequest } from '../shared/drain-first.js';
 import { viewsOf } from '../shared/drain-view.js';
 import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../shared/exit.js';
-import { Follower } from '../shared/follower.js';
+import { Follower, LONG_OUTAGE_MS } from '../shared/follower.js';
 import { withLeavingSet } from '../shared/leaving-set.js';
 import { targetOfFound } from '../shared/locate.js';
-import { remove } from '../shared/request-removal.js';
+import { remove, REQUESTS_AT_ONCE } from '../shared/request-removal.js';
 import type { DeletionsResult } from '../shared/results.js';
-
-/** Each asks again every two seconds, and its Drain outlives a command that is killed. */
-const AT_ONCE = 20;
 
 type Outcome = DeletionsResult['results'][number] & { code: ExitCode };
 
@@ -44,14 +41,32 @@ async function nodesOf(
   return nodes;
 }
 
-/** Each object has a result of its own, whatever becomes of the others. The gate's queue sets the pace. */
+/** Resolves when the limit has room, with the function that makes room again. */
+function takeTurn(limit: LimitFunction): Promise<() => void> {
+  return new Promise((begin) => void limit(() => new Promise<void>((end) => begin(end))));
+}
+
+/**
+ * Only so many objects wait in the queue at once, since each asks again and again, and its Drain outlives a command that
+ * is killed. Each object has a result of its own, whatever becomes of the others. The gate's queue sets the pace. */
 export async function deleteSeveral(connection: Connection, requests: readonly RemovalRequest[]): Promise<void> {
   const { terminal, json } = connection;
-  const follower = new Follower(connection);
-  const oneAtATime = pLimit(1);
+  const follower = new Follower(connection, undefined, undefined, LONG_OUTAGE_MS);
+  const batch: Batch = { oneAtATime: pLimit(1), underWay: 0, maxOutageMs: LONG_OUTAGE_MS };
+  const turns = pLimit(REQUESTS_AT_ONCE);
   const remaining = await nodesOf(connection, requests);
   const deleteAndReport = async (request: RemovalRequest, update: () => Promise<void>): Promise<Outcome> => {
-    const outcome = await follower.withPart((part) => deleteOne(connection, part, { ...request, oneAtATime }));
+    const endTurn = await takeTurn(turns);
+    batch.underWay++;
+    const outcome = await follower.withPart((part) => {
+      // A drain that is running may be blocked for an hour, and needs no request meanwhile.
+      const whileWaiting = (): void => {
+        if (part.current().some(({ status }) => status?.phase === 'Draining')) endTurn();
+      };
+      return deleteOne(connection, part, { ...request, batch, whileWaiting });
+    });
+    batch.underWay--;
+    endTurn();
     remaining.delete(request);
     if (!outcome.passed) await update();
     const name = `${outcome.object.kind.toLowerCase()}/${outcome.object.name}`;
@@ -64,7 +79,7 @@ export async function deleteSeveral(connection: Connection, requests: readonly R
   const outcomes = await withLeavingSet(
     connection,
     () => [...remaining.values()],
-    (update) => pLimit(AT_ONCE).map(requests, (request) => deleteAndReport(request, update)),
+    (update) => Promise.all(requests.map((request) => deleteAndReport(request, update))),
   );
   const results = outcomes.map(({ object, passed, error, drains }) => ({ object, passed, error, drains }));
   if (json) terminal.json({ results } satisfies DeletionsResult);

@@ -13,13 +13,10 @@ import type { Connection } from '../shared/connection.js';
 import { type DrainChoices, endDrain, isHandled, isOfRoll, isUndone, startDrain } from '../shared/drain-commands.js';
 import { stateOf, summary, viewOf } from '../shared/drain-view.js';
 import { EXIT, Stop } from '../shared/exit.js';
-import type { Follower } from '../shared/follower.js';
+import { type Follower, LONG_OUTAGE_MS } from '../shared/follower.js';
 import { runCommand } from './node-command.js';
 import { heartbeatOf, whatNodeLacks, workloadsNotBack, workloadsOn } from './recovery.js';
 import type { StoredRoll } from './stored-roll.js';
-
-/** The command may restart the API server, as on a control plane node. */
-export const MAX_OUTAGE_MS = 10 * 60_000;
 
 export interface NodeRollOptions extends Pick<DrainChoices, 'timeout' | 'noRoom' | 'reason'> {
   command: string[];
@@ -200,7 +197,7 @@ export class NodeRoll {
         lastAnswer = clock.monotonic();
       } catch (error) {
         const mayPass = isTransient(error) && !(error instanceof Stop) && !signal.aborted;
-        if (!mayPass || clock.monotonic() - lastAnswer > MAX_OUTAGE_MS) throw error;
+        if (!mayPass || clock.monotonic() - lastAnswer > LONG_OUTAGE_MS) throw error;
         awaited = `retrying after an error: ${messageOf(error)}`;
       }
       if (awaited === undefined) return;

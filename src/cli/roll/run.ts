@@ -4,12 +4,12 @@ import { count, firstFew, messageOf } from '../../api/text.js';
 import { childOf, pause } from '../../kube/clock.js';
 import type { Connection } from '../shared/connection.js';
 import { codeOf, EXIT, Stop, worstOf } from '../shared/exit.js';
-import { Follower } from '../shared/follower.js';
+import { Follower, LONG_OUTAGE_MS } from '../shared/follower.js';
 import { withLeavingSet } from '../shared/leaving-set.js';
 import type { RollResult } from '../shared/results.js';
 import { rollView } from '../shared/rolls.js';
 import { assertRunnable } from './node-command.js';
-import { MAX_OUTAGE_MS, NodeRoll, type NodeRollOptions, NotDrained } from './node-roll.js';
+import { NodeRoll, type NodeRollOptions, NotDrained } from './node-roll.js';
 import { heartbeatOf } from './recovery.js';
 import { LostRoll, RENEW_MS, StoredRoll, waysOn } from './stored-roll.js';
 
@@ -43,7 +43,7 @@ async function rollNodes(
   updateLeavingSet: () => Promise<void>,
 ): Promise<Failure[]> {
   const { client, terminal, json, waitUntil } = connection;
-  const follower = new Follower(connection, undefined, undefined, MAX_OUTAGE_MS);
+  const follower = new Follower(connection, undefined, undefined, LONG_OUTAGE_MS);
   await follower.drains.start();
   const failures: Failure[] = [];
   const isStopping = (): boolean => failures.length > 0;

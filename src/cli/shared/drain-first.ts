@@ -4,13 +4,14 @@ import { isDeepStrictEqual } from 'node:util';
 import type { LimitFunction } from 'p-limit';
 import { MAX_CAUSES } from '../../admission/review.js';
 import { stateOf } from '../../admission/victims.js';
+import { BlockedError } from '../../api/blocker.js';
 import { type Drain, isDrained } from '../../api/drain.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { Policy } from '../../api/policy.js';
 import { withDefaults } from '../../api/settings.js';
 import { firstFew, messageOf } from '../../api/text.js';
 import { isCordoned } from '../../drainers/node/cordon.js';
-import { hasStatus } from '../../kube/client.js';
+import { hasStatus, isTransient } from '../../kube/client.js';
 import type { Informer } from '../../kube/informer.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import type { Reply } from '../../kube/transport.js';
@@ -28,6 +29,16 @@ import { GivenReason } from './given-reason.js';
 import { LocalDataReads } from './local-data.js';
 import type { Found } from './locate.js';
 
+/** What the requests of one command share. */
+export interface Batch {
+  /** So that each first dry run sees what the others have reserved. */
+  oneAtATime?: LimitFunction;
+  underWay: number;
+  /** When the gate last answered any of them. */
+  lastVerdictTime?: number;
+  maxOutageMs?: number;
+}
+
 export interface RemovalRequest {
   found: Found;
   /** Missing for a delete. */
@@ -37,8 +48,9 @@ export interface RemovalRequest {
   /** With these the command starts the drain itself, also where the gate enforces. */
   choices?: DrainChoices;
   reason?: string;
-  /** Shared by the requests of one command, so that each first dry run sees what the others have reserved. */
-  oneAtATime?: LimitFunction;
+  batch?: Batch;
+  /** Called at least once a second while the request waits for its drains. */
+  whileWaiting?: () => void;
   /** Makes the request once, or a dry run of it. */
   send: (dryRun: boolean) => Promise<Reply>;
 }
@@ -47,6 +59,8 @@ const OR_WITHOUT = 'or pass --no-drain to remove it with whatever runs there';
 
 function cannotTell(what: string): (error: unknown) => never {
   return (error) => {
+    // The request is repeated through an outage of the API server.
+    if (isTransient(error) && !(error instanceof BlockedError)) throw error;
     const cause = messageOf(rewordForCaller(error));
     throw new Stop(EXIT.error, `cannot tell whether what this removes ${what} (${cause}): fix that, ${OR_WITHOUT}`);
   };
@@ -93,7 +107,8 @@ export class DrainFirst {
 
   /** The API server's reply, or the Drains that the command has itself started in place of the request. */
   send(): Promise<Reply | string[]> {
-    const { drain, choices, oneAtATime } = this.request;
+    const { drain, choices, batch } = this.request;
+    const oneAtATime = batch?.oneAtATime;
     this.hasJustAsked = false;
     if (!drain && !choices) return this.sendWithReason([]);
     const sending = this.isFirst && oneAtATime ? oneAtATime(() => this.sendAfterDryRun()) : this.sendAfterDryRun();

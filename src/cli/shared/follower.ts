@@ -12,8 +12,11 @@ import type { Line } from './terminal.js';
 
 const BLOCKERS_SHOWN = 5;
 const REDRAW_MS = 1000;
+const MANY_PARTS = 20;
 const WARN_UNHANDLED_AFTER_MS = 10_000;
 const MAX_DISCONNECTED_MS = 120_000;
+/** A command that works through many nodes outlasts a restart of the control plane. */
+export const LONG_OUTAGE_MS = 10 * 60_000;
 
 /** The error for drains that did not finish. If one failed, the cancellations that its failure caused are left out. */
 export function blockedBy(views: readonly DrainView[], { suggest }: Connection): Stop | undefined {
@@ -41,6 +44,7 @@ export class Follower {
   private readonly unsubscribes: (() => void)[] = [];
   private lastAllHandled: number;
   private lastConnected: number;
+  private drawnAt = 0;
 
   constructor(
     private readonly connection: Connection,
@@ -92,6 +96,9 @@ export class Follower {
 
   redraw(isHandled: (drain: Drain) => boolean): void {
     const [whole, now] = [this.whole ?? this, this.connection.client.clock.now()];
+    // Every part redraws the whole, which for hundreds of parts would leave no time for anything else.
+    if (whole.parts.size > MANY_PARTS && now - whole.drawnAt < REDRAW_MS) return;
+    whole.drawnAt = now;
     if (whole.current().every(isHandled)) whole.lastAllHandled = now;
     whole.show(viewsOf(whole.current().filter(isHandled)), now);
   }

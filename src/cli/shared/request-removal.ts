@@ -16,7 +16,9 @@ import type { RequestResult } from './results.js';
 import { takeBackRestart } from './take-back.js';
 
 const RETRY_INTERVAL_MS = 2000;
-/** How long a request is repeated while it gets no verdict. */
+/** With more requests under way than this, each is repeated that much less often. */
+export const REQUESTS_AT_ONCE = 20;
+/** How long a request is repeated while it gets no verdict. One of several waits as long as a roll does. */
 const MAX_OUTAGE_MS = 60_000;
 
 /**
@@ -62,31 +64,34 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
   const countDrained = (): number => follower.current().filter(({ status }) => status?.phase === 'Drained').length;
 
   const startTime = clock.now();
-  let lastVerdictTime: number | undefined;
+  const { batch = { underWay: 1 } } = request;
   for (;;) {
     const drainedBefore = countDrained();
     try {
       const reply = await guarded.send();
       if (!Array.isArray(reply) && reply.status < 300) {
         follower.names = [...new Set([...follower.names, ...guarded.started])];
+        batch.lastVerdictTime = clock.now();
         return reply;
       }
       const awaited = Array.isArray(reply) ? reply : awaitedAfter(reply);
       if (awaited.length > 0) follower.names = awaited;
-      if (lastVerdictTime === undefined && follower.drains.error) {
+      if (batch.lastVerdictTime === undefined && follower.drains.error) {
         if (!Array.isArray(reply)) terminal.note(messageOf(new ApiError(reply)));
         throw new Error(`the request is denied, and its drain cannot be followed: ${messageOf(follower.drains.error)}`);
       }
-      lastVerdictTime = clock.now();
+      batch.lastVerdictTime = clock.now();
     } catch (error) {
       // Until draingate has answered at all, any other error more likely means that it is down, or not reachable.
-      const since = lastVerdictTime ?? (error instanceof Undecided ? startTime : -Infinity);
-      if (error instanceof Stop || !isTransient(error) || clock.now() - since > MAX_OUTAGE_MS) throw error;
+      const since = batch.lastVerdictTime ?? (error instanceof Undecided ? startTime : -Infinity);
+      if (error instanceof Stop || !isTransient(error) || clock.now() - since > (batch.maxOutageMs ?? MAX_OUTAGE_MS))
+        throw error;
     }
     follower.current().forEach((drain) => recordIfEnded(drain));
 
-    const retryTime = clock.now() + RETRY_INTERVAL_MS;
+    const retryTime = clock.now() + RETRY_INTERVAL_MS * Math.max(1, batch.underWay / REQUESTS_AT_ONCE);
     while (ended.size === 0 && !deleted) {
+      request.whileWaiting?.();
       const isDue = clock.now() >= retryTime || countDrained() > drainedBefore;
       if (isDue && !follower.current().some(isBeingUndone)) break;
       const waitMs = isDue ? RETRY_INTERVAL_MS : retryTime - clock.now();
