@@ -1,4 +1,3 @@
-import { isTearingDown } from '../cluster/machines.js';
 import type { Attempt, History } from './history.js';
 import { annotation, drainNameOf, HOLD, isActive, milliseconds, uidOf } from './objects.js';
 import { settingsSince } from './settings.js';
@@ -14,8 +13,7 @@ function checkNewAttempts(history: History) {
   history.listeners.push(({ attempt, after, begins }) => {
     const { target, previous, byUser, resumed } = attempt;
     if (!begins || byUser || resumed || !isActive(after)) return;
-    // A teardown deletes the MachineSet, and a request for one Machine of a deleted set stands for all of them.
-    if (after.status.cause === 'OwnerDeleted' && isTearingDown(world.management.store)) return;
+    if (history.isWantedByTeardown(target)) return;
     const isSameTarget = previous && previous.drain.status.uid === after.status.uid && !previous.drain.status.goneTime;
     const endedAt = isSameTarget ? Math.min(previous.interruptedAt ?? Infinity, previous.decidedAt ?? Infinity) : 0;
     if (!history.wasAskedSince(target, Math.min(endedAt, world.clock.now()))) {

@@ -2,6 +2,7 @@ import type { Json } from '../../../sandbox/client.js';
 import { addressOf } from '../cluster/api-server.js';
 import type { Request } from '../cluster/admission.js';
 import type { Cluster } from '../cluster/cluster.js';
+import { isTearingDown } from '../cluster/machines.js';
 import type { Change } from '../cluster/store.js';
 import type { Replica } from '../replicas.js';
 import { drainNameOf, isActive, uidOf, workloadsOn } from './objects.js';
@@ -79,6 +80,20 @@ export class History {
   /** Whether a request that may remove the target arrived, or was still being answered, at or after that time. */
   wasAskedSince(target: string, time: number) {
     return this.requests.some((request) => request.answeredAt >= time && concerns(request, target));
+  }
+
+  /** A teardown deletes the MachineSet, and a request for one Machine of a deleted set stands for all of them. */
+  isWantedByTeardown(node: string) {
+    const { store } = this.world.management;
+    const wasAsked = this.requests.some(({ plural }) => plural === 'machines');
+    return wasAsked && isTearingDown(store) && store.get('machines', `machine-${node}`) !== undefined;
+  }
+
+  /** Whether the MachineSet's controller has asked to delete the node's Machine. */
+  isWantedByController(node: string) {
+    const isFromController = ({ user, object }: Request) =>
+      user === 'set-controller' && object.metadata.name === `machine-${node}`;
+    return this.requests.some(isFromController) || this.isWantedByTeardown(node);
   }
 
   private onNode({ name, time, before, after }: Change) {

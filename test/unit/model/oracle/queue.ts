@@ -5,6 +5,8 @@ import { poll } from './poll.js';
 import { settingsSince } from './settings.js';
 
 const STARTED_WITHIN_MS = 5000;
+/** A gate has seen a write by then. */
+const SEEN_WITHIN_MS = 300;
 const WRITES_CROSS_WITHIN_MS = 50;
 /** Longer than any fault delays a write, so the drain cannot have found the node empty of such a pod. */
 const SETTLED_AFTER_MS = 25_000;
@@ -112,6 +114,19 @@ class Limits {
 export function checkQueue(history: History) {
   const { world, cluster } = history;
   history.listeners.push(new Limits(history).check);
+  const abandoned: Attempt[] = [];
+  history.listeners.push(({ attempt, before, after, enters }) => {
+    const wasDrained = before.status?.phase === 'Drained';
+    if (enters === 'Cancelled' && after.status.reason === 'Abandoned' && wasDrained) abandoned.push(attempt);
+  });
+  /** The slot of an abandoned drain goes only to a node that is asked for afterwards. */
+  const awaitsRequest = (drain: Json) =>
+    !history.attempts.get(drain.metadata.name)!.byUser &&
+    abandoned.some(
+      (other) =>
+        inSameQueue(other.drain, drain) &&
+        !history.wasAskedSince(drain.spec.target.name, other.finishedAt! + SEEN_WITHIN_MS),
+    );
   poll(cluster, 500, (hasLasted) => {
     const drains = cluster.store.list('drains');
     for (const drain of drains) {
@@ -120,7 +135,7 @@ export function checkQueue(history: History) {
       // Without a kubeconfig, a Node that is missing here may be in a cluster that cannot be reached.
       if (drain.spec.target.cluster && !world.workload) continue;
       // The end of the schedule shows that such a Drain starts once it is asked for.
-      if (drain.status.reason === 'AwaitingRequest' && world.seen.has('Cancelled Abandoned')) continue;
+      if (awaitsRequest(drain)) continue;
       const isAlone = !drains.some((other) => takesSlot(other) && inSameQueue(other, drain));
       if (isAlone && hasLasted(name) > STARTED_WITHIN_MS)
         world.violate(4, name, 'it stays queued, though no node is held');

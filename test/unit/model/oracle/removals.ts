@@ -124,7 +124,9 @@ class Evidence {
     this.note(name, 'empty', isEmpty(this.history, name));
     // A controller that wants the Machine gone does not wait for the evicted pods of an unreachable node.
     const isGivenUp =
-      !isUp(node) && status.cause && workloadsOn(this.world, name).every(({ metadata }) => metadata.deletionTimestamp);
+      !isUp(node) &&
+      this.history.isWantedByController(name) &&
+      workloadsOn(this.world, name).every(({ metadata }) => metadata.deletionTimestamp);
     const live =
       status.outcome === 'NodeDead'
         ? isGivenUp || downFor >= milliseconds(cluster.policy.deadNodeAfter)
