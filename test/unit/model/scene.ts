@@ -115,7 +115,8 @@ function addMembers(world: World) {
   const labels = { 'draingate.io/statefulsets': 'guarded' };
   store.create('scene', 'namespaces', { metadata: { name: 'search', labels } });
   const metadata = { namespace: 'search', name: 'data' };
-  store.create('scene', 'statefulsets', { apiVersion: 'apps/v1', metadata, spec: { replicas: members.length } });
+  const spec = { replicas: members.length, template: { spec: {} } };
+  store.create('scene', 'statefulsets', { apiVersion: 'apps/v1', metadata, spec });
   for (const name of members) addMember(world, name);
   search.addIndex('logs', [...members, chance.pick(members)]);
   search.settings[chance.pick(['persistent', 'transient'])][excludeIds] = FOREIGN_EXCLUSION;

@@ -11,6 +11,9 @@ export function checkWrites({ world, cluster }: History) {
     if ((method === 'PATCH' || method === 'PUT') && !(body as Json).metadata?.resourceVersion) {
       world.violate(7, name, 'a write is not guarded by a resourceVersion');
     }
+    // A drain retries after any error, so a programming error would otherwise show only as a delay.
+    if (plural === 'drains' && /Cannot read properties|is not a function/.test(JSON.stringify(body ?? '')))
+      world.violate(3, name, 'its status shows a programming error');
     if (plural !== 'drains' && plural !== 'reservationsets' && cluster.replicas.leaseHolder() !== replica) {
       world.violate(7, name, `${replica.name} sent ${method} ${plural} ${subresource} without the Lease`);
     }
