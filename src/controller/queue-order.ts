@@ -13,8 +13,7 @@ export interface QueueEntry {
   name: string;
   status: DrainStatus;
   /**
-   * For a Drain that is Queued: its limits if it lacks only a place, 'Held' if it waits for something else, and
-   * nothing until it has been looked at.
+   * Its limits if it is Queued and lacks only a place, otherwise 'Held', and nothing until it has been looked at.
    */
   limits?: Limits | 'Held';
   /** Its attempt has ended, and its node has yet to be uncordoned. */
@@ -141,7 +140,8 @@ function oldestFirst(a: QueueEntry, b: QueueEntry): number {
 export function orderQueue(entries: readonly QueueEntry[], byRequest = false): Map<string, QueuePosition> {
   const admit = byRequest ? oneRequestAtATime(entries) : upToLimits(entries);
   const positions = new Map<string, QueuePosition>();
-  let isUndecided = false;
+  // The node of a running drain may have changed pools while no coordinator was there to record it.
+  let isUndecided = entries.some((entry) => holdsPlace(entry) && !entry.limits);
   for (const entry of entries.filter(isWaiting).sort(oldestFirst)) {
     const { name, limits } = entry;
     if (!limits) isUndecided = true;

@@ -39,8 +39,9 @@ interface Queue {
   cancelUndoTimer?: () => void;
 }
 
-function awaitsUndo({ phase, held, goneTime }: DrainStatus): boolean {
-  return (phase === 'Failed' || phase === 'Cancelled') && held === true && !goneTime;
+/** A target that is being removed is never given back. */
+function awaitsUndo({ phase, held, leavingTime, goneTime }: DrainStatus): boolean {
+  return (phase === 'Failed' || phase === 'Cancelled') && held === true && !leavingTime && !goneTime;
 }
 
 function isInQueue(drain: Drain): boolean {
@@ -95,9 +96,10 @@ export class Queues {
     const queue = this.queueOfDrain.get(name);
     const entry = queue?.entries.get(name);
     if (!queue || !entry || entry.limits === 'Held') return;
+    const wasAwaited = entry.limits === undefined || entry.drain.status?.phase === 'Queued';
     entry.limits = 'Held';
     entry.position = undefined;
-    if (entry.drain.status?.phase === 'Queued') this.schedule(queue);
+    if (wasAwaited) this.schedule(queue);
   }
 
   limitsChanged(): void {
@@ -159,7 +161,7 @@ export class Queues {
     let nextReleaseAt = Infinity;
     const entries = [...queue.entries].map(([name, { drain, limits, starting }]): QueueEntry => {
       const { status = {} } = drain;
-      if (starting) return { name, status: asStarted(status) };
+      if (starting) return { name, status: asStarted(status), limits: 'Held' };
       const releaseAt = awaitsUndo(status) ? instant(status.finishTime) + UNDO_KEEPS_SLOT_MS : 0;
       if (releaseAt > now) {
         nextReleaseAt = Math.min(nextReleaseAt, releaseAt);

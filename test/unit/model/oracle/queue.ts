@@ -15,9 +15,10 @@ const SETTLED_AFTER_MS = 25_000;
 const inSameQueue = (a: Json, b: Json) =>
   a.spec.target.kind === b.spec.target.kind && a.spec.target.cluster?.name === b.spec.target.cluster?.name;
 
-/** An attempt that has ended keeps its node out of service until it is undone. */
+/** An attempt that has ended keeps its node out of service until it is undone, which a leaving one never is. */
 const takesSlot = (drain: Json) =>
-  holdsVictim(drain) || (!isActive(drain) && drain.status?.held && !drain.status.goneTime);
+  holdsVictim(drain) ||
+  (!isActive(drain) && drain.status?.held && !drain.status.leavingTime && !drain.status.goneTime);
 
 /** Only drains that had pods to move count here: an empty node may skip the queue. */
 class Limits {
