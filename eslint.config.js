@@ -8,6 +8,7 @@ const layers = [
   ['server'],
   ['admission'],
   ['controller'],
+  ['rules'],
   ['requests'],
   ['proof'],
   ['drainers'],
@@ -30,7 +31,7 @@ const layering = layers.flatMap((row, index) =>
 );
 
 // Only drainers/ and providers/ know the kinds of target and the providers apart.
-const generic = ['admission', 'controller', 'requests', 'proof'].map((folder) => `src/${folder}/**`);
+const generic = ['admission', 'controller', 'rules', 'requests', 'proof'].map((folder) => `src/${folder}/**`);
 const noBranchOnKind = [
   "BinaryExpression > MemberExpression[property.name='kind']:matches([object.name='target'], [object.property.name='target'])",
   "SwitchStatement > MemberExpression[property.name='kind']",

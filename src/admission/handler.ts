@@ -82,10 +82,22 @@ export class AdmissionHandler {
       }
       const refused = this.rules.recentRefusal(key, policy);
       if (refused) return refused;
-      const request: Request = { removal, route, policy, arrival, began: clock.monotonic(), reserved: new Set() };
+      const life = new AbortController();
+      const request: Request = {
+        removal,
+        route,
+        policy,
+        arrival,
+        began: clock.monotonic(),
+        reserved: new Set(),
+        signal: life.signal,
+      };
       const deciding = rulesOnly ? this.decideByRules(request) : this.decide(request);
       const verdict = deciding.catch((error) => undecided(policy, error));
-      return orElse(clock, VERDICT_WITHIN_MS, verdict, () => undecided(policy, 'it took too long'));
+      return orElse(clock, VERDICT_WITHIN_MS, verdict, () => {
+        life.abort();
+        return undecided(policy, 'it took too long');
+      });
     } catch (error) {
       return undecided(policy, error);
     }

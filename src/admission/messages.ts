@@ -6,7 +6,7 @@ import { firstFew, plain } from '../api/text.js';
 import type { Verdict } from '../audit/trail.js';
 import type { Pass } from '../providers/provider.js';
 import type { Victim } from '../requests/removal.js';
-import type { Refusal } from '../requests/rules/first-step.js';
+import type { Refusal } from '../rules/why-refused.js';
 import { isDone, type VictimState } from './victims.js';
 
 const SHOWN = 3;

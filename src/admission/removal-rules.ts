@@ -3,6 +3,7 @@ import { type Drain, isActive } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import { binds } from '../api/removal-rule.js';
 import { contentOf } from '../api/reservation.js';
+import { protectsLocalData } from '../api/settings.js';
 import type { Verdict } from '../audit/trail.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Clusters } from '../kube/clusters.js';
@@ -10,14 +11,14 @@ import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Informer } from '../kube/informer.js';
 import type { Arrival } from '../requests/record.js';
 import type { Removal } from '../requests/removal.js';
-import { type Candidate, isSelected, pauseOn, type Refusal, type Step } from '../requests/rules/first-step.js';
-import { protectsLocalData } from '../requests/rules/local-data.js';
-import type { LocalDataCheck } from '../requests/rules/local-data-check.js';
-import { Reserver } from '../requests/rules/reserver.js';
-import type { ReservationStore } from '../requests/rules/store.js';
+import { type Candidate, isSelected, type Step } from '../rules/first-step.js';
+import type { LocalDataCheck } from '../rules/local-data-check.js';
+import { Reserver } from '../rules/reserver.js';
+import type { ReservationStore } from '../rules/store.js';
+import { isEnforced, pauseOn, type Refusal } from '../rules/why-refused.js';
 import { fingerprint } from './denial-cache.js';
 import { refused } from './messages.js';
-import { isEnforced, type Victims } from './victims.js';
+import type { Victims } from './victims.js';
 
 /** A refusal can rest on other Nodes, which no watch of the gate's shows. This only keeps a flood from the API server. */
 const REFUSAL_FRESH_MS = 1000;
@@ -42,6 +43,8 @@ export interface RuleRequest {
   began: number;
   /** The UIDs of the nodes whose reservations this review has written. */
   reserved: Set<string | undefined>;
+  /** Aborts when it has taken too long, and has been answered without a verdict. */
+  signal: AbortSignal;
 }
 
 /** The gate's side of removal rules, pauses and local data. Each method resolves to a refusal, or to nothing. */
@@ -175,12 +178,12 @@ export class RemovalRules {
   }
 
   private judge(
-    { removal, policy, arrival }: RuleRequest,
+    { removal, policy, arrival, signal }: RuleRequest,
     step: Pick<Step, 'candidates' | 'localData' | 'replaces' | 'opensLaterSteps' | 'writes'>,
     needsProof: boolean,
   ): Promise<Refusal | undefined> {
     const [name, pauses] = [`${removal.operation} ${removal.kind}`, this.deps.drainPauses.inForce()];
-    return this.reserver.judge({ ...step, who: removal, name, policy, pauses, arrival }, needsProof);
+    return this.reserver.judge({ ...step, who: removal, name, policy, pauses, arrival, signal }, needsProof);
   }
 
   private remember({ removal, policy }: RuleRequest, verdict: Verdict): Verdict {

@@ -1,10 +1,10 @@
 import { type Drain, isDrained } from '../api/drain.js';
 import { digest, drainName } from '../api/names.js';
 import type { Policy } from '../api/policy.js';
-import { enforcesAnywhere, settingsFor } from '../api/settings.js';
 import type { Informer } from '../kube/informer.js';
 import type { ProofCheck } from '../proof/check.js';
 import type { Resolution, Victim } from '../requests/removal.js';
+import { isEnforced } from '../rules/why-refused.js';
 
 /** One victim of a request, with all that is known about it. */
 export interface VictimState {
@@ -32,11 +32,6 @@ export function stateOf(victim: Victim, drains: Informer<Drain>, name = drainNam
 /** By its live check where there was one, and otherwise by its Drain. */
 export function isDone({ drain, check }: VictimState): boolean {
   return check ? check.valid : isDrained(drain);
-}
-
-export function isEnforced({ object, blocker }: Victim, policy: Policy): boolean {
-  if (blocker) return enforcesAnywhere(policy);
-  return settingsFor(policy, object && (object.metadata.labels ?? {})).mode === 'Enforce';
 }
 
 export function victimsOf(

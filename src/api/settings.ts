@@ -57,6 +57,11 @@ export function enforcesAnywhere({ mode, pools }: Policy): boolean {
   return mode === 'Enforce' || pools.some((pool) => pool.mode === 'Enforce');
 }
 
+/** The same for `localData`. */
+export function protectsLocalData({ localData, pools }: Policy): boolean {
+  return localData === 'Block' || pools.some((pool) => pool.localData === 'Block');
+}
+
 export function guardOf(policy: Policy, { metadata }: KubeObject): GuardedSets | undefined {
   return policy.statefulSets.find(
     ({ namespace, selector = {} }) => namespace === metadata.namespace && matches(selector, metadata.labels),

@@ -12,7 +12,7 @@ import type { MachineCache } from '../providers/machine-cache.js';
 import type { ControllerDeps } from './deps.js';
 import { reportOnPolicy } from './policy-status.js';
 import { Queues } from './queue.js';
-import { ReservationUpkeep } from './reservation-upkeep.js';
+import { ReservationUpkeep } from '../rules/reservation-upkeep.js';
 import { undoOrphanedMarks } from './undo.js';
 import { Worker } from './worker.js';
 

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { isTerminating } from '../api/object.js';
+import { protectsLocalData } from '../api/settings.js';
 import { CONCURRENT_READS, type KubeClient } from '../kube/client.js';
 import { clusterKey } from '../kube/clusters.js';
 import { type Node, resource } from '../kube/resources.js';
@@ -10,7 +11,6 @@ import { providerOf, PROVIDERS } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
 import { notReadyOf } from './not-ready.js';
 import { bypassOf, namespaceTeardown, type Victim } from './removal.js';
-import { protectsLocalData } from './rules/local-data.js';
 
 export interface MachineVictim extends Victim {
   machine: Machine;

@@ -34,8 +34,8 @@ import { OwnerCache } from '../providers/owner-cache.js';
 import { PausedClusters } from '../providers/pauses.js';
 import type { ResolveDeps } from '../requests/deps.js';
 import { RequestRecorder } from '../requests/recorder.js';
-import { LocalDataCheck } from '../requests/rules/local-data-check.js';
-import { ReservationStore } from '../requests/rules/store.js';
+import { LocalDataCheck } from '../rules/local-data-check.js';
+import { ReservationStore } from '../rules/store.js';
 import { ScaleDowns } from '../requests/scale-downs.js';
 import { SequenceCounter } from '../requests/sequence.js';
 

@@ -220,9 +220,9 @@ export class Planner {
     );
     const dead = deadAt(node, settings.deadNodeAfter, machine) <= reader.clock.now();
     const blocked = blockingPods({ dead, pods }).length > 0;
-    const victim = { target, request: {}, object: node, isLaterStep: isBeingRemoved(machine) };
+    const victim = { target, request: {}, object: node, machine, isLaterStep: isBeingRemoved(machine) };
     const localData = await view.localData.refusal([victim], this.policy).catch(this.leavesOut('local data'));
-    const refusals = this.limits.refusalsOf({ node, isDead: dead }, reads?.nodes, target.cluster, localData);
+    const refusals = await this.limits.refusalsOf(victim, reads?.nodes, localData);
     return { target, pool: settings.pool?.name, dead, nodeNotReady: describeNotReady(state), blocked, refusals, pods };
   }
 

@@ -16,7 +16,7 @@ import type { Informer } from '../../kube/informer.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import type { Reply } from '../../kube/transport.js';
 import type { Removal, Victim } from '../../requests/removal.js';
-import type { Refusal } from '../../requests/rules/first-step.js';
+import type { Refusal } from '../../rules/why-refused.js';
 import { routeOf } from '../../requests/routes.js';
 import { createReads } from '../../server/compose.js';
 import { KINDS, type Kind } from './arguments.js';

@@ -5,10 +5,10 @@ import type { Reader } from '../../kube/client.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { CLAIMS, STORAGE_CLASSES, VOLUMES } from '../../kube/resources.js';
 import type { Victim } from '../../requests/removal.js';
-import { BoundVolumes, isDisposable, summarizeVolume } from '../../requests/rules/bound-volumes.js';
-import type { Refusal } from '../../requests/rules/first-step.js';
-import { localDataRefusal, type Storage } from '../../requests/rules/local-data.js';
-import { memberDrainOf } from '../../requests/rules/member-claims.js';
+import { BoundVolumes, isDisposable, summarizeVolume } from '../../rules/bound-volumes.js';
+import type { Refusal } from '../../rules/why-refused.js';
+import { localDataRefusal, type Storage } from '../../rules/local-data.js';
+import { memberDrainOf } from '../../rules/member-claims.js';
 
 /** It lists each cluster's volumes once. */
 export class LocalDataReads {

@@ -1,22 +1,14 @@
-// What the removal rules and the pauses say now, worked out as the gate does.
-import { describePause, type DrainPause, isInForce, pauseOf } from '../../api/pause.js';
+// Reads what `whyRefused` needs with the caller's own rights, and words its answers for `plan` and `status`.
+import { type DrainPause, isInForce } from '../../api/pause.js';
 import type { Policy } from '../../api/policy.js';
 import { bindsEverybody, type RemovalRule, selects } from '../../api/removal-rule.js';
-import { contentOf, type Reservation, RESERVATION_SET_NAME } from '../../api/reservation.js';
-import { settingsFor } from '../../api/settings.js';
-import type { ClusterRef } from '../../api/target.js';
+import { contentOf, RESERVATION_SET_NAME } from '../../api/reservation.js';
 import { firstFew } from '../../api/text.js';
-import { deadAt } from '../../drainers/node/dead.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { type Node, PAUSES, RESERVATION_SETS } from '../../kube/resources.js';
-import type { Refusal } from '../../requests/rules/first-step.js';
-import {
-  type ClusterCount,
-  type Leaving,
-  recentRemovals,
-  refusalBy,
-  stayingNodes,
-} from '../../requests/rules/limits.js';
+import type { Victim } from '../../requests/removal.js';
+import { refusalBy } from '../../rules/limits.js';
+import { ClusterView, type Facts, isDead, isEnforced, type Refusal, whyRefused } from '../../rules/why-refused.js';
 import { type Connection, unlessUnavailable } from './connection.js';
 import type { PlannedNode, RuleView } from './results.js';
 
@@ -25,81 +17,64 @@ function requestersOf(rule: RemovalRule): string[] | undefined {
 }
 
 export class RemovalLimits {
+  private readonly views = new Map<string, ClusterView>();
+
   private constructor(
-    private readonly policy: Policy,
+    /** Also those that have run out. */
     readonly pauses: readonly DrainPause[],
-    private readonly reservations: readonly Reservation[],
-    private readonly now: number,
+    private readonly facts: Facts,
   ) {}
 
   static async read(connection: Connection, policy: Policy): Promise<RemovalLimits> {
     const { client } = connection;
-    const pauses = await unlessUnavailable(connection, 'pauses', client.list(PAUSES));
+    const pauses = (await unlessUnavailable(connection, 'pauses', client.list(PAUSES)))?.items ?? [];
     const reading = policy.removalRules.length > 0 && client.get(RESERVATION_SETS, { name: RESERVATION_SET_NAME });
     const stored = reading ? await unlessUnavailable(connection, 'the removals under way', reading) : undefined;
-    return new RemovalLimits(policy, pauses?.items ?? [], contentOf(stored).reservations, client.clock.now());
+    const now = client.clock.now();
+    const inForce = pauses.filter((each) => isInForce(each, now));
+    return new RemovalLimits(pauses, { ...contentOf(stored), policy, pauses: inForce, now });
   }
 
   /** `nodes` are all those of its cluster. Without them, the rules and the pauses are left out. */
-  refusalsOf(
-    leaving: Leaving,
+  async refusalsOf(
+    victim: Victim,
     nodes: readonly Node[] | undefined,
-    cluster: ClusterRef | undefined,
     localData: Refusal | undefined,
-  ): PlannedNode['refusals'] {
-    const refusals = [
-      ...(nodes ? this.byRulesAndPauses(leaving, nodes, cluster) : []),
-      ...(localData ? [{ reason: localData.reason, name: localData.name, message: localData.message }] : []),
-    ];
+  ): Promise<PlannedNode['refusals']> {
+    const { cluster } = victim.target;
+    const view =
+      this.views.get(clusterKey(cluster)) ?? new ClusterView(this.facts, cluster, () => Promise.resolve(nodes ?? []));
+    this.views.set(clusterKey(cluster), view);
+    const refusals = [];
+    for await (const refusal of whyRefused({ victims: nodes ? [victim] : [], localData: () => localData }, view))
+      refusals.push({ reason: refusal.reason, name: refusal.name, message: this.describe(refusal, victim) });
     return refusals.length > 0 ? refusals : undefined;
   }
 
-  private byRulesAndPauses(
-    leaving: Leaving,
-    nodes: readonly Node[],
-    cluster: ClusterRef | undefined,
-  ): NonNullable<PlannedNode['refusals']> {
-    const inForce = this.pauses.filter((each) => isInForce(each, this.now));
-    const pause = leaving.isDead ? undefined : pauseOf(inForce, leaving.node.metadata.labels ?? {});
-    const counted = this.count(nodes, cluster);
-    const byRules = this.policy.removalRules.flatMap((rule) => {
-      const [message, requesters] = [refusalBy(rule, [leaving], counted)?.message, requestersOf(rule)];
-      const whom = requesters ? ` It binds only ${firstFew(requesters)}.` : '';
-      return message ? { reason: 'RemovalRule', name: rule.name, message: message + whom } : [];
-    });
-    const paused = pause && {
-      reason: 'Paused',
-      name: pause.metadata.name,
-      message: `its drain and its removal are ${describePause(pause)}`,
-    };
-    return [...(paused ? [paused] : []), ...byRules];
-  }
-
   /** For the Nodes of this cluster. */
-  ruleViews(nodes: readonly Node[]): RuleView[] {
-    const counted = this.count(nodes, undefined);
-    return this.policy.removalRules.map((rule) => {
-      const selected = nodes.filter(({ metadata }) => selects(rule, metadata.labels));
-      const messages = selected.flatMap(
-        (node) => refusalBy(rule, [{ node, isDead: this.isDead(node) }], counted)?.message ?? [],
-      );
+  async ruleViews(nodes: readonly Node[]): Promise<RuleView[]> {
+    const { policy, now } = this.facts;
+    const counted = await new ClusterView(this.facts, undefined, () => Promise.resolve(nodes)).withNodes();
+    const leaving = nodes.map((node) => ({ node, isDead: isDead({ object: node }, policy, now) }));
+    return policy.removalRules.map((rule) => {
+      const selected = leaving.filter(({ node }) => selects(rule, node.metadata.labels));
+      const messages = selected.flatMap((each) => refusalBy(rule, [each], counted)?.message ?? []);
       return {
         name: rule.name,
         requesters: requestersOf(rule),
-        readyNodes: stayingNodes(rule, counted).length,
-        recentRemovals: rule.maxRemovals && recentRemovals(rule, counted).length,
+        readyNodes: counted.staying(rule).uids.size,
+        recentRemovals: rule.maxRemovals && counted.recentRemovals(rule).length,
         refusedNodes: messages.length,
         message: messages[0],
       };
     });
   }
 
-  private count(nodes: readonly Node[], cluster: ClusterRef | undefined): ClusterCount {
-    const reservations = this.reservations.filter((each) => clusterKey(each.cluster) === clusterKey(cluster));
-    return { nodes, reservations, now: this.now };
-  }
-
-  private isDead(node: Node): boolean {
-    return deadAt(node, settingsFor(this.policy, node.metadata.labels ?? {}).deadNodeAfter) <= this.now;
+  private describe({ reason, name, message }: Refusal, victim: Victim): string {
+    const { policy } = this.facts;
+    const rule = reason === 'RemovalRule' ? policy.removalRules.find((each) => each.name === name) : undefined;
+    const requesters = rule && requestersOf(rule);
+    const whom = requesters ? ` It binds only ${firstFew(requesters)}.` : '';
+    return message + whom + (isEnforced(victim, policy) ? '' : ' (In Audit mode the removal passes all the same.)');
   }
 }

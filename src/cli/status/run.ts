@@ -1,13 +1,12 @@
 import type { Drain } from '../../api/drain.js';
 import { describeTarget, POLICY_NAME } from '../../api/names.js';
 import type { Policy } from '../../api/policy.js';
-import { withDefaults } from '../../api/settings.js';
+import { protectsLocalData, withDefaults } from '../../api/settings.js';
 import { count, firstFew } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { newCommand } from '../../controller/reasons.js';
 import { trimNode } from '../../drainers/node/cordon.js';
 import { NODES, POLICIES, ROLLS } from '../../kube/resources.js';
-import { protectsLocalData } from '../../requests/rules/local-data.js';
 import type { Named } from '../shared/arguments.js';
 import { type Connection, listDrains, unlessUnavailable } from '../shared/connection.js';
 import { blockerLines, countdownOf, formatDuration, stateOf, styleOf, viewsOf } from '../shared/drain-view.js';
@@ -123,7 +122,7 @@ async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'd
   return {
     policyWarnings: amiss.length > 0 ? amiss.map(({ type, message }) => ({ type, message })) : undefined,
     pauses: pauses.length > 0 ? pauses : undefined,
-    removalRules: nodes && limits.ruleViews(nodes.items),
+    removalRules: nodes && (await limits.ruleViews(nodes.items)),
     localData: await unlessUnavailable(connection, 'local data', readLocalData(connection, policy)),
   };
 }

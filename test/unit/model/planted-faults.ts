@@ -32,13 +32,13 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a reserved node still counts as staying',
     shows: /under minNodes/,
-    edits: [['requests/rules/limits.ts', '!reserved.has(node.metadata.uid)', 'true']],
+    edits: [['rules/limits.ts', ' || this.isReserved(node)', '']],
     focus: { ...quiet, policy: underRule({ minNodes: 3 }) },
   },
   {
     name: 'a removal stops counting when its node has gone',
     shows: /over maxRemovals/,
-    edits: [['controller/reservations.ts', 'rules?.length ?', 'false ?']],
+    edits: [['rules/reservation-end.ts', 'rules?.length ?', 'false ?']],
     focus: { ...quiet, policy: underRule({ maxRemovals: { count: 1, per: '30m' } }) },
   },
   {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BoundVolumes, summarizeVolume } from '../../../src/requests/rules/bound-volumes.js';
+import { BoundVolumes, summarizeVolume } from '../../../src/rules/bound-volumes.js';
 import type { Json } from '../../sandbox/client.js';
 
 const HOST = 'kubernetes.io/hostname';

@@ -1,10 +1,10 @@
 // Which PersistentVolumes exist on one node only.
 import type { V1NodeSelectorRequirement, V1NodeSelectorTerm } from '@kubernetes/client-node';
-import { DISPOSABLE_ANNOTATION } from '../../api/names.js';
-import type { KubeObject, Metadata } from '../../api/object.js';
-import { meets } from '../../drainers/node/room/node-constraints.js';
-import type { Ref } from '../../kube/client.js';
-import type { Node, Volume } from '../../kube/resources.js';
+import { DISPOSABLE_ANNOTATION } from '../api/names.js';
+import type { KubeObject, Metadata } from '../api/object.js';
+import { meets } from '../drainers/node/room/node-constraints.js';
+import type { Ref } from '../kube/client.js';
+import type { Node, Volume } from '../kube/resources.js';
 
 /** As much of a PersistentVolume as the check reads. A replica may hold tens of thousands of these. */
 export interface VolumeSummary extends KubeObject {

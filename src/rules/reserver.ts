@@ -1,13 +1,15 @@
-import { contentOf } from '../../api/reservation.js';
-import type { RemovalRule } from '../../api/removal-rule.js';
-import { selectorText } from '../../api/selector.js';
-import type { ClusterRef } from '../../api/target.js';
-import { trimNode } from '../../drainers/node/cordon.js';
-import { retryConflicts } from '../../kube/client.js';
-import { clusterKey, type Clusters } from '../../kube/clusters.js';
-import { type Node, NODES } from '../../kube/resources.js';
-import { judge, type Refusal, type Step } from './first-step.js';
+import { contentOf } from '../api/reservation.js';
+import { selectorText } from '../api/selector.js';
+import type { ClusterRef } from '../api/target.js';
+import { trimNode } from '../drainers/node/cordon.js';
+import { retryConflicts } from '../kube/client.js';
+import { childOf } from '../kube/clock.js';
+import { clusterKey, type Clusters } from '../kube/clusters.js';
+import { type Node, NODES } from '../kube/resources.js';
+import { judge, type Step } from './first-step.js';
+import { countsNodes } from './limits.js';
 import type { ReservationStore } from './store.js';
+import type { Refusal } from './why-refused.js';
 
 interface Waiting {
   step: Step;
@@ -53,7 +55,12 @@ export class Reserver {
 
   private async settle(cluster: ClusterRef | undefined, batch: readonly Waiting[], live: boolean): Promise<void> {
     const stored = live ? await this.store.read() : this.store.cached();
-    const listNodes = this.nodeLister(cluster);
+    let nodes: Promise<Node[]> | undefined;
+    const listNodes = (): Promise<Node[]> =>
+      (nodes ??= this.listNodes(
+        cluster,
+        batch.map(({ step }) => step),
+      ));
     let content = contentOf(stored);
     const answers: (() => void)[] = [];
     let needsProof = false;
@@ -74,14 +81,22 @@ export class Reserver {
     for (const answer of answers) answer();
   }
 
-  private nodeLister(cluster: ClusterRef | undefined): (rule: RemovalRule) => Promise<Node[]> {
-    const lists = new Map<string, Promise<{ items: Node[] }>>();
-    return async ({ nodeSelector = {} }) => {
-      const text = selectorText(nodeSelector);
-      const list =
-        lists.get(text) ?? this.clusters.client(cluster).list(NODES, { labelSelector: text || undefined }, trimNode);
-      lists.set(text, list);
-      return (await list).items;
+  /** One list serves every rule and every request, and stops when the last of those has been given up. */
+  private async listNodes(cluster: ClusterRef | undefined, steps: readonly Step[]): Promise<Node[]> {
+    const rules = steps.flatMap(({ policy }) => policy.removalRules).filter(countsNodes);
+    const [selector, ...others] = new Set(rules.map(({ nodeSelector = {} }) => selectorText(nodeSelector)));
+    const labelSelector = (others.length === 0 && selector) || undefined;
+    const client = this.clusters.client(cluster);
+    const life = childOf(client.signal);
+    const abortIfUnwanted = (): void => {
+      if (steps.every(({ signal }) => signal.aborted)) life.abort();
     };
+    for (const { signal } of steps) signal.addEventListener('abort', abortIfUnwanted);
+    abortIfUnwanted();
+    try {
+      return (await client.until(life.signal).list(NODES, { labelSelector }, trimNode)).items;
+    } finally {
+      life.abort();
+    }
   }
 }

@@ -1,13 +1,20 @@
 import pLimit from 'p-limit';
+import type { Logger } from 'pino';
+import type { Drain } from '../api/drain.js';
 import { drainName } from '../api/names.js';
 import { contentOf, nodeTargetOf, type Reservation } from '../api/reservation.js';
 import { messageOf } from '../api/text.js';
-import { CONCURRENT_READS, hasStatus } from '../kube/client.js';
+import type { Drainers } from '../drainers/drainer.js';
+import { CONCURRENT_READS, hasStatus, type KubeClient } from '../kube/client.js';
 import { Notifier, pause } from '../kube/clock.js';
-import { isBeingRemoved } from '../providers/machines.js';
-import type { ControllerDeps } from './deps.js';
-import { hasDrainUnderWay, isUnderWay, nextReservation } from './reservations.js';
-import { ScaleDownBans } from './scale-down-bans.js';
+import type { DrainPauses } from '../kube/drain-pauses.js';
+import type { Informer } from '../kube/informer.js';
+import type { PolicySource } from '../kube/policy-source.js';
+import { isBeingRemoved, type Machines } from '../providers/machines.js';
+import type { LocalDataCheck } from './local-data-check.js';
+import { hasDrainUnderWay, isUnderWay, nextReservation } from './reservation-end.js';
+import { AutoscalerMarks } from './autoscaler-marks.js';
+import type { ReservationStore } from './store.js';
 
 /** Nodes and the time change what is due, and neither is announced here. */
 const LOOK_EVERY_MS = 2000;
@@ -15,16 +22,28 @@ const WHILE_EMPTY_MS = 60_000;
 /** Changes that come together lead to one write. */
 const SHORTEST_INTERVAL_MS = 200;
 
-/** Ends reservations, and keeps the autoscaler's bans in step with its refusals. */
+export interface UpkeepDeps {
+  client: KubeClient;
+  drains: Informer<Drain>;
+  drainers: Drainers;
+  drainPauses: DrainPauses;
+  localData: LocalDataCheck;
+  machines: Machines;
+  policy: PolicySource;
+  reservations: ReservationStore;
+  log: Logger;
+}
+
+/** Ends reservations, and keeps the autoscaler's marks in step with its refusals. */
 export class ReservationUpkeep {
   private readonly notifier: Notifier;
-  private readonly bans: ScaleDownBans;
+  private readonly marks: AutoscalerMarks;
   /** By UID and time of reservation. */
   private seen = new Map<string, { hadDrain: boolean; busyAt: number }>();
 
-  constructor(private readonly deps: ControllerDeps) {
+  constructor(private readonly deps: UpkeepDeps) {
     this.notifier = new Notifier(deps.client.clock);
-    this.bans = new ScaleDownBans(deps);
+    this.marks = new AutoscalerMarks(deps);
   }
 
   /** Runs until the client's signal aborts. */
@@ -42,7 +61,7 @@ export class ReservationUpkeep {
         const kept = await this.stillReserved(before.reservations);
         await reservations.write(stored, {
           reservations: kept,
-          autoscalerRefusals: await this.bans.update({ ...before, reservations: kept }),
+          autoscalerRefusals: await this.marks.update({ ...before, reservations: kept }),
         });
       } catch (error) {
         if (!hasStatus(error, 409) && !signal.aborted)

@@ -1,16 +1,16 @@
 // Whether a removal would lose a node's own data. The gate, the coordinator and the commands share this decision.
 import pLimit from 'p-limit';
-import { BYPASS_ANNOTATION, describeTarget, DISPOSABLE_ANNOTATION } from '../../api/names.js';
-import { controllerOf, isTerminating } from '../../api/object.js';
-import type { Policy } from '../../api/policy.js';
-import { settingsFor } from '../../api/settings.js';
-import type { ClusterRef } from '../../api/target.js';
-import { compareText, firstFew } from '../../api/text.js';
-import { CONCURRENT_READS, type Ref } from '../../kube/client.js';
-import type { Claim, Node } from '../../kube/resources.js';
-import type { Victim } from '../removal.js';
+import { BYPASS_ANNOTATION, describeTarget, DISPOSABLE_ANNOTATION } from '../api/names.js';
+import { controllerOf, isTerminating } from '../api/object.js';
+import type { Policy } from '../api/policy.js';
+import { settingsFor } from '../api/settings.js';
+import type { ClusterRef } from '../api/target.js';
+import { compareText, firstFew } from '../api/text.js';
+import { CONCURRENT_READS, type Ref } from '../kube/client.js';
+import type { Claim, Node } from '../kube/resources.js';
+import type { Victim } from '../requests/removal.js';
 import { type BoundVolume, isDisposable } from './bound-volumes.js';
-import type { Refusal } from './first-step.js';
+import type { Refusal } from './why-refused.js';
 
 const NODES_SHOWN = 3;
 
@@ -69,11 +69,6 @@ function describe({ target }: Victim, { volume, unread }: LocalData): string {
   const others = unread.length > 0 ? ` Other claims with a volume there: ${firstFew(unread.map(claimOf))}.` : '';
   const subject = describeTarget(target);
   return `${subject} has the only copy of claim ${claimOf(volume)} (volume ${volume.name}), which its removal would lose.${others}`;
-}
-
-/** For a node whose labels have not been read: it may be in any pool. */
-export function protectsLocalData({ localData, pools }: Policy): boolean {
-  return localData === 'Block' || pools.some((pool) => pool.localData === 'Block');
 }
 
 /** Why these victims may not be removed, if any has data of its own. It throws if that cannot be told. */

@@ -1,9 +1,9 @@
-import { type Drain, isDrained } from '../../api/drain.js';
-import { drainName } from '../../api/names.js';
-import type { Policy } from '../../api/policy.js';
-import { parseMemberName } from '../../drainers/statefulset/member.js';
-import type { Reader, Ref } from '../../kube/client.js';
-import { DRAINS, STATEFUL_SETS } from '../../kube/resources.js';
+import { type Drain, isDrained } from '../api/drain.js';
+import { drainName } from '../api/names.js';
+import type { Policy } from '../api/policy.js';
+import { parseMemberName } from '../drainers/statefulset/member.js';
+import type { Reader, Ref } from '../kube/client.js';
+import { DRAINS, STATEFUL_SETS } from '../kube/resources.js';
 
 /** The finished Drain of the guarded member that has this claim, if there is one. */
 export async function memberDrainOf(client: Reader, policy: Policy, claim: Ref): Promise<Drain | undefined> {

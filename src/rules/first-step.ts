@@ -1,19 +1,14 @@
 // Rules and pauses are judged at the first step of a removal. This decides on one request, and does no I/O of its own.
-import { describeTarget } from '../../api/names.js';
-import { describePause, type DrainPause, pauseOf } from '../../api/pause.js';
-import type { Policy } from '../../api/policy.js';
-import { binds, type Identity, type RemovalRule, selects } from '../../api/removal-rule.js';
-import { MAX_RESERVATIONS, type Reservation, type Reservations } from '../../api/reservation.js';
-import { settingsFor } from '../../api/settings.js';
-import { firstFew } from '../../api/text.js';
-import { timestamp } from '../../api/time.js';
-import { hasAutoscalerTaint } from '../../drainers/node/autoscaler.js';
-import { deadAt } from '../../drainers/node/dead.js';
-import { clusterKey } from '../../kube/clusters.js';
-import type { Node } from '../../kube/resources.js';
-import type { Arrival } from '../record.js';
-import type { Victim } from '../removal.js';
-import { countsNodes, refusalBy, subjectTo } from './limits.js';
+import type { DrainPause } from '../api/pause.js';
+import type { Policy } from '../api/policy.js';
+import { binds, type Identity, selects } from '../api/removal-rule.js';
+import { MAX_RESERVATIONS, type Reservation, type Reservations } from '../api/reservation.js';
+import { timestamp } from '../api/time.js';
+import { hasAutoscalerTaint } from '../drainers/node/autoscaler.js';
+import type { Node } from '../kube/resources.js';
+import type { Arrival } from '../requests/record.js';
+import type { Victim } from '../requests/removal.js';
+import { ClusterView, firstRefusal, isDead, type Refusal } from './why-refused.js';
 
 const AUTOSCALER_TAINT_STEP = 'UPDATE Node';
 const MAX_STORED_GROUPS = 16;
@@ -43,14 +38,8 @@ export interface Step {
   /** What the check for local data found. It holds later steps too, for as long as a refusal can save the data. */
   localData?: Refusal;
   arrival: Arrival;
-}
-
-export interface Refusal {
-  reason: 'RemovalRule' | 'Paused' | 'LocalData';
-  /** The rule, the DrainPause, or the first claim. */
-  name: string;
-  message: string;
-  victims: Victim[];
+  /** Aborts when the request has been given up. */
+  signal: AbortSignal;
 }
 
 export interface Judgement {
@@ -59,16 +48,6 @@ export interface Judgement {
 }
 
 const nodeOf = ({ object }: Victim): Node | undefined => object;
-
-function isDead(victim: Victim, { policy, arrival }: Step): boolean {
-  const node = nodeOf(victim);
-  if (!node) return false;
-  return deadAt(node, settingsFor(policy, node.metadata.labels ?? {}).deadNodeAfter, victim.machine) <= arrival.time;
-}
-
-export function pauseOn(victim: Victim, pauses: readonly DrainPause[]): DrainPause | undefined {
-  return pauseOf(pauses, victim.blocker ? 'Unknown' : victim.object && (victim.object.metadata.labels ?? {}));
-}
 
 /** Whoever asks, the removal of such a node counts toward a rule's minimum. */
 export function isSelected({ object }: Victim, { removalRules }: Policy): boolean {
@@ -80,39 +59,6 @@ function isLaterStep(victim: Victim, { allowed }: Partial<Reservation> = {}, ste
   if (victim.isLaterStep) return true;
   if (allowed === undefined || allowed === step.name) return false;
   return allowed !== AUTOSCALER_TAINT_STEP || hasAutoscalerTaint(nodeOf(victim));
-}
-
-function pauseRefusal(candidates: readonly Candidate[], step: Step): Refusal | undefined {
-  const victims = candidates
-    .filter(({ victim, passes }) => !passes && pauseOn(victim, step.pauses) && !isDead(victim, step))
-    .map(({ victim }) => victim);
-  const pause = victims[0] && pauseOn(victims[0], step.pauses);
-  if (!pause) return undefined;
-  const { name } = pause.metadata;
-  const subject = firstFew(victims.map(({ target }) => describeTarget(target)));
-  const message = `the removal of ${subject} is ${describePause(pause)}. Ask again after that, or end it: draingate resume ${name}`;
-  return { reason: 'Paused', name, message, victims };
-}
-
-async function ruleRefusal(
-  victims: readonly Victim[],
-  reservations: readonly Reservation[],
-  step: Step,
-  listNodes: (rule: RemovalRule) => Promise<Node[]>,
-): Promise<Refusal | undefined> {
-  const leaving = victims.flatMap((victim) => {
-    const node = nodeOf(victim);
-    return node ? { node, isDead: isDead(victim, step) } : [];
-  });
-  for (const rule of step.policy.removalRules.filter((each) => binds(each, step.who))) {
-    const isCounted = !rule.protect && subjectTo(rule, leaving, reservations).length > 0;
-    const nodes = isCounted && countsNodes(rule) ? await listNodes(rule) : [];
-    const refused = refusalBy(rule, leaving, { reservations, nodes, now: step.arrival.time });
-    if (!refused) continue;
-    const held = victims.filter(({ object }) => refused.nodes.includes(object as Node));
-    return { reason: 'RemovalRule', name: rule.name, message: refused.message, victims: held };
-  }
-  return undefined;
 }
 
 /** A refused autoscaler would try the same nodes again, and each try spoils its whole batch. */
@@ -140,7 +86,7 @@ function reservationFor(
   const { who, policy, arrival, opensLaterSteps } = step;
   const { target, object, request } = victim;
   if (!object || (known && !renews && !opensLaterSteps)) return known;
-  const isCounted = isSelected(victim, policy) && !isDead(victim, step);
+  const isCounted = isSelected(victim, policy) && !isDead(victim, policy, arrival.time);
   if (!known && !isCounted && !opensLaterSteps) return undefined;
   const rules = policy.removalRules.filter(
     (rule) => rule.maxRemovals && binds(rule, who) && selects(rule, object.metadata.labels),
@@ -156,22 +102,18 @@ function reservationFor(
 }
 
 /** Refuses the step, or reserves its nodes. `listNodes` must read the Nodes after `content` was read. */
-export async function judge(
-  step: Step,
-  content: Reservations,
-  listNodes: (rule: RemovalRule) => Promise<Node[]>,
-): Promise<Judgement> {
+export async function judge(step: Step, content: Reservations, listNodes: () => Promise<Node[]>): Promise<Judgement> {
   const kept = content.reservations.filter(({ uid, allowed }) => allowed ?? !step.replaces.includes(uid));
   const byUid = new Map(kept.map((each) => [each.uid, each]));
   const knownOf = ({ object }: Victim): Reservation | undefined => object && byUid.get(object.metadata.uid);
   const first = step.candidates.filter(({ victim }) => !isLaterStep(victim, knownOf(victim), step));
-  const cluster = clusterKey(first[0]?.victim.target.cluster);
-  const ofCluster = kept.filter((each) => clusterKey(each.cluster) === cluster);
 
+  const { who, policy, pauses, arrival } = step;
   const victims = first.map(({ victim }) => victim);
-  // Local data comes last: nobody should be told to delete a claim for a removal that would still be refused.
-  const refusal =
-    pauseRefusal(first, step) ?? (await ruleRefusal(victims, ofCluster, step, listNodes)) ?? step.localData;
+  const undrained = first.filter(({ passes }) => passes).map(({ victim }) => victim);
+  const facts = { policy, pauses, reservations: kept, now: arrival.time };
+  const view = new ClusterView(facts, victims[0]?.target.cluster, listNodes);
+  const refusal = await firstRefusal({ victims, undrained, who, localData: () => step.localData }, view);
   if (!step.writes) return { content, refusal };
   if (refusal) return { content: withAutoscalerRefusals(content, refusal, step), refusal };
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { refusalBy } from '../../../src/requests/rules/limits.js';
+import { ClusterCount, refusalBy } from '../../../src/rules/limits.js';
 import type { Json } from '../../sandbox/index.js';
 
 const NOW = Date.parse('2030-01-01T12:00:00Z');
@@ -11,7 +11,10 @@ const nodes = [node('a1'), node('a2'), node('b1'), node('b2', 'False')];
 
 function refusal(rule: Json, names: string[], reservations: Json[] = [], isDead = false) {
   const leaving = nodes.filter(({ metadata }) => names.includes(metadata.name)).map((each) => ({ node: each, isDead }));
-  return refusalBy({ name: 'r', ...rule }, leaving, { nodes, reservations, now: NOW })?.message.replace(/^.*?: /, '');
+  return refusalBy({ name: 'r', ...rule }, leaving, new ClusterCount(nodes, reservations, NOW))?.message.replace(
+    /^.*?: /,
+    '',
+  );
 }
 
 test('a minimum counts the Ready nodes that are not reserved, and does not hold a node that is not Ready', () => {

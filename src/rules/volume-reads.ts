@@ -1,11 +1,11 @@
 // PersistentVolumes cannot be listed by their node. One page of them is read live, and more than that are watched.
-import type { ClusterRef } from '../../api/target.js';
-import type { KubeClient } from '../../kube/client.js';
-import { clusterKey, type Clusters } from '../../kube/clusters.js';
-import { Informer } from '../../kube/informer.js';
-import { RecentReads } from '../../kube/recent-reads.js';
-import { type Node, VOLUMES } from '../../kube/resources.js';
-import { SharedInformers } from '../../kube/shared-informers.js';
+import type { ClusterRef } from '../api/target.js';
+import type { KubeClient } from '../kube/client.js';
+import { clusterKey, type Clusters } from '../kube/clusters.js';
+import { Informer } from '../kube/informer.js';
+import { RecentReads } from '../kube/recent-reads.js';
+import { type Node, VOLUMES } from '../kube/resources.js';
+import { SharedInformers } from '../kube/shared-informers.js';
 import { type BoundVolume, BoundVolumes, summarizeVolume, type VolumeSummary } from './bound-volumes.js';
 
 /** For a workload cluster. This cluster's own volumes stay watched, since a long list would delay a verdict. */

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { API_VERSION } from '../../api/names.js';
-import { contentOf, RESERVATION_SET_NAME, type Reservations, type ReservationSet } from '../../api/reservation.js';
-import { ApiError, hasStatus, type KubeClient } from '../../kube/client.js';
-import type { Informer } from '../../kube/informer.js';
-import { RESERVATION_SETS } from '../../kube/resources.js';
+import { API_VERSION } from '../api/names.js';
+import { contentOf, RESERVATION_SET_NAME, type Reservations, type ReservationSet } from '../api/reservation.js';
+import { ApiError, hasStatus, type KubeClient } from '../kube/client.js';
+import type { Informer } from '../kube/informer.js';
+import { RESERVATION_SETS } from '../kube/resources.js';
 
 /** Reads and writes the ReservationSet. */
 export class ReservationStore {

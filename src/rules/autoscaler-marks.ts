@@ -1,0 +1,87 @@
+import pLimit from 'p-limit';
+import { isAmong } from '../api/removal-rule.js';
+import { type AutoscalerRefusal, nodeTargetOf, type Reservations } from '../api/reservation.js';
+import { messageOf } from '../api/text.js';
+import { hasOurScaleDownBan } from '../drainers/node/autoscaler.js';
+import { CONCURRENT_READS } from '../kube/client.js';
+import { clusterKey } from '../kube/clusters.js';
+import type { Node } from '../kube/resources.js';
+import type { UpkeepDeps } from './reservation-upkeep.js';
+import { ClusterView, firstRefusal, isEnforced, type Refusal } from './why-refused.js';
+
+/** How often the Nodes are searched for a mark that no refusal accounts for. */
+const ORPHANS_EVERY_MS = 60_000;
+/** How often the volumes of a marked node are read again. */
+const LOCAL_DATA_EVERY_MS = 10_000;
+
+/** What a mark says before the refusal's name. */
+const CAUSES: Record<Refusal['reason'], string> = {
+  Paused: 'DrainPause',
+  RemovalRule: 'removal rule',
+  LocalData: 'local data of claim',
+};
+
+/** Tells cluster-autoscaler to leave alone the nodes that it was refused, until it would be allowed. */
+export class AutoscalerMarks {
+  private searchedAt = -Infinity;
+  /** The version of each Node that was found to carry somebody else's mark, so that it is not read again and again. */
+  private readonly settled = new Map<string, string>();
+
+  constructor(private readonly deps: UpkeepDeps) {}
+
+  /** Returns the refusals that still stand. One is dropped only once its mark has been lifted. */
+  async update(content: Reservations): Promise<AutoscalerRefusal[]> {
+    const { client, drainers, drainPauses, policy } = this.deps;
+    const facts = { ...content, policy: policy(), pauses: drainPauses.inForce(), now: client.clock.now() };
+    const views = new Map<string, ClusterView>();
+    const standing = await pLimit(CONCURRENT_READS).map(content.autoscalerRefusals, (refusal) => {
+      const { cluster, name } = refusal;
+      const view =
+        views.get(clusterKey(cluster)) ?? new ClusterView(facts, cluster, () => drainers.Node.nodes.all(cluster));
+      views.set(clusterKey(cluster), view);
+      return this.updateOne(refusal, view).catch((error: unknown) => this.warn(name, error));
+    });
+    await this.liftOrphans(content).catch((error: unknown) => this.warn('a node', error));
+    return content.autoscalerRefusals.filter((_, index) => standing[index]);
+  }
+
+  private async updateOne(refusal: AutoscalerRefusal, view: ClusterView): Promise<boolean> {
+    const { nodes } = this.deps.drainers.Node;
+    const target = nodeTargetOf(refusal);
+    const node = await nodes.find(target, refusal.uid);
+    const reason = node && (await this.causeOfMark(node, refusal, view));
+    const isSettled =
+      node && (hasOurScaleDownBan(node) || this.settled.get(refusal.uid) === node.metadata.resourceVersion);
+    if (node && !(reason && isSettled)) await nodes.setScaleDownBan(target, reason ?? null);
+    if (reason) this.settled.set(refusal.uid, node.metadata.resourceVersion);
+    else this.settled.delete(refusal.uid);
+    return reason !== undefined;
+  }
+
+  private async causeOfMark(node: Node, who: AutoscalerRefusal, view: ClusterView): Promise<string | undefined> {
+    const { policy } = view.facts;
+    const victim = { target: nodeTargetOf(who), request: {}, object: node };
+    if (!isEnforced(victim, policy) || isAmong(policy.exempt, who)) return undefined;
+    // A read from before the gate's refusal may not show the volume that it found.
+    const since = this.deps.client.clock.monotonic() - (this.settled.has(who.uid) ? LOCAL_DATA_EVERY_MS : 0);
+    const localData = (): Promise<Refusal | undefined> => this.deps.localData.refusal([victim], policy, since);
+    const refusal = await firstRefusal({ victims: [victim], who, localData }, view);
+    return refusal && `${CAUSES[refusal.reason]} ${refusal.name}`;
+  }
+
+  private async liftOrphans({ autoscalerRefusals }: Reservations): Promise<void> {
+    const { client, drainers } = this.deps;
+    if (client.clock.monotonic() - this.searchedAt < ORPHANS_EVERY_MS) return;
+    this.searchedAt = client.clock.monotonic();
+    for (const { metadata } of (await drainers.Node.nodes.all(undefined)).filter(hasOurScaleDownBan)) {
+      const isOrphan = !autoscalerRefusals.some(({ uid }) => uid === metadata.uid);
+      if (isOrphan) await drainers.Node.nodes.setScaleDownBan({ kind: 'Node', name: metadata.name }, null);
+    }
+  }
+
+  private warn(node: string, error: unknown): true {
+    const { client, log } = this.deps;
+    if (!client.signal.aborted) log.warn(`cannot update scale-down-disabled on ${node}: ${messageOf(error)}`);
+    return true;
+  }
+}
