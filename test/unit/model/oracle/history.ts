@@ -51,7 +51,7 @@ function concerns({ plural, object }: Request, target: string) {
 /** What one installation was asked and what it did, in true time. The rules read this, and no time in a status. */
 export class History {
   readonly world;
-  readonly requests: (Request & { answeredAt: number })[] = [];
+  readonly requests: (Request & { answeredAt: number; viewSince: number })[] = [];
   /** The latest attempt under each Drain name, even when the Drain is gone. */
   readonly attempts = new Map<string, Attempt>();
   readonly listeners: ((transition: Transition) => void)[] = [];
@@ -59,8 +59,8 @@ export class History {
 
   constructor(readonly cluster: Cluster) {
     const { clock, clusters } = (this.world = cluster.world);
-    cluster.admission.observers.push((request) => {
-      const record = { ...request, answeredAt: Infinity };
+    cluster.admission.observers.push((request, replica) => {
+      const record = { ...request, answeredAt: Infinity, viewSince: replica.viewSince() };
       this.requests.push(record);
       return () => (record.answeredAt = clock.now());
     });
@@ -80,6 +80,11 @@ export class History {
   /** Whether a request that may remove the target arrived, or was still being answered, at or after that time. */
   wasAskedSince(target: string, time: number) {
     return this.requests.some((request) => request.answeredAt >= time && concerns(request, target));
+  }
+
+  /** Whether such a request reached a gate that must have known of what happened at that time. */
+  wasAskedInViewOf(target: string, time: number) {
+    return this.requests.some((request) => request.viewSince >= time && concerns(request, target));
   }
 
   /** A teardown deletes the MachineSet, and a request for one Machine of a deleted set stands for all of them. */

@@ -5,8 +5,6 @@ import { poll } from './poll.js';
 import { settingsSince } from './settings.js';
 
 const STARTED_WITHIN_MS = 5000;
-/** A gate has seen a write by then. */
-const SEEN_WITHIN_MS = 300;
 const WRITES_CROSS_WITHIN_MS = 50;
 /** Longer than any fault delays a write, so the drain cannot have found the node empty of such a pod. */
 const SETTLED_AFTER_MS = 25_000;
@@ -126,7 +124,7 @@ export function checkQueue(history: History) {
     abandoned.some(
       (other) =>
         inSameQueue(other.drain, drain) &&
-        !history.wasAskedSince(drain.spec.target.name, other.finishedAt! + SEEN_WITHIN_MS),
+        !history.wasAskedInViewOf(drain.spec.target.name, other.finishedAt!),
     );
   poll(cluster, 500, (hasLasted) => {
     const drains = cluster.store.list('drains');
