@@ -12,6 +12,8 @@ const layers = [
   ['requests'],
   ['proof'],
   ['drainers'],
+  ['scheduling'],
+  ['workloads'],
   ['providers'],
   ['audit'],
   ['tls'],

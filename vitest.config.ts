@@ -11,7 +11,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['test/unit/**/*.test.ts'],
+          include: ['test/{unit,model,upgrade/unit}/**/*.test.ts'],
           // Loading the libraries for each file would take a third of the time.
           isolate: false,
           testTimeout: 60_000,
@@ -21,7 +21,7 @@ export default defineConfig({
       {
         test: {
           name: 'e2e',
-          include: ['test/e2e/**/*.test.ts'],
+          include: ['test/{e2e,upgrade/e2e}/**/*.test.ts'],
           // The files take turns on one control plane, which lives in their one worker.
           fileParallelism: false,
           isolate: false,

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { report } from './cli/shared/exit.js';
+import { report } from './cli/terminal/exit.js';
 import { commandFirst, createProgram } from './cli/program.js';
-import { Terminal } from './cli/shared/terminal.js';
+import { Terminal } from './cli/terminal/terminal.js';
 
 // Node keeps quiet about deprecated calls under node_modules, but cannot tell that the bundle holds libraries. Those of
 // the Kubernetes client's node-fetch would otherwise head the output of every command.

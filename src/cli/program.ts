@@ -11,8 +11,8 @@ import { resumeCommand } from './resume/command.js';
 import { rollCommand } from './roll/command.js';
 import { scaleCommand } from './scale/command.js';
 import { serveCommand } from './serve.js';
-import { EXIT_MEANINGS } from './shared/exit.js';
-import type { Terminal } from './shared/terminal.js';
+import { EXIT_MEANINGS } from './terminal/exit.js';
+import type { Terminal } from './terminal/terminal.js';
 import { statusCommand } from './status/command.js';
 import { uninstallCommand } from './uninstall/command.js';
 

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import { InvalidArgumentError, Option } from 'commander';
 import type { ServeOptions } from '../server/serve.js';
-import { EXIT, Stop } from './shared/exit.js';
-import { type Example, Subcommand } from './shared/subcommand.js';
+import { EXIT, Stop } from './terminal/exit.js';
+import { type Example, Subcommand } from './terminal/subcommand.js';
 
 const EXAMPLES: Example[] = [
   ['Run outside a pod, on loopback', 'draingate serve --kubeconfig sandbox.yaml --host 127.0.0.1'],

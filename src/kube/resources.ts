@@ -35,10 +35,6 @@ export function resource<T = KubeObject>(apiVersion: string, plural: string): Re
   return { apiVersion, plural };
 }
 
-export function readyStatusOf({ status }: Node): string | undefined {
-  return status?.conditions?.find(({ type }) => type === 'Ready')?.status;
-}
-
 export const NODES = resource<Node>('v1', 'nodes');
 export const PODS = resource<Pod>('v1', 'pods');
 export const NAMESPACES = resource('v1', 'namespaces');

@@ -1,7 +1,7 @@
 import { isActive } from '../api/drain.js';
 import { isTerminating } from '../api/object.js';
 import type { DrainRequest } from '../api/request.js';
-import { readyStatusOf } from '../kube/resources.js';
+import { readyStatusOf } from '../kube/nodes.js';
 import { machineSetRefOf } from '../providers/causes.js';
 import { type Machine, machinesOf } from '../providers/provider.js';
 import { providerOf } from '../providers/registry.js';

@@ -1,6 +1,6 @@
 import { isTerminating } from '../api/object.js';
 import type { Target } from '../api/target.js';
-import { hasAutoscalerTaint } from '../drainers/node/autoscaler.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import { NODES } from '../kube/resources.js';
 import { isBeingRemoved, refOf } from '../providers/machines.js';
 import { hasAnnotation, type Machine, type Pass } from '../providers/provider.js';

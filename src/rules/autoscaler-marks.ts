@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { isAmong } from '../api/removal-rule.js';
 import { type AutoscalerRefusal, nodeTargetOf, type Reservations } from '../api/reservation.js';
 import { messageOf } from '../api/text.js';
-import { hasOurScaleDownBan } from '../drainers/node/autoscaler.js';
+import { hasOurScaleDownBan } from '../providers/cluster-autoscaler/nodes.js';
 import { CONCURRENT_READS } from '../kube/client.js';
 import { clusterKey } from '../kube/clusters.js';
 import type { Node } from '../kube/resources.js';

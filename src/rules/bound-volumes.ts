@@ -2,7 +2,7 @@
 import type { V1NodeSelectorRequirement, V1NodeSelectorTerm } from '@kubernetes/client-node';
 import { DISPOSABLE_ANNOTATION } from '../api/names.js';
 import type { KubeObject, Metadata } from '../api/object.js';
-import { meets } from '../drainers/node/room/node-constraints.js';
+import { meets } from '../scheduling/node-constraints.js';
 import type { Ref } from '../kube/client.js';
 import type { Node, Volume } from '../kube/resources.js';
 

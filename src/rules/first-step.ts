@@ -4,7 +4,7 @@ import type { Policy } from '../api/policy.js';
 import { binds, type Identity, selects } from '../api/removal-rule.js';
 import { MAX_RESERVATIONS, type Reservation, type Reservations } from '../api/reservation.js';
 import { timestamp } from '../api/time.js';
-import { hasAutoscalerTaint } from '../drainers/node/autoscaler.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import type { Node } from '../kube/resources.js';
 import type { Arrival } from '../requests/record.js';
 import type { Victim } from '../requests/removal.js';

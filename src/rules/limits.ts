@@ -5,7 +5,8 @@ import type { Reservation } from '../api/reservation.js';
 import { count, firstFew } from '../api/text.js';
 import { instant, parseDuration, toTheSecond } from '../api/time.js';
 import { describeOpening, nextOpen } from '../api/windows.js';
-import { type Node, readyStatusOf } from '../kube/resources.js';
+import { readyStatusOf } from '../kube/nodes.js';
+import type { Node } from '../kube/resources.js';
 
 const ZONE_LABEL = 'topology.kubernetes.io/zone';
 

@@ -4,7 +4,7 @@ import { isTerminating } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
 import type { Reservation } from '../api/reservation.js';
 import { instant, parseDuration, timestamp } from '../api/time.js';
-import { hasAutoscalerTaint } from '../drainers/node/autoscaler.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import type { Node } from '../kube/resources.js';
 import { isPending } from '../requests/record.js';
 

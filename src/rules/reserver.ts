@@ -1,7 +1,7 @@
 import { contentOf } from '../api/reservation.js';
 import { selectorText } from '../api/selector.js';
 import type { ClusterRef } from '../api/target.js';
-import { trimNode } from '../drainers/node/cordon.js';
+import { trimNode } from '../kube/nodes.js';
 import { retryConflicts } from '../kube/client.js';
 import { childOf } from '../kube/clock.js';
 import { clusterKey, type Clusters } from '../kube/clusters.js';

@@ -1,17 +1,17 @@
 // The scheduler puts two replicas on one node when it has no other, and never moves them. The coordinator does.
 import type { Logger } from 'pino';
 import { isTerminating } from '../api/object.js';
-import { isCordoned, trimNode } from '../drainers/node/cordon.js';
-import { isFinished, isReady, tolerates, trimPod } from '../drainers/node/pods.js';
-import { repels, whatIsShort } from '../drainers/node/room/neighbours.js';
-import { constraintsOf, whyUnsuited } from '../drainers/node/room/node-constraints.js';
-import { occupantOf, RoomReads } from '../drainers/node/room/reads.js';
+import { isCordoned, readyStatusOf, trimNode } from '../kube/nodes.js';
+import { isFinished, isReady, tolerates, trimPod } from '../kube/pods.js';
+import { repels, whatIsShort } from '../scheduling/neighbours.js';
+import { constraintsOf, whyUnsuited } from '../scheduling/node-constraints.js';
+import { occupantOf, RoomReads } from '../scheduling/reads.js';
 import { ApiError, type KubeClient } from '../kube/client.js';
 import { childOf, Notifier } from '../kube/clock.js';
 import { Informer } from '../kube/informer.js';
 import { INSTALLATION_NAME } from '../kube/installation.js';
 import { keepCurrent } from '../kube/keep-current.js';
-import { DEPLOYMENTS, type Node, NODES, type Pod, PODS, readyStatusOf } from '../kube/resources.js';
+import { DEPLOYMENTS, type Node, NODES, type Pod, PODS } from '../kube/resources.js';
 
 interface Deps {
   client: KubeClient;

@@ -15,12 +15,12 @@ import {
   reservationSetSchema,
   rollSchema,
 } from '../../src/api/crds.js';
-import { KINDS } from '../../src/cli/shared/arguments.js';
-import { EXIT_MEANINGS } from '../../src/cli/shared/exit.js';
+import { KINDS } from '../../src/cli/terminal/arguments.js';
+import { EXIT_MEANINGS } from '../../src/cli/terminal/exit.js';
 import { createProgram } from '../../src/cli/program.js';
-import * as results from '../../src/cli/shared/results.js';
-import type { Subcommand } from '../../src/cli/shared/subcommand.js';
-import { Terminal } from '../../src/cli/shared/terminal.js';
+import * as results from '../../src/cli/terminal/results.js';
+import type { Subcommand } from '../../src/cli/terminal/subcommand.js';
+import { Terminal } from '../../src/cli/terminal/terminal.js';
 
 export const referenceFile = fileURLToPath(new URL('../../docs/reference.md', import.meta.url));
 

@@ -10,7 +10,7 @@ const first = [
   'drainers/node/owners',
   'providers/machine-rules',
   'server/serve',
-  'upgrade/side-by-side',
+  'side-by-side',
   'controller/timeouts',
   'docs/job-pages',
   'install/helm',

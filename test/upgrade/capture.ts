@@ -38,7 +38,9 @@ async function capturePackage(): Promise<void> {
   const archive = join(release.directory, 'program.tar.gz');
   execFileSync('tar', [...reproducible, '-czf', archive, '-C', root, 'package.json', 'dist', 'manifests']);
   const { Metrics } = await import(join(root, 'src/audit/metrics.ts'));
-  const results = ['src/cli/shared/results.ts', 'src/cli/results.ts'].map((path) => join(root, path)).find(existsSync);
+  const results = ['terminal', 'shared', '.']
+    .map((folder) => join(root, 'src/cli', folder, 'results.ts'))
+    .find(existsSync);
   writeJson('public-names', {
     flags: await flagsOf(release.program),
     jsonFields: jsonFieldsOf(await import(results!)),

@@ -1,8 +1,8 @@
-import { KINDS, nonEmptyOption, type Kind, parseOneName, timeOption } from '../shared/arguments.js';
-import type { CommonOptions } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { type Example, runInCluster, Subcommand } from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+import { KINDS, nonEmptyOption, type Kind, parseOneName, timeOption } from '../terminal/arguments.js';
+import type { CommonOptions } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { type Example, runInCluster, Subcommand } from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 import type { AuditFilter } from './filter.js';
 
 const EXAMPLES: Example[] = [

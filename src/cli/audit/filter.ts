@@ -1,6 +1,6 @@
 import { compareText } from '../../api/text.js';
 import { instant } from '../../api/time.js';
-import type { AuditRow, ObjectId } from '../shared/results.js';
+import type { AuditRow, ObjectId } from '../terminal/results.js';
 
 export interface AuditFilter {
   since?: number;

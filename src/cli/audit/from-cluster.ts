@@ -5,8 +5,8 @@ import { instant } from '../../api/time.js';
 import { withAttempts } from '../../audit/records/content.js';
 import { hasStatus } from '../../kube/client.js';
 import { AUDIT_RECORDS } from '../../kube/resources.js';
-import { type Connection, listDrains } from '../shared/connection.js';
-import type { AuditRow } from '../shared/results.js';
+import { type Connection, listDrains } from '../client/connection.js';
+import type { AuditRow } from '../terminal/results.js';
 import { type AuditFilter, matches, oldestFirst } from './filter.js';
 
 /** A Drain's count of a request and its record are begun by the same denial, but possibly on different replicas. */

@@ -3,7 +3,7 @@ import { MAX_RECORDED_PODS } from '../../api/audit-record.js';
 import type { RemovedPod } from '../../api/drain.js';
 import { largeArray } from '../../api/json.js';
 import { instant, timestamp } from '../../api/time.js';
-import type { AuditRow } from '../shared/results.js';
+import type { AuditRow } from '../terminal/results.js';
 import { type AuditFilter, isInPeriod, matches, oldestFirst } from './filter.js';
 import type { LogLine } from './log-file.js';
 

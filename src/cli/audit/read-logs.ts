@@ -2,11 +2,11 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { count, messageOf } from '../../api/text.js';
-import type { Terminal } from '../shared/terminal.js';
+import type { Terminal } from '../terminal/terminal.js';
 import type { AuditFilter } from './filter.js';
 import { AuditLog } from './from-log.js';
 import { LogFile } from './log-file.js';
-import type { AuditRow } from '../shared/results.js';
+import type { AuditRow } from '../terminal/results.js';
 
 /** Returns how many audit lines it had to skip. A file that yields nothing must not pass for a quiet one. */
 async function readFile(name: string, log: AuditLog): Promise<number> {

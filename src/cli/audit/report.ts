@@ -1,7 +1,7 @@
 import { describeSubject } from '../../api/blocker.js';
 import { firstFew } from '../../api/text.js';
-import type { AuditResult, AuditRow } from '../shared/results.js';
-import { table, type Terminal } from '../shared/terminal.js';
+import type { AuditResult, AuditRow } from '../terminal/results.js';
+import { table, type Terminal } from '../terminal/terminal.js';
 
 const toSecond = (time: string): string => time.replace(/\.\d+Z$/, 'Z');
 

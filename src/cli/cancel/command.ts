@@ -1,6 +1,6 @@
 import { Option } from 'commander';
-import { parseSelection } from '../shared/arguments.js';
-import { EXIT, Stop } from '../shared/exit.js';
+import { parseSelection } from '../terminal/arguments.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 import {
   type Example,
   maxWaitOption,
@@ -9,8 +9,8 @@ import {
   selectorOption,
   type SelectorOptions,
   Subcommand,
-} from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+} from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 
 const EXAMPLES: Example[] = [
   ['Put a node back in service', 'draingate cancel worker-1'],

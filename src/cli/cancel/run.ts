@@ -1,12 +1,12 @@
 import type { Drain } from '../../api/drain.js';
 import { describeTarget, drainName } from '../../api/names.js';
-import type { Selection } from '../shared/arguments.js';
-import { type Connection, listDrains } from '../shared/connection.js';
-import { endDrain, isCancellable, isUndone } from '../shared/drain-commands.js';
-import { stateOf } from '../shared/drain-view.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { drainsNamed, targetsOf } from '../shared/locate.js';
-import { updateAndWait } from '../shared/update-drains.js';
+import type { Selection } from '../terminal/arguments.js';
+import { type Connection, listDrains } from '../client/connection.js';
+import { endDrain, isCancellable, isUndone } from '../client/drain-commands.js';
+import { stateOf } from '../terminal/drain-view.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { drainsNamed, targetsOf } from '../client/locate.js';
+import { updateAndWait } from '../client/update-drains.js';
 
 export async function cancel(connection: Connection, selection: Selection | 'all', reason?: string): Promise<void> {
   const { client, terminal } = connection;

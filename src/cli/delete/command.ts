@@ -1,6 +1,6 @@
 import type { NoRoom } from '../../api/fields.js';
-import { isSeveral, parseSelection } from '../shared/arguments.js';
-import { EXIT, Stop } from '../shared/exit.js';
+import { isSeveral, parseSelection } from '../terminal/arguments.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 import {
   type Example,
   maxWaitOption,
@@ -12,8 +12,8 @@ import {
   type SelectorOptions,
   Subcommand,
   timeoutOption,
-} from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+} from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 
 interface DeleteOptions extends SelectorOptions {
   timeout?: string;

@@ -1,15 +1,15 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { LeavingNode } from '../../api/leaving-set.js';
 import { count, messageOf } from '../../api/text.js';
-import type { Connection } from '../shared/connection.js';
-import type { Batch, RemovalRequest } from '../shared/drain-first.js';
-import { viewsOf } from '../shared/drain-view.js';
-import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../shared/exit.js';
-import { Follower, LONG_OUTAGE_MS } from '../shared/follower.js';
-import { withLeavingSet } from '../shared/leaving-set.js';
-import { targetOfFound } from '../shared/locate.js';
-import { remove, REQUESTS_AT_ONCE } from '../shared/request-removal.js';
-import type { DeletionsResult } from '../shared/results.js';
+import type { Connection } from '../client/connection.js';
+import type { Batch, RemovalRequest } from '../client/drain-first.js';
+import { viewsOf } from '../terminal/drain-view.js';
+import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../terminal/exit.js';
+import { Follower, LONG_OUTAGE_MS } from '../client/follower.js';
+import { withLeavingSet } from '../client/leaving-set.js';
+import { targetOfFound } from '../client/locate.js';
+import { remove, REQUESTS_AT_ONCE } from '../client/request-removal.js';
+import type { DeletionsResult } from '../terminal/results.js';
 
 type Outcome = DeletionsResult['results'][number] & { code: ExitCode };
 

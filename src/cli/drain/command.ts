@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { NoRoom, OnTimeout } from '../../api/fields.js';
-import { parseSelection } from '../shared/arguments.js';
+import { parseSelection } from '../terminal/arguments.js';
 import {
   type Example,
   maxWaitOption,
@@ -11,8 +11,8 @@ import {
   type SelectorOptions,
   Subcommand,
   timeoutOption,
-} from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+} from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 
 interface DrainOptions extends SelectorOptions {
   timeout?: string;

@@ -1,12 +1,12 @@
 import { type Drain, isActive } from '../../api/drain.js';
 import { describeTarget, drainName } from '../../api/names.js';
-import type { Selection } from '../shared/arguments.js';
-import type { Connection } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { blockedBy } from '../shared/follower.js';
-import { targetsOf } from '../shared/locate.js';
-import { type DrainChoices, startDrain } from '../shared/drain-commands.js';
-import { updateAndWait } from '../shared/update-drains.js';
+import type { Selection } from '../terminal/arguments.js';
+import type { Connection } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { blockedBy } from '../client/follower.js';
+import { targetsOf } from '../client/locate.js';
+import { type DrainChoices, startDrain } from '../client/drain-commands.js';
+import { updateAndWait } from '../client/update-drains.js';
 
 export async function drain(
   connection: Connection,

@@ -1,7 +1,7 @@
-import { durationOption } from '../shared/arguments.js';
-import type { CommonOptions } from '../shared/connection.js';
-import { type Example, reasonOption, runInCluster, Subcommand } from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+import { durationOption } from '../terminal/arguments.js';
+import type { CommonOptions } from '../client/connection.js';
+import { type Example, reasonOption, runInCluster, Subcommand } from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 
 const EXAMPLES: Example[] = [
   ['Stop everything, now', 'draingate pause --reason "INC-4211: the storage is degraded"'],

@@ -6,10 +6,10 @@ import { parseDuration, toTheSecond } from '../../api/time.js';
 import { retryConflicts } from '../../kube/client.js';
 import { pause as sleep } from '../../kube/clock.js';
 import { PAUSES } from '../../kube/resources.js';
-import { type Connection, listDrains, notInstalled } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { MANUAL_PAUSE, pauseLine, pauseViews } from '../shared/pauses.js';
-import type { PausesResult } from '../shared/results.js';
+import { type Connection, listDrains, notInstalled } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { MANUAL_PAUSE, pauseLine, pauseViews } from '../client/pauses.js';
+import type { PausesResult } from '../terminal/results.js';
 
 /** Long enough for a standby to take over. */
 const STOPS_WITHIN_MS = 20_000;

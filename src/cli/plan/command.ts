@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
-import { parseSelection } from '../shared/arguments.js';
-import { EXIT, Stop } from '../shared/exit.js';
+import { parseSelection } from '../terminal/arguments.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 import {
   type Example,
   noRoomOption,
@@ -8,8 +8,8 @@ import {
   selectorOption,
   type SelectorOptions,
   Subcommand,
-} from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+} from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 import type { GroupBy } from './groups.js';
 import type { PlanOptions } from './planner.js';
 

@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/object.js';
 import { compareText } from '../../api/text.js';
 import type { Reader } from '../../kube/client.js';
 import { NAMESPACES, type Pod } from '../../kube/resources.js';
-import type { Finding, PlanGroup, PlannedNode } from '../shared/results.js';
+import type { Finding, PlanGroup, PlannedNode } from '../terminal/results.js';
 
 /** Without a label, by namespace. */
 export interface GroupBy {

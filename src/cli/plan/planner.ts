@@ -8,7 +8,7 @@ import type { ClusterRef, Target } from '../../api/target.js';
 import { messageOf } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { keepsLandingOf } from '../../drainers/node/arrivals.js';
-import { trimNode } from '../../drainers/node/cordon.js';
+import { trimNode } from '../../kube/nodes.js';
 import { deadAt } from '../../drainers/node/dead.js';
 import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
 import { describeNotReady, withNodeState } from '../../drainers/node/not-ready.js';
@@ -21,11 +21,11 @@ import {
   type Placements,
   planPods,
 } from '../../drainers/node/plan.js';
-import { ClusterRoom, type DrainingNode } from '../../drainers/node/room/cluster-room.js';
-import { RoomReads } from '../../drainers/node/room/reads.js';
-import { Departures } from '../../drainers/node/workloads/departures.js';
-import { readWorkloads } from '../../drainers/node/workloads/read.js';
-import { serviceOf, type Workload } from '../../drainers/node/workloads/workload.js';
+import { ClusterRoom, type DrainingNode } from '../../scheduling/cluster-room.js';
+import { RoomReads } from '../../scheduling/reads.js';
+import { Departures } from '../../workloads/departures.js';
+import { readWorkloads } from '../../workloads/read.js';
+import { serviceOf, type Workload } from '../../workloads/workload.js';
 import { hasStatus, type Reader } from '../../kube/client.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Discovery } from '../../kube/discovery.js';
@@ -33,12 +33,12 @@ import { type Budget, DRAINS, type Node, NODES, type Pod } from '../../kube/reso
 import { MachineCache } from '../../providers/machine-cache.js';
 import { isBeingRemoved } from '../../providers/machines.js';
 import { ClusterNodeOwners, type NodeOwners } from '../../providers/node-owners.js';
-import { type Connection, readPolicy } from '../shared/connection.js';
-import { findNamespace } from '../shared/installation.js';
-import { LocalDataReads } from '../shared/local-data.js';
-import { clustersOf } from '../shared/locate.js';
-import { RemovalLimits } from '../shared/removal-limits.js';
-import type { PlannedNode, PlanResult } from '../shared/results.js';
+import { type Connection, readPolicy } from '../client/connection.js';
+import { findNamespace } from '../client/installation.js';
+import { LocalDataReads } from '../client/local-data.js';
+import { clustersOf } from '../client/locate.js';
+import { RemovalLimits } from '../client/removal-limits.js';
+import type { PlannedNode, PlanResult } from '../terminal/results.js';
 import { blockingPods, type GroupBy, groupNames } from './groups.js';
 import { podResults } from './pod-results.js';
 import { ClusterSnapshot } from './snapshot.js';

@@ -1,8 +1,8 @@
 import { compareText } from '../../api/text.js';
 import type { PlannedPod } from '../../drainers/node/plan.js';
-import { workloadOf } from '../../drainers/node/surge.js';
+import { workloadOf } from '../../workloads/surge.js';
 import type { Pod } from '../../kube/resources.js';
-import type { PlannedNode } from '../shared/results.js';
+import type { PlannedNode } from '../terminal/results.js';
 
 const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
 

@@ -2,8 +2,8 @@
 import { describeTarget } from '../../api/names.js';
 import { withoutNotice } from '../../api/not-ready.js';
 import { count, firstFew } from '../../api/text.js';
-import type { Finding, PlanGroup, PlannedNode, PlanResult } from '../shared/results.js';
-import { type Line, type Style, table } from '../shared/terminal.js';
+import type { Finding, PlanGroup, PlannedNode, PlanResult } from '../terminal/results.js';
+import { type Line, type Style, table } from '../terminal/terminal.js';
 import { blockingPods, type GroupBy } from './groups.js';
 import type { PlanOptions } from './planner.js';
 

@@ -1,10 +1,10 @@
 import { describeTarget } from '../../api/names.js';
 import { count, firstFew } from '../../api/text.js';
-import type { Selection } from '../shared/arguments.js';
-import type { Connection } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { targetsOf } from '../shared/locate.js';
-import type { PlanResult } from '../shared/results.js';
+import type { Selection } from '../terminal/arguments.js';
+import type { Connection } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { targetsOf } from '../client/locate.js';
+import type { PlanResult } from '../terminal/results.js';
 import { blockingPods, groupsOf } from './groups.js';
 import { Planner, type PlanOptions } from './planner.js';
 import { planLines, planRows } from './report.js';

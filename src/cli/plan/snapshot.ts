@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../api/object.js';
 import { matches } from '../../api/selector.js';
-import { trimPod } from '../../drainers/node/pods.js';
+import { trimPod } from '../../kube/pods.js';
 import { hasStatus, type KubeClient, pathOf, type Reader, type Ref, type Scope } from '../../kube/client.js';
 import type { Clock } from '../../kube/clock.js';
 import { BUDGETS, type Pod, PODS, type Resource } from '../../kube/resources.js';

@@ -1,6 +1,6 @@
-import type { CommonOptions } from '../shared/connection.js';
-import { type Example, reasonOption, runInCluster, Subcommand } from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+import type { CommonOptions } from '../client/connection.js';
+import { type Example, reasonOption, runInCluster, Subcommand } from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 
 const EXAMPLES: Example[] = [
   ['End the pause that `draingate pause` began', 'draingate resume'],

@@ -1,10 +1,10 @@
 import { REASON_ANNOTATION } from '../../api/names.js';
 import { firstFew } from '../../api/text.js';
 import { PAUSES } from '../../kube/resources.js';
-import { type Connection, notInstalled } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { MANUAL_PAUSE, pauseLine, pauseViews } from '../shared/pauses.js';
-import type { PausesResult } from '../shared/results.js';
+import { type Connection, notInstalled } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { MANUAL_PAUSE, pauseLine, pauseViews } from '../client/pauses.js';
+import type { PausesResult } from '../terminal/results.js';
 
 export async function resume(
   connection: Connection,

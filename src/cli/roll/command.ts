@@ -1,5 +1,5 @@
-import { countOption, durationOption } from '../shared/arguments.js';
-import type { CommonOptions } from '../shared/connection.js';
+import { countOption, durationOption } from '../terminal/arguments.js';
+import type { CommonOptions } from '../client/connection.js';
 import {
   type Example,
   maxWaitOption,
@@ -9,8 +9,8 @@ import {
   selectorOption,
   Subcommand,
   timeoutOption,
-} from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+} from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 import type { RollOptions } from './run.js';
 
 const EXAMPLES: Example[] = [

@@ -5,8 +5,8 @@ import { createInterface } from 'node:readline';
 import which from 'which';
 import { messageOf } from '../../api/text.js';
 import { orElse } from '../../kube/clock.js';
-import type { Connection } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
+import type { Connection } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 
 /** Something that the command left running, such as ssh's control master, can hold its output open for ever. */
 const LAST_OUTPUT_MS = 1000;

@@ -2,12 +2,13 @@
 import pLimit from 'p-limit';
 import { controllerOf } from '../../api/object.js';
 import type { AwaitedWorkload, RolledNode } from '../../api/roll.js';
-import { isServing, listPods } from '../../drainers/node/pods.js';
-import { readWorkload } from '../../drainers/node/workloads/read.js';
-import { refTo } from '../../drainers/node/workloads/workload.js';
+import { isServing, listPods } from '../../kube/pods.js';
+import { readWorkload } from '../../workloads/read.js';
+import { refTo } from '../../workloads/workload.js';
 import { CONCURRENT_READS, type KubeClient } from '../../kube/client.js';
 import { LEASES } from '../../kube/lease.js';
-import { NODES, type Pod, readyStatusOf } from '../../kube/resources.js';
+import { readyStatusOf } from '../../kube/nodes.js';
+import { NODES, type Pod } from '../../kube/resources.js';
 
 /** A Job's pod finishes, a mirror pod belongs to its Node, and a helper pod follows the pod that owns it. */
 const NOT_AWAITED = ['Job', 'Node', 'Pod'];

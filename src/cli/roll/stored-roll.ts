@@ -9,9 +9,9 @@ import { timestamp } from '../../api/time.js';
 import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { ROLLS } from '../../kube/resources.js';
-import { type Connection, shellQuote } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { nodesWith } from '../shared/locate.js';
+import { type Connection, shellQuote } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { nodesWith } from '../client/locate.js';
 
 export const RENEW_MS = 3000;
 /** A runner that has not renewed for this long, by the clock of whoever watches it, has died. */

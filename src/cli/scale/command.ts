@@ -1,5 +1,5 @@
-import { parseOneName, replicasOption } from '../shared/arguments.js';
-import type { CommonOptions } from '../shared/connection.js';
+import { parseOneName, replicasOption } from '../terminal/arguments.js';
+import type { CommonOptions } from '../client/connection.js';
 import {
   type Example,
   maxWaitOption,
@@ -7,8 +7,8 @@ import {
   reasonOption,
   runInCluster,
   Subcommand,
-} from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+} from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 import type { ScaleOptions } from './run.js';
 
 const EXAMPLES: Example[] = [

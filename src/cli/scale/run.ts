@@ -2,11 +2,11 @@ import type { KubeObject } from '../../api/object.js';
 import { pathOf } from '../../kube/client.js';
 import type { Reply } from '../../kube/transport.js';
 import { replicasOf } from '../../requests/removal.js';
-import type { Named } from '../shared/arguments.js';
-import type { Connection } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { find } from '../shared/locate.js';
-import { requestRemoval } from '../shared/request-removal.js';
+import type { Named } from '../terminal/arguments.js';
+import type { Connection } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { find } from '../client/locate.js';
+import { requestRemoval } from '../client/request-removal.js';
 
 type Scale = KubeObject & { spec?: { replicas?: number } };
 

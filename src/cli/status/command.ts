@@ -1,7 +1,7 @@
-import { parseNames } from '../shared/arguments.js';
-import type { CommonOptions } from '../shared/connection.js';
-import { type Example, runInCluster, Subcommand } from '../shared/subcommand.js';
-import type { Terminal } from '../shared/terminal.js';
+import { parseNames } from '../terminal/arguments.js';
+import type { CommonOptions } from '../client/connection.js';
+import { type Example, runInCluster, Subcommand } from '../terminal/subcommand.js';
+import type { Terminal } from '../terminal/terminal.js';
 
 const EXAMPLES: Example[] = [
   ['Show the queue and what blocks it', 'draingate status'],

@@ -3,8 +3,8 @@ import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { type Lease, LEASES, RENEW_MS } from '../../kube/lease.js';
-import { findNamespace } from '../shared/installation.js';
-import type { CoordinatorView } from '../shared/results.js';
+import { findNamespace } from '../client/installation.js';
+import type { CoordinatorView } from '../terminal/results.js';
 
 /** Two renewals, and time for one of them to be written. */
 const SILENT_FOR_MS = 2 * RENEW_MS + 1000;

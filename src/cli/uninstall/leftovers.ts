@@ -17,8 +17,9 @@ import { isTerminating, type KubeObject } from '../../api/object.js';
 import { observe } from '../../controller/observe.js';
 import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
-import { hasOurScaleDownBan } from '../../drainers/node/autoscaler.js';
-import { isMarked, trimNode } from '../../drainers/node/cordon.js';
+import { hasOurScaleDownBan } from '../../providers/cluster-autoscaler/nodes.js';
+import { trimNode } from '../../kube/nodes.js';
+import { isMarked } from '../../drainers/node/cordon.js';
 import { hasOurLeavingTaint } from '../../drainers/node/leaving-taint.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
@@ -28,9 +29,9 @@ import { NO_OWNERS } from '../../providers/node-owners.js';
 import { type Machine, machinesOf } from '../../providers/provider.js';
 import { PROVIDERS } from '../../providers/registry.js';
 import { createDrainers } from '../../server/compose.js';
-import { readPolicy } from '../shared/connection.js';
-import { commandEdges } from '../shared/command-edges.js';
-import type { StepResult } from '../shared/results.js';
+import { readPolicy } from '../client/connection.js';
+import { commandEdges } from '../client/command-edges.js';
+import type { StepResult } from '../terminal/results.js';
 
 export interface Step extends Omit<StepResult, 'state'> {
   /** Returns why it is too early, if it is. */

@@ -1,18 +1,18 @@
 import { isTerminating, type KubeObject } from '../../api/object.js';
 import { count, messageOf } from '../../api/text.js';
 import { newEvent } from '../../audit/events.js';
-import { isFinished } from '../../drainers/node/pods.js';
+import { isFinished } from '../../kube/pods.js';
 import { type KubeClient, pathOf } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { LEASES } from '../../kube/lease.js';
 import { AUDIT_RECORDS, EVENTS, NAMESPACES, PODS } from '../../kube/resources.js';
-import { type Connection, rewordForCaller, unlessUnavailable } from '../shared/connection.js';
-import { EXIT, Stop } from '../shared/exit.js';
-import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../shared/installation.js';
+import { type Connection, rewordForCaller, unlessUnavailable } from '../client/connection.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../client/installation.js';
 import { type Step, Leftovers } from './leftovers.js';
-import type { StepResult, UninstallResult } from '../shared/results.js';
-import type { Line } from '../shared/terminal.js';
+import type { StepResult, UninstallResult } from '../terminal/results.js';
+import type { Line } from '../terminal/terminal.js';
 
 export interface UninstallOptions {
   namespace?: string;

@@ -4,7 +4,7 @@ import type { DrainStatus, LandedPod } from '../../api/drain.js';
 import { controllerOf, isTerminating } from '../../api/object.js';
 import { instant } from '../../api/time.js';
 import type { Pod } from '../../kube/resources.js';
-import { arrivalOf, toleratesCordon } from './pods.js';
+import { arrivalOf, toleratesCordon } from '../../kube/pods.js';
 
 /** How often a controller's pods are evicted after they have landed on the cordoned node, before that counts as a loop. */
 const MAX_LANDINGS = 2;

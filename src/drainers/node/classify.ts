@@ -7,7 +7,7 @@ import { instant, parseDuration, toTheSecond } from '../../api/time.js';
 import type { Budget, Pod } from '../../kube/resources.js';
 import type { DrainRuleOf } from '../../providers/node-owners.js';
 import { drainLabelOf, type Rule, ruleFor } from './pod-rules.js';
-import { budgetsOf, gracePeriodMsOf, hasStopped, subjectOf } from './pods.js';
+import { budgetsOf, gracePeriodMsOf, hasStopped, subjectOf } from '../../kube/pods.js';
 import { canFinish, DO_NOT_DISRUPT, isUnsafeToEvict, SAFE_TO_EVICT, undisturbedUntil } from './protections.js';
 
 export interface ClassifyOptions {

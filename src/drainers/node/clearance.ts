@@ -9,13 +9,13 @@ import { askedNoticeMs } from './notices.js';
 import type { Observations } from './observations.js';
 import type { DrainPlaceholders } from './placeholders/drain-placeholders.js';
 import { ruleFor } from './pod-rules.js';
-import { subjectOf } from './pods.js';
-import { releaseOf } from './surge.js';
+import { subjectOf } from '../../kube/pods.js';
+import { releaseOf } from '../../workloads/surge.js';
 import type { Surges } from './surges.js';
 import { lastChanceOf } from './terms.js';
 import { placementWarning, type Verdict, verdictOn } from './verdict.js';
-import type { Departures } from './workloads/departures.js';
-import { serviceOf, type Workload } from './workloads/workload.js';
+import type { Departures } from '../../workloads/departures.js';
+import { serviceOf, type Workload } from '../../workloads/workload.js';
 
 /** Under `noRoom: Warn`, and for a pod that podRules say to Evict: how long a pod waits for a replacement. */
 const WAIT_FOR_REPLACEMENT_MS = 5 * 60_000;

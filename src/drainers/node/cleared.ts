@@ -2,7 +2,7 @@ import { type Blocker, isVolumeBlocker } from '../../api/blocker.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Attachment, Budget, Node } from '../../kube/resources.js';
 import { type ClassifiedPod, listAndClassify, listBudgets, type ListOptions, remaining } from './list-and-classify.js';
-import { budgetsOf, roomIn } from './pods.js';
+import { budgetsOf, roomIn } from '../../kube/pods.js';
 
 /** Whether a pod that is still on the node shows that it would no longer block for this reason. */
 function isFreed({ pod, decision }: ClassifiedPod, reason: string, budgets: readonly Budget[]): boolean {

@@ -5,7 +5,8 @@ import { readAnnotation } from '../../api/object.js';
 import { hasOwnProof } from '../../api/proof.js';
 import type { Target } from '../../api/target.js';
 import type { MergePatch } from '../../kube/client.js';
-import { type Node, readyStatusOf } from '../../kube/resources.js';
+import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
+import type { Node } from '../../kube/resources.js';
 import { leavingTaintPatch } from './leaving-taint.js';
 
 const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
@@ -16,10 +17,6 @@ type Hold = z.infer<typeof hold>;
 
 export function holdOn(node: Node): Hold | undefined {
   return readAnnotation(node, HOLD_ANNOTATION, hold);
-}
-
-export function isCordoned(node: Node): boolean {
-  return node.spec?.unschedulable === true;
 }
 
 /** It takes no pods, and no drain of draingate's accounts for that. */
@@ -88,23 +85,5 @@ export function undoPatch(node: Node, target: Target): MergePatch | undefined {
       labels: ourLabel ? { [LOAD_BALANCER_LABEL]: null } : undefined,
     },
     spec: { unschedulable: mark?.cordon ? null : undefined, ...leavingTaintPatch(node, target.cluster, false)?.spec },
-  };
-}
-
-/** Drops what no decision reads, above all the list of images. */
-export function trimNode({ metadata, spec, status }: Node): Node {
-  const { name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, ownerReferences } = metadata;
-  const ours = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith('draingate.io/'));
-  return {
-    metadata: {
-      ...{ name, uid, resourceVersion, creationTimestamp, deletionTimestamp, labels, ownerReferences },
-      annotations: Object.fromEntries(ours),
-    },
-    spec: { unschedulable: spec?.unschedulable, taints: spec?.taints, providerID: spec?.providerID },
-    status: {
-      conditions: status?.conditions?.filter(({ type }) => type === 'Ready'),
-      volumesAttached: status?.volumesAttached,
-      allocatable: status?.allocatable,
-    },
   };
 }

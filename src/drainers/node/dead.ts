@@ -1,7 +1,8 @@
 // When a node counts as dead, so that its drain waits for no pod.
 import type { DrainStatus } from '../../api/drain.js';
 import { instant, parseDuration } from '../../api/time.js';
-import { type Node, readyStatusOf } from '../../kube/resources.js';
+import { readyStatusOf } from '../../kube/nodes.js';
+import type { Node } from '../../kube/resources.js';
 import type { Machine } from '../../providers/provider.js';
 import { providerOf } from '../../providers/registry.js';
 

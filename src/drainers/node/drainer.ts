@@ -12,7 +12,8 @@ import type { Metrics } from '../../audit/metrics.js';
 import { hasStatus, type KubeClient, type MergePatch, retryConflicts } from '../../kube/client.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { patchVictim } from '../../kube/patch-victim.js';
-import { type Node, NODES, type Pod, PODS, readyStatusOf } from '../../kube/resources.js';
+import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
+import { type Node, NODES, type Pod, PODS } from '../../kube/resources.js';
 import { volumeTimeoutOf } from '../../providers/provider.js';
 import type {
   AnnotatedObject,
@@ -24,9 +25,9 @@ import type {
   TargetState,
   Verification,
 } from '../drainer.js';
-import { setScaleDownBan } from './autoscaler.js';
+import { setScaleDownBan } from '../../providers/cluster-autoscaler/nodes.js';
 import { blockersCleared } from './cleared.js';
-import { cordonPatch, holdOn, isCordoned, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
+import { cordonPatch, holdOn, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
 import { deadAt, waitsOnlyForEvictions } from './dead.js';
 import { Evacuation } from './evacuation.js';
 import { leavingTaintPatch } from './leaving-taint.js';

@@ -12,7 +12,8 @@ import { Informer } from '../../kube/informer.js';
 import { type Budget, type Node, type Pod, PODS } from '../../kube/resources.js';
 import type { Job, Progress } from '../drainer.js';
 import { Clearance } from './clearance.js';
-import { isCordoned, notCordoned } from './cordon.js';
+import { isCordoned } from '../../kube/nodes.js';
+import { notCordoned } from './cordon.js';
 import { Evictor, isRefusal } from './evictor.js';
 import { type Leaving, LeavingPods } from './leaving-pods.js';
 import type { ListOptions } from './list-and-classify.js';
@@ -22,12 +23,12 @@ import { Observations } from './observations.js';
 import { orderOf } from './order.js';
 import { OwnerEvents } from './owner-events.js';
 import type { DrainPlaceholders } from './placeholders/drain-placeholders.js';
-import { onNode, trimPod } from './pods.js';
+import { onNode, trimPod } from '../../kube/pods.js';
 import { logRemoval } from './removal-log.js';
-import type { ClusterRoom } from './room/cluster-room.js';
-import { releaseOf } from './surge.js';
+import type { ClusterRoom } from '../../scheduling/cluster-room.js';
+import { releaseOf } from '../../workloads/surge.js';
 import { Surges } from './surges.js';
-import type { ClusterWorkloads } from './workloads/cluster-workloads.js';
+import type { ClusterWorkloads } from '../../workloads/cluster-workloads.js';
 
 const POLL_MS = 500;
 /** Surges make several events for each pod. Those of this long share one pass. */

@@ -4,7 +4,7 @@ import { firstFew, messageOf, plain } from '../../api/text.js';
 import type { KubeClient, Status } from '../../kube/client.js';
 import { type Budget, type Pod, PODS } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
-import { budgetsOf, isReady, subjectOf } from './pods.js';
+import { budgetsOf, isReady, subjectOf } from '../../kube/pods.js';
 
 export type EvictionResult =
   /** `Accepted` also covers a pod that goes by itself, with its namespace. */

@@ -4,7 +4,7 @@ import type { KubeClient } from '../../kube/client.js';
 import { backoff } from '../../kube/clock.js';
 import type { Budget, Pod } from '../../kube/resources.js';
 import { evict, type EvictionResult, refusalBlocker } from './eviction.js';
-import { budgetsOf, roomIn, subjectOf } from './pods.js';
+import { budgetsOf, roomIn, subjectOf } from '../../kube/pods.js';
 import { Returns } from './returns.js';
 
 const FIRST_RETRY_MS = 500;

@@ -3,7 +3,7 @@ import { LEAVING_TAINT } from '../../api/names.js';
 import type { ClusterRef } from '../../api/target.js';
 import type { MergePatch } from '../../kube/client.js';
 import type { Node } from '../../kube/resources.js';
-import type { Taint } from './pods.js';
+import type { Taint } from '../../kube/pods.js';
 
 /** A workload cluster may run a draingate of its own. The value tells the two installations' taints apart. */
 function taintFrom(cluster: ClusterRef | undefined): Taint {

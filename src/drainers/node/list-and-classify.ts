@@ -1,7 +1,7 @@
 import type { Reader } from '../../kube/client.js';
 import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
 import { type ClassifyOptions, classify, type PodAction } from './classify.js';
-import { listPods } from './pods.js';
+import { listPods } from '../../kube/pods.js';
 
 export interface ListOptions extends Omit<ClassifyOptions, 'budgets' | 'drainRuleOf'> {
   drainRules: (pods: readonly Pod[]) => Promise<ClassifyOptions['drainRuleOf']>;

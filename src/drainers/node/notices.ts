@@ -7,7 +7,7 @@ import { pause } from '../../kube/clock.js';
 import { patchVictim } from '../../kube/patch-victim.js';
 import { type Pod, PODS } from '../../kube/resources.js';
 import type { Job } from '../drainer.js';
-import { subjectOf } from './pods.js';
+import { subjectOf } from '../../kube/pods.js';
 import { lastChanceOf } from './terms.js';
 
 const RETRY_MS = 1000;

@@ -4,14 +4,14 @@ import type { Warning } from '../../api/warning.js';
 import type { KubeClient } from '../../kube/client.js';
 import { orElse } from '../../kube/clock.js';
 import type { Budget, Pod } from '../../kube/resources.js';
-import { allowanceFor } from './pods.js';
-import { type ClusterRoom, type DrainingNode, freshUntil } from './room/cluster-room.js';
-import type { Placement } from './room/room.js';
-import { mightSurge, releaseOf } from './surge.js';
+import { allowanceFor } from '../../kube/pods.js';
+import { type ClusterRoom, type DrainingNode, freshUntil } from '../../scheduling/cluster-room.js';
+import type { Placement } from '../../scheduling/room.js';
+import { mightSurge, releaseOf } from '../../workloads/surge.js';
 import { warningsOf } from './warnings.js';
-import type { ClusterWorkloads } from './workloads/cluster-workloads.js';
-import { Replacements } from './workloads/replacements.js';
-import { replicaOf, serviceOf, type Workload, type WorkloadRef } from './workloads/workload.js';
+import type { ClusterWorkloads } from '../../workloads/cluster-workloads.js';
+import { Replacements } from '../../workloads/replacements.js';
+import { replicaOf, serviceOf, type Workload, type WorkloadRef } from '../../workloads/workload.js';
 
 /** Where the room check can only warn, a drain waits no longer than this for it. A thousand full nodes take seconds to read. */
 const WAIT_FOR_WARNINGS_MS = 10_000;

@@ -8,7 +8,7 @@ import type { KubeClient } from '../../kube/client.js';
 import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
 import type { Job } from '../drainer.js';
 import { describeNotReady, type NodeState } from './not-ready.js';
-import { budgetsOf } from './pods.js';
+import { budgetsOf } from '../../kube/pods.js';
 
 const LOOK_EVERY_MS = 1000;
 const TELL_AFTER_MS = 10_000;

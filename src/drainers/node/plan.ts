@@ -7,14 +7,14 @@ import type { Reader } from '../../kube/client.js';
 import type { Budget, Node, Pod } from '../../kube/resources.js';
 import { type EvictionResult, refusalBlocker } from './eviction.js';
 import { type ClassifiedPod, listBudgets, remaining } from './list-and-classify.js';
-import { allowanceFor, budgetsOf } from './pods.js';
-import type { ClusterRoom, DrainingNode } from './room/cluster-room.js';
-import type { Placement } from './room/room.js';
-import { canSurge, releaseOf } from './surge.js';
+import { allowanceFor, budgetsOf } from '../../kube/pods.js';
+import type { ClusterRoom, DrainingNode } from '../../scheduling/cluster-room.js';
+import type { Placement } from '../../scheduling/room.js';
+import { canSurge, releaseOf } from '../../workloads/surge.js';
 import { noRoomBlocker, placementWarning, type Situation, type Verdict, verdictOn } from './verdict.js';
 import { emptyDirWarning, warningsOf } from './warnings.js';
-import { readDeployments } from './workloads/read.js';
-import { serviceOf, type Workload } from './workloads/workload.js';
+import { readDeployments } from '../../workloads/read.js';
+import { serviceOf, type Workload } from '../../workloads/workload.js';
 
 export type PlannedPod = { pod: Pod; budgets: Budget[]; warnings: Warning[] } & (
   | { action: 'Leave'; why: string }

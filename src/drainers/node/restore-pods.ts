@@ -4,8 +4,8 @@ import { isTerminating } from '../../api/object.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { rejectLateWrites } from '../../kube/late-writes.js';
 import { PODS } from '../../kube/resources.js';
-import { listPods } from './pods.js';
-import { releaseOf, restore } from './surge.js';
+import { listPods } from '../../kube/pods.js';
+import { releaseOf, restore } from '../../workloads/surge.js';
 
 /** Gives every released pod of a node back to its ReplicaSet. */
 export async function restoreSurges(client: KubeClient, node: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { controllerOf } from '../../api/object.js';
 import type { Pod } from '../../kube/resources.js';
-import { toleratesCordon } from './pods.js';
+import { toleratesCordon } from '../../kube/pods.js';
 
 const MAX_ROUNDS = 3;
 

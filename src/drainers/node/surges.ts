@@ -4,10 +4,10 @@ import { messageOf } from '../../api/text.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import type { Pod } from '../../kube/resources.js';
-import { subjectOf } from './pods.js';
-import { canSurge, release, releaseOf, restore } from './surge.js';
-import { readDeployments } from './workloads/read.js';
-import { serviceOf, type Workload } from './workloads/workload.js';
+import { subjectOf } from '../../kube/pods.js';
+import { canSurge, release, releaseOf, restore } from '../../workloads/surge.js';
+import { readDeployments } from '../../workloads/read.js';
+import { serviceOf, type Workload } from '../../workloads/workload.js';
 
 const AFTER_ERROR_MS = 1000;
 

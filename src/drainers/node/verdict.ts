@@ -2,14 +2,14 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
 import type { Settings } from '../../api/settings.js';
 import { warned, type Warning } from '../../api/warning.js';
-import { type Node, type Pod, readyStatusOf } from '../../kube/resources.js';
-import { isCordoned } from './cordon.js';
-import { isServing, subjectOf } from './pods.js';
+import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
+import type { Node, Pod } from '../../kube/resources.js';
+import { isServing, subjectOf } from '../../kube/pods.js';
 import { canFinish } from './protections.js';
-import type { Constraint } from './room/node-constraints.js';
-import type { NoRoom, Placement } from './room/room.js';
-import { mightSurge, releaseOf } from './surge.js';
-import { isPlaced, isUnschedulable, type Replica, type Workload } from './workloads/workload.js';
+import type { Constraint } from '../../scheduling/node-constraints.js';
+import type { NoRoom, Placement } from '../../scheduling/room.js';
+import { mightSurge, releaseOf } from '../../workloads/surge.js';
+import { isPlaced, isUnschedulable, type Replica, type Workload } from '../../workloads/workload.js';
 
 /** What is known of one pod's surroundings. */
 export interface Situation {

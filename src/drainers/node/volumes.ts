@@ -1,17 +1,8 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
 import type { Reader } from '../../kube/client.js';
-import { type Attachment, CLAIMS, type Node, type Pod, type Volume, VOLUMES } from '../../kube/resources.js';
-import { claimsOf, isFinished } from './pods.js';
-
-/** The PersistentVolume that a claim is bound to. */
-export async function volumeOf(
-  client: Reader,
-  namespace: string | undefined,
-  claim: string,
-): Promise<Volume | undefined> {
-  const name = (await client.get(CLAIMS, { namespace, name: claim }))?.spec?.volumeName;
-  return name ? client.get(VOLUMES, { name }) : undefined;
-}
+import type { Attachment, Node, Pod, Volume } from '../../kube/resources.js';
+import { volumeOf } from '../../kube/volumes.js';
+import { claimsOf, isFinished } from '../../kube/pods.js';
 
 /** What ends the volume's name among a node's attached volumes. */
 function handleOf({ spec }: Volume): string | undefined {

@@ -6,7 +6,7 @@ import type { Reader } from '../../kube/client.js';
 import type { Pod } from '../../kube/resources.js';
 import { whyJobFails } from './jobs.js';
 import { askedNoticeMs } from './notices.js';
-import { subjectOf } from './pods.js';
+import { subjectOf } from '../../kube/pods.js';
 import { isUnsafeToEvict, SAFE_TO_EVICT } from './protections.js';
 
 /** `leaving` are all the pods that the same drain evicts. */

@@ -8,10 +8,11 @@ import { Informer } from '../../kube/informer.js';
 import { type Attachment, ATTACHMENTS, type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
 import { SharedInformers } from '../../kube/shared-informers.js';
 import type { Limits, TargetListener } from '../drainer.js';
-import { isMarked, isUnavailableWithoutDrain, trimNode } from './cordon.js';
+import { trimNode } from '../../kube/nodes.js';
+import { isMarked, isUnavailableWithoutDrain } from './cordon.js';
 import { ClusterPlaceholders } from './placeholders/cluster-placeholders.js';
-import { ClusterRoom } from './room/cluster-room.js';
-import { ClusterWorkloads } from './workloads/cluster-workloads.js';
+import { ClusterRoom } from '../../scheduling/cluster-room.js';
+import { ClusterWorkloads } from '../../workloads/cluster-workloads.js';
 
 const IDLE_MS = 5 * 60_000;
 

@@ -1,6 +1,6 @@
 /** A node that has the only copy of a volume is not removed. */
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { drainsResult, planResult } from '../../../src/cli/shared/results.js';
+import { drainsResult, planResult } from '../../../src/cli/terminal/results.js';
 import { installYaml } from '../../generate/manifests.js';
 import { paths, until, useSandbox, type Json, type Scene } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';

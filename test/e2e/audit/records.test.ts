@@ -1,6 +1,6 @@
 /** An auditor's questions, answered from the cluster. */
 import { beforeAll, describe, expect, test } from 'vitest';
-import { auditResult } from '../../../src/cli/shared/results.js';
+import { auditResult } from '../../../src/cli/terminal/results.js';
 import { deleteNodeReview } from '../../reviews.js';
 import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';

@@ -6,7 +6,7 @@ import {
   planResult,
   requestResult,
   uninstallResult,
-} from '../../../src/cli/shared/results.js';
+} from '../../../src/cli/terminal/results.js';
 import { paths, until, useSandbox } from '../../sandbox/index.js';
 import { ApiProxy } from '../api-proxy.js';
 import { installCrds, startPool, v1beta2 } from '../../sandbox/machines/index.js';

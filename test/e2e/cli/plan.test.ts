@@ -1,6 +1,6 @@
 /** Plans of many nodes. */
 import { beforeAll, describe, test } from 'vitest';
-import { planResult } from '../../../src/cli/shared/results.js';
+import { planResult } from '../../../src/cli/terminal/results.js';
 import { paths, useSandbox } from '../../sandbox/index.js';
 import { inPool } from '../node-steps.js';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { drainsResult, rollResult } from '../../../src/cli/shared/results.js';
+import { drainsResult, rollResult } from '../../../src/cli/terminal/results.js';
 import { isReady, paths, sleep, until, useSandbox } from '../../sandbox/index.js';
 import { nodeSteps, pools } from '../node-steps.js';
 

@@ -1,6 +1,6 @@
 /** What people are told about a node that has been powered off. */
 import { describe, test } from 'vitest';
-import { drainsResult, planResult } from '../../../src/cli/shared/results.js';
+import { drainsResult, planResult } from '../../../src/cli/terminal/results.js';
 import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { drainSteps, HOUR } from '../drain-steps.js';
 import { drainOf, inPool, nodeSteps, reasonsOf } from '../node-steps.js';

@@ -6,7 +6,7 @@ import request from 'supertest';
 import { describe, expect, test } from 'vitest';
 import { measureJson } from '../../../src/api/json.js';
 import { Metrics } from '../../../src/audit/metrics.js';
-import { isUndecided } from '../../../src/cli/shared/denial.js';
+import { isUndecided } from '../../../src/cli/client/denial.js';
 import { admissionApp } from '../../../src/admission/app.js';
 import { MAX_CONCURRENT_REVIEWS, MAX_VALUES, MAX_DEPTH, MAX_REVIEW_BYTES } from '../../../src/admission/limits.js';
 import { probeApp } from '../../../src/server/probes.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { commandFirst, createProgram } from '../../../src/cli/program.js';
-import { timeOption, parseNames } from '../../../src/cli/shared/arguments.js';
+import { timeOption, parseNames } from '../../../src/cli/terminal/arguments.js';
 import { screen } from './fixtures.js';
 
 describe('the command line', () => {

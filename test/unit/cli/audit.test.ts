@@ -4,7 +4,7 @@ import { matches } from '../../../src/cli/audit/filter.js';
 import { rowsOfDrain } from '../../../src/cli/audit/from-cluster.js';
 import { AuditLog } from '../../../src/cli/audit/from-log.js';
 import { LogFile } from '../../../src/cli/audit/log-file.js';
-import { auditResult } from '../../../src/cli/shared/results.js';
+import { auditResult } from '../../../src/cli/terminal/results.js';
 import { builtProgram, run } from '../../sandbox/index.js';
 
 const at = (seconds) => new Date(seconds * 1000).toISOString();

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { Terminal } from '../../../src/cli/shared/terminal.js';
+import { Terminal } from '../../../src/cli/terminal/terminal.js';
 import { scratchDirectory } from '../../sandbox/index.js';
 
 /** A directory that lasts for one test file, and a function that writes a file there. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { drainsAwaited } from '../../../src/cli/shared/denial.js';
-import { hasGivenUp } from '../../../src/cli/shared/request-removal.js';
+import { drainsAwaited } from '../../../src/cli/client/denial.js';
+import { hasGivenUp } from '../../../src/cli/client/request-removal.js';
 import { drain } from './fixtures.js';
 
 describe('repeating a denied request', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { formatDuration, viewsOf } from '../../../src/cli/shared/drain-view.js';
+import { formatDuration, viewsOf } from '../../../src/cli/terminal/drain-view.js';
 import { statusLines } from '../../../src/cli/status/run.js';
 import { drain } from './fixtures.js';
 

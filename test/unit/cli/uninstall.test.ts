@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { INSTALLED, WEBHOOK } from '../../../src/cli/shared/installation.js';
+import { INSTALLED, WEBHOOK } from '../../../src/cli/client/installation.js';
 import { coordinatorStopped } from '../../../src/cli/uninstall/run.js';
 import { KubeClient } from '../../../src/kube/client.js';
 

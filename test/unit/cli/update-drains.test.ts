@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { stallAdvice } from '../../../src/cli/shared/update-drains.js';
+import { stallAdvice } from '../../../src/cli/client/update-drains.js';
 import { drain } from './fixtures.js';
 
 test('a selection that waits only for its own drained nodes is told so', () => {

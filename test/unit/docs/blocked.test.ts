@@ -28,5 +28,5 @@ test('every reason that the coordinator gives a Drain has a remedy, and no other
 test('the denials that it quotes are those of the gate', () => {
   const quoted = documented('Denials').filter((text) => text !== 'failed calling webhook');
   expect(quoted).not.toEqual([]);
-  for (const text of quoted) expect(sourceOf('admission') + sourceOf('requests')).toContain(text);
+  for (const text of quoted) expect(['admission', 'rules', 'requests'].map(sourceOf).join()).toContain(text);
 });

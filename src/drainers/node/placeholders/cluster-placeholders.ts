@@ -7,7 +7,7 @@ import { Notifier, pause } from '../../../kube/clock.js';
 import { Informer } from '../../../kube/informer.js';
 import { INSTALLATION_NAME } from '../../../kube/installation.js';
 import { DEPLOYMENTS, type Pod, PODS } from '../../../kube/resources.js';
-import { trimPod } from '../pods.js';
+import { trimPod } from '../../../kube/pods.js';
 import { PLACEHOLDER_NAME, placeholderPod, type PlaceholderRequest } from './placeholder-pod.js';
 
 /** A new coordinator's drains need this long to ask again for the placeholders that it has found. */

@@ -4,8 +4,8 @@ import { API_VERSION } from '../../../api/names.js';
 import { isTerminating, type OwnerReference } from '../../../api/object.js';
 import type { Clock } from '../../../kube/clock.js';
 import type { Pod } from '../../../kube/resources.js';
-import { subjectOf } from '../pods.js';
-import type { NoRoom } from '../room/room.js';
+import { subjectOf } from '../../../kube/pods.js';
+import type { NoRoom } from '../../../scheduling/room.js';
 import type { ClusterPlaceholders } from './cluster-placeholders.js';
 import { placeholderNameOf } from './placeholder-pod.js';
 

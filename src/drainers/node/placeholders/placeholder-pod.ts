@@ -4,10 +4,10 @@ import type { V1NodeSelectorTerm } from '@kubernetes/client-node';
 import { PLACEHOLDER_DRAIN_ANNOTATION, PLACEHOLDER_LABEL, PLACEHOLDER_NODE_ANNOTATION } from '../../../api/names.js';
 import type { OwnerReference } from '../../../api/object.js';
 import type { Deployment, Pod } from '../../../kube/resources.js';
-import { toleratesCordon } from '../pods.js';
-import { HOSTNAME_LABEL } from '../room/node-constraints.js';
-import type { Resources } from '../room/requests.js';
-import type { NoRoom } from '../room/room.js';
+import { toleratesCordon } from '../../../kube/pods.js';
+import { HOSTNAME_LABEL } from '../../../scheduling/node-constraints.js';
+import type { Resources } from '../../../scheduling/requests.js';
+import type { NoRoom } from '../../../scheduling/room.js';
 
 /** The name of its PriorityClass, and the value of its `app.kubernetes.io/name`. */
 export const PLACEHOLDER_NAME = 'draingate-placeholder';

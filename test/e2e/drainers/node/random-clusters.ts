@@ -1,6 +1,6 @@
 /** Seeded nodes and pods, with everything that the room check takes into account. */
 import type { Json, Scene } from '../../../sandbox/index.js';
-import type { Chance } from '../../../unit/model/chance.js';
+import type { Chance } from '../../../model/chance.js';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const HOSTNAME = 'kubernetes.io/hostname';

@@ -1,17 +1,17 @@
 /** The room check against the real scheduler. ROOM_CLUSTERS sets how many seeded clusters, and prints the figures. */
 import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
-import { trimNode } from '../../../../src/drainers/node/cordon.js';
-import { trimPod } from '../../../../src/drainers/node/pods.js';
-import { RoomReads } from '../../../../src/drainers/node/room/reads.js';
-import { Room } from '../../../../src/drainers/node/room/room.js';
+import { trimNode } from '../../../../src/kube/nodes.js';
+import { trimPod } from '../../../../src/kube/pods.js';
+import { RoomReads } from '../../../../src/scheduling/reads.js';
+import { Room } from '../../../../src/scheduling/room.js';
 import { KubeClient } from '../../../../src/kube/client.js';
 import { systemClock } from '../../../../src/kube/clock.js';
 import { readKubeconfig } from '../../../../src/kube/kubeconfig.js';
 import { NODES } from '../../../../src/kube/resources.js';
 import { connect } from '../../../../src/kube/transport.js';
 import { isReady, paths, sceneLabel, until, useSandbox, type Json } from '../../../sandbox/index.js';
-import { Chance } from '../../../unit/model/chance.js';
+import { Chance } from '../../../model/chance.js';
 import { GUARDED_APP, PRIORITY_CLASSES, randomNode, randomPod, zonalClaims } from './random-clusters.js';
 
 const CLUSTERS = Number(process.env.ROOM_CLUSTERS ?? 6);

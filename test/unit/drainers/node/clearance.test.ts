@@ -4,7 +4,7 @@ import { DEFAULT_POLICY } from '../../../../src/api/settings.js';
 import { Clearance } from '../../../../src/drainers/node/clearance.js';
 import { Observations } from '../../../../src/drainers/node/observations.js';
 import { Surges } from '../../../../src/drainers/node/surges.js';
-import { ClusterWorkloads } from '../../../../src/drainers/node/workloads/cluster-workloads.js';
+import { ClusterWorkloads } from '../../../../src/workloads/cluster-workloads.js';
 import type { Json } from '../../../sandbox/index.js';
 import { budget, ownedBy, pod, scriptedClient, secondsLater, settle } from './objects.js';
 

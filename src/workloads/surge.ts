@@ -1,0 +1,74 @@
+// A surge starts a Deployment pod's replacement while the pod is still serving.
+import { z } from 'zod';
+import { SURGE_ANNOTATION } from '../api/names.js';
+import { controllerOf, isTerminating, readAnnotation } from '../api/object.js';
+import { timestamp } from '../api/time.js';
+import { type KubeClient, type Reader, retryConflicts } from '../kube/client.js';
+import { CLAIMS, type Deployment, type Pod, PODS } from '../kube/resources.js';
+import { isReady } from '../kube/pods.js';
+
+export const HASH_LABEL = 'pod-template-hash';
+const SHARED_ACCESS_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
+
+const mark = z.object({ version: z.literal(1), hash: z.string(), replicaSet: z.string(), time: z.string() });
+type Release = z.infer<typeof mark>;
+
+const releases = new WeakMap<Pod, Release | undefined>();
+
+/** Every pass of a drain asks this of every pod, so the annotation is parsed once. */
+export function releaseOf(pod: Pod): Release | undefined {
+  if (pod.metadata.annotations?.[SURGE_ANNOTATION] === undefined) return undefined;
+  if (!releases.has(pod)) releases.set(pod, readAnnotation(pod, SURGE_ANNOTATION, mark));
+  return releases.get(pod);
+}
+
+/** The controller as people name it: a Deployment, rather than its ReplicaSet of the day. */
+export function workloadOf(pod: Pod): { kind: string; name: string } | undefined {
+  const released = releaseOf(pod);
+  const { kind, name } = released ? { kind: 'ReplicaSet', name: released.replicaSet } : (controllerOf(pod) ?? {});
+  if (!kind || !name) return undefined;
+  const suffix = `-${released?.hash ?? pod.metadata.labels?.[HASH_LABEL]}`;
+  const isOfDeployment = kind === 'ReplicaSet' && name.endsWith(suffix);
+  return isOfDeployment ? { kind: 'Deployment', name: name.slice(0, -suffix.length) } : { kind, name };
+}
+
+/** As far as the pod itself tells. `canSurge` has the last word. */
+export function mightSurge(pod: Pod): boolean {
+  return controllerOf(pod)?.kind === 'ReplicaSet' && pod.metadata.labels?.[HASH_LABEL] !== undefined && isReady(pod);
+}
+
+/** Whether the Deployment's own rollouts run a new pod beside an old one, and the two can share their volumes. */
+export async function canSurge(client: Reader, pod: Pod, deployment: Deployment | undefined): Promise<boolean> {
+  const { type, rollingUpdate } = deployment?.spec?.strategy ?? {};
+  if (type !== 'RollingUpdate' || Number.parseInt(String(rollingUpdate?.maxSurge)) === 0) return false;
+  for (const { persistentVolumeClaim } of pod.spec?.volumes ?? []) {
+    if (!persistentVolumeClaim) continue;
+    const claim = await client.get(CLAIMS, {
+      namespace: pod.metadata.namespace,
+      name: persistentVolumeClaim.claimName,
+    });
+    if (!claim?.spec?.accessModes?.some((mode) => SHARED_ACCESS_MODES.includes(mode))) return false;
+  }
+  return true;
+}
+
+/** Takes the pod out of its ReplicaSet, which then starts another. The same patch records how to put it back. */
+export function release(client: KubeClient, pod: Pod): Promise<Pod> {
+  const [hash = '', replicaSet = ''] = [pod.metadata.labels?.[HASH_LABEL], controllerOf(pod)?.name];
+  const next: Release = { version: 1, hash, replicaSet, time: timestamp(client.clock.now()) };
+  return client.patch(PODS, pod, {
+    metadata: { labels: { [HASH_LABEL]: null }, annotations: { [SURGE_ANNOTATION]: JSON.stringify(next) } },
+  });
+}
+
+/** Returns the pod as it then is. */
+export function restore(client: KubeClient, { metadata }: Pod): Promise<Pod | undefined> {
+  return retryConflicts(async () => {
+    const pod = await client.get(PODS, metadata);
+    const hash = pod && releaseOf(pod)?.hash;
+    if (!pod || hash === undefined || isTerminating(pod)) return pod;
+    return client.patch(PODS, pod, {
+      metadata: { labels: { [HASH_LABEL]: hash }, annotations: { [SURGE_ANNOTATION]: null } },
+    });
+  });
+}
