@@ -1,5 +1,6 @@
 // `npm run bench [name…]`. Each benchmark gets a sandbox of its own, and compares figures from that one run only.
 import type { Sandbox } from '../sandbox/index.js';
+import { counting } from './counting.js';
 import { denials } from './denials.js';
 import { budget, free, surge } from './drains.js';
 import { empty } from './empty.js';
@@ -35,6 +36,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   room,
   plan,
   volumes,
+  counting,
   rules: onSandbox('rules', rules),
   records: onSandbox('records', records),
 };

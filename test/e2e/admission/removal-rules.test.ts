@@ -157,6 +157,7 @@ describe.concurrent('a rule', () => {
     const audited = await scene.node(under('precious', { pool: 'audited' }));
     const exempt = await scene.node(under('precious'));
     const bypassed = await scene.node({ ...under('precious'), annotations: { 'draingate.io/bypass': 'on fire' } });
+    expect((await sandbox.cli('plan', audited)).stdout).toContain('In Audit mode the removal passes');
     expect(await remove(audited)).toMatchObject({
       status: 200,
       headers: { warning: expect.stringContaining('rule precious') },

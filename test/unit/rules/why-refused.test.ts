@@ -1,0 +1,83 @@
+import { expect, test, vi } from 'vitest';
+import { withDefaults } from '../../../src/api/settings.js';
+import { Reserver } from '../../../src/rules/reserver.js';
+import { ClusterView, firstRefusal, whyRefused } from '../../../src/rules/why-refused.js';
+import type { Json } from '../../sandbox/index.js';
+
+const NOW = Date.parse('2030-01-01T12:00:00Z');
+const node = (name: string, status = 'True'): Json => ({
+  metadata: { name, uid: name, labels: {} },
+  status: { conditions: [{ type: 'Ready', status, lastTransitionTime: '2030-01-01T11:00:00Z' }] },
+});
+const victim = (object: Json): Json => ({ target: { kind: 'Node', name: object.metadata.name }, request: {}, object });
+const nodes = [node('a'), node('b')];
+const pause: Json = { metadata: { name: 'freeze', creationTimestamp: '2030-01-01T11:00:00Z' }, spec: { reason: 'x' } };
+const data: Json = { reason: 'LocalData', name: 'shop/db' };
+const who = { user: 'alice', groups: [] };
+const counting = (name: string, minNodes: number) => ({
+  ...{ name, minNodes },
+  nodeSelector: { matchExpressions: [{ key: name, operator: 'DoesNotExist' }] },
+});
+
+function viewOf(removalRules: Json[], pauses: Json[] = []) {
+  const list = vi.fn(async () => nodes);
+  const facts = { policy: withDefaults({ removalRules }), pauses, reservations: [], now: NOW };
+  return { list, view: new ClusterView(facts, undefined, list) };
+}
+
+async function namesOf(question: Json, view: ClusterView) {
+  const names = [];
+  for await (const { name } of whyRefused({ localData: () => data, ...question }, view)) names.push(name);
+  return names;
+}
+
+test('a pause comes first, then each rule that binds the requester, then local data', async () => {
+  const { view } = viewOf(
+    [{ name: 'others', protect: true, requesters: { users: ['bob'] } }, counting('two', 2)],
+    [pause],
+  );
+  const victims = [victim(nodes[0])];
+  expect(await namesOf({ victims, who }, view)).toEqual(['freeze', 'two', 'shop/db']);
+  expect(await namesOf({ victims }, view)).toEqual(['freeze', 'others', 'two', 'shop/db']);
+  expect(await namesOf({ victims, who, undrained: victims }, view)).toEqual(['two', 'shop/db']);
+});
+
+test('only protect and local data hold a dead node', async () => {
+  const { view } = viewOf([counting('nine', 9), { name: 'kept', protect: true }], [pause]);
+  expect(await namesOf({ victims: [victim(node('c', 'Unknown'))] }, view)).toEqual(['kept', 'shop/db']);
+});
+
+test('the Nodes are read once for all rules and questions, and not at all for a first refusal that needs none', async () => {
+  const question = { victims: [victim(nodes[0])], localData: vi.fn(() => data) };
+  const paused = viewOf([counting('two', 2)], [pause]);
+  expect(await firstRefusal(question, paused.view)).toMatchObject({ reason: 'Paused' });
+  expect([paused.list.mock.calls, question.localData.mock.calls]).toEqual([[], []]);
+
+  const { view, list } = viewOf([counting('one', 1), counting('two', 2)]);
+  for (const each of nodes) expect(await namesOf({ victims: [victim(each)] }, view)).toEqual(['two', 'shop/db']);
+  expect(list).toHaveBeenCalledOnce();
+});
+
+test('the gate lists the Nodes once for all rules, and stops when its request is given up', async () => {
+  const signals: AbortSignal[] = [];
+  const until = (signal: AbortSignal) => ({
+    list: () => {
+      signals.push(signal);
+      return new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
+    },
+  });
+  const clusters: Json = { client: () => ({ signal: new AbortController().signal, until }) };
+  const store: Json = { cached: () => undefined, write: async () => false };
+  const request = new AbortController();
+  const step: Json = {
+    ...{ who, name: 'DELETE Node', candidates: [{ victim: victim(nodes[0]) }], replaces: [], pauses: [] },
+    policy: withDefaults({ removalRules: [counting('one', 1), counting('two', 2)] }),
+    ...{ arrival: { time: NOW }, signal: request.signal },
+  };
+  const judged = new Reserver(store, clusters).judge(step, false);
+  await vi.waitFor(() => expect(signals).toHaveLength(1));
+  expect(signals[0].aborted).toBe(false);
+  request.abort();
+  await expect(judged).rejects.toThrow('aborted');
+  expect(signals).toHaveLength(1);
+});
