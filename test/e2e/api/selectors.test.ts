@@ -70,7 +70,9 @@ describe('what an earlier release stored', () => {
     // The CRDs as they were until 0.2.0, which checked no label and had no default.
     const loosen = (key: string, value: Json) => (['pattern', 'default'].includes(key) ? undefined : value);
     await sandbox.api.applyAll(JSON.parse(JSON.stringify(customResourceDefinitions(), loosen)));
-    for (const object of [storedPolicy, storedPause]) expect((await kubectl('apply', object)).code).toBe(0);
+    // An API server goes on applying an earlier file's admission policies for up to a second after their deletion.
+    for (const object of [storedPolicy, storedPause])
+      await until('the old form to be stored', async () => (await kubectl('apply', object)).code === 0);
     before = await Promise.all([storedPolicy, storedPause].map(specOf));
     await sandbox.install();
     for (const having of [pause, SELECTORS['spec.pools']]) {
