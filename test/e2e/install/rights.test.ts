@@ -69,7 +69,12 @@ describe('the service account', () => {
     // The API server takes a moment to load a new admission policy.
     const bypass = { metadata: { annotations: { 'draingate.io/bypass': 'mine' } } };
     await expect.poll(async () => (await patch(`${paths.node(node)}?dryRun=All`, bypass)).status).toBe(403);
-    const pod = { metadata: { name: 'mine' }, spec: { containers: [{ name: 'app', image: 'any' }] } };
+    // Pod Security is asked first, so this has to be a pod that it admits.
+    const securityContext = {
+      ...{ runAsNonRoot: true, allowPrivilegeEscalation: false },
+      ...{ capabilities: { drop: ['ALL'] }, seccompProfile: { type: 'RuntimeDefault' } },
+    };
+    const pod = { metadata: { name: 'mine' }, spec: { containers: [{ name: 'app', image: 'any', securityContext }] } };
     const create = async () => (await server.request('POST', `${paths.pod('draingate')}?dryRun=All`, pod)).body.message;
     await expect.poll(create).toContain('only placeholder pods');
   });
