@@ -32,7 +32,7 @@ describe('outside the checkout', () => {
     await sandbox.replicas.start(1, { program, env, nodeFlags: homeless });
     const scene = await sandbox.scene();
     const [node] = await scene.nodes(2);
-    await scene.deployment('web', { node });
+    await scene.replicaSet('web', { node });
     const budget = await scene.budget('web', { maxUnavailable: 0 });
     await expect.poll(async () => (await sandbox.api.delete(paths.node(node))).status).toBe(403);
     await sandbox.api.delete(budget);
@@ -98,8 +98,8 @@ describe('outside the checkout', () => {
       ['roll', '-l', 'pool=image', '--', '/bin/true'],
       ['pause', '--reason', 'a test'],
       ['resume'],
-      ['scale', 'statefulset/data', '--replicas', '1', '--namespace', scene.namespace],
       ['delete', 'node', node],
+      ['scale', 'statefulset/data', '--replicas', '1', '--namespace', scene.namespace],
       ['audit', '--all', '-o', 'csv'],
       ['audit', '--log', at('log.json')],
       ['uninstall'],
