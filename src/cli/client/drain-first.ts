@@ -36,6 +36,7 @@ export interface Batch {
   underWay: number;
   /** When the gate last answered any of them. */
   lastVerdictTime?: number;
+  connectionLostTime?: number;
   maxOutageMs?: number;
 }
 

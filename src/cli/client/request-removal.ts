@@ -39,6 +39,11 @@ function isBeingUndone(drain: Drain): boolean {
   return isTerminating(drain) || newCommand(drain) === 'Cancel';
 }
 
+/** The API server has answered before, since it listed the objects. So it is restarting. */
+function isConnectionLost(error: unknown): boolean {
+  return ['ECONNRESET', 'ECONNREFUSED', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
+}
+
 /** Sends the request, follows the drains that the denial names, and sends it again until it is allowed. */
 async function retryUntilAllowed(connection: Connection, follower: Follower, request: RemovalRequest): Promise<Reply> {
   const { client, terminal } = connection;
@@ -82,8 +87,10 @@ async function retryUntilAllowed(connection: Connection, follower: Follower, req
       }
       batch.lastVerdictTime = clock.now();
     } catch (error) {
+      if (request.batch && isConnectionLost(error)) batch.connectionLostTime ??= clock.now();
       // Until draingate has answered at all, any other error more likely means that it is down, or not reachable.
-      const since = batch.lastVerdictTime ?? (error instanceof Undecided ? startTime : -Infinity);
+      const since =
+        batch.lastVerdictTime ?? batch.connectionLostTime ?? (error instanceof Undecided ? startTime : -Infinity);
       if (error instanceof Stop || !isTransient(error) || clock.now() - since > (batch.maxOutageMs ?? MAX_OUTAGE_MS))
         throw error;
     }

@@ -48,7 +48,8 @@ function takeTurn(limit: LimitFunction): Promise<() => void> {
 
 /**
  * Only so many objects wait in the queue at once, since each asks again and again, and its Drain outlives a command that
- * is killed. Each object has a result of its own, whatever becomes of the others. The gate's queue sets the pace. */
+ * is killed. Each object has a result of its own, whatever becomes of the others. The gate's queue sets the pace.
+ */
 export async function deleteSeveral(connection: Connection, requests: readonly RemovalRequest[]): Promise<void> {
   const { terminal, json } = connection;
   const follower = new Follower(connection, undefined, undefined, LONG_OUTAGE_MS);
