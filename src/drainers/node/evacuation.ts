@@ -31,6 +31,7 @@ import { Surges } from './surges.js';
 import type { ClusterWorkloads } from '../../workloads/cluster-workloads.js';
 
 const POLL_MS = 500;
+const LAST_REPLIES_MS = 2000;
 /** Surges make several events for each pod. Those of this long share one pass. */
 const GATHER_MS = 20;
 
@@ -159,6 +160,7 @@ export class Evacuation {
           continue;
         }
         this.clearance.clear([], []);
+        await this.lastReplies();
         if (await this.volumesDetached(pods)) return;
         await pause(clock, POLL_MS, signal);
       }
@@ -208,6 +210,14 @@ export class Evacuation {
     };
     this.job.report(progress);
     return Math.min(nextRetryAt, nextReadAt);
+  }
+
+  /** The watch can show a pod gone before the reply to its eviction has come, and only that reply puts it on record. */
+  private async lastReplies(): Promise<void> {
+    const { clock, signal } = this.client;
+    const until = clock.monotonic() + LAST_REPLIES_MS;
+    while (this.evictor.callsInFlight > 0 && clock.monotonic() < until && !signal.aborted)
+      await this.notifier.wait(until - clock.monotonic(), signal);
   }
 
   /** With every slot in use nothing can be done before a call ends, and its end notifies too. */

@@ -1,6 +1,6 @@
 /** Writes that arrive late, and stored values that cannot be read, do no lasting harm. */
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { paths, until, useSandbox } from '../../sandbox/index.js';
+import { paths, sleep, until, useSandbox } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { drainOf, inPool, nodeSteps, pools } from '../node-steps.js';
 import { ApiProxy, type Call } from '../api-proxy.js';
@@ -52,6 +52,26 @@ describe('a write that reaches the API server only after the undo', () => {
     await deliverAfterUndo(node, surges, () => drain(node));
     await expect.poll(async () => (await sandbox.api.get(pod)).metadata.labels).toEqual(pod.metadata.labels);
   });
+});
+
+test('a pod that is gone before the reply to its eviction comes is on record all the same', async ({
+  expect,
+  onTestFinished,
+}) => {
+  const scene = await sandbox.scene();
+  const node = await scene.node();
+  await scene.statefulSet('db', { node });
+  const evicts = ({ url }: Call) => url.includes(`${scene.namespace}/pods/db-0/eviction`);
+  proxy.before = async (call) => {
+    if (!evicts(call)) return;
+    (await call.forward()).resume();
+    await until('the pod to go', async () => (await scene.pods({ node })).length === 0);
+    await sleep(300);
+  };
+  proxy.answer = (call) => (evicts(call) ? { status: 201, body: {} } : undefined);
+  onTestFinished(() => void (proxy.before = proxy.answer = undefined));
+  await drain(node);
+  expect(await reaches(node, 'Drained')).toMatchObject({ removedPods: [{ name: 'db-0', action: 'Evicted' }] });
 });
 
 test('evicted pods cost no write of their own, and are not lost when the last write meets a conflict', async ({
