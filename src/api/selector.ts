@@ -36,7 +36,9 @@ export function matches({ matchLabels = {}, matchExpressions = [] }: LabelSelect
     matchExpressions.every(({ key, operator, values = [] }) => {
       const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
       const listed = value !== undefined && values.includes(value);
-      return { In: listed, NotIn: !listed, Exists: value !== undefined, DoesNotExist: value === undefined }[operator];
+      if (operator === 'In') return listed;
+      if (operator === 'NotIn') return !listed;
+      return operator === 'Exists' ? value !== undefined : operator === 'DoesNotExist' && value === undefined;
     })
   );
 }

@@ -22,15 +22,19 @@ interface Staying {
 /** One cluster at one moment. It counts each rule's nodes once, however many removals are put to it. */
 export class ClusterCount {
   private readonly reserved: Set<string>;
+  private readonly ready: { uid: string; labels?: Record<string, string>; zone?: string }[];
   private readonly counted = new Map<RemovalRule, Staying>();
 
   constructor(
     /** It must include the Ready nodes that a rule selects, if that rule counts nodes. */
-    private readonly nodes: readonly Node[],
+    nodes: readonly Node[],
     private readonly reservations: readonly Reservation[],
     readonly now: number,
   ) {
     this.reserved = new Set(reservations.map(({ uid }) => uid));
+    this.ready = nodes
+      .filter((node) => isReady(node) && !this.isReserved(node))
+      .map((node) => ({ uid: node.metadata.uid, labels: node.metadata.labels, zone: zoneOf(node) }));
   }
 
   isReserved({ metadata }: Node): boolean {
@@ -41,10 +45,10 @@ export class ClusterCount {
     const known = this.counted.get(rule);
     if (known) return known;
     const staying: Staying = { uids: new Set(), inZone: new Map() };
-    for (const node of this.nodes) {
-      if (!selects(rule, node.metadata.labels) || !isReady(node) || this.isReserved(node)) continue;
-      staying.uids.add(node.metadata.uid);
-      staying.inZone.set(zoneOf(node), (staying.inZone.get(zoneOf(node)) ?? 0) + 1);
+    for (const { uid, labels, zone } of this.ready) {
+      if (!selects(rule, labels)) continue;
+      staying.uids.add(uid);
+      staying.inZone.set(zone, (staying.inZone.get(zone) ?? 0) + 1);
     }
     this.counted.set(rule, staying);
     return staying;

@@ -32,7 +32,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a reserved node still counts as staying',
     shows: /under minNodes/,
-    edits: [['rules/limits.ts', ' || this.isReserved(node)', '']],
+    edits: [['rules/limits.ts', ' && !this.isReserved(node)', '']],
     focus: { ...quiet, policy: underRule({ minNodes: 3 }) },
   },
   {
