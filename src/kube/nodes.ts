@@ -1,5 +1,9 @@
 import type { Node } from './resources.js';
 
+export function zoneOf({ metadata }: Node): string | undefined {
+  return metadata.labels?.['topology.kubernetes.io/zone'];
+}
+
 export function readyStatusOf({ status }: Node): string | undefined {
   return status?.conditions?.find(({ type }) => type === 'Ready')?.status;
 }

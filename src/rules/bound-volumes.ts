@@ -2,7 +2,7 @@
 import type { V1NodeSelectorRequirement, V1NodeSelectorTerm } from '@kubernetes/client-node';
 import { DISPOSABLE_ANNOTATION } from '../api/names.js';
 import type { KubeObject, Metadata } from '../api/object.js';
-import { meets } from '../scheduling/node-constraints.js';
+import { HOSTNAME_LABEL, meets } from '../scheduling/node-constraints.js';
 import type { Ref } from '../kube/client.js';
 import type { Node, Volume } from '../kube/resources.js';
 
@@ -42,8 +42,7 @@ export function summarizeVolume(volume: Volume): VolumeSummary {
 
 /** The key is not looked at: each CSI driver has its own, and a node that registers again lacks that label for a while. */
 function allowsOnly({ metadata }: Node, { operator, values = [] }: V1NodeSelectorRequirement): boolean {
-  const isThisNode = (value: string): boolean =>
-    value === metadata.name || value === metadata.labels?.['kubernetes.io/hostname'];
+  const isThisNode = (value: string): boolean => value === metadata.name || value === metadata.labels?.[HOSTNAME_LABEL];
   return operator === 'In' && values.length > 0 && values.every(isThisNode);
 }
 

@@ -5,13 +5,10 @@ import type { Reservation } from '../api/reservation.js';
 import { count, firstFew } from '../api/text.js';
 import { instant, parseDuration, toTheSecond } from '../api/time.js';
 import { describeOpening, nextOpen } from '../api/windows.js';
-import { readyStatusOf } from '../kube/nodes.js';
+import { readyStatusOf, zoneOf } from '../kube/nodes.js';
 import type { Node } from '../kube/resources.js';
 
-const ZONE_LABEL = 'topology.kubernetes.io/zone';
-
 const isReady = (node: Node): boolean => readyStatusOf(node) === 'True' && !isTerminating(node);
-const zoneOf = ({ metadata }: Node): string | undefined => metadata.labels?.[ZONE_LABEL];
 
 /** A rule's Ready nodes that are not reserved. */
 interface Staying {

@@ -5,12 +5,12 @@ import { type LabelSelector, selectorText } from '../api/selector.js';
 import type { Reader, Scope } from '../kube/client.js';
 import { type Budget, BUDGETS, type Node, type Pod, PODS, type Volume } from '../kube/resources.js';
 import { isFinished, isServing, onNode } from '../kube/pods.js';
+import { zoneOf } from '../kube/nodes.js';
 import { volumeOf } from '../kube/volumes.js';
 import { readWorkload } from '../workloads/read.js';
 import type { Workload, WorkloadRef } from '../workloads/workload.js';
 import { type HostPort, hostPortsOf, requestsOf, type Resources } from './requests.js';
 
-const ZONE_LABEL = 'topology.kubernetes.io/zone';
 /** Another pod's anti-affinity is found only by reading every node of its zone, so that is done in small zones only. */
 const LARGEST_ZONE_READ = 10;
 
@@ -120,13 +120,13 @@ export class RoomReads {
   }
 
   /** The pods of the node's zone that keep others away. */
-  repellersNear({ metadata }: Node): Promise<Occupant[]> | undefined {
-    const zone = metadata.labels?.[ZONE_LABEL];
+  repellersNear(node: Node): Promise<Occupant[]> | undefined {
+    const zone = zoneOf(node);
     if (zone === undefined) return undefined;
     return this.once(`zone ${zone}`, async () => {
-      const inZone = this.nodes.filter((node) => node.metadata.labels?.[ZONE_LABEL] === zone);
+      const inZone = this.nodes.filter((other) => zoneOf(other) === zone);
       if (inZone.length > LARGEST_ZONE_READ) return [];
-      const occupants = await Promise.all(inZone.map((node) => this.occupantsOf(node.metadata.name)));
+      const occupants = await Promise.all(inZone.map(({ metadata }) => this.occupantsOf(metadata.name)));
       return occupants.flat().filter(({ antiAffinity }) => antiAffinity.length > 0);
     });
   }

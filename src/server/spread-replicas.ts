@@ -12,6 +12,7 @@ import { Informer } from '../kube/informer.js';
 import { INSTALLATION_NAME } from '../kube/installation.js';
 import { keepCurrent } from '../kube/keep-current.js';
 import { DEPLOYMENTS, type Node, NODES, type Pod, PODS } from '../kube/resources.js';
+import { HASH_LABEL } from '../workloads/surge.js';
 
 interface Deps {
   client: KubeClient;
@@ -35,7 +36,7 @@ function sharedPairs(replicas: Pod[]): number {
 
 /** No pod is missing or starting, and no rollout is under way. */
 function areSettled(replicas: Pod[], wanted: number | undefined): boolean {
-  const templates = new Set(replicas.map(({ metadata }) => metadata.labels?.['pod-template-hash']));
+  const templates = new Set(replicas.map(({ metadata }) => metadata.labels?.[HASH_LABEL]));
   return replicas.length === wanted && templates.size === 1 && replicas.every(isReady);
 }
 

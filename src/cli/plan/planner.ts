@@ -9,7 +9,7 @@ import { messageOf } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { keepsLandingOf } from '../../drainers/node/arrivals.js';
 import { trimNode } from '../../kube/nodes.js';
-import { deadAt } from '../../drainers/node/dead.js';
+import { isDead } from '../../rules/why-refused.js';
 import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
 import { describeNotReady, withNodeState } from '../../drainers/node/not-ready.js';
 import { type ClassifiedPod, listAndClassify, remaining } from '../../drainers/node/list-and-classify.js';
@@ -218,9 +218,9 @@ export class Planner {
       planned.map((pod) => (pod.action === 'Block' ? { ...pod, blocker: withNodeState(pod.blocker, state) } : pod)),
       groups,
     );
-    const dead = deadAt(node, settings.deadNodeAfter, machine) <= reader.clock.now();
-    const blocked = blockingPods({ dead, pods }).length > 0;
     const victim = { target, request: {}, object: node, machine, isLaterStep: isBeingRemoved(machine) };
+    const dead = isDead(victim, this.policy, reader.clock.now());
+    const blocked = blockingPods({ dead, pods }).length > 0;
     const localData = await view.localData.refusal([victim], this.policy).catch(this.leavesOut('local data'));
     const refusals = await this.limits.refusalsOf(victim, reads?.nodes, localData);
     return { target, pool: settings.pool?.name, dead, nodeNotReady: describeNotReady(state), blocked, refusals, pods };
