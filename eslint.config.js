@@ -38,6 +38,7 @@ const noBranchOnKind = [
   "BinaryExpression > MemberExpression[property.name='kind']:matches([object.name='target'], [object.property.name='target'])",
   "SwitchStatement > MemberExpression[property.name='kind']",
   'ImportDeclaration[source.value=/providers.(cluster-api|openshift|hypershift|karpenter)/]',
+  String.raw`ImportDeclaration[source.value=/drainers.(node|statefulset)\x2f/]`,
 ].map((selector) => ({
   selector,
   message: 'Put what differs by kind or provider behind Drainer, Provider or PoolKind.',

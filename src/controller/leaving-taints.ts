@@ -6,7 +6,7 @@ import { isTerminating } from '../api/object.js';
 import type { ClusterRef } from '../api/target.js';
 import { messageOf } from '../api/text.js';
 import { isCordoned } from '../kube/nodes.js';
-import { hasOurLeavingTaint } from '../drainers/node/leaving-taint.js';
+import { hasOurLeavingTaint } from '../kube/leaving-taint.js';
 import { CONCURRENT_READS } from '../kube/client.js';
 import { Notifier, orElse, pause } from '../kube/clock.js';
 import { clusterKey } from '../kube/clusters.js';

@@ -1,6 +1,6 @@
 import type { Drain } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
-import type { Backend } from '../drainers/statefulset/backend.js';
+import type { Backend } from '../drainers/backend.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Clusters } from '../kube/clusters.js';
 import type { Causes } from '../providers/causes.js';

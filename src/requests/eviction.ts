@@ -1,7 +1,7 @@
 import { controllerOf, isTerminating } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
 import { guardOf } from '../api/settings.js';
-import { isWanted } from '../drainers/statefulset/member.js';
+import { isWanted } from '../kube/members.js';
 import type { KubeClient } from '../kube/client.js';
 import { PODS, STATEFUL_SETS } from '../kube/resources.js';
 import { bypassOf, namespaceTeardown, type Removal, type Resolution } from './removal.js';

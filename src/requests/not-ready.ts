@@ -1,7 +1,7 @@
 import type { NotReady } from '../api/not-ready.js';
 import { settingsFor } from '../api/settings.js';
 import type { Target } from '../api/target.js';
-import { describeNotReady } from '../drainers/node/not-ready.js';
+import { describeNotReady } from '../providers/dead-nodes.js';
 import type { Node } from '../kube/resources.js';
 import type { Machine } from '../providers/provider.js';
 import type { ResolveDeps } from './deps.js';

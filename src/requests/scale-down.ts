@@ -1,6 +1,6 @@
 import { isTerminating, withoutManagedFields } from '../api/object.js';
 import { settingsFor } from '../api/settings.js';
-import { readUnavailableLimit } from '../drainers/node/limits.js';
+import { readUnavailableLimit } from '../kube/unavailable-limit.js';
 import type { KubeClient } from '../kube/client.js';
 import { resource } from '../kube/resources.js';
 import { chooseVictims, orderOf } from '../providers/deletion-order.js';

@@ -1,7 +1,7 @@
 import { controllerOf, isTerminating } from '../api/object.js';
 import { guardOf } from '../api/settings.js';
 import { firstFew, messageOf, plain } from '../api/text.js';
-import { type Member, parseMemberName } from '../drainers/statefulset/member.js';
+import { type Member, parseMemberName } from '../kube/members.js';
 import { orElse } from '../kube/clock.js';
 import { type Pod, PODS, type StatefulSet } from '../kube/resources.js';
 import type { ResolveDeps } from './deps.js';

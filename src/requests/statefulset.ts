@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isTerminating, type KubeObject } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
 import { guardOf } from '../api/settings.js';
-import { type Ordinals, ordinalsOf } from '../drainers/statefulset/member.js';
+import { type Ordinals, ordinalsOf } from '../kube/members.js';
 import type { KubeClient } from '../kube/client.js';
 import { STATEFUL_SETS, type StatefulSet } from '../kube/resources.js';
 import type { Pass } from '../providers/provider.js';

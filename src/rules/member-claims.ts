@@ -1,7 +1,7 @@
 import { type Drain, isDrained } from '../api/drain.js';
 import { drainName } from '../api/names.js';
 import type { Policy } from '../api/policy.js';
-import { parseMemberName } from '../drainers/statefulset/member.js';
+import { parseMemberName } from '../kube/members.js';
 import type { Reader, Ref } from '../kube/client.js';
 import { DRAINS, STATEFUL_SETS } from '../kube/resources.js';
 

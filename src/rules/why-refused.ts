@@ -8,7 +8,7 @@ import type { Reservation } from '../api/reservation.js';
 import { enforcesAnywhere, settingsFor } from '../api/settings.js';
 import type { ClusterRef } from '../api/target.js';
 import { firstFew } from '../api/text.js';
-import { deadAt } from '../drainers/node/dead.js';
+import { deadAt } from '../providers/dead-nodes.js';
 import { clusterKey } from '../kube/clusters.js';
 import type { Node } from '../kube/resources.js';
 import type { Victim } from '../requests/removal.js';

@@ -12,7 +12,7 @@ import { coordinate } from '../controller/controller.js';
 import { LeavingTaints } from '../controller/leaving-taints.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { NodeDrainer } from '../drainers/node/drainer.js';
-import type { Backend } from '../drainers/statefulset/backend.js';
+import type { Backend } from '../drainers/backend.js';
 import { StatefulSetDrainer } from '../drainers/statefulset/drainer.js';
 import { OpenSearchBackend } from '../drainers/statefulset/opensearch/backend.js';
 import type { OpenSearchHttp } from '../drainers/statefulset/opensearch/http.js';

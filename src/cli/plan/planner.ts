@@ -11,7 +11,8 @@ import { keepsLandingOf } from '../../drainers/node/arrivals.js';
 import { trimNode } from '../../kube/nodes.js';
 import { isDead } from '../../rules/why-refused.js';
 import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
-import { describeNotReady, withNodeState } from '../../drainers/node/not-ready.js';
+import { withNodeState } from '../../drainers/node/not-ready.js';
+import { describeNotReady } from '../../providers/dead-nodes.js';
 import { type ClassifiedPod, listAndClassify, remaining } from '../../drainers/node/list-and-classify.js';
 import {
   asDraining,

@@ -20,7 +20,7 @@ import type { Drainers } from '../../drainers/drainer.js';
 import { hasOurScaleDownBan } from '../../providers/cluster-autoscaler/nodes.js';
 import { trimNode } from '../../kube/nodes.js';
 import { isMarked } from '../../drainers/node/cordon.js';
-import { hasOurLeavingTaint } from '../../drainers/node/leaving-taint.js';
+import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { DRAINS, NODES, type Pod, PODS, RESERVATION_SETS, type Resource } from '../../kube/resources.js';

@@ -7,7 +7,7 @@ import type { Target } from '../../api/target.js';
 import type { MergePatch } from '../../kube/client.js';
 import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
 import type { Node } from '../../kube/resources.js';
-import { leavingTaintPatch } from './leaving-taint.js';
+import { leavingTaintPatch } from '../../kube/leaving-taint.js';
 
 const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
 

@@ -28,12 +28,11 @@ import type {
 import { setScaleDownBan } from '../../providers/cluster-autoscaler/nodes.js';
 import { blockersCleared } from './cleared.js';
 import { cordonPatch, holdOn, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
-import { deadAt, waitsOnlyForEvictions } from './dead.js';
+import { deadAt, describeNotReady, waitsOnlyForEvictions } from '../../providers/dead-nodes.js';
 import { Evacuation } from './evacuation.js';
-import { leavingTaintPatch } from './leaving-taint.js';
+import { leavingTaintPatch } from '../../kube/leaving-taint.js';
 import { remaining } from './list-and-classify.js';
 import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
-import { describeNotReady } from './not-ready.js';
 import { deletePlaceholders } from './placeholders/cluster-placeholders.js';
 import { DrainPlaceholders } from './placeholders/drain-placeholders.js';
 import { logRemoval } from './removal-log.js';

@@ -7,7 +7,7 @@ import type { Events } from '../../audit/events.js';
 import type { KubeClient } from '../../kube/client.js';
 import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
 import type { Job } from '../drainer.js';
-import { describeNotReady, type NodeState } from './not-ready.js';
+import { describeNotReady, type NodeState } from '../../providers/dead-nodes.js';
 import { budgetsOf } from '../../kube/pods.js';
 
 const LOOK_EVERY_MS = 1000;

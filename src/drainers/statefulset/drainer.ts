@@ -6,8 +6,8 @@ import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js
 import type { PolicySource } from '../../kube/policy-source.js';
 import { type Pod, PODS } from '../../kube/resources.js';
 import type { AnnotatedObject, Drainer, Job, QueueRef, TargetState, Verification } from '../drainer.js';
-import type { Backend } from './backend.js';
-import { isWanted, type Member, readMember } from './member.js';
+import type { Backend } from '../backend.js';
+import { isWanted, type Member, readMember } from '../../kube/members.js';
 
 function hasProof(pod: Pod | undefined): pod is Pod {
   return pod?.metadata.annotations?.[PROOF_ANNOTATION] !== undefined;

@@ -1,7 +1,7 @@
 import type { Blocker } from '../../api/blocker.js';
 import { BYPASS_ANNOTATION } from '../../api/names.js';
 import { plain } from '../../api/text.js';
-import type { Member } from './member.js';
+import type { Member } from '../../kube/members.js';
 
 /** How a cluster that has lost its members' data shows. */
 const SYMPTOMS = ['Unreachable', 'BadReply', 'ClusterRed'];

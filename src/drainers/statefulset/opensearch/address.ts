@@ -2,7 +2,7 @@ import { blocked, BlockedError } from '../../../api/blocker.js';
 import type { Exclusion } from '../../../api/drain.js';
 import type { Policy } from '../../../api/policy.js';
 import { guardOf } from '../../../api/settings.js';
-import { type Member, subjectOf } from '../member.js';
+import { type Member, subjectOf } from '../../../kube/members.js';
 import type { Address } from './connection.js';
 
 /** Where an exclusion was set. The policy's Secrets for that URL win, since the recorded ones may be retired. */

@@ -2,7 +2,7 @@ import { blocked, type Blocker } from '../../../api/blocker.js';
 import type { Exclusion } from '../../../api/drain.js';
 import { count } from '../../../api/text.js';
 import { EXCLUDE_SETTING, isExcluded } from './exclusion-list.js';
-import { type Member, parseMemberName, subjectOf } from '../member.js';
+import { type Member, parseMemberName, subjectOf } from '../../../kube/members.js';
 import type { ClusterNode, View } from './view.js';
 
 /** Nothing if the member is absent from the cluster. */

@@ -6,7 +6,7 @@ import { pause } from '../../../kube/clock.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
 import type { Job } from '../../drainer.js';
 import { withLostClusterRemedy } from '../lost-cluster.js';
-import { readMember } from '../member.js';
+import { readMember } from '../../../kube/members.js';
 import { addressOf, recordedAddress } from './address.js';
 import type { Clusters } from './clusters.js';
 import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';

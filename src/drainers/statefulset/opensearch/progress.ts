@@ -8,7 +8,7 @@ import type { Progress } from '../../drainer.js';
 import { nodeOf } from './condition.js';
 import { isExcluded } from './exclusion-list.js';
 import { explainStuck } from './explanation.js';
-import { type Member, subjectOf } from '../member.js';
+import { type Member, subjectOf } from '../../../kube/members.js';
 import type { ClusterNode, View } from './view.js';
 
 /** How often sizes and allocation explanations are read again. They cost the cluster more than a poll does. */

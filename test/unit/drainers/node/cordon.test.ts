@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { cordonPatch, loadBalancerPatch, undoPatch } from '../../../../src/drainers/node/cordon.js';
-import { deadAt } from '../../../../src/drainers/node/dead.js';
+import { deadAt } from '../../../../src/providers/dead-nodes.js';
 import type { Json } from '../../../sandbox/index.js';
 
 const LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';

@@ -1,7 +1,7 @@
-import type { Blocker } from '../../api/blocker.js';
-import type { Exclusion } from '../../api/drain.js';
-import type { Job } from '../drainer.js';
-import type { Member } from './member.js';
+import type { Blocker } from '../api/blocker.js';
+import type { Exclusion } from '../api/drain.js';
+import type { Job } from './drainer.js';
+import type { Member } from '../kube/members.js';
 
 /** The system that holds the members' data, such as OpenSearch. */
 export interface Backend {

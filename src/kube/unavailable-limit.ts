@@ -1,6 +1,6 @@
-import { poolOf, type Settings, unavailableLimit } from '../../api/settings.js';
-import type { KubeClient } from '../../kube/client.js';
-import { type Node, NODES } from '../../kube/resources.js';
+import { poolOf, type Settings, unavailableLimit } from '../api/settings.js';
+import type { KubeClient } from './client.js';
+import { type Node, NODES } from './resources.js';
 
 /** How many nodes with these settings may be unavailable at once. For the gate, which does not watch Nodes. */
 export async function readUnavailableLimit(client: KubeClient, settings: Settings): Promise<number> {

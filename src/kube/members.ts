@@ -1,8 +1,8 @@
-import type { Subject } from '../../api/blocker.js';
-import { isTerminating } from '../../api/object.js';
-import type { Target } from '../../api/target.js';
-import type { KubeClient } from '../../kube/client.js';
-import { type Pod, PODS, STATEFUL_SETS, type StatefulSet } from '../../kube/resources.js';
+import type { Subject } from '../api/blocker.js';
+import { isTerminating } from '../api/object.js';
+import type { Target } from '../api/target.js';
+import type { KubeClient } from './client.js';
+import { type Pod, PODS, STATEFUL_SETS, type StatefulSet } from './resources.js';
 
 /** What Kubernetes knows of a member. Its data is on a volume, so it can exist without its pod. */
 export interface Member {

@@ -1,9 +1,9 @@
 // The taint that steers replacements away from a node which is about to be drained too, so that a pod moves once.
-import { LEAVING_TAINT } from '../../api/names.js';
-import type { ClusterRef } from '../../api/target.js';
-import type { MergePatch } from '../../kube/client.js';
-import type { Node } from '../../kube/resources.js';
-import type { Taint } from '../../kube/pods.js';
+import { LEAVING_TAINT } from '../api/names.js';
+import type { ClusterRef } from '../api/target.js';
+import type { MergePatch } from './client.js';
+import type { Node } from './resources.js';
+import type { Taint } from './pods.js';
 
 /** A workload cluster may run a draingate of its own. The value tells the two installations' taints apart. */
 function taintFrom(cluster: ClusterRef | undefined): Taint {
