@@ -89,7 +89,6 @@ export class AdmissionHandler {
         policy,
         arrival,
         began: clock.monotonic(),
-        reserved: new Set(),
         signal: life.signal,
       };
       const deciding = rulesOnly ? this.decideByRules(request) : this.decide(request);

@@ -9,21 +9,21 @@ import type { KubeClient } from '../kube/client.js';
 import type { Clusters } from '../kube/clusters.js';
 import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Informer } from '../kube/informer.js';
-import type { Arrival } from '../requests/record.js';
-import type { Removal } from '../requests/removal.js';
-import { type Candidate, isSelected, type Step } from '../rules/first-step.js';
-import type { LocalDataCheck } from '../rules/local-data-check.js';
-import { Reserver } from '../rules/reserver.js';
+import type { Victim } from '../requests/removal.js';
+import { ReservationBatches } from '../rules/batches.js';
+import { NodeCounts } from '../rules/limits.js';
+import type { LocalDataCheck } from '../rules/local-data.js';
+import { atFirstStep, isSelected, type RuleRequest, withAutoscalerRefusals, withReserved } from '../rules/reserve.js';
 import type { ReservationStore } from '../rules/store.js';
-import { isEnforced, pauseOn, type Refusal } from '../rules/why-refused.js';
+import { firstRefusal, isEnforced, pauseOn, type Refusal } from '../rules/why-refused.js';
 import { fingerprint } from './denial-cache.js';
 import { refused } from './messages.js';
-import type { Victims } from './victims.js';
+import { stateOf, type Victims } from './victims.js';
+
+export type { RuleRequest };
 
 /** A refusal can rest on other Nodes, which no watch of the gate's shows. This only keeps a flood from the API server. */
 const REFUSAL_FRESH_MS = 1000;
-/** The API server has a delete reviewed again once the Node has its proof. That review trusts the first one's write. */
-const RESERVATION_FRESH_MS = 1000;
 
 export interface RemovalRulesDeps {
   client: KubeClient;
@@ -34,31 +34,34 @@ export interface RemovalRulesDeps {
   reservations: ReservationStore;
 }
 
-/** One review, as far as rules, pauses and local data go. */
-export interface RuleRequest {
-  removal: Removal;
-  policy: Policy;
-  arrival: Arrival;
-  /** Its arrival on the monotonic clock. */
-  began: number;
-  /** The UIDs of the nodes whose reservations this review has written. */
-  reserved: Set<string | undefined>;
-  /** Aborts when it has taken too long, and has been answered without a verdict. */
-  signal: AbortSignal;
+interface ReserveOptions {
+  /** The UIDs of an earlier scale-down's victims, which these replace. */
+  replaces?: readonly string[];
+  /** The request is about to be allowed, and later steps of the removal will follow. */
+  opensLaterSteps?: boolean;
+}
+
+/** The victims for which a refusal is enforced, or else those for which it is only audited. */
+function victimsIn({ enforced, audited, undrained = [] }: Victims, policy: Policy, areEnforced: boolean): Victim[] {
+  const passing = undrained.filter((victim) => isEnforced(victim, policy) === areEnforced);
+  const drained = (areEnforced ? enforced : audited).map(({ victim }) => victim);
+  return [...drained, ...passing.map((victim) => ({ ...victim, needsNoDrain: true }))];
+}
+
+function throwIfUnread(victims: readonly Victim[], need: string): void {
+  const blocker = victims.find((victim) => victim.blocker)?.blocker;
+  if (blocker) throw new Error(`${need} (${blocker.reason}): ${blocker.message.replace(/\.$/, '')}`);
 }
 
 /** The gate's side of removal rules, pauses and local data. Each method resolves to a refusal, or to nothing. */
 export class RemovalRules {
-  private readonly reserver: Reserver;
+  private readonly batches: ReservationBatches;
   private readonly refusals = new LRUCache<string, { verdict: Verdict; applies: (policy: Policy) => boolean }>({
     max: 1000,
   });
 
-  /** By the node's UID: when this replica last set out to write its reservation, on the monotonic clock. */
-  private readonly reservedAt = new LRUCache<string, number>({ max: 1000 });
-
   constructor(private readonly deps: RemovalRulesDeps) {
-    this.reserver = new Reserver(deps.reservations, deps.clusters);
+    this.batches = new ReservationBatches(deps.reservations, deps.clusters);
   }
 
   /** The refusal that the same request has just been given, if nothing has visibly changed. */
@@ -74,22 +77,20 @@ export class RemovalRules {
     superseded: readonly string[] = [],
   ): Promise<Verdict | undefined> {
     const replaces = superseded.flatMap((name) => this.deps.drains.get(name)?.status?.uid ?? []);
-    return this.check(request, victims, { isAllowing: false, replaces });
+    return this.enforce(request, victims, { replaces });
   }
 
   /** A removal is allowed only on a reservation that is known to be stored. */
   beforeAllowing(request: RuleRequest, victims: Victims): Promise<Verdict | undefined> {
-    return this.check(request, victims, { isAllowing: true, replaces: [] });
+    const { operation, dryRun } = request.removal;
+    const opensLaterSteps = !dryRun && (operation === 'UPDATE' || victims.groups !== undefined);
+    return this.enforce(request, victims, { opensLaterSteps });
   }
 
   /** The same for victims that are only audited. It reserves nothing, and an error refuses nothing. */
-  async wouldRefuse(request: RuleRequest, { audited, undrained = [] }: Victims): Promise<Verdict | undefined> {
-    const passing = undrained.filter((victim) => !isEnforced(victim, request.policy));
-    const candidates = [...audited, ...passing.map((victim) => ({ victim, passes: true }))];
-    const localData = await this.localDataOf(request, candidates).catch(() => undefined);
-    if (!localData && !this.haveASay(candidates, request.policy)) return undefined;
-    const step = { candidates, localData, replaces: [], opensLaterSteps: false, writes: false };
-    const refusal = await this.judge(request, step, false).catch(() => undefined);
+  async wouldRefuse(request: RuleRequest, victims: Victims): Promise<Verdict | undefined> {
+    const dryRun = { ...request, removal: { ...request.removal, dryRun: true } };
+    const refusal = await this.check(dryRun, victimsIn(victims, request.policy, false)).catch(() => undefined);
     return refusal && refused(refusal, 'WouldDeny');
   }
 
@@ -109,81 +110,53 @@ export class RemovalRules {
     };
   }
 
-  private haveASay(candidates: readonly Candidate[], policy: Policy): boolean {
-    return candidates.some(
-      ({ victim }) => isSelected(victim, policy) || pauseOn(victim, this.deps.drainPauses.inForce()),
-    );
+  private async enforce(request: RuleRequest, all: Victims, options: ReserveOptions): Promise<Verdict | undefined> {
+    const { removal, policy } = request;
+    const victims = victimsIn(all, policy, true);
+    const machines = victims.filter(({ machine }) => machine);
+    if (policy.removalRules.some((rule) => binds(rule, removal)))
+      throwIfUnread(machines, "the removal rules need the node's labels");
+    const refusal = await this.check(request, victims, options);
+    return refusal && this.remember(request, refused(refusal, 'Denied'));
   }
 
-  private async localDataOf(
-    { policy, began }: RuleRequest,
-    candidates: readonly Candidate[],
-  ): Promise<Refusal | undefined> {
-    // A Machine that needs a drain is refused anyway while its Node cannot be read.
-    const unread = candidates.find(({ victim, passes }) => passes && victim.blocker)?.victim.blocker;
-    if (unread && protectsLocalData(policy)) {
-      throw new Error(
-        `localData: Block needs to see the node's volumes (${unread.reason}): ${unread.message.replace(/\.$/, '')}`,
-      );
-    }
-    const victims = candidates.map(({ victim }) => victim);
-    return this.deps.localData.refusal(victims, policy, began);
-  }
-
+  /** Asks `whyRefused`, and stores the reservations or the autoscaler's refusal in one guarded write. */
   private async check(
     request: RuleRequest,
-    { enforced, undrained = [], groups }: Victims,
-    { isAllowing, replaces }: { isAllowing: boolean; replaces: string[] },
-  ): Promise<Verdict | undefined> {
-    const { removal, policy, reserved } = request;
-    const passing = undrained.filter((victim) => isEnforced(victim, policy));
-    const candidates = [...enforced, ...passing.map((victim) => ({ victim, passes: true, drain: undefined }))].map(
-      (each) => ({
-        ...each,
-        renews: !(each.drain && isActive(each.drain)) && !reserved.has(each.victim.request.uid),
-      }),
-    );
-    const unread = candidates.find(({ victim }) => victim.blocker && victim.machine)?.victim.blocker;
-    if (unread && policy.removalRules.some((rule) => binds(rule, removal))) {
-      throw new Error(
-        `the removal rules need the node's labels (${unread.reason}): ${unread.message.replace(/\.$/, '')}`,
-      );
-    }
-
-    const hasLaterSteps = removal.operation === 'UPDATE' || groups !== undefined;
-    const opensLaterSteps =
-      isAllowing && hasLaterSteps && !removal.dryRun && candidates.some(({ victim }) => victim.object);
-    const localData = await this.localDataOf(request, candidates);
-    const step = { candidates, localData, replaces, opensLaterSteps, writes: !removal.dryRun };
-    if (!localData && !this.haveASay(candidates, policy)) {
-      // The reservation only keeps a pause that begins now from stopping this removal halfway.
-      if (opensLaterSteps) await this.judge(request, step, false).catch(() => undefined);
-      return undefined;
-    }
-    const askedAt = this.deps.client.clock.monotonic();
-    const isJustReserved = candidates.every(
-      ({
-        victim: {
-          request: { uid },
-        },
-      }) => reserved.has(uid) || askedAt - (this.reservedAt.get(`${uid}`) ?? -Infinity) < RESERVATION_FRESH_MS,
-    );
-    const refusal = await this.judge(request, step, isAllowing && !isJustReserved);
-    if (refusal) return this.remember(request, refused(refusal, 'Denied'));
-    for (const { victim } of candidates.filter(({ renews }) => renews)) {
-      reserved.add(victim.request.uid);
-      if (step.writes) this.reservedAt.set(`${victim.request.uid}`, askedAt);
-    }
-    return undefined;
-  }
-
-  private judge(
-    { removal, policy, arrival, signal }: RuleRequest,
-    step: Pick<Step, 'candidates' | 'localData' | 'replaces' | 'opensLaterSteps' | 'writes'>,
-    needsProof: boolean,
+    victims: Victim[],
+    options: ReserveOptions = {},
   ): Promise<Refusal | undefined> {
-    const [name, pauses] = [`${removal.operation} ${removal.kind}`, this.deps.drainPauses.inForce()];
-    return this.reserver.judge({ ...step, who: removal, name, policy, pauses, arrival, signal }, needsProof);
+    const { removal, policy, arrival, began } = request;
+    const { replaces = [], opensLaterSteps = false } = options;
+    const pauses = this.deps.drainPauses.inForce();
+    let reading: Promise<Refusal | undefined> | undefined;
+    const localData = (): Promise<Refusal | undefined> => {
+      // A Machine that needs a drain is refused anyway while its Node cannot be read.
+      const undrained = victims.filter(({ needsNoDrain }) => needsNoDrain);
+      if (protectsLocalData(policy)) throwIfUnread(undrained, "localData: Block needs to see the node's volumes");
+      return (reading ??= this.deps.localData.refusal(victims, policy, began));
+    };
+    const isFree = !victims.some((each) => isSelected(each, policy) || pauseOn(each, pauses)) && !(await localData());
+    if (isFree && !(opensLaterSteps && victims.some(({ object }) => object))) return undefined;
+
+    let refusal: Refusal | undefined;
+    const storing = this.batches.update(request, victims[0]?.target.cluster, async (content, listNodes) => {
+      const kept = content.reservations.filter(({ uid, allowed }) => allowed ?? !replaces.includes(uid));
+      const first = atFirstStep(victims, removal, kept);
+      const state = { policy, pauses, counts: new NodeCounts(kept, listNodes), now: arrival.time };
+      refusal = await firstRefusal(first, state, localData, removal);
+      if (removal.dryRun) return content;
+      if (refusal) return withAutoscalerRefusals(content, removal, refusal.victims);
+      // Without an active drain a new attempt may begin, and the last one's undo must not end its reservation.
+      const isRenewed = (victim: Victim): boolean => {
+        const { drain } = stateOf(victim, this.deps.drains);
+        return opensLaterSteps || !drain || !isActive(drain);
+      };
+      return { ...content, reservations: withReserved(kept, request, first, isRenewed, opensLaterSteps) };
+    });
+    // A free node's reservation only keeps a pause that begins now from stopping its removal halfway.
+    await (isFree ? storing.catch(() => undefined) : storing);
+    return refusal;
   }
 
   private remember({ removal, policy }: RuleRequest, verdict: Verdict): Verdict {

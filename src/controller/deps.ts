@@ -10,7 +10,7 @@ import type { PolicySource } from '../kube/policy-source.js';
 import type { Causes } from '../providers/causes.js';
 import type { Machines } from '../providers/machines.js';
 import type { PausedClusters } from '../providers/pauses.js';
-import type { LocalDataCheck } from '../rules/local-data-check.js';
+import type { LocalDataCheck } from '../rules/local-data.js';
 import type { ReservationStore } from '../rules/store.js';
 import type { ScaleDowns } from '../requests/scale-downs.js';
 import type { LeavingTaints } from './leaving-taints.js';

@@ -156,7 +156,7 @@ export interface NodeDirectory {
   /** Nothing if that very Node is gone. */
   find(target: Target, uid: string): Promise<Node | undefined>;
   all(cluster: ClusterRef | undefined): Promise<Node[]>;
-  setScaleDownBan(target: Target, reason: string | null): Promise<void>;
+  setAutoscalerMark(target: Target, reason: string | null): Promise<void>;
   /** Changes nothing if the Node has been replaced. */
   setLeavingTaint(cluster: ClusterRef | undefined, node: Node, isWanted: boolean): Promise<void>;
 }

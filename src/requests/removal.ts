@@ -53,6 +53,8 @@ export interface Victim {
   unpinned?: boolean;
   /** An earlier step of its removal has been accepted, so rules and pauses have had their say. */
   isLaterStep?: boolean;
+  /** It passes without a drain, and so no pause holds it. */
+  needsNoDrain?: boolean;
   /** What messages about it begin with, if its Node is not Ready. */
   notReady?: NotReady;
   /** Why the victim could not be read. */

@@ -2,12 +2,12 @@ import pLimit from 'p-limit';
 import { isAmong } from '../api/removal-rule.js';
 import { type AutoscalerRefusal, nodeTargetOf, type Reservations } from '../api/reservation.js';
 import { messageOf } from '../api/text.js';
-import { hasOurScaleDownBan } from '../providers/cluster-autoscaler/nodes.js';
+import { hasOurAutoscalerMark } from '../providers/cluster-autoscaler/nodes.js';
 import { CONCURRENT_READS } from '../kube/client.js';
-import { clusterKey } from '../kube/clusters.js';
 import type { Node } from '../kube/resources.js';
+import { NodeCounts } from './limits.js';
 import type { UpkeepDeps } from './reservation-upkeep.js';
-import { ClusterView, firstRefusal, isEnforced, type Refusal } from './why-refused.js';
+import { firstRefusal, isEnforced, type ObservedState, type Refusal } from './why-refused.js';
 
 /** How often the Nodes are searched for a mark that no refusal accounts for. */
 const ORPHANS_EVERY_MS = 60_000;
@@ -29,43 +29,39 @@ export class AutoscalerMarks {
 
   constructor(private readonly deps: UpkeepDeps) {}
 
-  /** Returns the refusals that still stand. One is dropped only once its mark has been lifted. */
+  /** Returns the refusals that still apply. One is dropped only once its mark has been lifted. */
   async update(content: Reservations): Promise<AutoscalerRefusal[]> {
     const { client, drainers, drainPauses, policy } = this.deps;
-    const facts = { ...content, policy: policy(), pauses: drainPauses.inForce(), now: client.clock.now() };
-    const views = new Map<string, ClusterView>();
-    const standing = await pLimit(CONCURRENT_READS).map(content.autoscalerRefusals, (refusal) => {
-      const { cluster, name } = refusal;
-      const view =
-        views.get(clusterKey(cluster)) ?? new ClusterView(facts, cluster, () => drainers.Node.nodes.all(cluster));
-      views.set(clusterKey(cluster), view);
-      return this.updateOne(refusal, view).catch((error: unknown) => this.warn(name, error));
-    });
+    const counts = new NodeCounts(content.reservations, (cluster) => drainers.Node.nodes.all(cluster));
+    const state = { policy: policy(), pauses: drainPauses.inForce(), counts, now: client.clock.now() };
+    const applies = await pLimit(CONCURRENT_READS).map(content.autoscalerRefusals, (refusal) =>
+      this.updateOne(refusal, state).catch((error: unknown) => this.warn(refusal.name, error)),
+    );
     await this.liftOrphans(content).catch((error: unknown) => this.warn('a node', error));
-    return content.autoscalerRefusals.filter((_, index) => standing[index]);
+    return content.autoscalerRefusals.filter((_, index) => applies[index]);
   }
 
-  private async updateOne(refusal: AutoscalerRefusal, view: ClusterView): Promise<boolean> {
+  private async updateOne(refusal: AutoscalerRefusal, state: ObservedState): Promise<boolean> {
     const { nodes } = this.deps.drainers.Node;
     const target = nodeTargetOf(refusal);
     const node = await nodes.find(target, refusal.uid);
-    const reason = node && (await this.causeOfMark(node, refusal, view));
+    const reason = node && (await this.causeOfMark(node, refusal, state));
     const isSettled =
-      node && (hasOurScaleDownBan(node) || this.settled.get(refusal.uid) === node.metadata.resourceVersion);
-    if (node && !(reason && isSettled)) await nodes.setScaleDownBan(target, reason ?? null);
+      node && (hasOurAutoscalerMark(node) || this.settled.get(refusal.uid) === node.metadata.resourceVersion);
+    if (node && !(reason && isSettled)) await nodes.setAutoscalerMark(target, reason ?? null);
     if (reason) this.settled.set(refusal.uid, node.metadata.resourceVersion);
     else this.settled.delete(refusal.uid);
     return reason !== undefined;
   }
 
-  private async causeOfMark(node: Node, who: AutoscalerRefusal, view: ClusterView): Promise<string | undefined> {
-    const { policy } = view.facts;
+  private async causeOfMark(node: Node, who: AutoscalerRefusal, state: ObservedState): Promise<string | undefined> {
+    const { policy } = state;
     const victim = { target: nodeTargetOf(who), request: {}, object: node };
     if (!isEnforced(victim, policy) || isAmong(policy.exempt, who)) return undefined;
     // A read from before the gate's refusal may not show the volume that it found.
     const since = this.deps.client.clock.monotonic() - (this.settled.has(who.uid) ? LOCAL_DATA_EVERY_MS : 0);
     const localData = (): Promise<Refusal | undefined> => this.deps.localData.refusal([victim], policy, since);
-    const refusal = await firstRefusal({ victims: [victim], who, localData }, view);
+    const refusal = await firstRefusal([victim], state, localData, who);
     return refusal && `${CAUSES[refusal.reason]} ${refusal.name}`;
   }
 
@@ -73,9 +69,9 @@ export class AutoscalerMarks {
     const { client, drainers } = this.deps;
     if (client.clock.monotonic() - this.searchedAt < ORPHANS_EVERY_MS) return;
     this.searchedAt = client.clock.monotonic();
-    for (const { metadata } of (await drainers.Node.nodes.all(undefined)).filter(hasOurScaleDownBan)) {
+    for (const { metadata } of (await drainers.Node.nodes.all(undefined)).filter(hasOurAutoscalerMark)) {
       const isOrphan = !autoscalerRefusals.some(({ uid }) => uid === metadata.uid);
-      if (isOrphan) await drainers.Node.nodes.setScaleDownBan({ kind: 'Node', name: metadata.name }, null);
+      if (isOrphan) await drainers.Node.nodes.setAutoscalerMark({ kind: 'Node', name: metadata.name }, null);
     }
   }
 

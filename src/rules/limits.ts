@@ -1,83 +1,69 @@
-// What one removal rule says, as pure functions.
+// What one removal rule says about some nodes of one cluster.
 import { isTerminating } from '../api/object.js';
 import { type RemovalRule, selects } from '../api/removal-rule.js';
 import type { Reservation } from '../api/reservation.js';
-import { count, firstFew } from '../api/text.js';
+import type { ClusterRef } from '../api/target.js';
+import { count } from '../api/text.js';
 import { instant, parseDuration, toTheSecond } from '../api/time.js';
 import { describeOpening, nextOpen } from '../api/windows.js';
+import { clusterKey } from '../kube/clusters.js';
 import { readyStatusOf, zoneOf } from '../kube/nodes.js';
 import type { Node } from '../kube/resources.js';
 
 const isReady = (node: Node): boolean => readyStatusOf(node) === 'True' && !isTerminating(node);
 
 /** A rule's Ready nodes that are not reserved. */
-interface Staying {
+export interface Staying {
   uids: Set<string>;
   inZone: Map<string | undefined, number>;
 }
 
-/** One cluster at one moment. It counts each rule's nodes once, however many removals are put to it. */
-export class ClusterCount {
+/** What the rules count at one moment. A cluster's Nodes are listed once, and only if a rule has to count them. */
+export class NodeCounts {
   private readonly reserved: Set<string>;
-  private readonly ready: { uid: string; labels?: Record<string, string>; zone?: string }[];
-  private readonly counted = new Map<RemovalRule, Staying>();
+  private readonly clusters = new Map<string, { ready: Promise<Node[]>; byRule: Map<RemovalRule, Promise<Staying>> }>();
 
   constructor(
-    /** It must include the Ready nodes that a rule selects, if that rule counts nodes. */
-    nodes: readonly Node[],
     private readonly reservations: readonly Reservation[],
-    readonly now: number,
+    private readonly listNodes: (cluster: ClusterRef | undefined) => Promise<readonly Node[]>,
   ) {
     this.reserved = new Set(reservations.map(({ uid }) => uid));
-    this.ready = nodes
-      .filter((node) => isReady(node) && !this.isReserved(node))
-      .map((node) => ({ uid: node.metadata.uid, labels: node.metadata.labels, zone: zoneOf(node) }));
   }
 
   isReserved({ metadata }: Node): boolean {
     return this.reserved.has(metadata.uid);
   }
 
-  staying(rule: RemovalRule): Staying {
-    const known = this.counted.get(rule);
-    if (known) return known;
-    const staying: Staying = { uids: new Set(), inZone: new Map() };
-    for (const { uid, labels, zone } of this.ready) {
-      if (!selects(rule, labels)) continue;
-      staying.uids.add(uid);
-      staying.inZone.set(zone, (staying.inZone.get(zone) ?? 0) + 1);
-    }
-    this.counted.set(rule, staying);
+  staying(rule: RemovalRule, cluster?: ClusterRef): Promise<Staying> {
+    const known = this.clusters.get(clusterKey(cluster)) ?? {
+      ready: this.listNodes(cluster).then((nodes) => nodes.filter((node) => isReady(node) && !this.isReserved(node))),
+      byRule: new Map<RemovalRule, Promise<Staying>>(),
+    };
+    const staying = known.byRule.get(rule) ?? known.ready.then((nodes) => countSelected(rule, nodes));
+    known.byRule.set(rule, staying);
+    this.clusters.set(clusterKey(cluster), known);
     return staying;
   }
 
   /** The coordinator takes the rule off a reservation once its period is over, so no two clocks are compared here. */
-  recentRemovals({ name }: RemovalRule): Reservation[] {
-    return this.reservations.filter(({ rules }) => rules?.includes(name));
+  recentRemovals({ name }: RemovalRule, cluster?: ClusterRef): Reservation[] {
+    return this.reservations.filter(
+      (each) => each.rules?.includes(name) && clusterKey(each.cluster) === clusterKey(cluster),
+    );
   }
 }
 
-export interface Leaving {
-  node: Node;
-  isDead: boolean;
+function countSelected(rule: RemovalRule, nodes: readonly Node[]): Staying {
+  const staying: Staying = { uids: new Set(), inZone: new Map() };
+  for (const node of nodes.filter(({ metadata }) => selects(rule, metadata.labels))) {
+    staying.uids.add(node.metadata.uid);
+    staying.inZone.set(zoneOf(node), (staying.inZone.get(zoneOf(node)) ?? 0) + 1);
+  }
+  return staying;
 }
 
-/** The nodes that the rule may refuse. Only `protect` holds one that is dead, or has its reservation. */
-export function subjectTo(rule: RemovalRule, leaving: readonly Leaving[], cluster: ClusterCount): Node[] {
-  return leaving
-    .filter(({ node, isDead }) => rule.protect || !(isDead || cluster.isReserved(node)))
-    .map(({ node }) => node)
-    .filter(({ metadata }) => selects(rule, metadata.labels));
-}
-
-export interface RuleRefusal {
-  rule: RemovalRule;
-  nodes: Node[];
-  /** Why, and when or how it would allow. */
-  message: string;
-}
-
-type Refused = Omit<RuleRefusal, 'rule'> | undefined;
+/** The nodes that a limit refuses, with why, and when or how it would allow. */
+type Refused = { nodes: Node[]; message: string } | undefined;
 
 export function countsNodes({ minNodes, minNodesPerZone }: RemovalRule): boolean {
   return minNodes !== undefined || minNodesPerZone !== undefined;
@@ -92,9 +78,7 @@ function tooFewLeft(least: number, left: number, nodes: Node[], where = ''): Ref
   };
 }
 
-function belowMinimum(rule: RemovalRule, leaving: readonly Node[], cluster: ClusterCount): Refused {
-  if (!countsNodes(rule)) return undefined;
-  const { uids, inZone } = cluster.staying(rule);
+export function belowMinimum(rule: RemovalRule, leaving: readonly Node[], { uids, inZone }: Staying): Refused {
   const ready = leaving.filter(isReady);
   const counted = (nodes: Node[]): number => nodes.filter(({ metadata }) => uids.has(metadata.uid)).length;
   const tooFewIn = (zone: string | undefined): Refused => {
@@ -108,10 +92,9 @@ function belowMinimum(rule: RemovalRule, leaving: readonly Node[], cluster: Clus
   );
 }
 
-function overRate(rule: RemovalRule, nodes: Node[], cluster: ClusterCount): Refused {
+export function overRate(rule: RemovalRule, nodes: Node[], recent: readonly Reservation[]): Refused {
   if (!rule.maxRemovals) return undefined;
   const { count: most, per } = rule.maxRemovals;
-  const recent = cluster.recentRemovals(rule);
   const excess = recent.length + nodes.length - most;
   if (excess <= 0) return undefined;
   const limit = `at most ${count(most, 'node')} may go in ${per}`;
@@ -125,31 +108,9 @@ function overRate(rule: RemovalRule, nodes: Node[], cluster: ClusterCount): Refu
   return { nodes, message: `${limit}, and ${recent.length} have gone or are going. It allows this ${when}.` };
 }
 
-function outsideWindows({ windows = [] }: RemovalRule, nodes: Node[], now: number): Refused {
+export function outsideWindows({ windows = [] }: RemovalRule, nodes: Node[], now: number): Refused {
   const opensAt = nextOpen(windows, now);
   return opensAt > now
     ? { nodes, message: `none of its windows is open. The next opens: ${describeOpening(opensAt)}.` }
     : undefined;
-}
-
-/** Why the rule refuses to let these nodes go together, if it does. */
-export function refusalBy(
-  rule: RemovalRule,
-  leaving: readonly Leaving[],
-  cluster: ClusterCount,
-): RuleRefusal | undefined {
-  const nodes = subjectTo(rule, leaving, cluster);
-  if (nodes.length === 0) return undefined;
-  const refused = rule.protect
-    ? { nodes, message: 'it is protected. Change the rule or the labels that it selects, or break glass.' }
-    : (outsideWindows(rule, nodes, cluster.now) ??
-      belowMinimum(rule, nodes, cluster) ??
-      overRate(rule, nodes, cluster));
-  if (!refused) return undefined;
-  const names = firstFew(refused.nodes.map(({ metadata }) => metadata.name));
-  return {
-    rule,
-    nodes: refused.nodes,
-    message: `removal rule ${rule.name} refuses to remove node ${names}: ${refused.message}`,
-  };
 }

@@ -1,35 +1,33 @@
 // Whether a removal would lose a node's own data. The gate, the coordinator and the commands share this decision.
 import pLimit from 'p-limit';
+import type { Drain } from '../api/drain.js';
 import { BYPASS_ANNOTATION, describeTarget, DISPOSABLE_ANNOTATION } from '../api/names.js';
-import { controllerOf, isTerminating } from '../api/object.js';
+import { controllerOf, isTerminating, type KubeObject } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
 import { settingsFor } from '../api/settings.js';
 import type { ClusterRef } from '../api/target.js';
 import { compareText, firstFew } from '../api/text.js';
-import { CONCURRENT_READS, type Ref } from '../kube/client.js';
-import type { Claim, Node } from '../kube/resources.js';
+import { CONCURRENT_READS, type Reader, type Ref } from '../kube/client.js';
+import { clusterKey } from '../kube/clusters.js';
+import { RecentReads } from '../kube/recent-reads.js';
+import { type Claim, CLAIMS, type Node, type Resource, STORAGE_CLASSES } from '../kube/resources.js';
 import type { Victim } from '../requests/removal.js';
 import { type BoundVolume, isDisposable } from './bound-volumes.js';
+import { memberDrainOf } from './member-claims.js';
 import type { Refusal } from './why-refused.js';
 
 const NODES_SHOWN = 3;
+const MAX_REMEMBERED_OBJECTS = 1000;
+/** Many volumes share a StorageClass, and it seldom changes. */
+const CLASS_FRESH_MS = 2000;
 
 const WAYS_ON =
   `To go on, delete the claim; or annotate the claim, its volume or its StorageClass ${DISPOSABLE_ANNOTATION}=true; ` +
   `or set localData: Discard in the policy; or break glass with ${BYPASS_ANNOTATION}.`;
 
-/** What the decision reads of one cluster. */
-export interface Storage {
-  /** The volumes that exist only on the node. A later list is more current, and is read only if no data was found yet. */
-  volumesOn(node: Node): AsyncIterable<BoundVolume[]>;
-  claim(ref: Ref): Promise<Claim | undefined>;
-  isDisposableClass(name: string): Promise<boolean>;
-  /** Whether the claim is that of a guarded member whose data has been moved off it. */
-  isOfDrainedMember(claim: Ref): Promise<boolean>;
-}
-
 /** One claim is enough to refuse, so the claims after it are not read. */
 interface LocalData {
+  victim: Victim;
   volume: BoundVolume;
   unread: BoundVolume[];
 }
@@ -45,56 +43,67 @@ function keepsData(claim: Claim | undefined, volume: BoundVolume): boolean {
   return !isBoundToAnother && !isEphemeral;
 }
 
-async function firstWithData(volumes: readonly BoundVolume[], storage: Storage): Promise<LocalData | undefined> {
-  const kept: BoundVolume[] = [];
-  for (const volume of volumes.toSorted((a, b) => compareText(claimOf(a), claimOf(b)))) {
-    if (!volume.storageClass || !(await storage.isDisposableClass(volume.storageClass))) kept.push(volume);
-  }
-  for (const [index, volume] of kept.entries()) {
-    const hasData = keepsData(await storage.claim(volume.claim), volume);
-    if (hasData && !(await storage.isOfDrainedMember(volume.claim))) return { volume, unread: kept.slice(index + 1) };
-  }
-  return undefined;
-}
-
-async function localDataOn(node: Node, storage: Storage): Promise<LocalData | undefined> {
-  for await (const volumes of storage.volumesOn(node)) {
-    const found = await firstWithData(volumes, storage);
-    if (found) return found;
-  }
-  return undefined;
-}
-
-function describe({ target }: Victim, { volume, unread }: LocalData): string {
+function describe({ victim, volume, unread }: LocalData): string {
   const others = unread.length > 0 ? ` Other claims with a volume there: ${firstFew(unread.map(claimOf))}.` : '';
-  const subject = describeTarget(target);
+  const subject = describeTarget(victim.target);
   return `${subject} has the only copy of claim ${claimOf(volume)} (volume ${volume.name}), which its removal would lose.${others}`;
 }
 
-/** Why these victims may not be removed, if any has data of its own. It throws if that cannot be told. */
-export async function localDataRefusal(
-  victims: readonly Victim[],
-  policy: Policy,
-  storageOf: (cluster: ClusterRef | undefined) => Storage,
-): Promise<Refusal | undefined> {
-  const checked = await pLimit(CONCURRENT_READS).map(victims, async (victim) => {
+/** The server and the commands differ in how they list volumes, and in whether they can reach a member. */
+export abstract class LocalDataCheck {
+  private readonly objects: RecentReads<KubeObject | undefined>;
+
+  constructor(protected readonly readerOf: (cluster: ClusterRef | undefined) => Reader) {
+    this.objects = new RecentReads(readerOf(undefined).clock, 0, MAX_REMEMBERED_OBJECTS);
+  }
+
+  /** The volumes that exist only on the node. A later list is more current, and is read only if no data was found yet. */
+  protected abstract volumesOn(
+    node: Node,
+    cluster: ClusterRef | undefined,
+    since: number,
+  ): AsyncIterable<BoundVolume[]>;
+
+  /** Whether the data of a member whose Drain has finished is still off it. */
+  protected abstract isStillDrained(drain: Drain): Promise<boolean>;
+
+  /**
+   * Why these victims may not be removed, if any has data of its own. It throws if that cannot be told. It sees every
+   * volume that was Bound before `since`, on the monotonic clock. By default any earlier read may answer.
+   */
+  async refusal(victims: readonly Victim[], policy: Policy, since = -Infinity): Promise<Refusal | undefined> {
+    const checked = await pLimit(CONCURRENT_READS).map(victims, (victim) => this.dataOn(victim, policy, since));
+    const held = checked.filter((data) => data !== undefined);
+    if (!held[0]) return undefined;
+    const more = held.length > NODES_SHOWN ? [`So it is with ${held.length - NODES_SHOWN} more of the nodes.`] : [];
+    const message = [...held.slice(0, NODES_SHOWN).map(describe), ...more, WAYS_ON].join(' ');
+    return { reason: 'LocalData', name: claimOf(held[0].volume), message, victims: held.map(({ victim }) => victim) };
+  }
+
+  private async dataOn(victim: Victim, policy: Policy, since: number): Promise<LocalData | undefined> {
     // Once a Machine is being deleted, keeping its Node saves nothing.
     const { object: node, target, isLaterStep } = victim;
-    if (!node || isLaterStep || settingsFor(policy, node.metadata.labels ?? {}).localData === 'Discard') return [];
-    const data = await localDataOn(node, storageOf(target.cluster));
-    return data ? [{ victim, data }] : [];
-  });
-  const held = checked.flat();
-  if (!held[0]) return undefined;
-  const sentences = [
-    ...held.slice(0, NODES_SHOWN).map(({ victim, data }) => describe(victim, data)),
-    ...(held.length > NODES_SHOWN ? [`So it is with ${held.length - NODES_SHOWN} more of the nodes.`] : []),
-    WAYS_ON,
-  ];
-  return {
-    reason: 'LocalData',
-    name: claimOf(held[0].data.volume),
-    message: sentences.join(' '),
-    victims: held.map(({ victim }) => victim),
-  };
+    if (!node || isLaterStep || settingsFor(policy, node.metadata.labels ?? {}).localData === 'Discard')
+      return undefined;
+    const reader = this.readerOf(target.cluster);
+    const read = <T extends KubeObject>(resource: Resource<T>, ref: Ref, freshMs = 0): Promise<T | undefined> => {
+      const key = `${clusterKey(target.cluster)} ${resource.plural} ${ref.namespace}/${ref.name}`;
+      return this.objects.since(key, since - freshMs, () => reader.get(resource, ref)) as Promise<T | undefined>;
+    };
+
+    for await (const volumes of this.volumesOn(node, target.cluster, since)) {
+      const kept: BoundVolume[] = [];
+      for (const volume of volumes.toSorted((a, b) => compareText(claimOf(a), claimOf(b)))) {
+        const name = volume.storageClass;
+        const storageClass = name && (await read(STORAGE_CLASSES, { name }, CLASS_FRESH_MS));
+        if (!storageClass || !isDisposable(storageClass)) kept.push(volume);
+      }
+      for (const [index, volume] of kept.entries()) {
+        if (!keepsData(await read(CLAIMS, volume.claim), volume)) continue;
+        const drain = target.cluster ? undefined : await memberDrainOf(reader, policy, volume.claim);
+        if (!drain || !(await this.isStillDrained(drain))) return { victim, volume, unread: kept.slice(index + 1) };
+      }
+    }
+    return undefined;
+  }
 }

@@ -1,30 +1,24 @@
 // When a reservation ends, as a pure function. The times in it are on the coordinator's own clock.
 import { type Drain, isActive, sequenceOf } from '../api/drain.js';
-import { isTerminating } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
 import type { Reservation } from '../api/reservation.js';
 import { instant, parseDuration, timestamp } from '../api/time.js';
-import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
-import type { Node } from '../kube/resources.js';
 import { isPending } from '../requests/record.js';
 
 const LAPSES_AFTER_MS = 5 * 60_000;
 /** A gate needs a moment to get from a reservation to its Drain, and that should cost no write. */
 const IDLE_AFTER_MS = 5000;
 
-export interface ReservationFacts {
-  node: Node | 'Gone' | 'Unknown';
-  drain: Drain | undefined;
-  machineIsLeaving: boolean;
-  /** This coordinator has seen a drain under way since the reservation was written. */
+/** What this coordinator has seen of a node's removal since its reservation was written. */
+export interface RemovalProgress {
   hadDrain: boolean;
-  /** For how long it has seen nothing under way. */
-  idleMs: number;
+  /** For how long nothing has been under way. Missing while something is. */
+  idleMs?: number;
 }
 
 export function hasDrainUnderWay(drain: Drain | undefined): boolean {
   const { status = {} } = drain ?? {};
-  // A failed drain whose cause stands is retried with no further request.
+  // A failed drain that its controller still wants is retried with no further request.
   return (
     drain !== undefined &&
     !status.goneTime &&
@@ -32,13 +26,8 @@ export function hasDrainUnderWay(drain: Drain | undefined): boolean {
   );
 }
 
-export function isUnderWay({ node, drain, machineIsLeaving }: Omit<ReservationFacts, 'hadDrain' | 'idleMs'>): boolean {
-  const isLeaving = typeof node === 'object' && (isTerminating(node) || hasAutoscalerTaint(node));
-  return isLeaving || machineIsLeaving || hasDrainUnderWay(drain);
-}
-
 /** Once its Node has gone, it stays only for the rules whose period still runs. */
-function afterRemoval(reservation: Reservation, { removalRules }: Policy, now: number): Reservation | undefined {
+export function afterRemoval(reservation: Reservation, { removalRules }: Policy, now: number): Reservation | undefined {
   const goneTime = reservation.goneTime ?? timestamp(now);
   const stillCounts = (name: string): boolean => {
     const per = removalRules.find((rule) => rule.name === name)?.maxRemovals?.per;
@@ -48,16 +37,14 @@ function afterRemoval(reservation: Reservation, { removalRules }: Policy, now: n
   return rules?.length ? { ...reservation, goneTime, rules, machine: undefined, idleTime: undefined } : undefined;
 }
 
-/** The reservation as it should be stored now, or nothing if it has ended. */
-export function nextReservation(
+/** The reservation of a Node that still exists, as it should be stored now. Nothing if it has ended. */
+export function beforeRemoval(
   reservation: Reservation,
-  facts: ReservationFacts,
-  policy: Policy,
+  drain: Drain | undefined,
+  { hadDrain, idleMs }: RemovalProgress,
   now: number,
 ): Reservation | undefined {
-  const { node, drain, hadDrain, idleMs } = facts;
-  if (node === 'Gone') return afterRemoval(reservation, policy, now);
-  if (isUnderWay(facts)) return { ...reservation, idleTime: undefined };
+  if (idleMs === undefined) return { ...reservation, idleTime: undefined };
   const wasUndone = drain
     ? (sequenceOf(drain.status ?? {}).finished ?? 0) > reservation.afterSequence && !drain.status?.goneTime
     : hadDrain;

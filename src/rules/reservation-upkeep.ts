@@ -2,25 +2,25 @@ import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import type { Drain } from '../api/drain.js';
 import { drainName } from '../api/names.js';
+import { isTerminating } from '../api/object.js';
 import { contentOf, nodeTargetOf, type Reservation } from '../api/reservation.js';
-import { messageOf } from '../api/text.js';
 import type { Drainers } from '../drainers/drainer.js';
-import { CONCURRENT_READS, hasStatus, type KubeClient } from '../kube/client.js';
+import { CONCURRENT_READS, type KubeClient } from '../kube/client.js';
 import { Notifier, pause } from '../kube/clock.js';
 import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Informer } from '../kube/informer.js';
+import { keepCurrent } from '../kube/keep-current.js';
 import type { PolicySource } from '../kube/policy-source.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import { isBeingRemoved, type Machines } from '../providers/machines.js';
-import type { LocalDataCheck } from './local-data-check.js';
-import { hasDrainUnderWay, isUnderWay, nextReservation } from './reservation-end.js';
+import type { LocalDataCheck } from './local-data.js';
+import { afterRemoval, beforeRemoval, hasDrainUnderWay } from './reservation-end.js';
 import { AutoscalerMarks } from './autoscaler-marks.js';
 import type { ReservationStore } from './store.js';
 
 /** Nodes and the time change what is due, and neither is announced here. */
 const LOOK_EVERY_MS = 2000;
 const WHILE_EMPTY_MS = 60_000;
-/** Changes that come together lead to one write. */
-const SHORTEST_INTERVAL_MS = 200;
 
 export interface UpkeepDeps {
   client: KubeClient;
@@ -36,41 +36,30 @@ export interface UpkeepDeps {
 
 /** Ends reservations, and keeps the autoscaler's marks in step with its refusals. */
 export class ReservationUpkeep {
-  private readonly notifier: Notifier;
-  private readonly marks: AutoscalerMarks;
-  /** By UID and time of reservation. */
+  /** By UID and time of reservation. `busyAt` is on the monotonic clock. */
   private seen = new Map<string, { hadDrain: boolean; busyAt: number }>();
 
-  constructor(private readonly deps: UpkeepDeps) {
-    this.notifier = new Notifier(deps.client.clock);
-    this.marks = new AutoscalerMarks(deps);
-  }
+  constructor(private readonly deps: UpkeepDeps) {}
 
   /** Runs until the client's signal aborts. */
   async run(): Promise<void> {
-    const { client, reservations, drains, log } = this.deps;
-    const { clock, signal } = client;
+    const { client, reservations: store, drains } = this.deps;
+    const changed = new Notifier(client.clock);
+    const marks = new AutoscalerMarks(this.deps);
     const unsubscribes = [
-      reservations.informer.subscribe(this.notifier.notify),
-      drains.subscribe(() => this.seen.size > 0 && this.notifier.notify()),
+      store.informer.subscribe(changed.notify),
+      drains.subscribe(() => this.seen.size > 0 && changed.notify()),
     ];
-    while (!signal.aborted) {
-      const stored = reservations.cached();
+    await keepCurrent(this.deps, 'update the reservations', changed, async () => {
+      const stored = store.cached();
       const before = contentOf(stored);
-      try {
-        const kept = await this.stillReserved(before.reservations);
-        await reservations.write(stored, {
-          reservations: kept,
-          autoscalerRefusals: await this.marks.update({ ...before, reservations: kept }),
-        });
-      } catch (error) {
-        if (!hasStatus(error, 409) && !signal.aborted)
-          log.warn(`the reservations could not be kept up: ${messageOf(error)}`);
-      }
-      const isEmpty = before.reservations.length + before.autoscalerRefusals.length === 0;
-      await pause(clock, isEmpty ? 0 : SHORTEST_INTERVAL_MS + before.reservations.length, signal);
-      await this.notifier.wait(isEmpty ? WHILE_EMPTY_MS : LOOK_EVERY_MS, signal);
-    }
+      const reservations = await this.stillReserved(before.reservations);
+      const autoscalerRefusals = await marks.update({ ...before, reservations });
+      await store.write(stored, { reservations, autoscalerRefusals });
+      // A large set is costly to go through and to write, so more changes are left to come together.
+      await pause(client.clock, reservations.length + autoscalerRefusals.length, client.signal);
+      return reservations.length + autoscalerRefusals.length === 0 ? WHILE_EMPTY_MS : LOOK_EVERY_MS;
+    });
     for (const unsubscribe of unsubscribes) unsubscribe();
   }
 
@@ -81,22 +70,20 @@ export class ReservationUpkeep {
     const next = await pLimit(CONCURRENT_READS).map(all, async (reservation) => {
       const { uid, time, goneTime, machine } = reservation;
       const target = nodeTargetOf(reservation);
-      const finding = goneTime ? Promise.resolve(undefined) : drainers.Node.nodes.find(target, uid);
-      const node = await finding.then(
-        (found) => found ?? ('Gone' as const),
-        () => 'Unknown' as const,
-      );
-      const drain = drains.get(drainName(target));
-      const needsMachine = node !== 'Gone' && !hasDrainUnderWay(drain);
-      const machineIsLeaving = needsMachine && (await machines.get(machine).then(isBeingRemoved, () => true));
+      const node = goneTime ? undefined : await drainers.Node.nodes.find(target, uid).catch(() => 'Unknown' as const);
+      if (!node) return afterRemoval(reservation, policy(), client.clock.now());
 
+      const drain = drains.get(drainName(target));
+      const isLeaving = node !== 'Unknown' && (isTerminating(node) || hasAutoscalerTaint(node));
+      const isUnderWay =
+        isLeaving || hasDrainUnderWay(drain) || (await machines.get(machine).then(isBeingRemoved, () => true));
       const now = client.clock.monotonic();
       const seen = seenBefore.get(`${uid} ${time}`) ?? { hadDrain: false, busyAt: now };
       seen.hadDrain ||= hasDrainUnderWay(drain);
-      if (isUnderWay({ node, drain, machineIsLeaving })) seen.busyAt = now;
-      if (!goneTime) this.seen.set(`${uid} ${time}`, seen);
-      const facts = { node, drain, machineIsLeaving, hadDrain: seen.hadDrain, idleMs: now - seen.busyAt };
-      return nextReservation(reservation, facts, policy(), client.clock.now());
+      if (isUnderWay) seen.busyAt = now;
+      this.seen.set(`${uid} ${time}`, seen);
+      const progress = { hadDrain: seen.hadDrain, idleMs: isUnderWay ? undefined : now - seen.busyAt };
+      return beforeRemoval(reservation, drain, progress, client.clock.now());
     });
     return next.filter((each) => each !== undefined);
   }

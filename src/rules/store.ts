@@ -1,12 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import { API_VERSION } from '../api/names.js';
 import { contentOf, RESERVATION_SET_NAME, type Reservations, type ReservationSet } from '../api/reservation.js';
-import { ApiError, hasStatus, type KubeClient } from '../kube/client.js';
+import { ApiError, hasStatus, type KubeClient, retryConflicts } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';
 import { RESERVATION_SETS } from '../kube/resources.js';
 
+/** The API server has a delete reviewed again once the Node has its proof. That review trusts the first one's write. */
+const CONFIRMED_FOR_MS = 1000;
+
+const conflict = (message: string): ApiError => new ApiError({ status: 409, body: { message } });
+
 /** Reads and writes the ReservationSet. */
 export class ReservationStore {
+  /** When the cache was last known to be current, on the monotonic clock. */
+  private confirmedAt = -Infinity;
+
   constructor(
     private readonly client: KubeClient,
     readonly informer: Informer<ReservationSet>,
@@ -16,32 +24,42 @@ export class ReservationStore {
     return this.informer.get(RESERVATION_SET_NAME);
   }
 
-  async read(): Promise<ReservationSet | undefined> {
-    const set = await this.client.get(RESERVATION_SETS, { name: RESERVATION_SET_NAME });
-    return set && this.informer.upsert(set);
+  /** Applies `change` to the cached content, and again to the live content if the cache was out of date. */
+  update(change: (content: Reservations) => Promise<Reservations>): Promise<void> {
+    let tries = 0;
+    return retryConflicts(async () => {
+      const isCached = tries++ === 0;
+      const before = isCached ? this.cached() : await this.read();
+      const content = await change(contentOf(before));
+      const now = this.client.clock.monotonic();
+      // A write that succeeds shows that the cache was current.
+      if (!(await this.write(before, content))) {
+        if (!isCached || now - this.confirmedAt < CONFIRMED_FOR_MS) return;
+        if ((await this.read())?.metadata.resourceVersion !== before?.metadata.resourceVersion)
+          throw conflict('it has changed');
+      }
+      this.confirmedAt = now;
+    });
   }
 
   /** Writes only if the content differs, and says whether it did. Fails with 409 unless `before` is still what is stored. */
   async write(before: ReservationSet | undefined, content: Reservations): Promise<boolean> {
     const spec = JSON.parse(JSON.stringify(content)) as Reservations;
     if (isDeepStrictEqual(spec, contentOf(before))) return false;
-    const body = {
-      metadata: { name: RESERVATION_SET_NAME },
-      ...before,
-      apiVersion: API_VERSION,
-      kind: 'ReservationSet',
-      spec,
-    };
+    const created = { apiVersion: API_VERSION, kind: 'ReservationSet', metadata: { name: RESERVATION_SET_NAME }, spec };
+    const writing = before
+      ? this.client.replace(RESERVATION_SETS, { ...created, metadata: before.metadata })
+      : this.client.create(RESERVATION_SETS, created);
     try {
-      const writing = before
-        ? this.client.replace(RESERVATION_SETS, body as ReservationSet)
-        : this.client.create(RESERVATION_SETS, body);
       this.informer.upsert(await writing);
       return true;
     } catch (error) {
-      throw before && hasStatus(error, 404)
-        ? new ApiError({ status: 409, body: { message: 'it has been deleted' } })
-        : error;
+      throw before && hasStatus(error, 404) ? conflict('it has been deleted') : error;
     }
+  }
+
+  private async read(): Promise<ReservationSet | undefined> {
+    const set = await this.client.get(RESERVATION_SETS, { name: RESERVATION_SET_NAME });
+    return set && this.informer.upsert(set);
   }
 }

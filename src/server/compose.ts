@@ -34,7 +34,7 @@ import { OwnerCache } from '../providers/owner-cache.js';
 import { PausedClusters } from '../providers/pauses.js';
 import type { ResolveDeps } from '../requests/deps.js';
 import { RequestRecorder } from '../requests/recorder.js';
-import { LocalDataCheck } from '../rules/local-data-check.js';
+import { ServerLocalDataCheck } from '../rules/server-local-data.js';
 import { ReservationStore } from '../rules/store.js';
 import { ScaleDowns } from '../requests/scale-downs.js';
 import { SequenceCounter } from '../requests/sequence.js';
@@ -148,7 +148,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
 
   const recorder = new RequestRecorder(client, drains, log);
   const { machineCache, owners, causes, pauses, drainsOfMachine, drainsOfMachineSet } = reads;
-  const localData = new LocalDataCheck({ ...reads, onError });
+  const localData = new ServerLocalDataCheck(reads.clusters, reads.drainers.Pod, onError);
   const shared = { drains, drainsOfMachine, drainsOfMachineSet, causes, pauses, drainPauses, localData, policy, log };
   const reservations = new ReservationStore(client, reservationSets);
   // Outside the gate's bound on calls in flight, so that no verdict queues behind a record.

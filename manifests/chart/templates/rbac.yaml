@@ -21,7 +21,7 @@ rules:
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims], verbs: [get]}
   # For the volumes that exist on one node only.
   - {apiGroups: [''], resources: [persistentvolumes], verbs: [get, list, watch]}
-  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}

@@ -17,7 +17,7 @@ import { isTerminating, type KubeObject } from '../../api/object.js';
 import { observe } from '../../controller/observe.js';
 import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
-import { hasOurScaleDownBan } from '../../providers/cluster-autoscaler/nodes.js';
+import { hasOurAutoscalerMark } from '../../providers/cluster-autoscaler/nodes.js';
 import { trimNode } from '../../kube/nodes.js';
 import { isMarked } from '../../drainers/node/cordon.js';
 import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
@@ -102,12 +102,12 @@ export class Leftovers {
     const unmark = (target: Target) => () =>
       drainers[target.kind].undo({ metadata: { name: drainName(target) }, spec: { target } } as Drain);
 
-    const liftBan = (target: Target): void => {
-      const run = (): Promise<void> => drainers.Node.nodes.setScaleDownBan(target, null);
+    const liftMark = (target: Target): void => {
+      const run = (): Promise<void> => drainers.Node.nodes.setAutoscalerMark(target, null);
       steps.push({ action: 'Undo', object: { kind: 'Node', name: target.name }, message: 'scale-down-disabled', run });
     };
     const { autoscalerRefusals } = contentOf(await client.get(RESERVATION_SETS, { name: RESERVATION_SET_NAME }));
-    for (const refusal of autoscalerRefusals) if (refusal.cluster) liftBan(nodeTargetOf(refusal));
+    for (const refusal of autoscalerRefusals) if (refusal.cluster) liftMark(nodeTargetOf(refusal));
 
     const leaving = new Set<string | undefined>();
     for (const { group, pinAnnotation } of PROVIDERS) {
@@ -124,7 +124,7 @@ export class Leftovers {
     }
     for (const node of (await client.list(NODES, {}, trimNode)).items) {
       const target: Target = { kind: 'Node', name: node.metadata.name };
-      if (hasOurScaleDownBan(node)) liftBan(target);
+      if (hasOurAutoscalerMark(node)) liftMark(target);
       if (hasOurLeavingTaint(node, undefined) && isOrphan(node, target))
         add('Node', node, () => drainers.Node.nodes.setLeavingTaint(undefined, node, false));
       if (isMarked(node, drainName(target)) && isOrphan(node, target) && !leaving.has(target.name))

@@ -25,7 +25,7 @@ import type {
   TargetState,
   Verification,
 } from '../drainer.js';
-import { setScaleDownBan } from '../../providers/cluster-autoscaler/nodes.js';
+import { setAutoscalerMark } from '../../providers/cluster-autoscaler/nodes.js';
 import { blockersCleared } from './cleared.js';
 import { cordonPatch, holdOn, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
 import { deadAt, describeNotReady, waitsOnlyForEvictions } from '../../providers/dead-nodes.js';
@@ -54,8 +54,8 @@ export class NodeDrainer implements Drainer {
       return node?.metadata.uid === uid ? node : undefined;
     },
     all: (cluster) => this.watches.allNodes(cluster),
-    setScaleDownBan: async (target, reason) => {
-      const node = await setScaleDownBan(this.client(target), target.name, reason);
+    setAutoscalerMark: async (target, reason) => {
+      const node = await setAutoscalerMark(this.client(target), target.name, reason);
       if (node) this.watches.openNodes(target.cluster)?.upsert(node);
     },
     setLeavingTaint: (cluster, node, isWanted) => this.setLeavingTaint(cluster, node, isWanted),

@@ -12,16 +12,18 @@ export function hasAutoscalerTaint(node: { spec?: unknown } | undefined): boolea
   return taints?.some(({ key }) => key === 'ToBeDeletedByClusterAutoscaler') ?? false;
 }
 
-export function hasOurScaleDownBan({ metadata }: Node): boolean {
+export function hasOurAutoscalerMark({ metadata }: Node): boolean {
   return metadata.annotations?.[SCALE_DOWN_DISABLED_MARK] !== undefined;
 }
 
-/** With a reason, tells cluster-autoscaler to leave the node alone. With null, takes that back. Other people's bans stay. */
-export function setScaleDownBan(client: KubeClient, name: string, reason: string | null): Promise<Node | undefined> {
+/** With a reason, tells cluster-autoscaler to leave the node alone. With null, takes that back. Other people's marks stay. */
+export function setAutoscalerMark(client: KubeClient, name: string, reason: string | null): Promise<Node | undefined> {
   return retryConflicts(async () => {
     const node = await client.get(NODES, { name });
     if (!node) return undefined;
-    const isNeeded = reason ? node.metadata.annotations?.[SCALE_DOWN_DISABLED] === undefined : hasOurScaleDownBan(node);
+    const isNeeded = reason
+      ? node.metadata.annotations?.[SCALE_DOWN_DISABLED] === undefined
+      : hasOurAutoscalerMark(node);
     const annotations = { [SCALE_DOWN_DISABLED]: reason && 'true', [SCALE_DOWN_DISABLED_MARK]: reason };
     return isNeeded ? patchVictim(client, 'Node', NODES, node, { metadata: { annotations } }) : node;
   });

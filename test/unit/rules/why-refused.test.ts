@@ -1,7 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { withDefaults } from '../../../src/api/settings.js';
-import { Reserver } from '../../../src/rules/reserver.js';
-import { ClusterView, firstRefusal, whyRefused } from '../../../src/rules/why-refused.js';
+import { ReservationBatches } from '../../../src/rules/batches.js';
+import { NodeCounts } from '../../../src/rules/limits.js';
+import { firstRefusal, type ObservedState, whyRefused } from '../../../src/rules/why-refused.js';
 import type { Json } from '../../sandbox/index.js';
 
 const NOW = Date.parse('2030-01-01T12:00:00Z');
@@ -21,13 +22,12 @@ const counting = (name: string, minNodes: number) => ({
 
 function viewOf(removalRules: Json[], pauses: Json[] = []) {
   const list = vi.fn(async () => nodes);
-  const facts = { policy: withDefaults({ removalRules }), pauses, reservations: [], now: NOW };
-  return { list, view: new ClusterView(facts, undefined, list) };
+  return { list, view: { policy: withDefaults({ removalRules }), pauses, counts: new NodeCounts([], list), now: NOW } };
 }
 
-async function namesOf(question: Json, view: ClusterView) {
+async function namesOf({ victims, who }: Json, view: ObservedState) {
   const names = [];
-  for await (const { name } of whyRefused({ localData: () => data, ...question }, view)) names.push(name);
+  for await (const { name } of whyRefused(victims, view, () => data, who)) names.push(name);
   return names;
 }
 
@@ -39,7 +39,7 @@ test('a pause comes first, then each rule that binds the requester, then local d
   const victims = [victim(nodes[0])];
   expect(await namesOf({ victims, who }, view)).toEqual(['freeze', 'two', 'shop/db']);
   expect(await namesOf({ victims }, view)).toEqual(['freeze', 'others', 'two', 'shop/db']);
-  expect(await namesOf({ victims, who, undrained: victims }, view)).toEqual(['two', 'shop/db']);
+  expect(await namesOf({ victims: [{ ...victims[0], needsNoDrain: true }], who }, view)).toEqual(['two', 'shop/db']);
 });
 
 test('only protect and local data hold a dead node', async () => {
@@ -50,7 +50,7 @@ test('only protect and local data hold a dead node', async () => {
 test('the Nodes are read once for all rules and questions, and not at all for a first refusal that needs none', async () => {
   const question = { victims: [victim(nodes[0])], localData: vi.fn(() => data) };
   const paused = viewOf([counting('two', 2)], [pause]);
-  expect(await firstRefusal(question, paused.view)).toMatchObject({ reason: 'Paused' });
+  expect(await firstRefusal(question.victims, paused.view, question.localData)).toMatchObject({ reason: 'Paused' });
   expect([paused.list.mock.calls, question.localData.mock.calls]).toEqual([[], []]);
 
   const { view, list } = viewOf([counting('one', 1), counting('two', 2)]);
@@ -67,17 +67,21 @@ test('the gate lists the Nodes once for all rules, and stops when its request is
     },
   });
   const clusters: Json = { client: () => ({ signal: new AbortController().signal, until }) };
-  const store: Json = { cached: () => undefined, write: async () => false };
+  const store: Json = { update: (change: Json) => change({}) };
   const request = new AbortController();
-  const step: Json = {
-    ...{ who, name: 'DELETE Node', candidates: [{ victim: victim(nodes[0]) }], replaces: [], pauses: [] },
-    policy: withDefaults({ removalRules: [counting('one', 1), counting('two', 2)] }),
-    ...{ arrival: { time: NOW }, signal: request.signal },
-  };
-  const judged = new Reserver(store, clusters).judge(step, false);
+  const policy = withDefaults({ removalRules: [counting('one', 1), counting('two', 2)] });
+  const batches = new ReservationBatches(store, clusters);
+  const checking = batches.update(
+    { policy, began: 0, signal: request.signal } as Json,
+    undefined,
+    async (content, list) => {
+      await Promise.all([list(), list()]);
+      return content;
+    },
+  );
   await vi.waitFor(() => expect(signals).toHaveLength(1));
   expect(signals[0].aborted).toBe(false);
   request.abort();
-  await expect(judged).rejects.toThrow('aborted');
+  await expect(checking).rejects.toThrow('aborted');
   expect(signals).toHaveLength(1);
 });

@@ -1,0 +1,94 @@
+// What a request adds to the ReservationSet, as pure functions.
+import type { Policy } from '../api/policy.js';
+import { binds, selects } from '../api/removal-rule.js';
+import { MAX_RESERVATIONS, type Reservation, type Reservations } from '../api/reservation.js';
+import { timestamp } from '../api/time.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
+import type { Node } from '../kube/resources.js';
+import type { Arrival } from '../requests/record.js';
+import type { Removal, Victim } from '../requests/removal.js';
+import { isDead } from './why-refused.js';
+
+const AUTOSCALER_TAINT_STEP = 'UPDATE Node';
+const MAX_STORED_GROUPS = 16;
+
+/** One review, as far as rules, pauses and local data go. */
+export interface RuleRequest {
+  removal: Removal;
+  policy: Policy;
+  arrival: Arrival;
+  /** When it came, on the monotonic clock. */
+  began: number;
+  /** Aborts when it has taken too long, and has been answered without a verdict. */
+  signal: AbortSignal;
+}
+
+const stepOf = ({ operation, kind }: Removal): string => `${operation} ${kind}`;
+
+/** Whoever asks, the removal of such a node counts toward a rule's minimum. */
+export function isSelected({ object }: Victim, { removalRules }: Policy): boolean {
+  return object !== undefined && removalRules.some((rule) => selects(rule, object.metadata.labels));
+}
+
+/** Rules and pauses hold only the first step of a removal. An autoscaler that has taken its taint off has given up. */
+export function atFirstStep(victims: Victim[], removal: Removal, reservations: readonly Reservation[]): Victim[] {
+  const allowedSteps = new Map(reservations.map(({ uid, allowed }) => [uid, allowed]));
+  return victims.filter(({ object, isLaterStep }) => {
+    const allowed = object && allowedSteps.get(object.metadata.uid);
+    const hasGivenUp = allowed === AUTOSCALER_TAINT_STEP && !hasAutoscalerTaint(object as Node);
+    return !isLaterStep && (allowed === undefined || allowed === stepOf(removal) || hasGivenUp);
+  });
+}
+
+/** Reserves the victims. One that has a reservation keeps it as it is, unless `isRenewed`. */
+export function withReserved(
+  reservations: readonly Reservation[],
+  request: RuleRequest,
+  victims: readonly Victim[],
+  isRenewed: (victim: Victim) => boolean,
+  opensLaterSteps: boolean,
+): Reservation[] {
+  const byUid = new Map(reservations.map((each) => [each.uid, each]));
+  for (const victim of victims) {
+    const known = victim.object && byUid.get(victim.object.metadata.uid);
+    const next = known && !isRenewed(victim) ? known : reservationFor(request, victim, known, opensLaterSteps);
+    if (next) byUid.set(next.uid, next);
+  }
+  if (byUid.size > MAX_RESERVATIONS)
+    throw new Error(`more than ${MAX_RESERVATIONS} nodes would be reserved for removal`);
+  return [...byUid.values()];
+}
+
+function reservationFor(
+  { removal, policy, arrival }: RuleRequest,
+  victim: Victim,
+  known: Reservation | undefined,
+  opensLaterSteps: boolean,
+): Reservation | undefined {
+  const { target, object, request } = victim;
+  const isCounted = isSelected(victim, policy) && !isDead(victim, policy, arrival.time);
+  if (!object || (!known && !isCounted && !opensLaterSteps)) return undefined;
+  const rules = policy.removalRules.filter(
+    (rule) => rule.maxRemovals && binds(rule, removal) && selects(rule, object.metadata.labels),
+  );
+  return {
+    ...{ name: target.name, uid: object.metadata.uid, cluster: target.cluster, user: removal.user },
+    rules: isCounted && rules.length > 0 ? rules.map(({ name }) => name) : undefined,
+    ...known,
+    ...{ time: timestamp(arrival.time), afterSequence: arrival.afterSequence, idleTime: undefined },
+    machine: request.machine ?? known?.machine,
+    allowed: opensLaterSteps ? stepOf(removal) : undefined,
+  };
+}
+
+/** A refused autoscaler would try the same nodes again, and each try spoils its whole batch. */
+export function withAutoscalerRefusals(content: Reservations, removal: Removal, refused: Victim[]): Reservations {
+  const { operation, user, groups } = removal;
+  const added = refused.flatMap(({ target: { name, cluster }, object, request: { uid } }) => {
+    const isAutoscalers =
+      stepOf(removal) === AUTOSCALER_TAINT_STEP || (operation === 'UPDATE' && hasAutoscalerTaint(object as Node));
+    if (!uid || !isAutoscalers || content.autoscalerRefusals.some((each) => each.uid === uid)) return [];
+    return { name, uid, cluster, user, groups: groups.slice(0, MAX_STORED_GROUPS) };
+  });
+  return { ...content, autoscalerRefusals: [...content.autoscalerRefusals, ...added].slice(0, MAX_RESERVATIONS) };
+}
