@@ -10,7 +10,6 @@ const first = [
   'drainers/node/owners',
   'providers/machine-rules',
   'server/serve',
-  'side-by-side',
   'controller/timeouts',
   'docs/job-pages',
   'install/helm',

@@ -34,10 +34,7 @@ export class Members {
     await scene.node();
     // A restored set may hash its template differently, and must not restart its members for that.
     const workloadSpec = { updateStrategy: { type: 'OnDelete' } };
-    // A replica of version 0.1 refuses a review of a new set, so that must not reach it.
-    const workloadAnnotations = { 'draingate.io/bypass': 'created during an upgrade' };
-    const set = await scene.statefulSet('data', { replicas: 3, workloadSpec, workloadAnnotations });
-    await this.sandbox.api.patch(set, { metadata: { annotations: null } });
+    await scene.statefulSet('data', { replicas: 3, workloadSpec });
   }
 
   /** Lets the shards leave the member, which they do only while it is excluded. */

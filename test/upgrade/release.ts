@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseAllDocuments } from 'yaml';
@@ -15,36 +15,34 @@ export class Release {
   readonly directory: string;
   private unpacked?: string;
 
-  constructor(name: string) {
+  constructor(readonly name: string) {
     this.directory = join(checkout, 'test/upgrade', name);
   }
 
+  /** None if the release had no such kind. */
   objects(file: string): Json[] {
-    return objectsIn(readFileSync(join(this.directory, `${file}.yaml`), 'utf8'));
+    const path = join(this.directory, `${file}.yaml`);
+    return existsSync(path) ? objectsIn(readFileSync(path, 'utf8')) : [];
   }
 
   json(file: string): Json {
     return JSON.parse(readFileSync(join(this.directory, `${file}.json`), 'utf8'));
   }
 
-  /** The released dist/main.js, which loads this checkout's node_modules. */
-  get program(): string {
-    return this.pathOf('dist/main.js');
-  }
-
-  /** A file of the released package, such as manifests/install.yaml. */
+  /** One of the released manifests, such as manifests/install.yaml. */
   read(path: string): string {
     return readFileSync(this.pathOf(path), 'utf8');
   }
 
-  private pathOf(path: string): string {
+  pathOf(path: string): string {
     if (!this.unpacked) {
       this.unpacked = scratchDirectory().path;
-      execFileSync('tar', ['-xzf', join(this.directory, 'program.tar.gz'), '-C', this.unpacked]);
-      symlinkSync(join(checkout, 'node_modules'), join(this.unpacked, 'node_modules'));
+      execFileSync('tar', ['-xzf', join(this.directory, 'manifests.tar.gz'), '-C', this.unpacked]);
     }
     return join(this.unpacked, path);
   }
 }
 
-export const released = new Release('v1');
+export const v1 = new Release('v1');
+export const v2 = new Release('v2');
+export const releases = [v1, v2];

@@ -1,19 +1,34 @@
 /** Puts a release's stored objects into a sandbox, as if that release had only just written them there. */
+import { createHash } from 'node:crypto';
 import forge from 'node-forge';
 import { isReady, until, type Json, type Sandbox, type Scene } from '../sandbox/index.js';
 import { v1beta2 } from '../sandbox/machines/index.js';
 import { Pool } from '../sandbox/machines/pool.js';
+import { setBootId } from './commands.js';
 import { Members } from './members.js';
-import type { Release } from './release.js';
+import { objectsIn, type Release } from './release.js';
 
-/** draingate writes its times with milliseconds, and Kubernetes without. */
-const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
+const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{3})?Z/g;
 const UID_OR_URL = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|http:\/\/127\.0\.0\.1:\d+/g;
 
+const DUE = ['deadline', 'waitUntil', 'notices', 'message'];
+const REQUEST_LABEL = 'draingate.io/request';
+
 /** The times of what has happened, as opposed to what is due. */
-function pastTimesIn(drains: Json[]): number[] {
-  const text = JSON.stringify(drains, (key, value) => (key === 'deadline' || key === 'waitUntil' ? undefined : value));
+function pastTimesIn(objects: Json[]): number[] {
+  const text = JSON.stringify(objects, (key, value) => (DUE.includes(key) ? undefined : value));
   return text.match(TIME)!.map(Date.parse);
+}
+
+function shiftTime(time: string, shift: number): string {
+  const shifted = new Date(Date.parse(time) + shift).toISOString();
+  return time.includes('.') ? shifted : shifted.replace('.000', '');
+}
+
+/** As version 0.2.0 labels an AuditRecord. The digest covers a UID, which a restore changes. */
+export function requestLabelOf({ spec: { operation, object } }: Json): Record<string, string> {
+  const request = JSON.stringify([operation, object.kind, object.namespace, object.name, object.uid]);
+  return { [REQUEST_LABEL]: createHash('sha256').update(request).digest('hex').slice(0, 16) };
 }
 
 export class Restored {
@@ -23,6 +38,7 @@ export class Restored {
   /** The data of the TLS Secret, as it was written to the sandbox. */
   tls!: Record<string, string>;
   private readonly replacements = new Map<string, string>();
+  /** Whole seconds, since some stored times have no fraction. */
   private shift = 0;
 
   constructor(
@@ -34,31 +50,47 @@ export class Restored {
   translate(stored: Json): Json {
     const text = JSON.stringify(stored)
       .replace(UID_OR_URL, (old) => this.replacements.get(old) ?? old)
-      .replace(TIME, (time) => new Date(Date.parse(time) + this.shift).toISOString());
+      .replace(TIME, (time) => shiftTime(time, this.shift));
     return JSON.parse(text);
   }
 
-  /** No replica may be running. */
+  /** The objects of a fixture file, as they were restored. */
+  stored(file: string): Json[] {
+    return this.translate(this.release.objects(file));
+  }
+
+  /** Installs the released manifest, and no replica. Some stored times lie ahead until `untilPresent` returns. */
   async load(): Promise<void> {
     const [drains, nodes, machines, pods] = ['drains', 'nodes', 'machines', 'pods'].map((file) =>
       this.release.objects(file),
     );
+    // With no server, the webhooks would refuse some of the objects.
+    const manifest = objectsIn(this.release.read('manifests/install.yaml'));
+    const isWebhook = ({ kind }: Json) => kind === 'ValidatingWebhookConfiguration';
+    await this.sandbox.api.applyAll(manifest.filter((object) => !isWebhook(object)));
     await this.serveOpenSearch();
     await Promise.all(this.release.objects('namespaces').map((namespace) => this.createNamespace(namespace)));
     await Promise.all(nodes.map((node) => this.createNode(node)));
     await Promise.all(pods.map((pod) => this.createPod(pod)));
 
     // The API server dates each pod itself, in whole seconds, so the drains move to just after that.
-    const times = pastTimesIn(drains);
-    this.shift = Date.now() + 1000 - Math.min(...times);
+    this.shift = Math.ceil((Date.now() + 1000 - Math.min(...pastTimesIn(drains))) / 1000) * 1000;
 
     await this.createWorkloads(pods);
     for (const object of machines) await this.create(object);
     await Promise.all([...nodes, ...machines, ...pods].map((object) => this.translateAnnotations(object)));
-    await Promise.all([...this.release.objects('policy'), ...drains].map((object) => this.create(object)));
+    // Each file's objects refer only to those of earlier files.
+    for (const file of ['policy', 'pauses', 'reservations', 'rolls', 'drains'])
+      await Promise.all(this.release.objects(file).map((object) => this.create(object)));
+    await Promise.all(this.stored('records').map((record) => this.createRecord(record)));
     const [secret] = this.release.objects('tls-secret');
     this.tls = (await this.create({ ...secret, data: shiftCertificates(secret.data, this.shift) })).data;
-    await until('the latest stored time to pass', () => Date.now() > Math.max(...times) + this.shift);
+    await this.sandbox.api.applyAll(manifest.filter(isWebhook));
+  }
+
+  async untilPresent(): Promise<void> {
+    const latest = Math.max(...pastTimesIn(['drains', 'records', 'reservations'].flatMap((file) => this.stored(file))));
+    await until('the latest stored time to pass', () => Date.now() > latest);
   }
 
   /** Starts the controllers of a restored MachineSet. */
@@ -91,7 +123,13 @@ export class Restored {
     // The node controller adds the taints again.
     const node = await kubelets.add(name, { labels, annotations, spec: { ...spec, taints: undefined } });
     this.replacements.set(uid, node.metadata.uid);
+    if (status.nodeInfo) await setBootId(this.sandbox, name, status.nodeInfo.bootID);
     if (!isReady({ status })) await kubelets.markNotReady(name, new Date(Date.now() - 600_000));
+  }
+
+  private async createRecord(record: Json): Promise<void> {
+    const { name, labels } = record.metadata;
+    await this.sandbox.api.create({ ...record, metadata: { name, labels: { ...labels, ...requestLabelOf(record) } } });
   }
 
   private async createPod(stored: Json): Promise<void> {
@@ -144,7 +182,7 @@ export class Restored {
 const orphaned = (object: Json) => ({ ...object, metadata: { ...object.metadata, ownerReferences: undefined } });
 
 /** The same keys and certificates, with their validity moved and signed again by the stored CA key. */
-function shiftCertificates(data: Record<string, string>, shift: number): Record<string, string> {
+export function shiftCertificates(data: Record<string, string>, shift: number): Record<string, string> {
   const signer = forge.pki.privateKeyFromPem(atob(data['ca.key']));
   const shifted = (encoded: string) => {
     const certificate = forge.pki.certificateFromPem(atob(encoded));

@@ -2,7 +2,7 @@
 import { afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { useSandbox, type ReplicaOptions } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
-import { becomesLeader, isLeader, sendReviewsTo } from '../../upgrade/roles.js';
+import { becomesLeader, isLeader, sendReviewsTo } from '../replica-roles.js';
 import { drainOf, nodeSteps, pools } from '../node-steps.js';
 import { ApiProxy } from '../api-proxy.js';
 import { drainSteps } from '../drain-steps.js';

@@ -1,12 +1,11 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY_MS } from '../../../src/tls/issue.js';
 import { expiryOf, rotate, trusts } from '../../../src/tls/rotation.js';
 import { missingFrom, resourceSchemaFields, shapeOf } from '../public-names.js';
-import { checkout, released } from '../release.js';
+import { releases, v2 } from '../release.js';
+import { requestLabelOf } from '../restore.js';
 
-describe('the fixtures', () => {
+describe.for(releases)('the fixtures of $name', (released) => {
   test('have a Drain in every phase for a Node, a Machine of a scale-down and a member, and every outcome', () => {
     const drains = released.objects('drains');
     const kindOf = ({ spec, status }) => (status.machine ? 'Machine' : spec.target.kind);
@@ -26,14 +25,38 @@ describe('the fixtures', () => {
     expect(fields).toContain('v1/DrainPolicy.spec.pools[].surge');
     expect(missingFrom(set, fields)).toEqual([]);
   });
+});
 
-  test('have a program whose dependencies this checkout installs', () => {
-    const names = Object.keys(JSON.parse(released.read('package.json')).dependencies);
-    expect(names.filter((name) => !existsSync(join(checkout, 'node_modules', name)))).toEqual([]);
+describe('the fixtures of v2', () => {
+  const drains = v2.objects('drains');
+  const statusOf = (node: string) => drains.find(({ spec }) => spec.target.name === node).status;
+
+  test('have a scale-down in the middle of its waves', () => {
+    const phases = [...'abc'].map((suffix) => statusOf(`stored-scale-down-${suffix}`).phase);
+    expect(phases.sort()).toEqual(['Drained', 'Draining', 'Queued']);
+  });
+
+  test('have a timeout that an attempt ignores', () => {
+    expect(statusOf('stored-earlier-force-1')).toMatchObject({ origin: 'Denial', ignoredSpec: { timeout: '10h' } });
+  });
+
+  test('have requests and a command that no coordinator has looked at', () => {
+    const [fresh, cancelled, draining] = [1, 2, 3].map((number) => statusOf(`stored-unseen-${number}`));
+    expect([fresh.phase, cancelled.phase, draining.phase]).toEqual([undefined, 'Cancelled', 'Draining']);
+    for (const { lastRequest, handledRequest = 0 } of [fresh, cancelled])
+      expect(lastRequest.serial).toBeGreaterThan(handledRequest);
+    expect(draining.handledCommand).toBeUndefined();
+  });
+
+  test('have an audit record of every action, each with the label that a restore would give it', () => {
+    const records = v2.objects('records');
+    const wanted = ['Remove', 'SetBypass', 'Drain', 'Force', 'Cancel', 'Pause', 'Resume', 'ChangePolicy'];
+    expect(new Set(records.map(({ spec }) => spec.action))).toEqual(new Set(wanted));
+    for (const record of records) expect(record.metadata.labels).toMatchObject(requestLabelOf(record));
   });
 });
 
-describe('the released TLS Secret', () => {
+describe.for(releases)('the TLS Secret of $name', (released) => {
   const [{ data }] = released.objects('tls-secret');
   const stored = Object.fromEntries(Object.entries<string>(data).map(([key, value]) => [key, atob(value)]));
   const expiry = expiryOf(stored['tls.crt']);

@@ -1,6 +1,5 @@
 /** Decides which of several replicas coordinates, and which of them gives the verdicts. */
 import { paths, until, type Replica, type Sandbox } from '../sandbox/index.js';
-import { objectsIn, released } from './release.js';
 
 export const isLeader = async (replica: Replica) => /^draingate_leader 1$/m.test(await replica.metrics());
 
@@ -8,12 +7,8 @@ export async function becomesLeader(replica: Replica): Promise<void> {
   await until(`${replica.podName} to coordinate`, () => isLeader(replica));
 }
 
-/** From now on the API server sends every review to this replica. A released one is called only after a rollback. */
+/** From now on the API server sends every review to this replica. */
 export async function sendReviewsTo(sandbox: Sandbox, replica: Replica): Promise<void> {
-  if (replica.process.spawnargs.includes(released.program)) {
-    const objects = objectsIn(released.read('manifests/install.yaml'));
-    await sandbox.api.applyAll(objects.filter(({ kind }) => kind === 'ValidatingWebhookConfiguration'));
-  }
   const probe = await (await sandbox.scene()).node();
   sandbox.service.endpoints.clear();
   sandbox.service.endpoints.add(replica);

@@ -1,50 +1,35 @@
-/** The situations whose objects are kept. Each builds its workloads, and returns what then brings its Drains about. */
-import { paths, until, type Json, type Sandbox } from '../sandbox/index.js';
-import { startPool, v1beta2, type PoolOptions } from '../sandbox/machines/index.js';
-import type { Members } from './members.js';
-
-type StoredScene = (name: string) => Promise<() => Promise<unknown>>;
+/** The situations in which Drains, and their marks on Nodes, Machines, pods and members, are stored. */
+import { paths, until, type Json, type Sandbox } from '../../sandbox/index.js';
+import { startPool, v1beta2, type PoolOptions } from '../../sandbox/machines/index.js';
+import type { Members } from '../members.js';
+import { nameOf, node, sceneSteps, type StoredScene } from './steps.js';
 
 export const memberNamespaces = ['draining', 'drained', 'excluded', 'ended'].map((name) => `stored-members-${name}`);
 
-export function storedScenes(sandbox: Sandbox, members: Record<string, Members>): Record<string, StoredScene> {
+export function drainScenes(sandbox: Sandbox, members: Record<string, Members>): Record<string, StoredScene> {
   const { api } = sandbox;
-  const nameOf = ({ kind, namespace, name }: Json) => (kind === 'Pod' ? `pod-${namespace}.${name}` : `node-${name}`);
-  const node = (name: string) => ({ kind: 'Node', name });
+  const { reaches, drain, cancel, deny, remove, blockedNodes, budgetedNode } = sceneSteps(sandbox);
   const member = (namespace: string, name: string) => ({ kind: 'Pod', namespace, name });
   const inPool = (settings: string) => ({ labels: { settings } });
 
-  const reaches = (target: Json, phase: string) =>
-    sandbox.waitForDrain(nameOf(target), ({ status }) => {
-      if (status?.phase !== phase) return false;
-      if (phase === 'Draining') return status.blockers?.some(({ reason }: Json) => reason !== 'NeverAttempted');
-      return phase === 'Drained' || !status.held;
-    });
-
-  async function drain(target: Json, phase: string, spec?: Json) {
-    const metadata = { name: nameOf(target), finalizers: ['draingate.io/undo'] };
-    const object = { apiVersion: 'draingate.io/v1', kind: 'Drain', metadata };
-    await api.create({ ...object, spec: { target, origin: 'User', ...spec } });
-    await reaches(target, phase);
+  /** The deadline is brought forward, so that a loaded machine does not reach it before the cordon. */
+  async function timeOut(name: string, onTimeout: string) {
+    await drain(node(name), 'Draining', { onTimeout });
+    await api.patch(paths.drain(nameOf(node(name))), { spec: { timeout: '1s' } });
+    await reaches(node(name), 'Drained');
   }
 
-  async function cancel(target: Json) {
-    await api.patch(paths.drain(nameOf(target)), { spec: { command: { action: 'Cancel', id: 'first' } } });
-    await reaches(target, 'Cancelled');
-  }
-
-  async function deny(name: string, phase: string) {
-    await api.delete(paths.node(name));
-    await reaches(node(name), phase);
-  }
-
-  /** Nodes that each hold a pod with no controller. */
-  async function blockedNodes(name: string, count: number, options?: Json) {
+  const notice: StoredScene = async (name) => {
     const scene = await sandbox.scene(name);
-    const nodes = await scene.nodes(count, options);
-    await Promise.all(nodes.map((node) => scene.pod(`blocks-${node}`, { node })));
-    return nodes;
-  }
+    const [first] = await scene.nodes(2);
+    await scene.deployment('game', { node: first, annotations: { 'draingate.io/notice': '15m' } });
+    const isTold = ({ metadata }: Json) => metadata.annotations['draingate.io/eviction-time'];
+    return async () => {
+      await drain(node(first), 'Draining');
+      await until('the notice', async () => (await scene.pods()).some(isTold));
+      await sandbox.waitForDrain(nameOf(node(first)), ({ status }) => status.blockers[0].reason === 'Notice');
+    };
+  };
 
   async function blockedPool(name: string, options: Partial<PoolOptions>) {
     const pool = await startPool(sandbox, { provider: v1beta2, name, replicas: 1, ...options });
@@ -60,11 +45,8 @@ export function storedScenes(sandbox: Sandbox, members: Record<string, Members>)
     },
 
     async budget(name) {
-      const scene = await sandbox.scene(name);
-      const [node] = await scene.nodes(2);
-      await scene.deployment('web', { node });
-      await scene.budget('web', { maxUnavailable: 0 });
-      return () => deny(node, 'Draining');
+      const budgeted = await budgetedNode(name);
+      return () => deny(budgeted, 'Draining');
     },
 
     async drained(name) {
@@ -75,13 +57,12 @@ export function storedScenes(sandbox: Sandbox, members: Record<string, Members>)
 
     async 'timed-out'(name) {
       const nodes = await blockedNodes(name, 2);
-      return () =>
-        Promise.all(nodes.map((name) => drain(node(name), 'Drained', { timeout: '2s', onTimeout: 'Proceed' })));
+      return () => Promise.all(nodes.map((name) => timeOut(name, 'Proceed')));
     },
 
     async forced(name) {
       const [blocked] = await blockedNodes(name, 1);
-      return () => drain(node(blocked), 'Drained', { timeout: '2s', onTimeout: 'Force' });
+      return () => timeOut(blocked, 'Force');
     },
 
     async dead(name) {
@@ -102,21 +83,33 @@ export function storedScenes(sandbox: Sandbox, members: Record<string, Members>)
 
     async gone(name) {
       const empty = await (await sandbox.scene(name)).node();
-      return async () => {
-        await until('the Node to be deleted', async () => (await api.delete(paths.node(empty))).status === 200);
-        await sandbox.waitForDrain(nameOf(node(empty)), ({ status }) => status.goneTime && !status.held);
-      };
+      return () => remove(empty);
     },
 
-    /** A denial has begun an attempt on a Drain that still has the Force of a user's earlier one. */
+    /** A denial has begun an attempt on a Drain that still has the timeout and the Force of a user's earlier one. */
     async 'earlier-force'(name) {
       const [blocked] = await blockedNodes(name, 1);
       return async () => {
-        await drain(node(blocked), 'Draining', { timeout: '2h', onTimeout: 'Force' });
+        await drain(node(blocked), 'Draining', { timeout: '10h', onTimeout: 'Force', noRoom: 'Pace', now: true });
         await cancel(node(blocked));
         await deny(blocked, 'Draining');
       };
     },
+
+    async choices(name) {
+      const [blocked] = await blockedNodes(name, 1);
+      const choices = {
+        timeout: '10h',
+        onTimeout: 'Proceed',
+        noRoom: 'Pace',
+        now: true,
+        reason: 'the disk is failing',
+      };
+      return () => drain(node(blocked), 'Draining', choices);
+    },
+
+    notice,
+    'notice-undone': notice,
 
     /** The replacement has no other node to go to, so the surge stays in progress. */
     async surge(name) {
