@@ -1,14 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { type Drain, isActive, isDrained } from '../api/drain.js';
+import { type Drain, isDrained } from '../api/drain.js';
 import { digest } from '../api/names.js';
 import type { Policy } from '../api/policy.js';
 import type { Verdict } from '../audit/trail.js';
 import type { Clock } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
-import { type Arrival, covers, isPending } from '../requests/record.js';
+import { covers } from '../requests/record.js';
 import type { Removal } from '../requests/removal.js';
 import { type DenialNotes, notDrained } from './messages.js';
-import { repeatTargets, waitsForFailedSibling, waveFinishedSince } from './request-drains.js';
+import { newsAmong, repeatTargets } from './request-drains.js';
 import { stateOf, type VictimState } from './victims.js';
 
 /** Bounds how long a change that no watch shows, such as a Cluster's deletion, can go unnoticed. */
@@ -19,7 +19,6 @@ const MAX_CACHED_VICTIMS = 20_000;
 export interface Denial {
   states: readonly VictimState[];
   policy: Policy;
-  arrival: Arrival;
   notes: DenialNotes;
   /** Whether the request would still have the same victims, as far as a watch can tell. */
   unchanged?: () => boolean;
@@ -48,27 +47,21 @@ export function fingerprint(removal: Removal): string {
   return key.length > LONGEST_PLAIN_KEY ? digest(key) : key;
 }
 
-/** Whether the Drains still know this request, and a live review would do no more than deny it again. */
-function stillApplies({ arrival }: Denial, states: readonly VictimState[], drains: (Drain | undefined)[]): boolean {
-  const hasFailure = drains.some((drain) => drain?.status?.phase === 'Failed');
-  const areCurrent = states.every(({ victim }, index) => {
-    const { phase, lastRequest, goneTime, error, nodeNotReady } = drains[index]?.status ?? {};
-    const isRecorded = covers(lastRequest, victim.request) || (hasFailure && waitsForFailedSibling(drains[index]));
+/** Whether a live review would do no more than deny the request again. */
+function isOnlyRepeat(states: readonly VictimState[], drains: (Drain | undefined)[]): boolean {
+  const isNewsFor = newsAmong(states);
+  const isUnchanged = (state: VictimState, index: number): boolean => {
+    const [{ request, blocker, notReady }, drain] = [state.victim, drains[index]];
+    const { phase, lastRequest, goneTime, error, nodeNotReady } = drain?.status ?? {};
+    // A failed drain may be retried only an hour later, so the requests until then can wait for the next batch.
+    const awaitsRetry = phase === 'Failed' && !goneTime && covers(lastRequest, request);
     // What the gate could not read, the coordinator may have read since.
-    const isStillUnread = !victim.blocker || error !== undefined;
-    // The node may have gone down or come back since it was read.
-    const isSameState =
-      !phase || phase === 'Drained' || phase === 'Cancelled' || nodeNotReady?.message === victim.notReady?.message;
-    return isRecorded && !goneTime && isStillUnread && isSameState;
-  });
-  if (!areCurrent) return false;
-  if (hasFailure) return true;
-  const isUnderWay = (drain: Drain | undefined): boolean =>
-    drain?.status !== undefined && (drain.status.phase ? isActive(drain) : isPending(drain.status));
-  const wouldStartDrain =
-    drains.some((drain) => drain?.status?.reason === 'AwaitingRequest') ||
-    waveFinishedSince(states, arrival.afterSequence);
-  return drains.every(isUnderWay) && !drains.every(isDrained) && !wouldStartDrain;
+    const hasBeenRead = blocker !== undefined && error === undefined;
+    const showsReadiness = phase === 'Queued' || phase === 'Draining' || phase === 'Failed';
+    const hasReadinessChanged = showsReadiness && nodeNotReady?.message !== notReady?.message;
+    return (awaitsRetry || !isNewsFor(state, drain)) && !hasBeenRead && !hasReadinessChanged;
+  };
+  return states.every(isUnchanged) && !drains.every(isDrained);
 }
 
 /** Answers a repeated request without a read. It can only deny: whatever might pass goes back to live reads. */
@@ -100,7 +93,7 @@ export class DenialCache {
     const drains = entry.states.map(({ name }) => this.drains.get(name));
     if (!entry.last?.drains.every((drain, index) => drain === drains[index])) {
       const states = entry.states.map(({ name, victim }) => stateOf(victim, this.drains, name));
-      if (!stillApplies(entry, states, drains)) return undefined;
+      if (!isOnlyRepeat(states, drains)) return undefined;
       const verdict = notDrained(states, { changesTimeout: entry.notes.changesTimeout });
       entry.last = { drains, answer: { verdict, repeatOn: repeatTargets(states) } };
     }

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
-import { type Drain, isActive } from '../api/drain.js';
+import type { Drain } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import { messageOf } from '../api/text.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';
 import { RecentReads } from '../kube/recent-reads.js';
-import { type Arrival, covers, isPending } from '../requests/record.js';
+import { type Arrival, isNews } from '../requests/record.js';
 import { CONCURRENT_WRITES, type RequestRecorder } from '../requests/recorder.js';
 import { type Victims, victimsOf } from './victims.js';
 
@@ -44,9 +44,7 @@ export class FollowingDrains {
         await pLimit(CONCURRENT_WRITES).map(states, async (state) => {
           const { victim } = state;
           if (victim.refusal || (await reserve({ type: 'victims', enforced: [state], audited: [] }))) return;
-          const isKnown = (drain: Drain): boolean =>
-            covers(drain.status?.lastRequest, victim.request) && (isActive(drain) || isPending(drain.status ?? {}));
-          await recorder.record(victim, arrival, false, (drain) => !isKnown(drain));
+          await recorder.record(victim, arrival, false, (drain) => isNews(drain, victim.request));
         });
       } catch (error) {
         log.warn(`cannot start the other drains of a deleted MachineSet: ${messageOf(error)}`);

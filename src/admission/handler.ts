@@ -9,7 +9,6 @@ import { orElse } from '../kube/clock.js';
 import type { PolicySource } from '../kube/policy-source.js';
 import { checkProofs } from '../proof/check.js';
 import type { ResolveDeps } from '../requests/deps.js';
-import type { Arrival } from '../requests/record.js';
 import type { Removal } from '../requests/removal.js';
 import type { Route } from '../requests/routes.js';
 import type { SequenceCounter } from '../requests/sequence.js';
@@ -78,7 +77,7 @@ export class AdmissionHandler {
       const cached = rulesOnly ? undefined : this.denials.get(key, policy);
       if (cached) {
         this.drainRequests.repeat(cached.repeatOn, arrival);
-        return this.recordDenial(removal, cached.verdict, arrival);
+        return this.announceDenial(removal, cached.verdict);
       }
       const refused = this.rules.recentRefusal(key, policy);
       if (refused) return refused;
@@ -114,7 +113,7 @@ export class AdmissionHandler {
       if (await this.mayProceed(victims)) return this.allow(request, victims);
     }
     const refused = await this.rules.beforeDrains(request, victims, superseded);
-    if (refused) return this.recordDenial(removal, refused, arrival);
+    if (refused) return this.announceDenial(removal, refused);
     if (removal.dryRun) return this.deny(request, victims);
 
     this.followingDrains.request(victims, policy, arrival, (others) => this.rules.beforeDrains(request, others));
@@ -132,7 +131,7 @@ export class AdmissionHandler {
   }
 
   /** What the request would remove, or its verdict if no proof could change that. */
-  private async resolve({ removal, route, policy, arrival }: Request): Promise<Victims | Verdict> {
+  private async resolve({ removal, route, policy }: Request): Promise<Victims | Verdict> {
     const resolution = await route.resolve(removal, { ...this.deps, policy });
     switch (resolution.type) {
       case 'stale':
@@ -147,7 +146,7 @@ export class AdmissionHandler {
         const victims = victimsOf(resolution, policy, this.deps.drains);
         const refused = victims.enforced.find(({ victim }) => victim.refusal)?.victim.refusal;
         if (!refused) return victims;
-        return this.recordDenial(removal, { verdict: 'Denied', ...refused }, arrival);
+        return this.announceDenial(removal, { verdict: 'Denied', ...refused });
       }
     }
   }
@@ -179,21 +178,22 @@ export class AdmissionHandler {
 
   private async refusalToAllow(request: Request, victims: Victims): Promise<Verdict | undefined> {
     const refused = await this.rules.beforeAllowing(request, victims);
-    return refused
-      ? this.recordDenial(request.removal, refused, request.arrival)
-      : this.rules.wouldRefuse(request, victims);
+    return refused ? this.announceDenial(request.removal, refused) : this.rules.wouldRefuse(request, victims);
   }
 
   private async allow(request: Request, victims: Victims): Promise<Verdict> {
     const { enforced, audited, passes = [] } = victims;
     const refused = await this.refusalToAllow(request, victims);
     if (refused) return refused;
-    const auditedWouldPass =
-      audited.length === 0 || (await this.areProved(audited)) || (await this.drainRequests.areEmpty(audited));
-    return auditedWouldPass ? allowed(enforced, passes, audited) : wouldDeny(enforced, audited);
+    const areAllProved = audited.length === 0 || (await this.areProved(audited));
+    if (!areAllProved && !(await this.drainRequests.areEmpty(audited))) return wouldDeny(enforced, audited);
+    const verdict = allowed(enforced, passes, audited);
+    return request.removal.dryRun && areAllProved && verdict.reason === 'Drained'
+      ? { ...verdict, warns: true }
+      : verdict;
   }
 
-  private deny({ removal, route, policy, arrival }: Request, victims: Victims): Verdict {
+  private deny({ removal, route, policy }: Request, victims: Victims): Verdict {
     const states = victims.enforced.map(({ name, victim, check }) => {
       const latest = stateOf(victim, this.deps.drains, name);
       return isDrained(latest.drain) ? { ...latest, check } : latest;
@@ -209,22 +209,14 @@ export class AdmissionHandler {
     const verdict = notDrained(states, { ...notes, dryRun: removal.dryRun });
     if (removal.dryRun) return verdict;
     const rulesUnchanged = this.rules.unchangedSince(victims, policy);
-    this.denials.set(fingerprint(removal), {
-      states,
-      policy,
-      arrival,
-      notes,
-      unchanged: victims.unchanged,
-      rulesUnchanged,
-    });
-    return this.recordDenial(removal, verdict, arrival);
+    this.denials.set(fingerprint(removal), { states, policy, notes, unchanged: victims.unchanged, rulesUnchanged });
+    return this.announceDenial(removal, verdict);
   }
 
-  private recordDenial(removal: Removal, verdict: Verdict, { time }: Arrival): Verdict {
+  private announceDenial(removal: Removal, verdict: Verdict): Verdict {
     const { group, version, kind, namespace, name, uid, dryRun } = removal;
     if (dryRun) return verdict;
     const apiVersion = group ? `${group}/${version}` : version;
-    this.deps.recorder.countDenial(verdict.drains ?? [], removal, time);
     this.deps.events.emit({ apiVersion, kind, namespace, name, uid }, 'Warning', 'RemovalDenied', verdict.message);
     return verdict;
   }

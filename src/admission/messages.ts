@@ -227,6 +227,9 @@ export function dryRunAllowed(states: readonly VictimState[]): Verdict {
   return { verdict: 'Allowed', reason: 'DryRun', message, warns: true, drains: namesOf(states) };
 }
 
+/** How the message begins, which a dry run gets as a warning. `draingate delete` and `scale` look for it. */
+export const PROOFS_ARE_VALID = 'drained: ';
+
 /** For a request whose victims all have a proof or a pass. Break glass is always what the audit line reports. */
 export function allowed(
   proved: readonly VictimState[],
@@ -239,5 +242,11 @@ export function allowed(
   if (proved.length === 0)
     return { verdict: 'Allowed', reason: 'NoVictims', message: 'it removes nothing that needs a drain', victims };
   const proofs = proved.map(({ victim, drain }) => `${describeTarget(victim.target)} (${drain?.status?.outcome})`);
-  return { verdict: 'Allowed', reason: 'Drained', message: plain(`drained: ${firstFew(proofs)}`), drains, victims };
+  return {
+    verdict: 'Allowed',
+    reason: 'Drained',
+    message: plain(PROOFS_ARE_VALID + firstFew(proofs)),
+    drains,
+    victims,
+  };
 }

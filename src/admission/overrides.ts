@@ -1,6 +1,7 @@
 // The writes that change what draingate lets through. They are only observed, so that they work while it is down.
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { CHOICES } from '../api/drain.js';
 import { BYPASS_ANNOTATION, describeTarget, REASON_ANNOTATION } from '../api/names.js';
 import { target } from '../api/target.js';
 import { plain } from '../api/text.js';
@@ -10,10 +11,11 @@ import { bypassOf, type Removal } from '../requests/removal.js';
 type Change = Pick<Override, 'action' | 'message' | 'givenReason' | 'victim'>;
 
 const text = z.string().optional();
-const drainSpec = z.object({
+const choices = z.object({ timeout: text, onTimeout: text, noRoom: text, now: z.boolean().optional() });
+const drainSpec = choices.extend({
   target,
-  ...{ timeout: text, onTimeout: text, noRoom: text, now: z.boolean().optional(), reason: text },
-  command: z.object({ action: z.string(), id: z.string() }).optional(),
+  reason: text,
+  command: z.object({ action: z.string(), id: z.string(), choices: choices.optional() }).optional(),
 });
 const pauseSpec = z.object({ reason: z.string(), from: text, until: text });
 
@@ -30,16 +32,15 @@ function drainChange({ operation, object, oldObject }: Removal): Change | undefi
     return { ...common, action: 'Cancel', message: `put ${subject} back in service in a roll` };
   if (spec.reason !== before?.reason && isDeepStrictEqual({ ...spec, reason: '' }, { ...before, reason: '' }))
     return { ...common, action: 'Drain', message: `gave a reason for the drain of ${subject}` };
-  const choices = (['timeout', 'onTimeout', 'noRoom', 'now'] as const).flatMap((field) =>
-    spec[field] ? `${field}: ${spec[field]}` : [],
-  );
+  const chosen = (command === 'Start' && spec.command?.choices) || spec;
+  const listed = CHOICES.flatMap((field) => (chosen[field] ? `${field}: ${chosen[field]}` : []));
   const verb = operation === 'CREATE' || command === 'Start' ? 'started' : 'changed';
   // Proceed kills the pods too, with their node.
-  const action = spec.onTimeout === 'Force' || spec.onTimeout === 'Proceed' ? 'Force' : 'Drain';
+  const action = chosen.onTimeout === 'Force' || chosen.onTimeout === 'Proceed' ? 'Force' : 'Drain';
   return {
     ...common,
     action,
-    message: `${verb} the drain of ${subject}${choices.length > 0 ? ` (${choices.join(', ')})` : ''}`,
+    message: `${verb} the drain of ${subject}${listed.length > 0 ? ` (${listed.join(', ')})` : ''}`,
   };
 }
 

@@ -1,17 +1,19 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { type Drain, isActive, isDrained, sequenceOf } from '../api/drain.js';
+import { type Drain, isActive, isDrained } from '../api/drain.js';
 import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
 import { Notifier, orElse } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
-import { type Arrival, covers, isPending, WAIT_FOR_COORDINATOR_MS } from '../requests/record.js';
+import { type Arrival, isNews } from '../requests/record.js';
 import { CONCURRENT_WRITES, type RequestRecorder } from '../requests/recorder.js';
 import type { Victims, VictimState } from './victims.js';
 
 /** From a review's arrival. Empty victims are worth most of the webhook's time, since the request then passes. */
 const EMPTY_CHECK_WITHIN_MS = 5000;
 const WAIT_ENDS_MS = 8000;
+/** How long a denial waits for the coordinator to report on a drain. */
+const WAIT_FOR_COORDINATOR_MS = 3000;
 /** An API server repeats a review whose Node the drain has cordoned meanwhile. That one need not list the pods again. */
 const FOUND_BUSY_FRESH_MS = 1000;
 
@@ -35,20 +37,29 @@ export function repeatTargets(states: readonly VictimState[]): VictimState[] {
   return one ? [one] : states.slice(0, 1);
 }
 
-/**
- * A scale-down with a failed victim is not recorded on the other Drains until that one is retried. The record would
- * start a cancelled drain only for it to be cancelled again, or cancel a drain that somebody else has asked for.
- */
-export function waitsForFailedSibling(drain: Drain | undefined): boolean {
-  const phase = drain?.status?.phase;
-  return phase !== undefined && phase !== 'Failed';
+/** Whether a wave of the scale-down has finished since it was last asked for, so that a request starts the next. */
+function isNextWaveDue(states: readonly VictimState[]): boolean {
+  const askedAfter = Math.max(...states.map(({ drain }) => drain?.status?.lastRequest?.waveSequence ?? 0));
+  const finishedSince = ({ drain }: VictimState): boolean =>
+    isDrained(drain) && (drain?.status?.sequence?.finished ?? 0) > askedAfter;
+  return states.some(finishedSince) && !states.some((state) => phaseOf(state) === 'Draining');
 }
 
-/** Whether a wave has finished since the request with this sequence number, so that a new one would start the next. */
-export function waveFinishedSince(states: readonly VictimState[], sequence: number): boolean {
-  const finishedSince = ({ drain }: VictimState): boolean =>
-    isDrained(drain) && (sequenceOf(drain?.status ?? {}).finished ?? 0) > sequence;
-  return states.some(finishedSince) && !states.some((state) => phaseOf(state) === 'Draining');
+/** `isNews` for each victim of one request, given what the others' Drains say. `empty`: none has anything to move. */
+export function newsAmong(
+  states: readonly VictimState[],
+  empty = false,
+): (state: VictimState, drain?: Drain) => boolean {
+  const hasFailure = states.some((state) => phaseOf(state) === 'Failed');
+  const opensNextWave = isNextWaveDue(states) && states.findLast((state) => phaseOf(state) === 'Queued');
+  return (state, drain) => {
+    const { phase, goneTime } = drain?.status ?? {};
+    // Until the failed victim is retried, the record would start a cancelled drain only for it to be cancelled again,
+    // or cancel a drain that somebody else has asked for.
+    if (hasFailure && !empty && phase && phase !== 'Failed' && !goneTime) return false;
+    if (isNews(drain, state.victim.request) || state === opensNextWave) return true;
+    return isDrained(drain) ? state.check?.valid === false : empty;
+  };
 }
 
 /** Another caller keeps asking for fewer replicas than this request does. Cancelling its drains would never end. */
@@ -157,36 +168,21 @@ export class DrainRequests {
     arrival: Arrival,
     empty: boolean,
   ): Promise<Map<string, number>> {
-    const { recorder } = this.deps;
-    const hasFailure = states.some((state) => phaseOf(state) === 'Failed');
-    const isNews = ({ victim, check }: VictimState, drain: Drain | undefined): boolean => {
-      const { status = {} } = drain ?? {};
-      if (!drain || status.goneTime) return true;
-      if (hasFailure && !empty && waitsForFailedSibling(drain)) return false;
-      if (!covers(status.lastRequest, victim.request)) return true;
-      if (isDrained(drain)) return check?.valid === false;
-      if (empty) return true;
-      if (!status.phase) return !isPending(status);
-      return status.phase === 'Failed' || status.phase === 'Cancelled';
-    };
-    const news = states.filter((state) => isNews(state, this.deps.drains.get(state.name)));
-    const repeats = news.length > 0 ? [] : repeatTargets(states);
-    const lastWaveRequest = Math.max(...states.map(({ drain }) => drain?.status?.lastRequest?.waveSequence ?? 0));
-    const isAwaited = repeats.some(
-      (state) =>
-        state.drain?.status?.reason === 'AwaitingRequest' ||
-        (phaseOf(state) === 'Queued' && waveFinishedSince(states, lastWaveRequest)),
-    );
-    if (!isAwaited) this.repeat(repeats, arrival);
+    const { recorder, drains } = this.deps;
+    const isNewsFor = newsAmong(states, empty);
+    const news = states.filter((state) => isNewsFor(state, drains.get(state.name)));
+    if (news.length === 0) this.repeat(repeatTargets(states), arrival);
 
     const serials = new Map<string, number>();
     const limit = pLimit(CONCURRENT_WRITES);
     await Promise.all([
       limit.map(superseded, async (name) => serials.set(name, await recorder.withdraw(name))),
-      limit.map(isAwaited ? repeats : news, async (state) => {
-        const isNeeded = (drain: Drain): boolean => isAwaited || isNews(state, drain);
-        serials.set(state.name, await recorder.record(state.victim, arrival, empty, isNeeded));
-      }),
+      limit.map(news, async (state) =>
+        serials.set(
+          state.name,
+          await recorder.record(state.victim, arrival, empty, (drain) => isNewsFor(state, drain)),
+        ),
+      ),
     ]);
     return serials;
   }

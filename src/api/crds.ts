@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { auditSpec } from './audit-record.js';
-import { drainSpec, drainStatus } from './drain.js';
+import { storedDrainStatus } from './conversions.js';
+import { drainSpec } from './drain.js';
 import { rules } from './fields.js';
 import { leavingSetSpec } from './leaving-set.js';
 import { GROUP, MAX_NAME_LENGTH, POLICY_NAME } from './names.js';
@@ -44,7 +45,7 @@ export function drainSchema(): OpenApiSchema {
     z
       .object({
         spec: drainSpec.describe('What to drain, and for how long.'),
-        status: drainStatus.optional().describe('Progress and recent history. Only draingate writes it.'),
+        status: storedDrainStatus.optional().describe('Progress and recent history. Only the coordinator writes it.'),
       })
       .meta(
         rules([

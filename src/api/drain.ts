@@ -5,38 +5,40 @@ import { API_VERSION, drainName, UNDO_FINALIZER } from './names.js';
 import { notReady } from './not-ready.js';
 import type { KubeObject } from './object.js';
 import { openSearchEndpoint } from './policy.js';
-import { deniedRequest, lastRequest, machineRef } from './request.js';
+import { deniedRequest, machineRef, recordedRequest } from './request.js';
 import { target } from './target.js';
 import { warning } from './warning.js';
 
 const origin = z.enum(['User', 'Denial']);
 export type Origin = z.infer<typeof origin>;
 
+/** What a user can choose for one attempt. */
+const choices = z.object({
+  timeout: duration.optional().describe("How long the attempt may take. Wins over the Machine's and the policy's."),
+  onTimeout: onTimeout
+    .optional()
+    .describe('At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first.'),
+  noRoom: noRoom.optional().describe("Instead of the policy's noRoom."),
+  now: z
+    .boolean()
+    .optional()
+    .describe('Start at once, whatever maxUnavailable and the windows say. A pause still holds it.'),
+});
+export type Choices = z.infer<typeof choices>;
+export const CHOICES = choices.keyof().options;
+
+/** A CEL rule: only the Drain of a Node may have this choice, in its spec or in its command. */
+function forNodesOnly(choice: keyof Choices, value: string): string {
+  const isChosen = (where: string): string => `has(${where}.${choice}) && ${where}.${choice} == ${value}`;
+  const inCommand = `has(self.command) && has(self.command.choices) && ${isChosen('self.command.choices')}`;
+  return `self.target.kind == 'Node' || !(${isChosen('self')} || ${inCommand})`;
+}
+
 export const drainSpec = z
   .object({
     target: target.describe('What to drain. Immutable.'),
     origin: origin.optional().describe('Who created the Drain: User (the default), or Denial when the gate did.'),
-    timeout: duration
-      .optional()
-      .describe(
-        "How long an attempt that a user began or took over may take. Wins over the Machine's and the policy's.",
-      ),
-    onTimeout: onTimeout
-      .optional()
-      .describe(
-        'At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first. Like timeout, it does not apply to an attempt that a denial begins later.',
-      ),
-    noRoom: noRoom
-      .optional()
-      .describe(
-        "Instead of the policy's noRoom. Like timeout, it does not apply to an attempt that a denial begins later.",
-      ),
-    now: z
-      .boolean()
-      .optional()
-      .describe(
-        'Start at once, whatever maxUnavailable and the windows say. A pause still holds it. Like timeout, it does not apply to an attempt that a denial begins later.',
-      ),
+    ...choices.shape,
     roll: z.string().max(64).optional().describe('The UID of the Roll that last started it, if one did.'),
     reason: z
       .string()
@@ -49,20 +51,19 @@ export const drainSpec = z
           .enum(['Start', 'Cancel', 'Release'])
           .describe('Start queues a new attempt; Cancel undoes the drain; Release does so at the end of its roll.'),
         id: z.string().min(1).max(64).describe('Any text. A command runs once for each new id.'),
+        choices: choices.optional().describe("For Start: this attempt's choices, instead of those in the spec."),
       })
       .optional()
-      .describe('How `draingate drain` and `draingate cancel` control a Drain that already exists.'),
+      .describe('How `draingate drain` and `draingate cancel` control the Drain.'),
+    request: recordedRequest.optional().describe('What the latest denied request wants. Only the gate writes it.'),
   })
   .meta(
     rules(
       [
-        "self.target.kind == 'Node' || !has(self.onTimeout) || self.onTimeout != 'Force'",
+        forNodesOnly('onTimeout', "'Force'"),
         'onTimeout: Force deletes the pods of a Node; for a member choose Fail or Proceed',
       ],
-      [
-        "self.target.kind == 'Node' || !has(self.now) || !self.now",
-        'now is for a Node; the members of a set leave one at a time',
-      ],
+      [forNodesOnly('now', 'true'), 'now is for a Node; the members of a set leave one at a time'],
     ),
   );
 export type DrainSpec = z.infer<typeof drainSpec>;
@@ -80,18 +81,9 @@ const exclusion = z.object({
 export type Exclusion = z.infer<typeof exclusion>;
 
 const sequence = z.object({
-  attempt: z.int().optional().describe('The attempt that these numbers belong to.'),
   queued: z.int().optional().describe('When it was queued.'),
   started: z.int().optional().describe('When it began to drain.'),
   finished: z.int().optional().describe('When it became Drained, Failed or Cancelled.'),
-});
-export type Sequence = z.infer<typeof sequence>;
-
-const ignoredSpec = z.object({
-  timeout: z.string().optional().describe('The value of spec.timeout that does not apply.'),
-  onTimeout: z.string().optional().describe('The value of spec.onTimeout that does not apply.'),
-  noRoom: z.string().optional().describe('The value of spec.noRoom that does not apply.'),
-  now: z.boolean().optional().describe('The value of spec.now that does not apply.'),
 });
 
 const landedPod = z.object({
@@ -164,11 +156,16 @@ export const drainStatus = z.object({
   abandonedSequence: z
     .int()
     .optional()
-    .describe('When it was abandoned while drained, as a sequence number. Only a later request may take its place.'),
+    .describe('When it was abandoned while drained, as a sequence number. Only a later request may take its slot.'),
   policyTimeout: duration.optional().describe("The policy's timeout when this attempt started."),
-  ignoredSpec: ignoredSpec
+  choices: choices
     .optional()
-    .describe('What the spec held when a denial began this attempt. A later edit, or `draingate drain`, applies.'),
+    .describe(
+      "Those in force for this attempt: its command's or its spec's, and any edit of the spec since. A denial brings none.",
+    ),
+  observedChoices: choices
+    .optional()
+    .describe("The spec's choices as last seen, which shows what an edit has changed."),
   contested: z
     .boolean()
     .optional()
@@ -189,8 +186,8 @@ export const drainStatus = z.object({
   held: z.boolean().optional().describe('draingate may have made changes that it has yet to undo.'),
   machine: machineRef.optional().describe('The Machine that gets the pin and the proof.'),
   exclusion: exclusion.optional().describe("The member's exclusion from shard allocation, recorded before it is set."),
-  requests: z.array(deniedRequest).optional().describe('Who was denied. The latest 20.'),
-  lastRequest: lastRequest.optional().describe('What the latest request wants, written by the gate.'),
+  requests: z.array(deniedRequest).optional().describe('Who was denied, from the AuditRecords. The latest 20.'),
+  lastRequest: recordedRequest.optional().describe('The latest spec.request, as far as it concerns this attempt.'),
   handledRequest: z.int().optional().describe('The serial of the latest request that the coordinator has looked at.'),
   handledCommand: z.string().optional().describe('The id of the latest command that the coordinator has run.'),
   conditions: conditions.optional().describe('Drained and Failed, for `kubectl wait`.'),
@@ -218,9 +215,18 @@ export function isDrained(drain: Drain | undefined): boolean {
   return drain?.status?.phase === 'Drained' && isActive(drain);
 }
 
-/** The attempt's sequence numbers. A coordinator of version 0.1 leaves those of an earlier attempt in place. */
-export function sequenceOf({ sequence, attempt }: DrainStatus): Omit<Sequence, 'attempt'> {
-  return sequence && sequence.attempt === attempt ? sequence : {};
+/**
+ * Shows a request as `status.lastRequest` from the moment at which a gate has written it to the spec. The coordinator
+ * stores it there together with its answer, and until then `isPending` is true.
+ */
+export function withLatestRequest(drain: Drain): Drain {
+  const [{ request }, { status }] = [drain.spec, drain];
+  const isNewer = request !== undefined && request.serial > (status?.lastRequest?.serial ?? 0);
+  return isNewer ? { ...drain, status: { ...status, lastRequest: request } } : drain;
+}
+
+export function choicesIn(source: Choices, fields: readonly (keyof Choices)[] = CHOICES): Choices {
+  return Object.fromEntries(fields.map((field) => [field, source[field]]));
 }
 
 /** Deleted pods come first, so that a full list still shows what Force did. */

@@ -32,31 +32,18 @@ const drainRequest = z.object({
   group: z.string().optional().describe('The MachineDeployment, MachineSet or StatefulSet that owns the victim.'),
   scaleDown: scaleDown.optional().describe('Set when the request removes its victims from their group together.'),
   cause: cause.optional().describe("Why the Machine's controller wanted it deleted, as seen when the request came."),
-  timeout: z
-    .string()
-    .optional()
-    .describe("Deprecated: only version 0.1 reads it. The Machine's or NodePool's own drain timeout."),
-  skipVolumes: z
-    .boolean()
-    .optional()
-    .describe('Deprecated: only version 0.1 reads it. The Machine asks not to wait for volumes to detach.'),
 });
 export type DrainRequest = z.infer<typeof drainRequest>;
 
-export const lastRequest = drainRequest.extend({
-  serial: z.int().describe('Grows with every write of this field.'),
+export const recordedRequest = drainRequest.extend({
+  serial: z.int().describe('Grows with every request that is recorded.'),
   time: time.describe('When the request came.'),
   afterSequence: z.int().optional().describe('The highest sequence number that the gate had seen when it came.'),
   waveSequence: z.int().optional().describe('The same for the latest request for the scale-down itself.'),
-  waitUntil: time
-    .optional()
-    .describe('Deprecated: only version 0.1 reads it. Until when the request waits for the coordinator.'),
   empty: z.boolean().optional().describe('None of its victims had anything left to move.'),
   withdrawn: z.boolean().optional().describe('A later request to the same group chose other victims.'),
 });
-export type LastRequest = z.infer<typeof lastRequest>;
-
-export const MAX_REQUESTS = 20;
+export type RecordedRequest = z.infer<typeof recordedRequest>;
 
 export const deniedRequest = z.object({
   user: z.string().describe('Who asked.'),

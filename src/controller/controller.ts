@@ -9,11 +9,12 @@ import { backoff, pause } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
 import { DRAINS } from '../kube/resources.js';
 import type { MachineCache } from '../providers/machine-cache.js';
+import { ReservationUpkeep } from '../rules/reservation-upkeep.js';
+import { followDenials } from './denials.js';
 import type { ControllerDeps } from './deps.js';
 import { reportOnPolicy } from './policy-status.js';
 import { Queues } from './queue.js';
-import { ReservationUpkeep } from '../rules/reservation-upkeep.js';
-import { undoOrphanedMarks } from './undo.js';
+import { undoOrphanedChanges } from './undo.js';
 import { Worker } from './worker.js';
 
 export interface Watches {
@@ -66,6 +67,10 @@ class Controller {
 
     await Promise.all([
       reportOnPolicy(this.deps, policies),
+      followDenials(this.deps, (name, denied) => {
+        this.workers.get(name)?.worker.denials.push(denied);
+        this.notify(name);
+      }),
       reservations.run(),
       this.deps.leavingTaints.run(),
       new RecordUpkeep(this.deps).run(),
@@ -98,10 +103,10 @@ class Controller {
   private async afterWorker(name: string, target: Target): Promise<void> {
     const { client, drains, log } = this.deps;
     const { clock, signal } = client;
-    // A wrongly named Drain never changed its target, and the marks there are those of the real one.
+    // A wrongly named Drain never changed its target, and the changes there are those of the real one.
     for (let failures = 1; name === drainName(target) && !signal.aborted; failures++) {
       try {
-        await undoOrphanedMarks(target, this.deps);
+        await undoOrphanedChanges(target, this.deps);
         break;
       } catch (error) {
         if (!signal.aborted) log.warn({ drain: name }, `cannot undo what a deleted Drain left: ${messageOf(error)}`);

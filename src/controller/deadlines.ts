@@ -1,12 +1,12 @@
 // Every moment at which time alone changes something for a Drain. They are on the coordinator's wall clock.
-import type { Drain, DrainSpec, DrainStatus } from '../api/drain.js';
+import type { DrainStatus } from '../api/drain.js';
 import type { OnTimeout } from '../api/fields.js';
-import type { Policy } from '../api/policy.js';
 import { WAKE_ANNOTATION } from '../api/names.js';
+import type { Policy } from '../api/policy.js';
 import { instant, isValidTime, parseDuration, timestamp } from '../api/time.js';
-import type { TargetState, Terms } from '../drainers/drainer.js';
+import type { TargetState } from '../drainers/drainer.js';
 import { isPending } from '../requests/record.js';
-import type { MachineState, Observed } from './observed.js';
+import type { MachineState, Observed } from './observe.js';
 
 const FIRST_RETRY_MS = 5 * 60_000;
 const LONGEST_RETRY_MS = 60 * 60_000;
@@ -17,74 +17,46 @@ const IDLE_NOTICE_MS = 10_000;
 const FIRST_WAKE_MS = 500;
 const WAKE_GROWTH = 4;
 
-/** The fields of a Drain's spec that are meant for a user's attempt. */
-export const OWN_CHOICES = ['timeout', 'onTimeout', 'noRoom', 'now'] as const;
-export type OwnChoices = Pick<DrainSpec, (typeof OWN_CHOICES)[number]>;
-
-function choices(spec: DrainSpec, isWanted: (field: keyof OwnChoices) => boolean): OwnChoices | undefined {
-  const fields = OWN_CHOICES.filter((field) => spec[field] !== undefined && isWanted(field));
-  return fields.length > 0 ? Object.fromEntries(fields.map((field) => [field, spec[field]])) : undefined;
-}
-
-/** What an attempt that a denial begins now ignores. */
-export function specToIgnore({ spec }: Drain): OwnChoices | undefined {
-  return choices(spec, () => true);
-}
-
-/** What is left of `status.ignoredSpec`: a field that somebody has changed since was meant for this attempt. */
-export function stillIgnored({ spec, status }: Drain): OwnChoices | undefined {
-  return choices(spec, (field) => status?.origin === 'Denial' && status.ignoredSpec?.[field] === spec[field]);
-}
-
-export function ownChoices(drain: Drain): OwnChoices {
-  return choices(drain.spec, (field) => !stillIgnored(drain)?.[field]) ?? {};
-}
-
-export interface Deadline {
+interface Deadline {
   at: number;
   onTimeout: OnTimeout;
 }
 
 /** The attempt's start, moved on by the time for which it was paused. */
-function startOf({ status = {} }: Drain): number {
+function startOf(status: DrainStatus): number {
   return instant(status.startTime) + (status.pausedSeconds ?? 0) * 1000;
 }
 
 /** The Drain's own timeout wins, then the Machine's or NodeClaim's, which means Proceed, then the policy's. */
-function ordinaryDeadlineOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Deadline {
+function ordinaryDeadlineOf(status: DrainStatus, target: TargetState, machine: MachineState | undefined): Deadline {
   const { settings } = target;
   const ownerTimeout = machine?.timeout ?? target.timeout;
-  const own = ownChoices(drain);
-  const length = parseDuration(own.timeout ?? ownerTimeout ?? drain.status?.policyTimeout ?? settings.timeout);
+  const own = status.choices ?? {};
+  const length = parseDuration(own.timeout ?? ownerTimeout ?? status.policyTimeout ?? settings.timeout);
   const byDefault = ownerTimeout && !own.timeout ? 'Proceed' : settings.onTimeout;
-  return { at: startOf(drain) + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
+  return { at: startOf(status) + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
 }
 
 /** A retry has left the node's other pods alone, so it can only fail. */
-export function deadlineOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Deadline {
-  const ordinary = ordinaryDeadlineOf(drain, target, machine);
-  if (!drain.status?.retryPods) return ordinary;
-  return { at: Math.min(ordinary.at, startOf(drain) + RETRY_LASTS_MS), onTimeout: 'Fail' };
+function deadlineOf(status: DrainStatus, target: TargetState, machine: MachineState | undefined): Deadline {
+  const ordinary = ordinaryDeadlineOf(status, target, machine);
+  if (!status.retryPods) return ordinary;
+  return { at: Math.min(ordinary.at, startOf(status) + RETRY_LASTS_MS), onTimeout: 'Fail' };
 }
 
-/** Whether the target would go at the deadline of an ordinary attempt. */
-export function proceedsAtDeadline(drain: Drain, target: TargetState, machine: MachineState | undefined): boolean {
-  return ordinaryDeadlineOf(drain, target, machine).onTimeout !== 'Fail';
+/** Whether the target would go at the deadline of an attempt that a denial begins. */
+export function proceedsAtDeadline(target: TargetState, machine: MachineState | undefined): boolean {
+  return ordinaryDeadlineOf({}, target, machine).onTimeout !== 'Fail';
 }
 
 /**
  * Whether a retry must become an ordinary attempt. It spares the other pods only because the node is likely to stay. If
  * a new timeout has run out already, the retry fails, and the next attempt gives those pods their time.
  */
-function endsRetry(drain: Drain, target: TargetState, machine: MachineState | undefined, now: number): boolean {
-  if (ownChoices(drain).timeout) return true;
-  const { at, onTimeout } = ordinaryDeadlineOf(drain, target, machine);
+function endsRetry(status: DrainStatus, target: TargetState, machine: MachineState | undefined, now: number): boolean {
+  if (status.choices?.timeout) return true;
+  const { at, onTimeout } = ordinaryDeadlineOf(status, target, machine);
   return onTimeout !== 'Fail' && now < at;
-}
-
-export function termsOf(drain: Drain, target: TargetState, machine: MachineState | undefined): Terms {
-  const { at, onTimeout } = deadlineOf(drain, target, machine);
-  return { deadline: at, onTimeout, noRoom: ownChoices(drain).noRoom ?? target.settings.noRoom };
 }
 
 /** When the wait for volumes ends, if the Machine limits it. */
@@ -101,8 +73,8 @@ export function wakeAt({ finishTime }: DrainStatus, { object }: MachineState): n
   return instant(finishTime) + Math.max(FIRST_WAKE_MS, lastAfterMs * WAKE_GROWTH);
 }
 
-/** Why the Machine's controller wants it deleted. Where that was not read, the last answer stands. */
-export function standingCause(status: DrainStatus, { cause }: Observed): string | undefined {
+/** Why the Machine's controller wants it deleted. Where that was not read, the last answer is kept. */
+export function currentCause(status: DrainStatus, { cause }: Observed): string | undefined {
   if (!status.lastRequest?.cause || cause === 'None') return undefined;
   return cause ?? status.cause;
 }
@@ -112,9 +84,9 @@ export function retryAt({ finishTime, failures = 1 }: DrainStatus): number {
   return instant(finishTime) + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** Math.max(0, failures - 1));
 }
 
-/** When the victim, or its scale-down, was last asked for. A cause that stands counts as asking all the time, and so does a pause. */
+/** When the victim, or its scale-down, was last asked for. A controller that still wants it gone counts as asking all the time, and so does a pause. */
 export function lastRequestAt(status: DrainStatus, observed: Observed, now: number): number {
-  if (isPending(status) || standingCause(status, observed) || observed.pause || status.pauseTime) return now;
+  if (isPending(status) || currentCause(status, observed) || observed.pause || status.pauseTime) return now;
   return Math.max(instant(status.requestTime), observed.scaleDown?.requestedAt ?? 0);
 }
 
@@ -147,14 +119,13 @@ export function nextMomentOf(status: DrainStatus, observed: Observed, now: numbe
 
 /** The status with the deadline that follows from the settings as they are now. */
 export function withDeadline(
-  drain: Drain,
+  stored: DrainStatus,
   target: TargetState,
   machine: MachineState | undefined,
   now: number,
 ): DrainStatus {
-  const fixed = { ...drain.status, policyTimeout: drain.status?.policyTimeout ?? target.settings.timeout };
-  const isOrdinary = endsRetry({ ...drain, status: fixed }, target, machine, now);
-  const status = isOrdinary ? { ...fixed, retryPods: undefined } : fixed;
-  const { at, onTimeout } = deadlineOf({ ...drain, status }, target, machine);
+  const fixed = { ...stored, policyTimeout: stored.policyTimeout ?? target.settings.timeout };
+  const status = endsRetry(fixed, target, machine, now) ? { ...fixed, retryPods: undefined } : fixed;
+  const { at, onTimeout } = deadlineOf(status, target, machine);
   return { ...status, deadline: timestamp(at), onTimeout };
 }

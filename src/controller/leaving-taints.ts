@@ -5,12 +5,13 @@ import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
 import type { ClusterRef } from '../api/target.js';
 import { messageOf } from '../api/text.js';
-import { isCordoned } from '../kube/nodes.js';
-import { hasOurLeavingTaint } from '../kube/leaving-taint.js';
 import { CONCURRENT_READS } from '../kube/client.js';
 import { Notifier, orElse, pause } from '../kube/clock.js';
 import { clusterKey } from '../kube/clusters.js';
 import { Informer } from '../kube/informer.js';
+import { keepCurrent } from '../kube/keep-current.js';
+import { hasOurLeavingTaint } from '../kube/leaving-taint.js';
+import { isCordoned } from '../kube/nodes.js';
 import { LEAVING_SETS, type Node } from '../kube/resources.js';
 import { requestOf } from '../requests/record.js';
 import type { ControllerDeps } from './deps.js';
@@ -20,9 +21,7 @@ const WAIT_FOR_SIBLINGS_MS = 2000;
 /** The taints only save moves, so a drain waits no longer than this for them. */
 const WAIT_FOR_TAINTS_MS = 10_000;
 const SET_EXPIRES_MS = 4 * LEAVING_SET_RENEW_MS;
-const LOOK_EVERY_MS = LEAVING_SET_RENEW_MS;
-/** Changes that come together lead to one look at the Nodes. */
-const SHORTEST_INTERVAL_MS = 100;
+const LOOK_FOR_SIBLINGS_EVERY_MS = 100;
 
 type Deps = Pick<ControllerDeps, 'client' | 'drains' | 'drainers' | 'scaleDowns' | 'log'>;
 
@@ -61,7 +60,7 @@ export class LeavingTaints {
     const siblings = (requestOf(drain.status ?? {})?.scaleDown?.victims ?? 1) - 1;
     const until = clock.monotonic() + WAIT_FOR_SIBLINGS_MS;
     while (scaleDowns.siblingsOf(drain).length < siblings && clock.monotonic() < until && !signal.aborted)
-      await pause(clock, SHORTEST_INTERVAL_MS, signal);
+      await pause(clock, LOOK_FOR_SIBLINGS_EVERY_MS, signal);
 
     await this.sets.start();
     const sets = this.sets.values().map(({ spec }) => spec.nodes);
@@ -83,27 +82,19 @@ export class LeavingTaints {
   /** Until the client's signal aborts. */
   async run(): Promise<void> {
     const { client, drains } = this.deps;
-    const { clock, signal } = client;
     // An earlier coordinator may have left taints in any cluster that has a Drain.
     for (const { spec, status } of drains.values()) if (!status?.goneTime) this.keepLookingAt(spec.target.cluster);
     const unsubscribe = drains.subscribe(() => this.hasTaints && this.notifier.notify());
     await this.sets.start();
-    while (!signal.aborted) {
-      await this.deleteExpiredSets();
+    await keepCurrent(this.deps, 'update the leaving taints', this.notifier, async () => {
       await this.oneAtATime(() => this.removeUnwantedTaints());
-      await pause(clock, SHORTEST_INTERVAL_MS, signal);
-      await this.notifier.wait(LOOK_EVERY_MS, signal);
-    }
+      // A command that was killed leaves its set behind.
+      const isExpired = ({ metadata }: LeavingSet): boolean =>
+        client.clock.monotonic() - (this.renewedAt.get(metadata.name) ?? 0) >= SET_EXPIRES_MS;
+      for (const set of this.sets.values().filter(isExpired)) await client.delete(LEAVING_SETS, set);
+      return LEAVING_SET_RENEW_MS;
+    });
     unsubscribe();
-  }
-
-  /** A command that was killed leaves its set behind. */
-  private async deleteExpiredSets(): Promise<void> {
-    const { client } = this.deps;
-    for (const set of this.sets.values()) {
-      const isExpired = client.clock.monotonic() - (this.renewedAt.get(set.metadata.name) ?? 0) >= SET_EXPIRES_MS;
-      if (isExpired) await client.delete(LEAVING_SETS, set).catch((error: unknown) => this.warn(error));
-    }
   }
 
   private async removeUnwantedTaints(): Promise<void> {

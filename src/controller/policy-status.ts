@@ -4,12 +4,13 @@ import { API_VERSION, POLICY_NAME, STATEFULSETS_LABEL } from '../api/names.js';
 import type { DrainPolicy, Policy } from '../api/policy.js';
 import { policyWarnings } from '../api/policy-warnings.js';
 import { withDefaults } from '../api/settings.js';
-import { firstFew, messageOf } from '../api/text.js';
+import { firstFew } from '../api/text.js';
 import { timestamp } from '../api/time.js';
 import { windowError } from '../api/windows.js';
-import { hasStatus, type KubeClient } from '../kube/client.js';
+import type { KubeClient } from '../kube/client.js';
 import { Notifier } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
+import { keepCurrent } from '../kube/keep-current.js';
 import { NAMESPACES, POLICIES } from '../kube/resources.js';
 import type { ControllerDeps } from './deps.js';
 
@@ -79,18 +80,12 @@ async function report(deps: ControllerDeps, object: DrainPolicy): Promise<DrainP
 
 /** Keeps the policy's conditions current. They inform; the gate never reads them. */
 export async function reportOnPolicy(deps: ControllerDeps, policies: Informer<DrainPolicy>): Promise<void> {
-  const { client, log } = deps;
-  const notifier = new Notifier(client.clock);
-  const unsubscribe = policies.subscribe(notifier.notify);
-  while (!client.signal.aborted) {
+  const changed = new Notifier(deps.client.clock);
+  const unsubscribe = policies.subscribe(changed.notify);
+  await keepCurrent(deps, "write the policy's conditions", changed, async () => {
     const object = policies.get(POLICY_NAME);
-    try {
-      if (object) policies.upsert(await report(deps, object));
-    } catch (error) {
-      const worthSaying = !hasStatus(error, 404, 409) && !client.signal.aborted;
-      if (worthSaying) log.warn(`the policy's conditions could not be written: ${messageOf(error)}`);
-    }
-    await notifier.wait(RECHECK_MS, client.signal);
-  }
+    if (object) policies.upsert(await report(deps, object));
+    return RECHECK_MS;
+  });
   unsubscribe();
 }

@@ -1,5 +1,5 @@
 // Which queued Drains of one queue may start, as a pure function in O(n log n).
-import { type DrainStatus, sequenceOf } from '../api/drain.js';
+import type { DrainStatus } from '../api/drain.js';
 import { compareText, count, firstFew } from '../api/text.js';
 import { instant } from '../api/time.js';
 import type { Limits } from '../drainers/drainer.js';
@@ -13,22 +13,22 @@ export interface QueueEntry {
   name: string;
   status: DrainStatus;
   /**
-   * Its limits if it is Queued and lacks only a place, otherwise 'Held', and nothing until it has been looked at.
+   * Its limits if it is Queued and lacks only a slot, otherwise 'NotWaiting', and nothing until it has been reconciled.
    */
-  limits?: Limits | 'Held';
+  limits?: Limits | 'NotWaiting';
   /** Its attempt has ended, and its node has yet to be uncordoned. */
   isBeingUndone?: boolean;
 }
 
-/** `Undecided` while a Drain ahead of it has not been looked at, since nobody may overtake that one. */
+/** `Undecided` while a Drain ahead of it has not been reconciled, since nobody may overtake that one. */
 export type QueuePosition = 'Start' | 'Undecided' | { reason: string; message: string };
 
 /** Decides for one waiting Drain. One that may start counts from then on. */
 type Admit = (entry: QueueEntry, limits: Limits) => QueuePosition;
 
 const isWaiting = ({ status }: QueueEntry): boolean => status.phase === 'Queued';
-/** A terminating MachineSet may delete none of its Machines until all are drained, so its drained ones hold no place. */
-const holdsPlace = ({ status }: QueueEntry): boolean =>
+/** A terminating MachineSet may delete none of its Machines until all are drained, so its drained ones hold no slot. */
+const takesSlot = ({ status }: QueueEntry): boolean =>
   status.phase === 'Draining' || (status.phase === 'Drained' && status.cause !== 'OwnerDeleted');
 const namesOf = (entries: readonly QueueEntry[]): string => firstFew(entries.map(({ name }) => name).sort());
 const scaleDownOf = ({ status }: QueueEntry): string | undefined => requestOf(status)?.scaleDown?.id;
@@ -38,8 +38,8 @@ function increment<K>(counts: Map<K, number>, key: K): number {
   return counts.get(key) ?? 0;
 }
 
-/** The places that abandoned drains have freed. They stay taken for whoever has not asked since. */
-function abandonedPlaces(entries: readonly QueueEntry[]): (asked: number, pool?: string) => number {
+/** The slots that abandoned drains have freed. They stay taken for whoever has not asked since. */
+function abandonedSlots(entries: readonly QueueEntry[]): (asked: number, pool?: string) => number {
   const byPool = new Map<string | undefined, number[]>();
   for (const { status } of entries) {
     if (status.abandonedSequence === undefined) continue;
@@ -56,21 +56,21 @@ function abandonedPlaces(entries: readonly QueueEntry[]): (asked: number, pool?:
 
 /** Up to `maxUnavailable` nodes at once, in the cluster and in each pool. */
 function upToLimits(entries: readonly QueueEntry[]): Admit {
-  const holders = entries.filter((entry) => holdsPlace(entry) || entry.isBeingUndone);
-  const heldByPool = new Map<string | undefined, number>();
-  for (const { status } of holders) increment(heldByPool, status.pool);
-  const waves = new Waves(entries.filter((entry) => isWaiting(entry) || holdsPlace(entry)).map(({ status }) => status));
-  const abandonedSince = abandonedPlaces(entries);
+  const inSlots = entries.filter((entry) => takesSlot(entry) || entry.isBeingUndone);
+  const takenByPool = new Map<string | undefined, number>();
+  for (const { status } of inSlots) increment(takenByPool, status.pool);
+  const waves = new Waves(entries.filter((entry) => isWaiting(entry) || takesSlot(entry)).map(({ status }) => status));
+  const abandonedSince = abandonedSlots(entries);
   const waitingByLimit = new Map<string, number>();
 
-  /** The limit that leaves no place for a request made after this sequence number. */
+  /** The limit that leaves no slot for a request made after this sequence number. */
   function fullLimit(status: DrainStatus, limits: Limits, asked: number): 'cluster' | 'pool' | undefined {
     const earlier = waves.earlierWaves(requestOf(status)?.group, status.pool, asked);
     // A user's drain stays wanted until it is cancelled, so it needs no new request.
     const abandoned = (pool?: string): number => (status.origin === 'User' ? 0 : abandonedSince(asked, pool));
     const { cluster: usedInCluster = 0, pool: usedInPool = 0 } = limits.used ?? {};
-    if (holders.length - earlier.total + abandoned() + usedInCluster >= limits.cluster) return 'cluster';
-    const inPool = (heldByPool.get(status.pool) ?? 0) - earlier.inPool + abandoned(status.pool) + usedInPool;
+    if (inSlots.length - earlier.total + abandoned() + usedInCluster >= limits.cluster) return 'cluster';
+    const inPool = (takenByPool.get(status.pool) ?? 0) - earlier.inPool + abandoned(status.pool) + usedInPool;
     return inPool >= (limits.pool ?? Infinity) ? 'pool' : undefined;
   }
 
@@ -78,8 +78,8 @@ function upToLimits(entries: readonly QueueEntry[]): Admit {
     const { status } = entry;
     const full = fullLimit(status, limits, waves.askedAfter(status));
     if (!full) {
-      holders.push(entry);
-      increment(heldByPool, status.pool);
+      inSlots.push(entry);
+      increment(takenByPool, status.pool);
       return 'Start';
     }
     const { group } = requestOf(status) ?? {};
@@ -92,7 +92,7 @@ function upToLimits(entries: readonly QueueEntry[]): Admit {
       };
     }
     if (fullLimit(status, limits, A_NEW_REQUEST)) {
-      const inTheWay = full === 'cluster' ? holders : holders.filter((holder) => holder.status.pool === status.pool);
+      const inTheWay = full === 'cluster' ? inSlots : inSlots.filter((other) => other.status.pool === status.pool);
       const allows = `${limit} allows ${count(limits[full] ?? 0, 'node')} at once`;
       const used = limits.used?.[full];
       const heldBy = [namesOf(inTheWay), used && `${count(used, 'node')} not Ready or cordoned by others`].filter(
@@ -111,41 +111,40 @@ function upToLimits(entries: readonly QueueEntry[]): Admit {
 
 /** The victims of one request start together, and those of the next wait until they are leaving. */
 function oneRequestAtATime(entries: readonly QueueEntry[]): Admit {
-  const holders = entries.filter((entry) => holdsPlace(entry) && !entry.status.leavingTime);
+  const inSlots = entries.filter((entry) => takesSlot(entry) && !entry.status.leavingTime);
   const gathered = new Map<string | undefined, number>();
-  for (const entry of entries) if (isWaiting(entry) || holdsPlace(entry)) increment(gathered, scaleDownOf(entry));
+  for (const entry of entries) if (isWaiting(entry) || takesSlot(entry)) increment(gathered, scaleDownOf(entry));
 
   return (entry) => {
     const { scaleDown } = requestOf(entry.status) ?? {};
-    const others = holders.filter((holder) => !scaleDown || scaleDownOf(holder) !== scaleDown.id);
+    const others = inSlots.filter((other) => !scaleDown || scaleDownOf(other) !== scaleDown.id);
     if (others.length > 0) return { reason: 'OtherMember', message: `its set is held by ${namesOf(others)}` };
     if (entry.status.origin === 'Denial' && scaleDown && (gathered.get(scaleDown.id) ?? 0) < scaleDown.victims) {
       return { reason: 'Gathering', message: 'it starts together with the other members of the request' };
     }
-    holders.push(entry);
+    inSlots.push(entry);
     return 'Start';
   };
 }
 
-/** Drains that version 0.1 queued have no sequence number, and are the oldest. */
 function oldestFirst(a: QueueEntry, b: QueueEntry): number {
   return (
-    (sequenceOf(a.status).queued ?? 0) - (sequenceOf(b.status).queued ?? 0) ||
+    (a.status.sequence?.queued ?? 0) - (b.status.sequence?.queued ?? 0) ||
     instant(a.status.queueTime) - instant(b.status.queueTime) ||
     compareText(a.name, b.name)
   );
 }
 
-/** The position of each Drain that waits only for a place. `entries` are those whose target is still there. */
+/** The position of each Drain that waits only for a slot. `entries` are those whose target is still there. */
 export function orderQueue(entries: readonly QueueEntry[], byRequest = false): Map<string, QueuePosition> {
   const admit = byRequest ? oneRequestAtATime(entries) : upToLimits(entries);
   const positions = new Map<string, QueuePosition>();
   // The node of a running drain may have changed pools while no coordinator was there to record it.
-  let isUndecided = entries.some((entry) => holdsPlace(entry) && !entry.limits);
+  let isUndecided = entries.some((entry) => takesSlot(entry) && !entry.limits);
   for (const entry of entries.filter(isWaiting).sort(oldestFirst)) {
     const { name, limits } = entry;
     if (!limits) isUndecided = true;
-    else if (limits !== 'Held') positions.set(name, isUndecided ? 'Undecided' : admit(entry, limits));
+    else if (limits !== 'NotWaiting') positions.set(name, isUndecided ? 'Undecided' : admit(entry, limits));
   }
   return positions;
 }

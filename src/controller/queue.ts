@@ -17,9 +17,9 @@ const NO_LIMITS: Limits = { cluster: Infinity };
 interface Entry {
   /** As stored, or with the status that its worker is about to write over that version. */
   drain: Drain;
-  limits?: (() => Limits) | 'Held';
+  limits?: (() => Limits) | 'NotWaiting';
   /**
-   * Its start is being written. That write is guarded by the stored version, so the place is kept for exactly as long
+   * Its start is being written. That write is guarded by the stored version, so the slot is kept for exactly as long
    * as the cache shows that version, even if the reply is lost.
    */
   starting?: boolean;
@@ -58,10 +58,10 @@ function orderInputs({ status = {} }: Drain): unknown {
 }
 
 function asStarted(status: DrainStatus): DrainStatus {
-  return { ...status, phase: 'Draining', sequence: { attempt: status.attempt, started: Infinity } };
+  return { ...status, phase: 'Draining', sequence: { started: Infinity } };
 }
 
-/** Keeps every queue's order current. Places are handed out in one synchronous step, so no two Drains take the last. */
+/** Keeps every queue's order current. Slots are handed out in one synchronous step, so no two Drains take the last. */
 export class Queues {
   private readonly queues = new Map<string, Queue>();
   private readonly queueOfDrain = new Map<string, Queue>();
@@ -75,13 +75,13 @@ export class Queues {
 
   /** Takes in a change to a stored Drain, or its deletion. */
   update(name: string, stored: Drain | undefined): void {
-    if (stored && isInQueue(stored)) return void this.place(stored);
+    if (stored && isInQueue(stored)) return void this.put(stored);
     this.remove(name);
   }
 
-  /** For a Drain that lacks only a place, at the version that the cache shows. With `Start`, the place is reserved. */
+  /** For a Drain that lacks only a slot, at the version that the cache shows. With `Start`, the slot is reserved. */
   position(draft: Drain, limits: () => Limits = () => NO_LIMITS): Promise<QueuePosition> {
-    const { queue, entry } = this.place(draft);
+    const { queue, entry } = this.put(draft);
     const wasCandidate = typeof entry.limits === 'function';
     entry.limits = limits;
     if (wasCandidate && !queue.cancelTimer && entry.position && entry.position !== 'Start') {
@@ -91,13 +91,13 @@ export class Queues {
     return new Promise((resolve) => (entry.answer = resolve));
   }
 
-  /** The Drain does not wait for a place, so others may go first. */
+  /** The Drain does not wait for a slot, so others may go first. */
   stepAside(name: string): void {
     const queue = this.queueOfDrain.get(name);
     const entry = queue?.entries.get(name);
-    if (!queue || !entry || entry.limits === 'Held') return;
+    if (!queue || !entry || entry.limits === 'NotWaiting') return;
     const wasAwaited = entry.limits === undefined || entry.drain.status?.phase === 'Queued';
-    entry.limits = 'Held';
+    entry.limits = 'NotWaiting';
     entry.position = undefined;
     if (wasAwaited) this.schedule(queue);
   }
@@ -110,7 +110,7 @@ export class Queues {
     for (const name of [...this.queueOfDrain.keys()]) this.remove(name);
   }
 
-  private place(drain: Drain): { queue: Queue; entry: Entry } {
+  private put(drain: Drain): { queue: Queue; entry: Entry } {
     const { name } = drain.metadata;
     const { key, oneRequestAtATime = false } = this.drainers[drain.spec.target.kind].queueOf(drain);
     if (this.queueOfDrain.get(name)?.key !== key) this.remove(name);
@@ -161,7 +161,7 @@ export class Queues {
     let nextReleaseAt = Infinity;
     const entries = [...queue.entries].map(([name, { drain, limits, starting }]): QueueEntry => {
       const { status = {} } = drain;
-      if (starting) return { name, status: asStarted(status), limits: 'Held' };
+      if (starting) return { name, status: asStarted(status), limits: 'NotWaiting' };
       const releaseAt = awaitsUndo(status) ? instant(status.finishTime) + UNDO_KEEPS_SLOT_MS : 0;
       if (releaseAt > now) {
         nextReleaseAt = Math.min(nextReleaseAt, releaseAt);
@@ -170,7 +170,7 @@ export class Queues {
       return {
         name,
         status,
-        limits: typeof limits === 'function' && status.phase === 'Queued' ? limits() : limits && 'Held',
+        limits: typeof limits === 'function' && status.phase === 'Queued' ? limits() : limits && 'NotWaiting',
       };
     });
     queue.cancelUndoTimer?.();
@@ -178,7 +178,7 @@ export class Queues {
       queue.cancelUndoTimer = this.clock.after(nextReleaseAt - now, () => this.schedule(queue));
     for (const [name, position] of orderQueue(entries, queue.byRequest)) {
       const entry = queue.entries.get(name) as Entry;
-      // Its last position stands until the Drain ahead of it has been looked at.
+      // It keeps its last position until the Drain ahead of it has been reconciled.
       if (position === 'Undecided' && !entry.answer) continue;
       const isNews = position === 'Start' || !isDeepStrictEqual(position, entry.position);
       entry.position = position;

@@ -1,13 +1,14 @@
 // Why an attempt must be cancelled, and why a queued one may not start yet.
 import type { Drain, DrainStatus } from '../api/drain.js';
 import { isTerminating } from '../api/object.js';
+import { describePause, type DrainPause } from '../api/pause.js';
 import type { Settings } from '../api/settings.js';
 import { describeOpening, nextOpen } from '../api/windows.js';
 import { isBeingRemoved } from '../providers/machines.js';
 import { cameAfterEnd, requestOf } from '../requests/record.js';
 import { abandonment } from './deadlines.js';
-import type { ClusterState, Observed } from './observed.js';
-import type { Cause } from './status.js';
+import type { ClusterState, Observed } from './observe.js';
+import type { Ending } from './status.js';
 
 /** The removal is under way. Nothing is cancelled or undone from here on. */
 export function isLeaving({ target, machine }: ClusterState): boolean {
@@ -33,7 +34,7 @@ export function hasLeftPool(status: DrainStatus, { machine }: Observed): boolean
   return request?.scaleDown !== undefined && machine !== undefined && machine.group !== request.group;
 }
 
-export function reasonToCancel(drain: Drain, observed: Observed, now: number): Cause | undefined {
+export function reasonToCancel(drain: Drain, observed: Observed, now: number): Ending | undefined {
   const { status = {} } = drain;
   const { target, machine } = observed;
   if (isLeaving(observed)) return undefined;
@@ -43,7 +44,7 @@ export function reasonToCancel(drain: Drain, observed: Observed, now: number): C
     return isRelease ? ['Released', 'its roll put it back in service'] : ['CancelRequested', 'a user cancelled it'];
   }
   if (target?.revoked && status.phase !== 'Queued') return ['Revoked', target.revoked];
-  if (observed.paused) return ['ClusterPaused', observed.paused];
+  if (observed.clusterPaused) return ['ClusterPaused', observed.clusterPaused];
   if (status.origin !== 'Denial') return undefined;
 
   const request = requestOf(status);
@@ -64,8 +65,8 @@ export function reasonToCancel(drain: Drain, observed: Observed, now: number): C
   return undefined;
 }
 
-/** What a queued Drain waits for before it waits for a place. */
-export function reasonToHold(
+/** What a queued Drain waits for before it waits for a slot. */
+export function reasonToWait(
   { metadata, status }: Drain,
   settings: Settings,
   now: number,
@@ -77,4 +78,8 @@ export function reasonToHold(
   const until = nextOpen(settings.windows, now);
   if (until <= now) return undefined;
   return { reason: 'WindowClosed', message: `it waits for the next window (${describeOpening(until)})`, until };
+}
+
+export function pauseReason(pause: DrainPause): { reason: string; message: string } {
+  return { reason: 'Paused', message: `it is ${describePause(pause)}` };
 }

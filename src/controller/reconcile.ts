@@ -1,148 +1,148 @@
-// One pass over a Drain: what holds in every phase, and then the function of its phase. Each returns how long to wait.
+// Reconciles a Drain: first what applies in every phase, and then the function of its phase. Each returns how long to wait.
 import { blockerFor } from '../api/blocker.js';
 import { isActive } from '../api/drain.js';
-import { drainName, UNDO_FINALIZER } from '../api/names.js';
+import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
 import { messageOf } from '../api/text.js';
 import { instant, timestamp } from '../api/time.js';
 import { hasStatus } from '../kube/client.js';
 import { machineOf } from '../requests/record.js';
-import { nextMomentOf, standingCause, stillIgnored } from './deadlines.js';
-import type { Pass } from './pass.js';
-import { withPause } from './pauses.js';
+import { currentCause, nextMomentOf } from './deadlines.js';
 import { whileDrained } from './phases/drained.js';
 import { whileDraining } from './phases/draining.js';
-import { ENDED_RESYNC_MS, removeFinalizer, undoIfNeeded, whileEnded } from './phases/ended.js';
+import { ENDED_RESYNC_MS, removeFinalizer, whileEnded } from './phases/ended.js';
 import { finishDeadNode } from './phases/finish.js';
 import { whileQueued } from './phases/queued.js';
 import { isLeaving, newCommand, reasonToCancel } from './reasons.js';
-import { adopted, cancelled, failed, invalidTime, needsAdoption } from './status.js';
+import type { DrainScope } from './scope.js';
+import { cancelled, choicesOfStart, failed, invalidTime, withEditedChoices, withPause } from './status.js';
+import { undoIfNeeded } from './undo.js';
 
 /** Reconciles the Drain and stores its status. `failed` says that an error keeps it from work that it has left. */
-export async function runPass(pass: Pass): Promise<{ waitMs: number; failed: boolean }> {
-  const waitMs = await reconcile(pass).catch((error: unknown) => reconcileAfterError(pass, error));
-  if (pass.isDeleted) return { waitMs, failed: false };
-  const { error, actionFailed = false } = pass.observed;
-  pass.update({ error: error?.message ?? invalidTime(pass.status) });
-  await pass.save();
-  if (!pass.isInQueue || error) pass.queues.stepAside(pass.drain.metadata.name);
-  const hasWorkLeft = isActive(pass.drain) || pass.status.held === true || actionFailed;
-  const untilNextMoment = nextMomentOf(pass.status, pass.observed, pass.now) - pass.now;
+export async function reconcileAndSave(scope: DrainScope): Promise<{ waitMs: number; failed: boolean }> {
+  const waitMs = await reconcile(scope).catch((error: unknown) => reconcileAfterError(scope, error));
+  if (scope.isDeleted) return { waitMs, failed: false };
+  const { error, actionFailed = false } = scope.observed;
+  scope.update({ error: error?.message ?? invalidTime(scope.status) });
+  await scope.save();
+  if (!scope.isInQueue || error) scope.queues.stepAside(scope.drain.metadata.name);
+  const hasWorkLeft = isActive(scope.drain) || scope.status.held === true || actionFailed;
+  const untilNextMoment = nextMomentOf(scope.status, scope.observed, scope.now) - scope.now;
   return { waitMs: Math.max(0, Math.min(waitMs, untilNextMoment)), failed: error !== undefined && hasWorkLeft };
 }
 
 /** No phase changes the target once it knows of an error. Each shows it, and a deadline still passes. */
-function reconcileAfterError(pass: Pass, error: unknown): Promise<number> {
-  const { client, log } = pass.deps;
-  const { metadata, spec } = pass.drain;
+function reconcileAfterError(scope: DrainScope, error: unknown): Promise<number> {
+  const { client, log } = scope.deps;
+  const { metadata, spec } = scope.drain;
   if (hasStatus(error, 409) || client.signal.aborted) throw error;
   log.warn({ drain: metadata.name }, `retrying after an error: ${messageOf(error)}`);
-  pass.observed = { ...pass.observed, error: blockerFor(error, spec.target), actionFailed: true };
-  return reconcile(pass);
+  scope.observed = { ...scope.observed, error: blockerFor(error, spec.target), actionFailed: true };
+  return reconcile(scope);
 }
 
-async function reconcile(pass: Pass): Promise<number> {
-  const rightName = drainName(pass.drain.spec.target);
-  if (pass.drain.metadata.name !== rightName) return whileWronglyNamed(pass, rightName);
-  const invalid = isActive(pass.drain) && invalidTime(pass.status);
+async function reconcile(scope: DrainScope): Promise<number> {
+  const rightName = drainName(scope.drain.spec.target);
+  if (scope.drain.metadata.name !== rightName) return whileWronglyNamed(scope, rightName);
+  const invalid = isActive(scope.drain) && invalidTime(scope.status);
   if (invalid) {
-    pass.acknowledge();
-    pass.status = failed(pass.status, ['InvalidStatus', invalid], pass.at);
+    scope.acknowledge();
+    scope.status = failed(scope.status, ['InvalidStatus', invalid], scope.at);
   }
-  if (needsAdoption(pass.drain)) pass.status = adopted(pass.drain, pass.at);
-  noteIfTargetIsGone(pass);
-  if (!isActive(pass.drain)) {
-    const waitMs = await whileEnded(pass);
-    if (!isActive(pass.drain)) return waitMs;
+  noteIfTargetIsGone(scope);
+  if (!isActive(scope.drain)) {
+    const waitMs = await whileEnded(scope);
+    if (!isActive(scope.drain)) return waitMs;
   }
-  return whileActive(pass);
+  return whileActive(scope);
 }
 
-async function whileWronglyNamed(pass: Pass, rightName: string): Promise<number> {
-  if (isTerminating(pass.drain) && !pass.observed.error) return removeFinalizer(pass);
-  if (pass.status.phase !== 'Failed')
-    pass.status = failed(pass.status, ['WrongName', `the Drain of this target must be named ${rightName}`], pass.at);
+async function whileWronglyNamed(scope: DrainScope, rightName: string): Promise<number> {
+  if (isTerminating(scope.drain) && !scope.observed.error) return removeFinalizer(scope);
+  if (scope.status.phase !== 'Failed')
+    scope.status = failed(scope.status, ['WrongName', `the Drain of this target must be named ${rightName}`], scope.at);
   return ENDED_RESYNC_MS;
 }
 
-function noteIfTargetIsGone(pass: Pass): void {
-  const { phase, uid, goneTime } = pass.status;
-  const { target, error } = pass.observed;
+function noteIfTargetIsGone(scope: DrainScope): void {
+  const { phase, uid, goneTime } = scope.status;
+  const { target, error } = scope.observed;
   const isThere = target !== undefined && (uid ?? target.uid) === target.uid;
   if (!phase || goneTime || error || isThere) return;
-  pass.update({ goneTime: timestamp(pass.now) });
+  scope.update({ goneTime: timestamp(scope.now) });
   if (phase !== 'Queued' && phase !== 'Draining') return;
-  pass.status =
+  scope.status =
     uid === undefined
-      ? failed(pass.status, ['NotFound', 'the target does not exist, or is not a guarded member'], pass.at)
-      : cancelled(pass.status, ['TargetGone', 'the target was removed before the drain finished'], pass.at);
+      ? failed(scope.status, ['NotFound', 'the target does not exist, or is not a guarded member'], scope.at)
+      : cancelled(scope.status, ['TargetGone', 'the target was removed before the drain finished'], scope.at);
 }
 
 /** For an attempt that is Queued, Draining or Drained. */
-async function whileActive(pass: Pass): Promise<number> {
-  if (machineOf(pass.status)?.uid !== pass.observed.machineUid) await pass.observe(true);
-  noteIfTargetIsGone(pass);
-  if (!isActive(pass.drain)) return 0;
-  const { target, error, live, pause } = pass.observed;
+async function whileActive(scope: DrainScope): Promise<number> {
+  if (machineOf(scope.status)?.uid !== scope.observed.machineUid) await scope.observe(true);
+  noteIfTargetIsGone(scope);
+  if (!isActive(scope.drain)) return 0;
+  const { target, error, live, pause } = scope.observed;
   const isFromCache = !live && !error;
 
-  const cancellation = reasonToCancel(pass.drain, pass.observed, pass.now);
+  const cancellation = reasonToCancel(scope.drain, scope.observed, scope.now);
   if (cancellation) {
     // A cache may not show yet that the removal has begun, or what made a controller ask for it.
-    const mayBeOutdated = pass.status.held === true || ['NoLongerWanted', 'ClusterPaused'].includes(cancellation[0]);
-    if (mayBeOutdated && isFromCache) return againOnLiveReads(pass);
-    await pass.stopSteps();
-    pass.acknowledge();
+    const mayBeOutdated = scope.status.held === true || ['NoLongerWanted', 'ClusterPaused'].includes(cancellation[0]);
+    if (mayBeOutdated && isFromCache) return againOnLiveReads(scope);
+    await scope.stopSteps();
+    scope.acknowledge();
     // A Start that comes with a cancellation is kept, and begins the next attempt.
-    if (newCommand(pass.drain) === 'Cancel') pass.update({ handledCommand: pass.drain.spec.command?.id });
-    pass.status = cancelled(pass.status, cancellation, pass.at);
-    return (await undoIfNeeded(pass)) ?? 0;
+    if (newCommand(scope.drain) === 'Cancel') scope.update({ handledCommand: scope.drain.spec.command?.id });
+    scope.status = cancelled(scope.status, cancellation, scope.at);
+    return (await undoIfNeeded(scope)) ?? 0;
   }
 
-  if (!isTerminating(pass.drain) && !pass.drain.metadata.finalizers?.includes(UNDO_FINALIZER) && !error)
-    await pass.stored.setFinalizer(true);
-  takeCommand(pass);
-  refreshStatus(pass);
-  if (pass.status.phase === 'Drained') return whileDrained(pass);
-  if (!error && (target?.deadAt ?? Infinity) <= pass.now) return finishDeadNode(pass);
-  if (pass.status.phase === 'Queued') {
-    const waitMs = await whileQueued(pass);
+  if (!isTerminating(scope.drain) && !error) await scope.setFinalizer(true);
+  takeCommand(scope);
+  refreshStatus(scope);
+  if (scope.status.phase === 'Drained') return whileDrained(scope);
+  if (!error && (target?.deadAt ?? Infinity) <= scope.now) return finishDeadNode(scope);
+  if (scope.status.phase === 'Queued') {
+    const waitMs = await whileQueued(scope);
     if (waitMs !== 'Started') return waitMs;
   }
   // What happens at the deadline cannot be taken back, so it is not decided from a cache.
-  if (!pause && isFromCache && pass.now >= instant(pass.status.deadline)) {
-    await pass.stopSteps();
-    return againOnLiveReads(pass);
+  if (!pause && isFromCache && scope.now >= instant(scope.status.deadline)) {
+    await scope.stopSteps();
+    return againOnLiveReads(scope);
   }
-  return whileDraining(pass);
+  return whileDraining(scope);
 }
 
-async function againOnLiveReads(pass: Pass): Promise<number> {
-  await pass.observe(true);
-  return whileActive(pass);
+async function againOnLiveReads(scope: DrainScope): Promise<number> {
+  await scope.observe(true);
+  return whileActive(scope);
 }
 
 /** A Start makes the attempt a user's. A Cancel that has cancelled nothing came too late: the removal is under way. */
-function takeCommand(pass: Pass): void {
-  const command = newCommand(pass.drain);
-  if (command) pass.update({ handledCommand: pass.drain.spec.command?.id });
-  if (command === 'Start') pass.update({ origin: 'User', retryPods: undefined, failures: undefined });
+function takeCommand(scope: DrainScope): void {
+  const command = newCommand(scope.drain);
+  if (command) scope.update({ handledCommand: scope.drain.spec.command?.id });
+  if (command !== 'Start') return;
+  const choices = { ...scope.status.choices, ...choicesOfStart(scope.drain) };
+  scope.update({ origin: 'User', choices, retryPods: undefined, failures: undefined });
 }
 
 /** The fields that follow from what has just been observed. */
-function refreshStatus(pass: Pass): void {
-  const { status, observed, drain, now } = pass;
+function refreshStatus(scope: DrainScope): void {
+  const { status, observed, drain, now } = scope;
   const { target, error, pause } = observed;
-  pass.status = {
+  scope.status = {
     ...withPause(status, pause, now),
     machine: machineOf(status),
-    cause: standingCause(status, observed),
+    cause: currentCause(status, observed),
     uid: status.uid ?? target?.uid,
     pool: target ? target.settings.pool?.name : status.pool,
     leavingTime: status.leavingTime ?? (isLeaving(observed) ? timestamp(now) : undefined),
-    ignoredSpec: stillIgnored(drain),
+    ...withEditedChoices(drain),
   };
   if (status.phase !== 'Draining') return;
-  pass.update(pass.steps.findings);
-  if (target && !error) pass.updateDeadline(target);
+  scope.update(scope.steps.findings);
+  if (target && !error) scope.updateDeadline(target);
 }

@@ -1,23 +1,21 @@
 // The fields that each phase sets and clears. reconcile.ts and phases/ decide when a phase changes.
 import { type Blocker, summarize } from '../api/blocker.js';
 import {
+  type Choices,
+  CHOICES,
+  choicesIn,
   type Drain,
   type DrainStatus,
-  isActive,
   type Origin,
   type Outcome,
-  sequenceOf,
-  withRemovedPods,
 } from '../api/drain.js';
 import { withTransitionTime } from '../api/fields.js';
 import { type NotReady, withNotice, withoutNotice } from '../api/not-ready.js';
+import { type DrainPause, periodOf } from '../api/pause.js';
 import type { Settings } from '../api/settings.js';
 import { plain } from '../api/text.js';
-import { instant, isValidTime, MAX_DURATION_MS, timestamp } from '../api/time.js';
-import { summarizeWarnings } from '../api/warning.js';
+import { instant, isValidTime, timestamp } from '../api/time.js';
 import type { IssuedProof } from '../proof/issue.js';
-import { requestOf } from '../requests/record.js';
-import { specToIgnore } from './deadlines.js';
 
 /** When something happens: by the coordinator's wall clock, and by the counter that orders events. */
 export interface Moment {
@@ -25,7 +23,7 @@ export interface Moment {
   sequence: number;
 }
 
-export type Cause = [reason: string, message: string];
+export type Ending = [reason: string, message: string];
 
 const NO_BLOCKERS = summarize([]);
 const NO_PROOF = {
@@ -37,37 +35,26 @@ const NO_PROOF = {
   volumeWaitTime: undefined,
   pauseTime: undefined,
 };
-const NO_ARRIVALS = { podsAtCordon: undefined, landedPods: undefined };
-const TIME_FIELDS = ['queueTime', 'startTime', 'deadline', 'finishTime', 'leavingTime', 'goneTime'] as const;
+const TIME_FIELDS = [
+  ...(['queueTime', 'startTime', 'deadline', 'finishTime', 'leavingTime', 'goneTime'] as const),
+  ...(['requestTime', 'idleTime', 'volumeWaitTime', 'pauseTime'] as const),
+];
 
-/** A new attempt, on the object with this UID. */
+/** A new attempt, on the object with this UID. It keeps only what has been asked, and what is still to be undone. */
 export function queued(status: DrainStatus, origin: Origin, uid: string | undefined, at: Moment): DrainStatus {
-  const attempt = (status.attempt ?? 0) + 1;
+  const { lastRequest, handledRequest, handledCommand, observedChoices, requests, cause } = status;
+  const { held, exclusion, surgedPods, pool, abandonedSequence, conditions } = status;
   return {
-    ...status,
-    ...NO_BLOCKERS,
-    ...NO_PROOF,
-    ...Object.fromEntries(TIME_FIELDS.map((field) => [field, undefined])),
+    ...{ lastRequest, handledRequest, handledCommand, observedChoices, requests, cause },
+    ...{ held, exclusion, surgedPods, pool, abandonedSequence, conditions },
+    machine: status.goneTime && !held ? undefined : status.machine,
     phase: 'Queued',
-    attempt,
+    attempt: (status.attempt ?? 0) + 1,
     origin,
     uid,
-    machine: status.goneTime && !status.held ? undefined : status.machine,
+    choices: {},
     queueTime: timestamp(at.now),
-    sequence: { attempt, queued: at.sequence },
-    reason: undefined,
-    message: undefined,
-    requestTime: undefined,
-    policyTimeout: undefined,
-    onTimeout: undefined,
-    ...NO_ARRIVALS,
-    ...summarizeWarnings([]),
-    notices: undefined,
-    ...withRemovedPods({}, []),
-    pausedSeconds: undefined,
-    contested: undefined,
-    failures: undefined,
-    retryPods: undefined,
+    sequence: { queued: at.sequence },
   };
 }
 
@@ -83,7 +70,7 @@ export function started(status: DrainStatus, settings: Settings, at: Moment): Dr
     startTime: timestamp(at.now),
     policyTimeout: settings.timeout,
     pausedSeconds: undefined,
-    sequence: { attempt: status.attempt, queued: sequenceOf(status).queued, started: at.sequence },
+    sequence: { queued: status.sequence?.queued, started: at.sequence },
     abandonedSequence: undefined,
     reason: undefined,
     message: 'starting',
@@ -95,7 +82,11 @@ export function resumed(status: DrainStatus, settings: Settings, blockers: Block
   const draining: DrainStatus =
     instant(status.deadline) > at.now
       ? { ...status, ...NO_PROOF, phase: 'Draining', sequence: { ...status.sequence, finished: undefined } }
-      : started({ ...status, attempt: (status.attempt ?? 0) + 1, ...NO_ARRIVALS }, settings, at);
+      : started(
+          { ...status, attempt: (status.attempt ?? 0) + 1, podsAtCordon: undefined, landedPods: undefined },
+          settings,
+          at,
+        );
   return { ...draining, ...summarize(blockers), message: 'its proof no longer held, so the drain goes on' };
 }
 
@@ -109,13 +100,13 @@ const OUTCOME_MESSAGES: Record<Outcome, string> = {
 /** An attempt that ran out of time keeps its blockers. */
 export function drained(status: DrainStatus, proof: IssuedProof, at: Moment): DrainStatus {
   const ranOutOfTime = proof.outcome === 'TimedOut' || proof.outcome === 'Forced';
-  const { queued, started = at.sequence } = sequenceOf(status);
+  const { queued, started = at.sequence } = status.sequence ?? {};
   return {
     ...status,
     ...(ranOutOfTime ? {} : NO_BLOCKERS),
     ...proof,
     phase: 'Drained',
-    sequence: { attempt: status.attempt, queued, started, finished: at.sequence },
+    sequence: { queued, started, finished: at.sequence },
     abandonedSequence: undefined,
     failures: undefined,
     retryPods: undefined,
@@ -124,20 +115,20 @@ export function drained(status: DrainStatus, proof: IssuedProof, at: Moment): Dr
   };
 }
 
-function ended(status: DrainStatus, [reason, message]: Cause, at: Moment): DrainStatus {
-  const sequence = { ...sequenceOf(status), attempt: status.attempt, finished: at.sequence };
+function ended(status: DrainStatus, [reason, message]: Ending, at: Moment): DrainStatus {
+  const sequence = { ...status.sequence, finished: at.sequence };
   return { ...status, ...NO_PROOF, retryPods: undefined, reason, message, finishTime: timestamp(at.now), sequence };
 }
 
-export function failed(status: DrainStatus, cause: Cause, at: Moment): DrainStatus {
-  return { ...ended(status, cause, at), phase: 'Failed', failures: (status.failures ?? 0) + 1 };
+export function failed(status: DrainStatus, ending: Ending, at: Moment): DrainStatus {
+  return { ...ended(status, ending, at), phase: 'Failed', failures: (status.failures ?? 0) + 1 };
 }
 
-export function cancelled(status: DrainStatus, cause: Cause, at: Moment): DrainStatus {
-  const freesPlace = cause[0] === 'Abandoned' && status.phase === 'Drained';
-  const abandonedSequence = freesPlace ? at.sequence : status.abandonedSequence;
+export function cancelled(status: DrainStatus, ending: Ending, at: Moment): DrainStatus {
+  const freesSlot = ending[0] === 'Abandoned' && status.phase === 'Drained';
+  const abandonedSequence = freesSlot ? at.sequence : status.abandonedSequence;
   return {
-    ...ended(status, cause, at),
+    ...ended(status, ending, at),
     ...NO_BLOCKERS,
     phase: 'Cancelled',
     cause: undefined,
@@ -146,29 +137,36 @@ export function cancelled(status: DrainStatus, cause: Cause, at: Moment): DrainS
   };
 }
 
-/** An attempt that a coordinator of version 0.1 began lacks the newer fields, or has those of an earlier attempt. */
-export function needsAdoption(drain: Drain): boolean {
-  return isActive(drain) && (!drain.status?.sequence || drain.status.sequence.attempt !== drain.status.attempt);
+/** The status once a pause has begun or ended. The time of a pause counts even if no coordinator was running then. */
+export function withPause(status: DrainStatus, pause: DrainPause | undefined, now: number): DrainStatus {
+  const { phase, pauseTime, startTime, volumeWaitTime, pausedSeconds = 0 } = status;
+  if (pause) {
+    const earliest = instant(startTime) + pausedSeconds * 1000;
+    return { ...status, pauseTime: pauseTime ?? timestamp(Math.min(now, Math.max(periodOf(pause).from, earliest))) };
+  }
+  if (!pauseTime) return status;
+  // Nobody could ask during the pause, so abandonAfter starts over.
+  const resumed = { ...status, pauseTime: undefined, requestTime: timestamp(now), idleTime: undefined };
+  if (phase !== 'Draining') return resumed;
+  const seconds = Math.ceil(Math.max(0, now - instant(pauseTime)) / 1000);
+  return {
+    ...resumed,
+    reason: undefined,
+    message: 'resuming',
+    pausedSeconds: pausedSeconds + seconds,
+    volumeWaitTime: volumeWaitTime && timestamp(instant(volumeWaitTime) + seconds * 1000),
+  };
 }
 
-export function adopted(drain: Drain, at: Moment): DrainStatus {
-  const { spec, status = {} } = drain;
-  const request = requestOf(status);
-  const length = instant(status.deadline) - instant(status.startTime);
-  const hasPolicyDeadline = length > 0 && length < MAX_DURATION_MS && !spec.timeout && !request?.timeout;
-  return {
-    ...status,
-    sequence: { attempt: status.attempt, finished: status.phase === 'Drained' ? at.sequence : undefined },
-    policyTimeout: hasPolicyDeadline ? `${length}ms` : undefined,
-    ignoredSpec: status.origin === 'Denial' ? specToIgnore(drain) : undefined,
-    requestTime: request && timestamp(Math.min(instant(request.time), at.now)),
-    excusedPods: undefined,
-    pauseTime: undefined,
-    pausedSeconds: undefined,
-    ...NO_ARRIVALS,
-    retryPods: undefined,
-    contested: undefined,
-  };
+/** The choices of an attempt that a user begins or takes over. */
+export function choicesOfStart({ spec }: Drain): Choices {
+  return spec.command?.choices ?? choicesIn(spec);
+}
+
+/** An edit of a choice in the spec applies to the attempt that is under way, whoever began it. */
+export function withEditedChoices({ spec, status = {} }: Drain): Pick<DrainStatus, 'choices' | 'observedChoices'> {
+  const edited = CHOICES.filter((field) => spec[field] !== (status.observedChoices ?? spec)[field]);
+  return { choices: { ...status.choices, ...choicesIn(spec, edited) }, observedChoices: choicesIn(spec) };
 }
 
 /** A Drain that is waiting for a node that is not Ready, or has given up on it, says so first. */
@@ -186,16 +184,7 @@ export function withoutNodeNotice(status: DrainStatus): DrainStatus {
 
 /** Names a stored time that cannot be used, if there is one. */
 export function invalidTime(status: DrainStatus): string | undefined {
-  const field = [
-    ...TIME_FIELDS,
-    'requestTime' as const,
-    'idleTime' as const,
-    'volumeWaitTime' as const,
-    'pauseTime' as const,
-  ].find((each) => {
-    const time = status[each];
-    return time !== undefined && !isValidTime(time);
-  });
+  const field = TIME_FIELDS.find((each) => status[each] !== undefined && !isValidTime(status[each]));
   const example = 'write it like 2026-01-31T09:00:00Z';
   return field && plain(`status.${field} is ${JSON.stringify(status[field])}, which is not a valid time: ${example}`);
 }

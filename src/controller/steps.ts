@@ -6,7 +6,7 @@ import { retryConflicts } from '../kube/client.js';
 import { backoff, childOf, type Clock, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
 import type { ControllerDeps } from './deps.js';
-import { StoredDrain } from './stored-drain.js';
+import { saveStatus } from './save-status.js';
 
 /** Long enough for the first evictions to have had their replies, which the first denial then quotes. */
 const FIRST_REPORT_MS = 250;
@@ -39,7 +39,7 @@ export class Steps {
   constructor(
     private readonly drainer: Drainer,
     private readonly deps: ControllerDeps,
-    /** Asks for another pass. */
+    /** Asks for another reconciliation. */
     private readonly wake: () => void,
   ) {
     this.clock = deps.client.clock;
@@ -53,7 +53,7 @@ export class Steps {
     return this.clock.monotonic() - (this.stoppedAt ?? this.clock.monotonic());
   }
 
-  /** Starts the steps unless they are running, and gives them the latest settings. Their end leads to another pass. */
+  /** Starts the steps unless they are running, and gives them the latest settings. Their end leads to another reconciliation. */
   run(drain: Drain, terms: Terms, hasVolumes: boolean): void {
     this.terms = terms;
     this.hasVolumes = hasVolumes;
@@ -145,7 +145,7 @@ export class Steps {
       const live = await client.get(DRAINS, first.metadata);
       const isSameAttempt = live?.metadata.uid === first.metadata.uid && live.status?.attempt === first.status?.attempt;
       if (!isSameAttempt || live.status?.phase !== 'Draining') throw new Error('the attempt is over');
-      await new StoredDrain(live, this.deps).save({ ...live.status, ...change });
+      await saveStatus(this.deps, live, { ...live.status, ...change });
     };
     return {
       signal,

@@ -8,6 +8,8 @@ import { DRAINS } from '../kube/resources.js';
 import { isBeingRemoved, pinChange } from '../providers/machines.js';
 import { machineOf } from '../requests/record.js';
 import type { ControllerDeps } from './deps.js';
+import { isLeaving } from './reasons.js';
+import type { DrainScope } from './scope.js';
 
 /**
  * Removes the pin, the proofs and whatever the drainer changed. It can be repeated. Returns false, having changed
@@ -29,12 +31,31 @@ export async function undoDrain(drain: Drain, deps: Pick<ControllerDeps, 'machin
   return machineStays;
 }
 
-/** A Drain whose finalizer was stripped, or a write that landed after its undo, leaves marks that no Drain records. */
-export async function undoOrphanedMarks(target: Target, { client, drainers }: ControllerDeps): Promise<void> {
+/** A Drain whose finalizer was stripped, or a write that landed after its undo, leaves changes that no Drain records. */
+export async function undoOrphanedChanges(target: Target, { client, drainers }: ControllerDeps): Promise<void> {
   const drainer = drainers[target.kind];
   if (!drainer.subscribe) return;
   const standIn = { metadata: { name: drainName(target) }, spec: { target } } as Drain;
   // A target that cannot be read now is announced by its watch when it can.
   const state = await drainer.observe(standIn).catch(() => undefined);
   if (state?.marked && !state.leaving && !(await client.get(DRAINS, standIn.metadata))) await drainer.undo(standIn);
+}
+
+/** Takes back draingate's changes, if it has made any. Returns how long to wait, or nothing if the reconciliation may go on. */
+export async function undoIfNeeded(scope: DrainScope): Promise<number | undefined> {
+  if (!needsUndo(scope)) return undefined;
+  const delayMs = scope.status.goneTime ? 0 : scope.drainer.undoDelayMs - scope.msSince('proofWithdrawn');
+  if (delayMs > 0) return delayMs;
+  // Storing the status withdraws the proof, which must come before the target is given back.
+  await scope.save();
+  // Nothing is undone if the Machine turns out to be terminating.
+  if (!(await undoDrain(scope.drain, scope.deps))) return undefined;
+  scope.update({ held: undefined, exclusion: undefined, surgedPods: undefined, notices: undefined });
+  return 0;
+}
+
+export function needsUndo({ status, observed }: DrainScope): boolean {
+  const { target, machine, error, clusterGone } = observed;
+  const hasChanges = Boolean(status.held || target?.marked || machine?.marked);
+  return hasChanges && !error && !clusterGone && !isLeaving(observed);
 }

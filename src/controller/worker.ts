@@ -1,31 +1,35 @@
 import { blockerFor } from '../api/blocker.js';
 import type { Drain } from '../api/drain.js';
+import type { DeniedRequest } from '../api/request.js';
 import { messageOf } from '../api/text.js';
 import { hasStatus } from '../kube/client.js';
 import { backoff, type Clock, Notifier, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
+import { withDenials } from './denials.js';
 import type { ControllerDeps } from './deps.js';
 import { observeAll } from './observe.js';
-import { Pass, type PassContext } from './pass.js';
+import { DrainScope, type WorkerState } from './scope.js';
 import type { Queues } from './queue.js';
-import { runPass } from './reconcile.js';
-import { StoredDrain } from './stored-drain.js';
+import { reconcileAndSave } from './reconcile.js';
+import { saveStatus } from './save-status.js';
 
 /** Whatever is stored or observed, one Drain cannot keep the process busy: past this, its worker slows down. */
-const MAX_PASSES_PER_SECOND = 50;
+const MAX_RECONCILIATIONS_PER_SECOND = 50;
 /** After errors, the wait doubles up to the first while an attempt is under way, and up to the second after it. */
 const ACTIVE_RETRY_MS = 2000;
 const ENDED_RETRY_MS = 30_000;
 const SHORTEST_ERROR_WAIT_MS = 500;
 const CONFLICTS_BEFORE_BACKOFF = 5;
 
-/** Takes one Drain through its life: it makes a pass, and waits until something changes or the pass's time is up. */
+/** Takes one Drain through its life: it makes a reconciliation, and waits until something changes or the reconciliation's time is up. */
 export class Worker {
   readonly notifier: Notifier;
+  /** Those that the status has yet to show. */
+  readonly denials: DeniedRequest[] = [];
   private readonly clock: Clock;
-  private readonly context: PassContext;
+  private readonly context: WorkerState;
   private failures = 0;
-  private second = { start: 0, passes: 0 };
+  private second = { start: 0, count: 0 };
 
   constructor(
     private readonly name: string,
@@ -34,7 +38,7 @@ export class Worker {
   ) {
     this.clock = deps.client.clock;
     this.notifier = new Notifier(this.clock);
-    const observe: PassContext['observe'] = (drain, live) => observeAll(drain, live, deps);
+    const observe: WorkerState['observe'] = (drain, live) => observeAll(drain, live, deps);
     this.context = { deps, queues, observe, wake: this.notifier.notify, lastTimes: {} };
   }
 
@@ -42,14 +46,18 @@ export class Worker {
   async run(): Promise<void> {
     const { client, drains } = this.deps;
     let conflicts = 0;
-    // After an error the caches may lag behind a write, so the next pass reads live.
+    // After an error the caches may lag behind a write, so the next reconciliation reads live.
     let stale = false;
     while (!client.signal.aborted) {
       try {
         await this.limitRate();
         const drain = stale ? await this.read() : drains.get(this.name);
         if (!drain) break;
-        const { waitMs, failed } = await runPass(await Pass.begin(this.context, drain, stale));
+        const scope = await DrainScope.begin(this.context, drain, stale);
+        const denials = [...this.denials];
+        scope.update({ requests: denials.reduce(withDenials, scope.status.requests) });
+        const { waitMs, failed } = await reconcileAndSave(scope);
+        this.denials.splice(0, denials.length);
         [conflicts, stale] = [0, failed];
         if (!failed) this.failures = 0;
         await (failed ? this.waitAfterFailure(waitMs) : this.waitForChange(waitMs));
@@ -71,8 +79,8 @@ export class Worker {
 
   private async limitRate(): Promise<void> {
     const now = this.clock.monotonic();
-    if (now - this.second.start >= 1000) this.second = { start: now, passes: 0 };
-    if (++this.second.passes <= MAX_PASSES_PER_SECOND) return;
+    if (now - this.second.start >= 1000) this.second = { start: now, count: 0 };
+    if (++this.second.count <= MAX_RECONCILIATIONS_PER_SECOND) return;
     await pause(this.clock, this.second.start + 1000 - now, this.deps.client.signal);
   }
 
@@ -99,7 +107,7 @@ export class Worker {
       const drain = await this.read();
       if (!drain) return;
       const { message } = blockerFor(error, drain.spec.target);
-      await new StoredDrain(drain, this.deps).save({ ...drain.status, error: message });
+      await saveStatus(this.deps, drain, { ...drain.status, error: message });
     } catch {
       // The log has it.
     }

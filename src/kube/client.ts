@@ -93,6 +93,10 @@ export function pathOf({ apiVersion, plural }: Resource<unknown>, ref: Partial<R
   return `/${segments.map(encodeURIComponent).join('/')}`;
 }
 
+function converted<T>(resource: Resource<T>, stored: T): T {
+  return resource.convert?.(stored) ?? stored;
+}
+
 export interface MergePatch {
   metadata?: object;
   spec?: object;
@@ -164,13 +168,19 @@ export class KubeClient {
   }
 
   async get<T>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {
-    return this.unlessMissing({ method: 'GET', path: pathOf(resource, ref) });
+    const stored = await this.unlessMissing<T>({ method: 'GET', path: pathOf(resource, ref) });
+    return stored && converted(resource, stored);
   }
 
   /** The first page of a list, or the one that an earlier page's `continue` names. */
   page<T>(resource: Resource<T>, scope: Scope = {}, size = PAGE_SIZE, next?: string): Promise<Page<T>> {
-    const query = { ...queryOf(scope), limit: String(size), continue: next };
-    return this.call({ method: 'GET', path: pathOf(resource, scope), query });
+    return this.getPage(resource, scope, { limit: String(size), continue: next });
+  }
+
+  private async getPage<T>(resource: Resource<T>, scope: Scope, options: Query): Promise<Page<T>> {
+    const query = { ...queryOf(scope), ...options };
+    const page = await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, scope), query });
+    return { ...page, items: page.items.map((item) => converted(resource, item)) };
   }
 
   /** A list, one page at a time. */
@@ -199,8 +209,7 @@ export class KubeClient {
 
   /** From the API server's own cache, which may lag by a moment. It spares etcd a scan for the few that match. */
   async listRecent<T>(resource: Resource<T>, scope: Scope): Promise<T[]> {
-    const query = { ...queryOf(scope), resourceVersion: '0' };
-    return (await this.call<Page<T>>({ method: 'GET', path: pathOf(resource, scope), query })).items;
+    return (await this.getPage(resource, scope, { resourceVersion: '0' })).items;
   }
 
   /** An empty list if the API server does not serve the resource. */
@@ -231,19 +240,20 @@ export class KubeClient {
     return sizeOf(await this.page(resource, {}, 1));
   }
 
-  create<T>(resource: Resource<T>, body: object, namespace?: string): Promise<T> {
-    return this.call({ method: 'POST', path: pathOf(resource, { namespace }), body });
+  async create<T>(resource: Resource<T>, body: object, namespace?: string): Promise<T> {
+    return converted(resource, await this.call({ method: 'POST', path: pathOf(resource, { namespace }), body }));
   }
 
   /** Fails with 409 if the object has changed since it was read. */
-  replace<T extends KubeObject>(resource: Resource<T>, object: T, subresource?: 'status'): Promise<T> {
-    return this.call({ method: 'PUT', path: pathOf(resource, object.metadata, subresource), body: object });
+  async replace<T extends KubeObject>(resource: Resource<T>, object: T, subresource?: 'status'): Promise<T> {
+    const path = pathOf(resource, object.metadata, subresource);
+    return converted(resource, await this.call({ method: 'PUT', path, body: object }));
   }
 
   /** A JSON merge patch, in which null removes a key. Fails with 409 if the object has changed since it was read. */
-  patch<T extends KubeObject>(resource: Resource<T>, { metadata }: KubeObject, patch: MergePatch): Promise<T> {
+  async patch<T extends KubeObject>(resource: Resource<T>, { metadata }: KubeObject, patch: MergePatch): Promise<T> {
     const body = { ...patch, metadata: { ...patch.metadata, resourceVersion: metadata.resourceVersion } };
-    return this.call({ method: 'PATCH', path: pathOf(resource, metadata), body });
+    return converted(resource, await this.call({ method: 'PATCH', path: pathOf(resource, metadata), body }));
   }
 
   /** Deletes this very object, not a later one of the same name. One that is already gone is no error. */
@@ -287,8 +297,12 @@ export class KubeClient {
       allowWatchBookmarks: 'true',
       timeoutSeconds: String(seconds),
     };
+    const receive = (event: WatchEvent): void => {
+      const hasObject = event.type !== 'ERROR' && event.type !== 'BOOKMARK';
+      onEvent(hasObject ? { ...event, object: converted(resource, event.object) as KubeObject } : event);
+    };
     return within(this.clock, (seconds + 5) * 1000, this.signal, (signal) =>
-      this.transport.watch(pathOf(resource, scope), query, onEvent, signal),
+      this.transport.watch(pathOf(resource, scope), query, receive, signal),
     );
   }
 }

@@ -1,6 +1,7 @@
 import type * as k8s from '@kubernetes/client-node';
 import type { AuditRecord } from '../api/audit-record.js';
-import type { Drain } from '../api/drain.js';
+import { convertDrain } from '../api/conversions.js';
+import { type Drain, withLatestRequest } from '../api/drain.js';
 import type { LeavingSet } from '../api/leaving-set.js';
 import { API_VERSION } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
@@ -27,8 +28,8 @@ export type Secret = Wire<k8s.V1Secret>;
 export interface Resource<T = KubeObject> {
   apiVersion: string;
   plural: string;
-  /** Never set: it carries the type of the objects. */
-  type?: T;
+  /** Converts each object that the API server returns. */
+  convert?(stored: T): T;
 }
 
 export function resource<T = KubeObject>(apiVersion: string, plural: string): Resource<T> {
@@ -49,7 +50,10 @@ export const BUDGETS = resource<Budget>('policy/v1', 'poddisruptionbudgets');
 export const DEPLOYMENTS = resource<Deployment>('apps/v1', 'deployments');
 export const REPLICA_SETS = resource<ReplicaSet>('apps/v1', 'replicasets');
 export const STATEFUL_SETS = resource<StatefulSet>('apps/v1', 'statefulsets');
-export const DRAINS = resource<Drain>(API_VERSION, 'drains');
+export const DRAINS: Resource<Drain> = {
+  ...resource(API_VERSION, 'drains'),
+  convert: (stored) => withLatestRequest(convertDrain(stored)),
+};
 export const POLICIES = resource<DrainPolicy>(API_VERSION, 'drainpolicies');
 export const PAUSES = resource<DrainPause>(API_VERSION, 'drainpauses');
 export const AUDIT_RECORDS = resource<AuditRecord>(API_VERSION, 'auditrecords');

@@ -6,7 +6,7 @@ import { clusterKey } from '../kube/clusters.js';
 import { type Node, resource } from '../kube/resources.js';
 import { locateNodes } from '../providers/locate-nodes.js';
 import { authoritativeMachine, groupOf, refOf } from '../providers/machines.js';
-import { drainTimeoutOf, type Machine, type Pass, type Provider } from '../providers/provider.js';
+import type { Machine, Pass, Provider } from '../providers/provider.js';
 import { providerOf, PROVIDERS } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
 import { notReadyOf } from './not-ready.js';
@@ -90,8 +90,6 @@ async function locateVictims(
         uid: node?.metadata.uid,
         machine: ref,
         group: groupOf(ref.apiVersion, machine),
-        timeout: drainTimeoutOf(machine.spec),
-        skipVolumes: provider.skipsVolumes(machine) || undefined,
       },
       object: node,
       notReady: node && notReadyOf(deps, located.target, node, machine),

@@ -33,7 +33,7 @@ async function causeOf(
 
 /**
  * For a request that has no cause: whether it comes from a controller that has yet to see a rollback or a recovery.
- * Nobody would ask for that drain again or take it back, and its node would hold a place until abandonAfter.
+ * Nobody would ask for that drain again or take it back, and its node would take a queue slot until abandonAfter.
  */
 function isOutdated({ causes, drainsOfMachineSet }: ResolveDeps, { user }: Removal, machine: Machine): boolean {
   const uid = machineSetRefOf(machine)?.uid;

@@ -1,26 +1,64 @@
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
-import { type Drain, type DrainStatus, newDrain } from '../api/drain.js';
+import { type Drain, isActive, newDrain } from '../api/drain.js';
 import { API_VERSION, drainName } from '../api/names.js';
-import type { DrainRequest } from '../api/request.js';
+import type { DrainRequest, RecordedRequest } from '../api/request.js';
 import { messageOf } from '../api/text.js';
-import type { Requester } from '../audit/trail.js';
+import { timestamp } from '../api/time.js';
 import { hasStatus, type KubeClient, retryConflicts } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';
 import { DRAINS } from '../kube/resources.js';
-import { denialCounter, type DenialCounts, withCounts } from './denial-counts.js';
-import { type Arrival, asked, repeated, withdrawn } from './record.js';
+import { type Arrival, covers, isForMachine, isPending } from './record.js';
 import type { Victim } from './removal.js';
 
 export const CONCURRENT_WRITES = 8;
 const FLUSH_EVERY_MS = 2000;
-/** However many victims a scale-down has, counting its denials costs ten writes a second at most. */
-const COUNTS_PER_FLUSH = 20;
 
-/** All that the gate ever writes: Drains, the requests on them, and the counts of denials. */
+/** A request for the Node must not erase what one for its Machine or its scale-down has said about this attempt. */
+function merged(drain: Drain | undefined, request: DrainRequest): DrainRequest {
+  const last = drain?.status?.lastRequest;
+  if (!last || (request.uid ?? last.uid) !== last.uid) return request;
+  const { uid } = last;
+  if (!isActive(drain) && !isPending(drain.status ?? {})) return { ...request, uid };
+  const { machine, group } = request.machine || request.group ? request : last;
+  const { cause } = isForMachine(request) ? request : last;
+  return { ...request, uid, machine, group, cause, scaleDown: request.scaleDown ?? last.scaleDown };
+}
+
+/** The record of a request. `empty` says that none of its victims has anything to move. */
+export function asked(
+  drain: Drain | undefined,
+  request: DrainRequest,
+  arrival: Arrival,
+  empty?: boolean,
+): RecordedRequest {
+  const { serial = 0, afterSequence = 0, waveSequence } = drain?.status?.lastRequest ?? {};
+  return {
+    ...merged(drain, request),
+    serial: serial + 1,
+    time: timestamp(arrival.time),
+    afterSequence: Math.max(arrival.afterSequence, afterSequence),
+    waveSequence: request.scaleDown ? Math.max(arrival.afterSequence, waveSequence ?? 0) : waveSequence,
+    empty: empty || undefined,
+  };
+}
+
+/** The record once the same request has come again. Nothing if that request has since been replaced. */
+export function repeated(drain: Drain, request: DrainRequest, arrival: Arrival): RecordedRequest | undefined {
+  const { status = {} } = drain;
+  const last = status.lastRequest;
+  if (!covers(last, request)) return undefined;
+  return { ...last, ...asked(drain, request, arrival, isPending(status) && last.empty) };
+}
+
+/** The record once a later scale-down has chosen other victims. */
+export function withdrawn(last: RecordedRequest): RecordedRequest {
+  return { ...last, scaleDown: undefined, empty: undefined, withdrawn: true, serial: last.serial + 1 };
+}
+
+/** Writes requests to `spec.request` of their Drains, which is all that a gate writes on a Drain. */
 export class RequestRecorder {
-  /** What has yet to be written, by Drain, oldest first. */
-  private readonly counts = new Map<string, DenialCounts>();
+  /** By Drain: the latest repeat that has yet to be written. */
   private readonly repeats = new Map<string, { request: DrainRequest; arrival: Arrival }>();
   private readonly writing = new Map<string, Promise<unknown>>();
   private nextFlushAt = -Infinity;
@@ -33,99 +71,76 @@ export class RequestRecorder {
   ) {}
 
   /**
-   * Creates the victim's Drain if need be, and records the request at once, unless `isNeeded` finds that another
-   * review has done so meanwhile. Returns the serial of the Drain's latest request.
+   * Records the request at once, on a new Drain if need be, unless `isNeeded` finds that another review has done so
+   * meanwhile. Returns the serial of the Drain's latest request.
    */
-  async record(
+  record(
     { target, request }: Victim,
     arrival: Arrival,
     empty: boolean,
     isNeeded: (drain: Drain) => boolean = () => true,
   ): Promise<number> {
-    // The count of this denial can wait, and would compete with the start of the drain.
+    // A repeat can wait, and would compete with the start of the drain.
     this.nextFlushAt = this.client.clock.monotonic() + FLUSH_EVERY_MS;
-    const create = (): Promise<Drain> => this.client.create(DRAINS, newDrain({ target, origin: 'Denial' }));
-    const status = await this.update(drainName(target), create, (drain) =>
-      isNeeded(drain) ? { ...drain.status, lastRequest: asked(drain, request, arrival, empty) } : undefined,
-    );
-    return status?.lastRequest?.serial ?? 0;
+    return this.write(drainName(target), (drain) => {
+      if (drain) return isNeeded(drain) ? this.replace(drain, asked(drain, request, arrival, empty)) : drain;
+      const first = asked(undefined, request, arrival, empty);
+      return this.client.create(DRAINS, newDrain({ target, origin: 'Denial', request: first }));
+    });
   }
 
   /** Records, with the next batch, that a request has come again. */
   recordLater(name: string, request: DrainRequest, arrival: Arrival): void {
+    const { clock } = this.client;
     this.repeats.set(name, { request, arrival });
-    this.scheduleFlush();
+    this.cancelFlush ??= clock.after(this.nextFlushAt - clock.monotonic(), () => void this.flush());
   }
 
   /** Tells a Drain that the scale-down no longer wants its victim. Returns the serial of its latest request. */
-  async withdraw(name: string): Promise<number> {
-    const status = await this.update(name, undefined, ({ status }) =>
-      status?.lastRequest?.scaleDown ? { ...status, lastRequest: withdrawn(status.lastRequest) } : undefined,
-    );
-    return status?.lastRequest?.serial ?? 0;
-  }
-
-  /** Counts a denial, which never counts as a request. Counts reach the Drains in batches; the log has each at once. */
-  countDenial(names: readonly string[], requester: Requester, time: number): void {
-    const count = denialCounter(requester, time);
-    for (const name of names) {
-      const counts: DenialCounts = this.counts.get(name) ?? new Map<string, never>();
-      count(counts);
-      this.counts.set(name, counts);
-    }
-    this.scheduleFlush();
-  }
-
-  /** Writes the repeated requests, and the counts of up to `maxCounts` Drains. */
-  async flush(maxCounts = Infinity): Promise<void> {
-    this.cancelFlush?.();
-    this.cancelFlush = undefined;
-    this.nextFlushAt = this.client.clock.monotonic() + FLUSH_EVERY_MS;
-    const names = new Set([...this.repeats.keys(), ...[...this.counts.keys()].slice(0, maxCounts)]);
-    const batch = [...names].map((name) => ({ name, repeat: this.repeats.get(name), counts: this.counts.get(name) }));
-    this.repeats.clear();
-    for (const name of names) this.counts.delete(name);
-    if (this.counts.size > 0 && !this.client.signal.aborted) this.scheduleFlush();
-
-    await pLimit(CONCURRENT_WRITES).map(batch, async ({ name, repeat, counts }) => {
-      try {
-        await this.update(name, undefined, ({ status = {} }) => ({
-          ...status,
-          requests: counts ? withCounts(status.requests, counts) : status.requests,
-          lastRequest: repeat ? repeated(status, repeat.request, repeat.arrival) : status.lastRequest,
-        }));
-      } catch (error) {
-        if (!this.client.signal.aborted) this.log.warn({ drain: name }, `denials not recorded: ${messageOf(error)}`);
-      }
+  withdraw(name: string): Promise<number> {
+    return this.write(name, (drain) => {
+      const last = drain?.status?.lastRequest;
+      return last?.scaleDown ? this.replace(drain, withdrawn(last)) : drain;
     });
   }
 
-  private scheduleFlush(): void {
-    const { clock } = this.client;
-    this.cancelFlush ??= clock.after(this.nextFlushAt - clock.monotonic(), () => void this.flush(COUNTS_PER_FLUSH));
+  /** Writes the repeats. */
+  async flush(): Promise<void> {
+    this.cancelFlush?.();
+    this.cancelFlush = undefined;
+    this.nextFlushAt = this.client.clock.monotonic() + FLUSH_EVERY_MS;
+    const batch = [...this.repeats];
+    this.repeats.clear();
+    await pLimit(CONCURRENT_WRITES).map(batch, ([name, { request, arrival }]) =>
+      this.write(name, (drain) => this.replace(drain, drain && repeated(drain, request, arrival))).catch((error) => {
+        if (!this.client.signal.aborted)
+          this.log.warn({ drain: name }, `a repeat is not recorded: ${messageOf(error)}`);
+      }),
+    );
   }
 
-  /** One guarded write at a time for each Drain, so that this replica does not conflict with itself. */
-  private update(
+  private async replace(drain: Drain | undefined, request: RecordedRequest | undefined): Promise<Drain | undefined> {
+    if (!drain || !request) return drain;
+    const spec = { ...drain.spec, request };
+    return this.client.replace(DRAINS, { apiVersion: API_VERSION, kind: 'Drain', metadata: drain.metadata, spec });
+  }
+
+  /** One write at a time for each Drain, so that this replica does not conflict with itself. The first try trusts the cache. */
+  private write(
     name: string,
-    create: (() => Promise<Drain>) | undefined,
-    change: (drain: Drain) => DrainStatus | undefined,
-  ): Promise<DrainStatus | undefined> {
+    change: (drain?: Drain) => Promise<Drain | undefined> | Drain | undefined,
+  ): Promise<number> {
     let tries = 0;
-    const write = async (): Promise<DrainStatus | undefined> => {
-      const known = tries++ === 0 ? this.drains.get(name) : await this.client.get(DRAINS, { name });
-      const drain = known ?? (await create?.());
-      const status = drain && change(drain);
-      if (!drain || !status) return drain?.status;
+    const attempt = async (): Promise<number> => {
       try {
-        const body = { ...drain, apiVersion: API_VERSION, kind: 'Drain', status };
-        return this.drains.upsert(await this.client.replace(DRAINS, body, 'status')).status;
+        const written = await change(tries++ === 0 ? this.drains.get(name) : await this.client.get(DRAINS, { name }));
+        return (written && this.drains.upsert(written).status?.lastRequest?.serial) ?? 0;
       } catch (error) {
-        if (hasStatus(error, 404) && tries === 1) return write();
+        if (hasStatus(error, 404) && tries === 1) return attempt();
         throw error;
       }
     };
-    const result = (this.writing.get(name) ?? Promise.resolve()).then(() => retryConflicts(write));
+    const result = (this.writing.get(name) ?? Promise.resolve()).then(() => retryConflicts(attempt));
     const done = (): void => {
       if (this.writing.get(name) === settled) this.writing.delete(name);
     };

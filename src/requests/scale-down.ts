@@ -100,19 +100,14 @@ export async function resolveScaleDown(kind: PoolKind, removal: Removal, deps: R
     (await fitsOneWave(deps, replicasOf(pool) - replicas, victims));
   if (isRollout) return { ...common, victims: [], passes: [ROLLOUT], surplus: pinnedBesides(new Set()) };
 
-  const storedTimeout = kind.drainTimeoutOf(pool.spec);
   // By name, since the pin of a mirrored Machine counts only once it has been copied to the one that this pool owns.
   const pinned = new Set(chosen.filter((machine) => provider.isPinned(machine)).map(({ metadata }) => metadata.name));
   return {
     ...common,
-    victims: victims.map((victim) => ({
-      ...victim,
-      request: { ...victim.request, timeout: storedTimeout ?? victim.request.timeout },
-      unpinned: !pinned.has(victim.machine.metadata.name),
-    })),
+    victims: victims.map((victim) => ({ ...victim, unpinned: !pinned.has(victim.machine.metadata.name) })),
     passes,
     undrained,
     surplus: pinnedBesides(new Set(chosen)),
-    changesTimeout: written !== undefined && kind.drainTimeoutOf(written) !== storedTimeout,
+    changesTimeout: written !== undefined && kind.drainTimeoutOf(written) !== kind.drainTimeoutOf(pool.spec),
   };
 }

@@ -1,6 +1,6 @@
 // A scale-down of more nodes than maxUnavailable drains in waves. Its drained nodes stay until the whole write passes,
 // so they cannot count against the next wave. They stop counting only for a request that came after the wave finished.
-import { type DrainStatus, sequenceOf } from '../api/drain.js';
+import type { DrainStatus } from '../api/drain.js';
 import { requestOf } from './record.js';
 
 /** A request later than everything that has happened, and earlier than anything that has yet to. */
@@ -24,7 +24,7 @@ interface Group {
 }
 
 function finishedAt(status: DrainStatus): number {
-  return (status.phase === 'Drained' ? sequenceOf(status).finished : undefined) ?? Infinity;
+  return (status.phase === 'Drained' ? status.sequence?.finished : undefined) ?? Infinity;
 }
 
 /** The waves of the scale-downs in one queue. */
@@ -42,7 +42,7 @@ export class Waves {
       if (name === undefined || status.phase === 'Queued') continue;
       const group: Group = this.groups.get(name) ?? { started: [], finished: [], finishedByPool: new Map() };
       const inPool = group.finishedByPool.get(status.pool) ?? [];
-      group.started.push(sequenceOf(status).started ?? 0);
+      group.started.push(status.sequence?.started ?? 0);
       group.finished.push(finishedAt(status));
       inPool.push(finishedAt(status));
       group.finishedByPool.set(status.pool, inPool);

@@ -1,5 +1,5 @@
 // When a reservation ends, as a pure function. The times in it are on the coordinator's own clock.
-import { type Drain, isActive, sequenceOf } from '../api/drain.js';
+import { type Drain, isActive } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import type { Reservation } from '../api/reservation.js';
 import { instant, parseDuration, timestamp } from '../api/time.js';
@@ -46,7 +46,7 @@ export function beforeRemoval(
 ): Reservation | undefined {
   if (idleMs === undefined) return { ...reservation, idleTime: undefined };
   const wasUndone = drain
-    ? (sequenceOf(drain.status ?? {}).finished ?? 0) > reservation.afterSequence && !drain.status?.goneTime
+    ? (drain.status?.sequence?.finished ?? 0) > reservation.afterSequence && !drain.status?.goneTime
     : hadDrain;
   if (wasUndone && !reservation.allowed) return undefined;
   if (!reservation.idleTime)

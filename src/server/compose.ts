@@ -120,7 +120,7 @@ export interface Replica {
   records: RecordBatches;
   /** Coordinates for one term of the Lease. */
   coordinate(term: Term): Promise<void>;
-  /** Writes the denials that are still only counted, and the audit records that wait. */
+  /** Writes the repeated requests and the audit records that wait. */
   flush(): Promise<void>;
 }
 

@@ -28,14 +28,15 @@ export function drainSteps(sandbox: Sandbox) {
       await until('an empty node to go', async () => (await sandbox.api.delete(paths.node(node))).status === 200);
     },
 
-    /** Returns the status once the gates have written every denial so far, and the coordinator has seen them. */
-    async denialsSettle(name: string): Promise<Json> {
-      await sandbox.waitForDrain(name, ({ status }) => {
+    /** Returns the status once it counts every denial so far, and has answered a request made at `askedAt` or later. */
+    async denialsSettle(name: string, askedAt = 0): Promise<Json> {
+      await sandbox.waitForDrain(name, ({ spec, status }) => {
         const logged = sandbox.replicas
           .audit()
           .filter(({ verdict, drains, dryRun }) => verdict === 'Denied' && !dryRun && drains?.includes(name));
         const counted = status?.requests?.reduce((sum: number, { count }: Json) => sum + count, 0);
-        return counted >= logged.length && status.handledRequest === status.lastRequest.serial;
+        const isAnswered = status?.handledRequest === spec.request.serial && Date.parse(spec.request.time) >= askedAt;
+        return counted >= logged.length && isAnswered;
       });
       await steps.coordinatorCatchesUp();
       return (await sandbox.api.get(paths.drain(name))).status;

@@ -99,6 +99,7 @@ export async function renderReference(): Promise<string> {
     groups.map((group) => (group ? code(group) : 'core')).join(', '),
   ]);
   const selector = 'label selector';
+  const ownChoices = '`timeout`, `onTimeout`, `noRoom` and `now`, as in the spec';
   const drain = drainSchema();
   const policy = policySchema();
   const inOutput = {
@@ -183,7 +184,14 @@ ${fields(policy, { selector, nodeSelector: selector, conditions: 'list of condit
 
 \`draingate.io/v1\`, cluster-scoped. ${drain.description}
 
-${fields(drain, { conditions: 'list of conditions', endpoint: 'as `opensearch` in the policy' })}
+${fields(drain, {
+  conditions: 'list of conditions',
+  endpoint: 'as `opensearch` in the policy',
+  lastRequest: 'as `spec.request`',
+  choices: ownChoices,
+  observedChoices: ownChoices,
+  ignoredSpec: ownChoices,
+})}
 
 The reasons of blockers, in the order in which they are listed: ${BLOCKER_REASONS.map(code).join(', ')}.
 

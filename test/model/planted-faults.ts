@@ -52,7 +52,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     firstSeed: 3,
     shows: /allowed without/,
     edits: [
-      ['proof/check.ts', ' || uid !== candidate.request.uid', ''],
+      ['proof/check.ts', ' || uid !== subject.request.uid', ''],
       ['proof/check.ts', 'live.uid !== uid', 'false'],
       ['proof/check.ts', 'vouchesFor(drain, object)', "object.metadata.annotations?.['draingate.io/drained']"],
       ['admission/victims.ts', ' && (victim.request.uid ?? uid) === uid', ''],
@@ -112,9 +112,9 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     edits: [
       [
         'controller/reconcile.ts',
-        'pass.update(pass.steps.findings);',
-        `const isNew = pass.status.blockers && !pass.steps.progress && observed.live;
-        pass.update({ ...pass.steps.findings, ...(isNew && { startTime: timestamp(now) }) });`,
+        'scope.update(scope.steps.findings);',
+        `const isNew = scope.status.blockers && !scope.steps.progress && observed.live;
+        scope.update({ ...scope.steps.findings, ...(isNew && { startTime: timestamp(now) }) });`,
       ],
     ],
     focus: { ...maintenance, troubles: ['stop a replica'] },
@@ -172,13 +172,13 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: "a denial's attempt inherits the Drain's own timeout",
     firstSeed: 3,
     shows: /the timeout that applies|nobody chose/,
-    edits: [['controller/phases/next-attempt.ts', 'ignoredSpec: specToIgnore(pass.drain)', 'ignoredSpec: undefined']],
+    edits: [['controller/phases/ended.ts', 'observedChoices: undefined', 'observedChoices: {}']],
     focus: { ...quiet, requests: ['drain for maintenance', 'delete a Node'], troubles: ['cancel'] },
   },
   {
     name: 'an earlier request reverses a cancellation',
     shows: /nobody has asked since its last attempt ended/,
-    edits: [['controller/phases/next-attempt.ts', ' && cameAfterEnd(request, status)', '']],
+    edits: [['controller/phases/ended.ts', 'cameAfterEnd(request, status)', 'true']],
     focus: { ...quiet, requests: ['ask once to delete a Node'], troubles: ['cancel just after a denial'] },
   },
   {
@@ -222,10 +222,10 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     edits: [
       [
         'controller/phases/draining.ts',
-        'target && deadlineOf(pass.drain, target,',
-        'deadlineOf(pass.drain, target ?? { settings: pass.observed.policy },',
+        'target && (scope.status.onTimeout as OnTimeout | undefined)',
+        '(target ? scope.status : scope.observed.policy).onTimeout',
       ],
-      ['controller/phases/draining.ts', '  if (!error) {', '  if (!pass.observed.actionFailed) {'],
+      ['controller/phases/draining.ts', '  if (!error) {', '  if (!scope.observed.actionFailed) {'],
     ],
     focus: {
       ...machines,
@@ -240,7 +240,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
       [
         'controller/observe.ts',
         'await machines.drainTimeout(object, live)',
-        '(await machines.drainTimeout(object, live)) ?? drain.status?.lastRequest?.timeout',
+        '(await machines.drainTimeout(object, live)) ?? (drain.status?.onTimeout === "Proceed" ? "3s" : undefined)',
       ],
     ],
     focus: { ...machines, troubles: ["set or remove a Machine's timeout"] },
@@ -249,7 +249,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: 'a retry evicts every pod',
     firstSeed: 8,
     shows: /a retry evicted/,
-    edits: [['controller/phases/next-attempt.ts', 'pods.length > 0 ? pods : undefined', 'undefined']],
+    edits: [['controller/phases/retry.ts', 'pods.length > 0 ? pods : undefined', 'undefined']],
     focus: { ...quiet, troubles: ['open or close a budget', 'land a pod'], policy: timesOutSoon('Fail') },
   },
   {
@@ -267,14 +267,14 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: "two callers keep replacing each other's victims",
     shows: /keep superseding/,
-    edits: [['controller/phases/next-attempt.ts', 'isContested(pass) || undefined', 'undefined']],
+    edits: [['controller/phases/ended.ts', 'isContested(scope) || undefined', 'undefined']],
     focus: { ...quiet, requests: ['scale Machines down to two sizes'], policy: oneAtATime },
   },
   {
     name: "a failed scale-down keeps cancelling another caller's drain",
     firstSeed: 12,
     shows: /one failed sibling/,
-    edits: [['admission/request-drains.ts', "phase !== undefined && phase !== 'Failed'", 'false']],
+    edits: [['admission/request-drains.ts', 'hasFailure && !empty', 'false']],
     focus: {
       ...quiet,
       requests: ['scale Machines down to two sizes', 'delete a Machine'],
@@ -284,7 +284,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: "two installations overwrite each other's proof",
     shows: /overwrote the proof/,
-    edits: [['proof/annotations.ts', 'shared === true', 'false']],
+    edits: [['proof/issue.ts', 'shared === true', 'false']],
     focus: { ...quiet, clusters: 'two installations', requests: ['delete a Machine', 'drain for maintenance'] },
   },
   {

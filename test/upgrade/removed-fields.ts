@@ -4,7 +4,7 @@ import type { Json } from '../sandbox/index.js';
  * The fields of a released resource that this version no longer has, such as `Drain.status.message`. One entry covers
  * the fields below it. CHANGELOG.md must name each by its path without the kind, in backticks.
  */
-export const removedFields: string[] = [];
+export const removedFields: string[] = ['Drain.status.lastRequest.skipVolumes', 'Drain.status.lastRequest.waitUntil'];
 
 /** For a line of `public-names.json`, such as `v1/Drain.status.message: string`. */
 export function isRemoved(line: string): boolean {

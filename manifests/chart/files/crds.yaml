@@ -110,29 +110,27 @@ spec:
                     - User
                     - Denial
                 timeout:
-                  description: How long an attempt that a user began or took over may take. Wins over the Machine's and the policy's.
+                  description: How long the attempt may take. Wins over the Machine's and the policy's.
                   type: string
                   maxLength: 32
                   x-kubernetes-validations:
                     - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
                       message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
                 onTimeout:
-                  description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first.
-                    Like timeout, it does not apply to an attempt that a denial begins later."
+                  description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first."
                   type: string
                   enum:
                     - Fail
                     - Proceed
                     - Force
                 noRoom:
-                  description: Instead of the policy's noRoom. Like timeout, it does not apply to an attempt that a denial begins later.
+                  description: Instead of the policy's noRoom.
                   type: string
                   enum:
                     - Warn
                     - Pace
                 now:
-                  description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it. Like timeout, it does
-                    not apply to an attempt that a denial begins later.
+                  description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it.
                   type: boolean
                 roll:
                   description: The UID of the Roll that last started it, if one did.
@@ -143,7 +141,7 @@ spec:
                   type: string
                   maxLength: 256
                 command:
-                  description: How `draingate drain` and `draingate cancel` control a Drain that already exists.
+                  description: How `draingate drain` and `draingate cancel` control the Drain.
                   type: object
                   properties:
                     action:
@@ -158,19 +156,137 @@ spec:
                       minLength: 1
                       maxLength: 64
                       description: Any text. A command runs once for each new id.
+                    choices:
+                      description: "For Start: this attempt's choices, instead of those in the spec."
+                      type: object
+                      properties:
+                        timeout:
+                          description: How long the attempt may take. Wins over the Machine's and the policy's.
+                          type: string
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                              message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                        onTimeout:
+                          description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first."
+                          type: string
+                          enum:
+                            - Fail
+                            - Proceed
+                            - Force
+                        noRoom:
+                          description: Instead of the policy's noRoom.
+                          type: string
+                          enum:
+                            - Warn
+                            - Pace
+                        now:
+                          description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it.
+                          type: boolean
                   required:
                     - action
                     - id
+                request:
+                  description: What the latest denied request wants. Only the gate writes it.
+                  type: object
+                  properties:
+                    uid:
+                      description: The UID of the Node or of the member's StatefulSet, if it could be read.
+                      type: string
+                    podUid:
+                      description: For an eviction, the UID of the member's pod.
+                      type: string
+                    generation:
+                      description: The generation of the member's StatefulSet when the request came.
+                      type: integer
+                    machine:
+                      description: The Node's Machine.
+                      type: object
+                      properties:
+                        apiVersion:
+                          type: string
+                          description: The Machine's group and version.
+                        namespace:
+                          type: string
+                          description: Its namespace.
+                        name:
+                          type: string
+                          description: Its name.
+                        uid:
+                          type: string
+                          description: Its UID.
+                      required:
+                        - apiVersion
+                        - namespace
+                        - name
+                        - uid
+                    group:
+                      description: The MachineDeployment, MachineSet or StatefulSet that owns the victim.
+                      type: string
+                    scaleDown:
+                      description: Set when the request removes its victims from their group together.
+                      type: object
+                      properties:
+                        id:
+                          type: string
+                          description: The same for all victims of one request.
+                        victims:
+                          type: integer
+                          description: How many victims the request has.
+                      required:
+                        - id
+                        - victims
+                    cause:
+                      description: Why the Machine's controller wanted it deleted, as seen when the request came.
+                      type: object
+                      properties:
+                        reason:
+                          type: string
+                          description: Surplus, OwnerDeleted, Remediation or NodeNotReady. An open set.
+                        machineSet:
+                          description: The UID of the Machine's MachineSet.
+                          type: string
+                        user:
+                          type: string
+                          description: Who asked.
+                      required:
+                        - reason
+                        - user
+                    serial:
+                      type: integer
+                      description: Grows with every request that is recorded.
+                    time:
+                      type: string
+                      format: date-time
+                      description: When the request came.
+                    afterSequence:
+                      description: The highest sequence number that the gate had seen when it came.
+                      type: integer
+                    waveSequence:
+                      description: The same for the latest request for the scale-down itself.
+                      type: integer
+                    empty:
+                      description: None of its victims had anything left to move.
+                      type: boolean
+                    withdrawn:
+                      description: A later request to the same group chose other victims.
+                      type: boolean
+                  required:
+                    - serial
+                    - time
               required:
                 - target
               x-kubernetes-validations:
-                - rule: self.target.kind == 'Node' || !has(self.onTimeout) || self.onTimeout != 'Force'
+                - rule: self.target.kind == 'Node' || !(has(self.onTimeout) && self.onTimeout == 'Force' || has(self.command) &&
+                    has(self.command.choices) && has(self.command.choices.onTimeout) && self.command.choices.onTimeout
+                    == 'Force')
                   message: "onTimeout: Force deletes the pods of a Node; for a member choose Fail or Proceed"
-                - rule: self.target.kind == 'Node' || !has(self.now) || !self.now
+                - rule: self.target.kind == 'Node' || !(has(self.now) && self.now == true || has(self.command) &&
+                    has(self.command.choices) && has(self.command.choices.now) && self.command.choices.now == true)
                   message: now is for a Node; the members of a set leave one at a time
               description: What to drain, and for how long.
             status:
-              description: Progress and recent history. Only draingate writes it.
+              description: Progress and recent history. Only the coordinator writes it.
               type: object
               properties:
                 phase:
@@ -368,9 +484,6 @@ spec:
                   description: The attempt's events, numbered by one counter for all Drains. They give an order that needs no clock.
                   type: object
                   properties:
-                    attempt:
-                      description: The attempt that these numbers belong to.
-                      type: integer
                     queued:
                       description: When it was queued.
                       type: integer
@@ -380,8 +493,11 @@ spec:
                     finished:
                       description: When it became Drained, Failed or Cancelled.
                       type: integer
+                    attempt:
+                      description: Stored by 0.2.
+                      type: integer
                 abandonedSequence:
-                  description: When it was abandoned while drained, as a sequence number. Only a later request may take its place.
+                  description: When it was abandoned while drained, as a sequence number. Only a later request may take its slot.
                   type: integer
                 policyTimeout:
                   description: The policy's timeout when this attempt started.
@@ -390,21 +506,60 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
                       message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
-                ignoredSpec:
-                  description: What the spec held when a denial began this attempt. A later edit, or `draingate drain`, applies.
+                choices:
+                  description: "Those in force for this attempt: its command's or its spec's, and any edit of the spec since. A denial
+                    brings none."
                   type: object
                   properties:
                     timeout:
-                      description: The value of spec.timeout that does not apply.
+                      description: How long the attempt may take. Wins over the Machine's and the policy's.
                       type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                          message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
                     onTimeout:
-                      description: The value of spec.onTimeout that does not apply.
+                      description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first."
                       type: string
+                      enum:
+                        - Fail
+                        - Proceed
+                        - Force
                     noRoom:
-                      description: The value of spec.noRoom that does not apply.
+                      description: Instead of the policy's noRoom.
                       type: string
+                      enum:
+                        - Warn
+                        - Pace
                     now:
-                      description: The value of spec.now that does not apply.
+                      description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it.
+                      type: boolean
+                observedChoices:
+                  description: The spec's choices as last seen, which shows what an edit has changed.
+                  type: object
+                  properties:
+                    timeout:
+                      description: How long the attempt may take. Wins over the Machine's and the policy's.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                          message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                    onTimeout:
+                      description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first."
+                      type: string
+                      enum:
+                        - Fail
+                        - Proceed
+                        - Force
+                    noRoom:
+                      description: Instead of the policy's noRoom.
+                      type: string
+                      enum:
+                        - Warn
+                        - Pace
+                    now:
+                      description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it.
                       type: boolean
                 contested:
                   description: It was asked for again soon after it was superseded, so a smaller scale-down no longer supersedes it.
@@ -555,7 +710,7 @@ spec:
                     - scopes
                     - endpoint
                 requests:
-                  description: Who was denied. The latest 20.
+                  description: Who was denied, from the AuditRecords. The latest 20.
                   type: array
                   items:
                     type: object
@@ -588,7 +743,7 @@ spec:
                       - firstTime
                       - lastTime
                 lastRequest:
-                  description: What the latest request wants, written by the gate.
+                  description: The latest spec.request, as far as it concerns this attempt.
                   type: object
                   properties:
                     uid:
@@ -653,15 +808,9 @@ spec:
                       required:
                         - reason
                         - user
-                    timeout:
-                      description: "Deprecated: only version 0.1 reads it. The Machine's or NodePool's own drain timeout."
-                      type: string
-                    skipVolumes:
-                      description: "Deprecated: only version 0.1 reads it. The Machine asks not to wait for volumes to detach."
-                      type: boolean
                     serial:
                       type: integer
-                      description: Grows with every write of this field.
+                      description: Grows with every request that is recorded.
                     time:
                       type: string
                       format: date-time
@@ -672,16 +821,15 @@ spec:
                     waveSequence:
                       description: The same for the latest request for the scale-down itself.
                       type: integer
-                    waitUntil:
-                      description: "Deprecated: only version 0.1 reads it. Until when the request waits for the coordinator."
-                      type: string
-                      format: date-time
                     empty:
                       description: None of its victims had anything left to move.
                       type: boolean
                     withdrawn:
                       description: A later request to the same group chose other victims.
                       type: boolean
+                    timeout:
+                      description: "Stored by 0.1 and 0.2: the Machine's drain timeout."
+                      type: string
                   required:
                     - serial
                     - time
@@ -729,6 +877,33 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
+                ignoredSpec:
+                  description: "Stored by 0.2: the choices of the spec that were not in force."
+                  type: object
+                  properties:
+                    timeout:
+                      description: How long the attempt may take. Wins over the Machine's and the policy's.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                          message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                    onTimeout:
+                      description: "At the deadline: Fail undoes the drain, Proceed issues the proof anyway, Force deletes the pods first."
+                      type: string
+                      enum:
+                        - Fail
+                        - Proceed
+                        - Force
+                    noRoom:
+                      description: Instead of the policy's noRoom.
+                      type: string
+                      enum:
+                        - Warn
+                        - Pace
+                    now:
+                      description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it.
+                      type: boolean
           required:
             - spec
           x-kubernetes-validations:

@@ -32,11 +32,11 @@ rules:
   - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machinesets], verbs: [get, list, watch]}
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get]}
-  - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, watch, create, update, patch, delete]}
   - {apiGroups: [draingate.io], resources: [drainpolicies, drainpauses], verbs: [list, watch]}
   - {apiGroups: [draingate.io], resources: [leavingsets], verbs: [list, watch, delete]}
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
-  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
   # Keeps the secret paths and the caBundle current.
   - apiGroups: [admissionregistration.k8s.io]

@@ -1,6 +1,6 @@
 // What goes into an AuditRecord, as pure functions.
 import { type AuditSpec, MAX_RECORDED_PODS, MAX_VICTIMS, type RecordedVictim } from '../../api/audit-record.js';
-import { type Drain, isDrained, sequenceOf } from '../../api/drain.js';
+import { type Drain, isDrained } from '../../api/drain.js';
 import { drainName } from '../../api/names.js';
 import type { Target } from '../../api/target.js';
 import { compareText, plain } from '../../api/text.js';
@@ -130,7 +130,7 @@ export function endedBy(refused: AuditSpec, allowed: AuditSpec): AuditSpec {
 
 /** Whether the Drain's attempt has ended, and is one that the record is about and not an earlier one. */
 export function concerns(drain: Drain, { afterSequence = 0 }: AuditSpec): boolean {
-  return isDrained(drain) || (sequenceOf(drain.status ?? {}).finished ?? 0) > afterSequence;
+  return isDrained(drain) || (drain.status?.sequence?.finished ?? 0) > afterSequence;
 }
 
 /** Adds the outcomes and the pods of these Drains' attempts. It can be repeated. */

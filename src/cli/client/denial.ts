@@ -1,4 +1,5 @@
-// What the causes in the gate's denial tell a command.
+// What the gate's answer tells a command.
+import { PROOFS_ARE_VALID } from '../../admission/messages.js';
 import { messageOf } from '../../api/text.js';
 import { ApiError, type Status } from '../../kube/client.js';
 import type { Reply } from '../../kube/transport.js';
@@ -15,6 +16,11 @@ function causesOf({ body }: Reply, ...reasons: string[]): string[] {
 /** The Drains that a denial waits for; none for any other refusal, such as RBAC's. */
 export function drainsAwaited(reply: Reply): string[] {
   return reply.status === 403 ? causesOf(reply, 'Drain') : [];
+}
+
+/** Whether a dry run has passed because the gate found its proofs valid. It also passes a gate that is not there. */
+export function hasValidProofs({ warning }: Reply): boolean {
+  return warning?.includes(`"${PROOFS_ARE_VALID}`) ?? false;
 }
 
 /** Whether the webhook could reach no verdict, which is retried like any other outage. */

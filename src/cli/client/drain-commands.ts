@@ -1,32 +1,27 @@
 // The writes with which a command starts and ends a drain.
 import { randomUUID } from 'node:crypto';
-import { type Drain, type DrainSpec, isActive, newDrain } from '../../api/drain.js';
+import { type Choices, choicesIn, type Drain, type DrainSpec, isActive, newDrain } from '../../api/drain.js';
 import { drainName } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import type { Target } from '../../api/target.js';
-import { OWN_CHOICES, type OwnChoices, stillIgnored } from '../../controller/deadlines.js';
 import { retryConflicts } from '../../kube/client.js';
 import { DRAINS } from '../../kube/resources.js';
 import { type Connection, notInstalled } from './connection.js';
 
-export type DrainChoices = OwnChoices & Pick<DrainSpec, 'reason' | 'roll'>;
+export type DrainChoices = Choices & Pick<DrainSpec, 'reason' | 'roll'>;
 
 export async function startDrain({ client }: Connection, target: Target, options: DrainChoices): Promise<Drain> {
-  const name = drainName(target);
+  const [name, { reason, roll }] = [drainName(target), options];
+  const command = { action: 'Start' as const, id: randomUUID(), choices: choicesIn(options) };
   return retryConflicts(async () => {
     const drain = await client.get(DRAINS, { name });
-    if (!drain) return client.create(DRAINS, newDrain({ target, origin: 'User', ...options })).catch(notInstalled);
+    if (!drain)
+      return client.create(DRAINS, newDrain({ target, origin: 'User', reason, roll, command })).catch(notInstalled);
     if (isTerminating(drain))
       throw new Error(`drain/${name} is being deleted: run the same command again when it has gone`);
-    // A new attempt must not inherit the timeout, or the Force, of an attempt that has ended.
-    const hasEnded = drain.status?.phase !== undefined && !isActive(drain);
-    // Nor must taking over an attempt that a denial began bring back what that attempt ignores.
-    const inherited = hasEnded ? drain.spec : stillIgnored(drain);
-    const cleared = Object.fromEntries(OWN_CHOICES.map((field) => [field, inherited?.[field] && null]));
-    const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
-    return client.patch(DRAINS, drain, {
-      spec: { ...cleared, reason: null, roll: null, ...given, command: { action: 'Start', id: randomUUID() } },
-    });
+    // A merge patch keeps what it does not name, which here would be the last command's choices.
+    const spec = JSON.stringify({ reason, roll, command }, (_key, value: unknown) => value ?? null);
+    return client.patch(DRAINS, drain, { spec: JSON.parse(spec) as object });
   });
 }
 

@@ -35,14 +35,12 @@ const BINDING = part<Binding>(RBAC, 'ClusterRoleBinding');
  * The ClusterRoleBinding is deleted last, because a second run of `uninstall` finds the namespace from it.
  */
 export const INSTALLED: Part[] = [
-  part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-bypass'),
-  part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-bypass'),
-  part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-selectors'),
-  part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-selectors'),
   namespacedPart(RBAC, 'RoleBinding', 'draingate-placeholders'),
   namespacedPart(RBAC, 'Role', 'draingate-placeholders'),
-  part(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'draingate-placeholders'),
-  part(ADMISSION, 'ValidatingAdmissionPolicy', 'draingate-placeholders'),
+  ...['draingate-bypass', 'draingate-selectors', 'draingate-requests', 'draingate-placeholders'].flatMap((name) => [
+    part(ADMISSION, 'ValidatingAdmissionPolicyBinding', name),
+    part(ADMISSION, 'ValidatingAdmissionPolicy', name),
+  ]),
   part('scheduling.k8s.io/v1', 'PriorityClass', 'draingate-placeholder'),
   DEPLOYMENT,
   namespacedPart('coordination.k8s.io/v1', 'Lease'),

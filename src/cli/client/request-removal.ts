@@ -1,25 +1,58 @@
 // What `delete` and `scale` share: repeat a request that draingate denies until its drains have finished.
+import { isDeepStrictEqual } from 'node:util';
+import type { LimitFunction } from 'p-limit';
+import { MAX_CAUSES } from '../../admission/review.js';
 import { type Drain, isDrained } from '../../api/drain.js';
+import { drainName } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import { messageOf } from '../../api/text.js';
 import { newCommand } from '../../controller/reasons.js';
-import { ApiError, isTransient } from '../../kube/client.js';
+import { ApiError, isTransient, retryConflicts } from '../../kube/client.js';
 import { DRAINS } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
-import type { Connection } from './connection.js';
-import { awaitedAfter, Undecided } from './denial.js';
-import { DrainFirst, type RemovalRequest } from './drain-first.js';
 import { summary, viewsOf } from '../terminal/drain-view.js';
 import { EXIT, Stop } from '../terminal/exit.js';
-import { blockedBy, Follower } from './follower.js';
 import type { RequestResult } from '../terminal/results.js';
+import type { Connection } from './connection.js';
+import { awaitedAfter, drainsAwaited, hasValidProofs, isUndecided, Undecided } from './denial.js';
+import type { DrainChoices } from './drain-commands.js';
+import { OwnDrains } from './drain-first.js';
+import { blockedBy, Follower, LONG_OUTAGE_MS } from './follower.js';
+import type { Found } from './locate.js';
 import { takeBackRestart } from './take-back.js';
+import { findVictims } from './victims.js';
 
 const RETRY_INTERVAL_MS = 2000;
 /** With more requests under way than this, each is repeated that much less often. */
 export const REQUESTS_AT_ONCE = 20;
 /** How long a request is repeated while it gets no verdict. One of several waits as long as a roll does. */
 const MAX_OUTAGE_MS = 60_000;
+
+/** What the requests of one command share. */
+export interface Batch {
+  /** So that each first dry run sees what the others have reserved. */
+  oneAtATime?: LimitFunction;
+  underWay: number;
+  /** When the gate last answered any of them. */
+  lastVerdictTime?: number;
+  connectionLostTime?: number;
+}
+
+export interface RemovalRequest {
+  found: Found;
+  /** Missing for a delete. */
+  replicas?: number;
+  /** False if what is undrained may go where the gate does not enforce. */
+  drain: boolean;
+  /** With these the command starts the drain itself, also where the gate enforces. */
+  choices?: DrainChoices;
+  reason?: string;
+  batch?: Batch;
+  /** Called at least once a second while the request waits for its drains. */
+  whileWaiting?: () => void;
+  /** Makes the request once, or a dry run of it. */
+  send: (dryRun: boolean) => Promise<Reply>;
+}
 
 /**
  * Whether the drain has failed or been cancelled since `before`, the Drain as it was when the command began. An earlier
@@ -44,85 +77,167 @@ function isConnectionLost(error: unknown): boolean {
   return ['ECONNRESET', 'ECONNREFUSED', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
 }
 
-/** Sends the request, follows the drains that the denial names, and sends it again until it is allowed. */
-async function retryUntilAllowed(connection: Connection, follower: Follower, request: RemovalRequest): Promise<Reply> {
-  const { client, terminal } = connection;
-  const { clock } = client;
-  await follower.drains.start();
-  const before = new Map(follower.drains.values().map((drain) => [drain.metadata.name, drain]));
-  const ended = new Map<string, Drain>();
-  let deleted: string | undefined;
-  const recordIfEnded = (drain: Drain | undefined, previous?: Drain): void => {
-    const name = (drain ?? previous)?.metadata.name ?? '';
-    if (!follower.names.includes(name)) return;
-    if (drain && hasGivenUp(drain, before.get(name))) ended.set(name, drain);
-    if (!drain && !isTerminating(before.get(name))) deleted = name;
-  };
-  follower.subscribe(recordIfEnded);
-  // A running drain is never abandoned, so it needs no request. A queued one does.
-  const isRepeatNeedless = (): boolean => {
-    const drains = follower.current();
-    const areAllRunning = drains.length > 0 && drains.every(({ status }) => status?.phase === 'Draining');
-    return areAllRunning || ended.size > 0 || deleted !== undefined || drains.some(isBeingUndone);
-  };
-  const guarded = new DrainFirst(connection, follower.drains, request, isRepeatNeedless);
-  const countDrained = (): number => follower.current().filter(({ status }) => status?.phase === 'Drained').length;
+/** Sends a request, follows the drains that the denial names, and sends it again until it is allowed. */
+class RepeatedRequest {
+  private readonly ownDrains: OwnDrains;
+  private readonly batch: Batch;
+  /** The Drains as they were when the command began. */
+  private readonly before: Map<string, Drain>;
+  private readonly ended = new Map<string, Drain>();
+  private deleted?: string;
+  /** The Drains that the gate named when it last denied the request itself, and not its dry run. */
+  private denied: string[] = [];
+  private hasJustAsked = false;
+  /** The Drains that have been given the --reason. */
+  private readonly haveReason = new Set<string>();
 
-  const startTime = clock.now();
-  const { batch = { underWay: 1 } } = request;
-  for (;;) {
-    const drainedBefore = countDrained();
-    try {
-      const reply = await guarded.send();
-      if (!Array.isArray(reply) && reply.status < 300) {
-        follower.names = [...new Set([...follower.names, ...guarded.started])];
+  constructor(
+    private readonly connection: Connection,
+    private readonly follower: Follower,
+    private readonly request: RemovalRequest,
+  ) {
+    this.ownDrains = new OwnDrains(connection, follower.drains, request);
+    this.batch = request.batch ?? { underWay: 1 };
+    this.before = new Map(follower.drains.values().map((drain) => [drain.metadata.name, drain]));
+    follower.subscribe((current, previous) => this.noteIfEnded(current, previous));
+  }
+
+  async untilAllowed(): Promise<Reply> {
+    const { follower, batch } = this;
+    const { clock } = this.connection.client;
+    const startTime = clock.now();
+    for (let oneAtATime = batch.oneAtATime; ; oneAtATime = undefined) {
+      const drainedBefore = this.countDrained();
+      try {
+        const allowed = await (oneAtATime ? oneAtATime(() => this.tryOnce()) : this.tryOnce());
         batch.lastVerdictTime = clock.now();
-        return reply;
+        if (allowed) return allowed;
+      } catch (error) {
+        this.throwUnlessOutage(error, startTime);
       }
-      const awaited = Array.isArray(reply) ? reply : awaitedAfter(reply);
-      if (awaited.length > 0) follower.names = awaited;
-      if (batch.lastVerdictTime === undefined && follower.drains.error) {
-        if (!Array.isArray(reply)) terminal.note(messageOf(new ApiError(reply)));
-        throw new Error(`the request is denied, and its drain cannot be followed: ${messageOf(follower.drains.error)}`);
-      }
-      batch.lastVerdictTime = clock.now();
-    } catch (error) {
-      if (request.batch && isConnectionLost(error)) batch.connectionLostTime ??= clock.now();
-      // Until draingate has answered at all, any other error more likely means that it is down, or not reachable.
-      const since =
-        batch.lastVerdictTime ?? batch.connectionLostTime ?? (error instanceof Undecided ? startTime : -Infinity);
-      if (error instanceof Stop || !isTransient(error) || clock.now() - since > (batch.maxOutageMs ?? MAX_OUTAGE_MS))
-        throw error;
+      follower.current().forEach((drain) => this.noteIfEnded(drain));
+      await this.waitForNextTry(drainedBefore);
+      await this.stopIfEnded();
     }
-    follower.current().forEach((drain) => recordIfEnded(drain));
+  }
 
-    const retryTime = clock.now() + RETRY_INTERVAL_MS * Math.max(1, batch.underWay / REQUESTS_AT_ONCE);
-    while (ended.size === 0 && !deleted) {
-      request.whileWaiting?.();
-      const isDue = clock.now() >= retryTime || countDrained() > drainedBefore;
-      if (isDue && !follower.current().some(isBeingUndone)) break;
+  /** Returns the reply if the request has been allowed. Otherwise the follower has the Drains to wait for. */
+  private async tryOnce(): Promise<Reply | undefined> {
+    const { follower, ownDrains, request } = this;
+    this.hasJustAsked = false;
+    // Each time, since the gate's mode can change while the command waits.
+    const dryRun = request.drain || request.choices ? await request.send(true) : undefined;
+    if (dryRun && dryRun.status >= 300) {
+      if (dryRun.status !== 403 || isUndecided(dryRun) || this.isRepeatNeedless(dryRun)) return this.follow(dryRun);
+      if (request.choices && ownDrains.started.size === 0 && drainsAwaited(dryRun).length > 0)
+        await ownDrains.startWithChoices();
+    } else if (dryRun && request.drain && !hasValidProofs(dryRun)) {
+      const awaited = await ownDrains.startInPlaceOfGate();
+      if (awaited.length > 0) return void (follower.names = awaited);
+    } else if (dryRun && request.reason !== undefined && this.haveReason.size === 0) {
+      const { victims } = await findVictims(this.connection, follower.drains, request);
+      await this.giveReason(victims.map(({ target }) => drainName(target)));
+    }
+
+    this.hasJustAsked = true;
+    const reply = await request.send(false);
+    this.denied = drainsAwaited(reply);
+    // The Drain of an empty node is made, and the request allowed, in the same call.
+    const giving = this.giveReason([...ownDrains.started, ...(dryRun ? drainsAwaited(dryRun) : []), ...this.denied]);
+    if (reply.status >= 300) return giving.then(() => this.follow(reply));
+    await giving.catch(() => {});
+    const text = 'Warning: this needed no drain, so the audit trail does not have the --reason.';
+    if (request.reason !== undefined && this.haveReason.size === 0)
+      this.connection.terminal.note({ text, style: 'yellow' });
+    follower.names = [...new Set([...follower.names, ...ownDrains.started])];
+    return reply;
+  }
+
+  private follow(denial: Reply): undefined {
+    const { follower } = this;
+    const awaited = awaitedAfter(denial);
+    if (awaited.length > 0) follower.names = awaited;
+    if (this.batch.lastVerdictTime !== undefined || !follower.drains.error) return;
+    this.connection.terminal.note(messageOf(new ApiError(denial)));
+    throw new Error(`the request is denied, and its drain cannot be followed: ${messageOf(follower.drains.error)}`);
+  }
+
+  /** A running drain is never abandoned, so it needs no request. One that somebody is stopping would start again. */
+  private isRepeatNeedless(dryRun: Reply): boolean {
+    const [drains, { denied }] = [this.follower.current(), this];
+    const isSameDenial =
+      denied.length > 0 && denied.length < MAX_CAUSES && isDeepStrictEqual(drainsAwaited(dryRun), denied);
+    const areAllRunning = drains.length > 0 && drains.every(({ status }) => status?.phase === 'Draining');
+    return isSameDenial && (areAllRunning || this.hasEnded() || drains.some(isBeingUndone));
+  }
+
+  /** A delete or a scale-down cannot carry a reason. It goes on their Drains, whose changes the audit trail records. */
+  private async giveReason(names: readonly string[]): Promise<void> {
+    const [{ client }, { reason }] = [this.connection, this.request];
+    for (const name of new Set(reason === undefined ? [] : names)) {
+      await retryConflicts(async () => {
+        const drain = this.haveReason.has(name) ? undefined : await client.get(DRAINS, { name });
+        if (drain && drain.spec.reason !== reason) await client.patch(DRAINS, drain, { spec: { reason } });
+        if (drain) this.haveReason.add(name);
+      });
+    }
+  }
+
+  private throwUnlessOutage(error: unknown, startTime: number): void {
+    const [{ batch }, now] = [this, this.connection.client.clock.now()];
+    const isOfSeveral = this.request.batch !== undefined;
+    if (isOfSeveral && isConnectionLost(error)) batch.connectionLostTime ??= now;
+    // Until draingate has answered at all, any other error more likely means that it is down, or not reachable.
+    const since =
+      batch.lastVerdictTime ?? batch.connectionLostTime ?? (error instanceof Undecided ? startTime : -Infinity);
+    if (error instanceof Stop || !isTransient(error) || now - since > (isOfSeveral ? LONG_OUTAGE_MS : MAX_OUTAGE_MS))
+      throw error;
+  }
+
+  private async waitForNextTry(drainedBefore: number): Promise<void> {
+    const [{ follower }, { clock }] = [this, this.connection.client];
+    const retryTime = clock.now() + RETRY_INTERVAL_MS * Math.max(1, this.batch.underWay / REQUESTS_AT_ONCE);
+    while (!this.hasEnded()) {
+      this.request.whileWaiting?.();
+      const isDue = clock.now() >= retryTime || this.countDrained() > drainedBefore;
+      if (isDue && !follower.current().some(isBeingUndone)) return;
       const waitMs = isDue ? RETRY_INTERVAL_MS : retryTime - clock.now();
       await follower.waitForChange(({ status }) => status?.phase !== undefined, waitMs);
     }
+  }
 
-    for (const drain of guarded.hasJustAsked ? [...ended.values()] : [])
-      await takeBackRestart(connection, follower, drain);
-    const views = viewsOf([...ended.values()]);
-    const blocked = blockedBy(views, connection);
+  private async stopIfEnded(): Promise<void> {
+    const [{ connection, deleted }, ended] = [this, [...this.ended.values()]];
+    for (const drain of this.hasJustAsked ? ended : []) await takeBackRestart(connection, this.follower, drain);
+    const blocked = blockedBy(viewsOf(ended), connection);
     if (blocked) {
-      terminal.note(...views.flatMap(summary));
+      connection.terminal.note(...viewsOf(ended).flatMap(summary));
       throw blocked;
     }
-    if (deleted) {
-      const remedy = 'run the same command again to start a new drain';
-      throw new Stop(EXIT.blocked, `somebody deleted drain/${deleted}, which undid it: ${remedy}`);
-    }
+    const remedy = 'run the same command again to start a new drain';
+    if (deleted) throw new Stop(EXIT.blocked, `somebody deleted drain/${deleted}, which undid it: ${remedy}`);
+  }
+
+  private noteIfEnded(drain: Drain | undefined, previous?: Drain): void {
+    const name = (drain ?? previous)?.metadata.name ?? '';
+    if (!this.follower.names.includes(name)) return;
+    if (drain && hasGivenUp(drain, this.before.get(name))) this.ended.set(name, drain);
+    if (!drain && !isTerminating(this.before.get(name))) this.deleted = name;
+  }
+
+  private hasEnded(): boolean {
+    return this.ended.size > 0 || this.deleted !== undefined;
+  }
+
+  private countDrained(): number {
+    return this.follower.current().filter(({ status }) => status?.phase === 'Drained').length;
   }
 }
 
 /** Returns once the API server has accepted the request. */
 export async function remove(connection: Connection, follower: Follower, request: RemovalRequest): Promise<void> {
-  const { warning } = await retryUntilAllowed(connection, follower, request);
+  await follower.drains.start();
+  const { warning } = await new RepeatedRequest(connection, follower, request).untilAllowed();
   // The gate may have seen a drain's end before this command's watch has.
   for (const { metadata } of connection.json ? follower.current().filter((drain) => !isDrained(drain)) : []) {
     const live = await connection.client.get(DRAINS, metadata).catch(() => undefined);

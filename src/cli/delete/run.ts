@@ -1,12 +1,11 @@
 import { pathOf } from '../../kube/client.js';
 import { NODES } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
-import { isSeveral, type Selection } from '../terminal/arguments.js';
 import type { Connection } from '../client/connection.js';
-import type { RemovalRequest } from '../client/drain-first.js';
-import { EXIT, Stop } from '../terminal/exit.js';
 import { find, type Found, nodesWith } from '../client/locate.js';
-import { requestRemoval } from '../client/request-removal.js';
+import { type RemovalRequest, requestRemoval } from '../client/request-removal.js';
+import { isSeveral, type Selection } from '../terminal/arguments.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 import { deleteSeveral } from './several.js';
 
 async function sendDelete(

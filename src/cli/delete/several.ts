@@ -2,13 +2,12 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { LeavingNode } from '../../api/leaving-set.js';
 import { count, messageOf } from '../../api/text.js';
 import type { Connection } from '../client/connection.js';
-import type { Batch, RemovalRequest } from '../client/drain-first.js';
-import { viewsOf } from '../terminal/drain-view.js';
-import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../terminal/exit.js';
 import { Follower, LONG_OUTAGE_MS } from '../client/follower.js';
 import { withLeavingSet } from '../client/leaving-set.js';
 import { targetOfFound } from '../client/locate.js';
-import { remove, REQUESTS_AT_ONCE } from '../client/request-removal.js';
+import { type Batch, type RemovalRequest, remove, REQUESTS_AT_ONCE } from '../client/request-removal.js';
+import { viewsOf } from '../terminal/drain-view.js';
+import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../terminal/exit.js';
 import type { DeletionsResult } from '../terminal/results.js';
 
 type Outcome = DeletionsResult['results'][number] & { code: ExitCode };
@@ -53,7 +52,7 @@ function takeTurn(limit: LimitFunction): Promise<() => void> {
 export async function deleteSeveral(connection: Connection, requests: readonly RemovalRequest[]): Promise<void> {
   const { terminal, json } = connection;
   const follower = new Follower(connection, undefined, undefined, LONG_OUTAGE_MS);
-  const batch: Batch = { oneAtATime: pLimit(1), underWay: 0, maxOutageMs: LONG_OUTAGE_MS };
+  const batch: Batch = { oneAtATime: pLimit(1), underWay: 0 };
   const turns = pLimit(REQUESTS_AT_ONCE);
   const remaining = await nodesOf(connection, requests);
   const deleteAndReport = async (request: RemovalRequest, update: () => Promise<void>): Promise<Outcome> => {

@@ -1,11 +1,9 @@
 import { summarize } from '../../api/blocker.js';
 import { isPending, requestOf } from '../../requests/record.js';
-import { ownChoices } from '../deadlines.js';
-import type { Pass } from '../pass.js';
-import { pauseReason } from '../pauses.js';
 import type { QueuePosition } from '../queue-order.js';
-import { reasonToHold } from '../reasons.js';
-import { undoIfNeeded } from './ended.js';
+import { pauseReason, reasonToWait } from '../reasons.js';
+import type { DrainScope } from '../scope.js';
+import { undoIfNeeded } from '../undo.js';
 import { finish, start } from './finish.js';
 
 /** Watches announce changes. This only bounds how long a missed one goes unnoticed, and keeps those watches open. */
@@ -15,61 +13,61 @@ const UNWATCHED_QUEUE_POLL_MS = 15_000;
 const EMPTY_CHECK_EVERY_MS = 60_000;
 
 /** Starts the drain if it may, and otherwise says what it waits for. */
-export async function whileQueued(pass: Pass): Promise<number | 'Started'> {
-  const { target, error, pause } = pass.observed;
+export async function whileQueued(scope: DrainScope): Promise<number | 'Started'> {
+  const { target, error, pause } = scope.observed;
   if (error || !target) {
-    pass.acknowledge();
-    pass.update({
+    scope.acknowledge();
+    scope.update({
       reason: 'Unreachable',
       message: 'it starts once its target can be read',
       ...summarize(error ? [error] : []),
     });
     return QUEUED_RESYNC_MS;
   }
-  const untilUndone = await undoIfNeeded(pass);
+  const untilUndone = await undoIfNeeded(scope);
   if (untilUndone !== undefined) return untilUndone;
 
   // Nothing is evicted from an empty target, so it needs no slot in the queue.
-  const isAskedEmpty = isPending(pass.status) && requestOf(pass.status)?.empty === true;
-  if (isAskedEmpty && target.cordonWithProof && !pass.status.machine) {
-    const blockers = await finish(pass, 'Complete');
-    // A pod has landed meanwhile. The next pass takes the cordon back.
-    if (blockers) pass.update({ held: true });
-    pass.acknowledge();
+  const isAskedEmpty = isPending(scope.status) && requestOf(scope.status)?.empty === true;
+  if (isAskedEmpty && target.cordonWithProof && !scope.status.machine) {
+    const blockers = await finish(scope, 'Complete');
+    // A pod has landed meanwhile. The next reconciliation takes the cordon back.
+    if (blockers) scope.update({ held: true });
+    scope.acknowledge();
     return 0;
   }
 
-  const isForced = ownChoices(pass.drain).now === true;
-  const hold = pause
+  const isForced = scope.status.choices?.now === true;
+  const wait = pause
     ? { ...pauseReason(pause), until: undefined }
-    : reasonToHold(pass.drain, target.settings, pass.now);
-  const position = isForced && !pause ? 'Start' : (hold ?? (await askQueue(pass)));
+    : reasonToWait(scope.drain, target.settings, scope.now);
+  const position = isForced && !pause ? 'Start' : (wait ?? (await askQueue(scope)));
   // A node that somebody else has cordoned and emptied is drained already.
-  const isCheckDue = isPending(pass.status) || pass.msSince('emptyCheck') >= EMPTY_CHECK_EVERY_MS;
+  const isCheckDue = isPending(scope.status) || scope.msSince('emptyCheck') >= EMPTY_CHECK_EVERY_MS;
   const mayBeEmpty = isAskedEmpty || (target.cordoned === true && isCheckDue && !pause);
-  if (position === 'Start' || (mayBeEmpty && (await isEmpty(pass)))) {
-    start(pass, target);
+  if (position === 'Start' || (mayBeEmpty && (await isEmpty(scope)))) {
+    start(scope, target);
     return 'Started';
   }
 
-  pass.acknowledge();
-  pass.update(summarize([]));
-  if (typeof position === 'object') pass.update({ reason: position.reason, message: position.message });
+  scope.acknowledge();
+  scope.update(summarize([]));
+  if (typeof position === 'object') scope.update({ reason: position.reason, message: position.message });
   if (pause) return QUEUED_RESYNC_MS;
   const resyncMs = target.cordoned ? EMPTY_CHECK_EVERY_MS : QUEUED_RESYNC_MS;
-  return Math.min(pass.drainer.subscribe ? resyncMs : UNWATCHED_QUEUE_POLL_MS, (hold?.until ?? Infinity) - pass.now);
+  return Math.min(scope.drainer.subscribe ? resyncMs : UNWATCHED_QUEUE_POLL_MS, (wait?.until ?? Infinity) - scope.now);
 }
 
-async function askQueue(pass: Pass): Promise<QueuePosition> {
-  const { drain, deps, queues, observed } = pass;
+async function askQueue(scope: DrainScope): Promise<QueuePosition> {
+  const { drain, deps, queues, observed } = scope;
   // A change to the Drain is on its way to this worker, and a write over the older version would fail.
   const isCurrent = deps.drains.get(drain.metadata.name)?.metadata.resourceVersion === drain.metadata.resourceVersion;
-  pass.isInQueue = true;
+  scope.isInQueue = true;
   return isCurrent ? queues.position(drain, observed.target?.limits) : 'Undecided';
 }
 
-async function isEmpty(pass: Pass): Promise<boolean> {
-  const found = await pass.drainer.isEmpty(pass.drain.spec.target);
-  pass.noteTime('emptyCheck');
+async function isEmpty(scope: DrainScope): Promise<boolean> {
+  const found = await scope.drainer.isEmpty(scope.drain.spec.target);
+  scope.noteTime('emptyCheck');
   return found;
 }

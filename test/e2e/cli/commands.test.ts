@@ -132,7 +132,7 @@ describe.concurrent('with the server running', () => {
     await release(scene);
     const again = await json(drainsResult, 'drain', `drain/node-${node}`);
     expect(again).toMatchObject({ code: 0, drains: [{ phase: 'Drained', attempt: 2 }] });
-    expect((await sandbox.api.get(paths.drain(`node-${node}`))).spec.timeout).toBeUndefined();
+    expect((await sandbox.api.get(paths.drain(`node-${node}`))).status.choices.timeout).toBeUndefined();
   });
 
   test('drain --now goes ahead of the queue and the windows, not of a pause, and its reason is audited', async ({
@@ -211,6 +211,28 @@ describe.concurrent('with the server running', () => {
     expect(await child.exited).toMatchObject({ code: 0, stdout: `node/${node} deleted\n` });
   });
 
+  test('delete does not go by a proof that has stopped being true, where the gate does not enforce', async ({
+    expect,
+  }) => {
+    const scene = await sandbox.scene();
+    const node = await scene.node({ labels: AUDITED });
+    expect((await sandbox.cli('drain', node)).code).toBe(0);
+    await scene.pod('bare', { node });
+    const child = sandbox.spawnCli('delete', 'node', node);
+    await said(child, 'Unmanaged');
+    expect(await cordoned(node)).toBe(true);
+    await release(scene);
+    expect(await child.exited).toMatchObject({ code: 0, stdout: `node/${node} deleted\n` });
+  });
+
+  test("delete takes the gate's word for a drained node, and leaves its Drain alone", async ({ expect }) => {
+    const node = await (await sandbox.scene()).node();
+    expect((await sandbox.cli('drain', node)).code).toBe(0);
+    const { spec } = await sandbox.api.get(paths.drain(`node-${node}`));
+    expect(await sandbox.cli('delete', 'node', node)).toMatchObject({ code: 0, stderr: '' });
+    expect((await sandbox.api.get(paths.drain(`node-${node}`))).spec).toEqual(spec);
+  });
+
   test('delete removes nothing when the gate stops enforcing while it waits', async ({ expect, onTestFinished }) => {
     const { node } = await blockedNode();
     const proxy = await ApiProxy.start(sandbox, sandbox.kubeconfig);
@@ -249,7 +271,7 @@ describe.concurrent('with the server running', () => {
       { timeout: 90_000 },
     );
     const drain = await sandbox.api.patch(paths.drain(`node-${blocked}`), { spec: { timeout: '1ms' } });
-    expect(drain.spec.noRoom).toBe('Pace');
+    expect(drain.status.choices.noRoom).toBe('Pace');
     const { code, stdout } = await child.exited;
     const results = new Map(deletionsResult.parse(JSON.parse(stdout)).results.map((each) => [each.object.name, each]));
     expect(code).toBe(3);

@@ -50,8 +50,9 @@ async function failedNode(blocker: 'DisruptionBudget' | 'Unmanaged' = 'Disruptio
 /** Asks once when that much more time has passed, and returns the status after that. */
 async function askAfter(node: string, ms: number): Promise<Json> {
   await age(drainOf(node), ms);
+  const askedAt = Date.now();
   await remove(node);
-  return denialsSettle(drainOf(node));
+  return denialsSettle(drainOf(node), askedAt);
 }
 
 const isRefused = (status: Json) => status.phase === 'Draining' && reasonsOf(status).includes('DisruptionBudget');

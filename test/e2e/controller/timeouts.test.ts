@@ -160,8 +160,8 @@ describe('at the deadline', () => {
     await until('a new attempt', async () => (await remove(node)).body.message.includes('is draining'));
 
     expect((await sandbox.cli('drain', node, '--no-wait')).code).toBe(0);
-    expect(timeoutOf(await reaches(node, ({ origin }) => origin === 'User'))).toBe(HOUR);
-    expect((await sandbox.api.get(paths.drain(drainOf(node)))).spec).not.toHaveProperty('onTimeout');
+    const takenOver = await reaches(node, ({ origin }) => origin === 'User');
+    expect([timeoutOf(takenOver), takenOver.choices, takenOver.onTimeout === 'Force']).toEqual([HOUR, {}, false]);
   });
 
   test.concurrent('a new Node does not inherit the Force of an earlier one of its name', async ({ expect }) => {

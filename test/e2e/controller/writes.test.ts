@@ -98,7 +98,7 @@ test('evicted pods cost no write of their own, and are not lost when the last wr
 });
 
 describe('a write to the Drain just before the one that says Drained', () => {
-  /** Drains a node with that write in between. Counts the writes that say Drained, and the lists of pods between them. */
+  /** Drains a node with that write in between. Counts the writes that say Drained. */
   async function drainWith(interfere: (path: string) => Promise<unknown>, phase: string) {
     const scene = await sandbox.scene();
     const node = await scene.node();
@@ -109,26 +109,20 @@ describe('a write to the Drain just before the one that says Drained', () => {
     await drain(node);
     await reaches(node, phase);
     const writes = proxy.calls.filter(({ url, body }) => url.includes(node) && body.includes('"phase":"Drained"'));
-    const after = proxy.calls.slice(proxy.calls.indexOf(writes[0]), proxy.calls.indexOf(writes.at(-1)));
-    const podLists = after.filter(({ url }) => url.includes('/pods?') && url.includes(node)).length;
-    return { writes: writes.length, podLists, status: await status(node) };
+    return { writes: writes.length, status: await status(node) };
   }
 
-  test('is kept if it counts a denial, and the live check is not repeated', async ({ expect }) => {
-    const time = new Date().toISOString();
-    const requests = [{ user: 'ci', operation: 'DELETE', kind: 'Node', count: 3, firstTime: time, lastTime: time }];
-    const result = await drainWith((path) => sandbox.api.patch(`${path}/status`, { status: { requests } }), 'Drained');
-    expect(result).toMatchObject({ writes: 2, podLists: 0, status: { requests } });
+  const request = { serial: 1, time: new Date().toISOString() };
+
+  test('is answered if it is a request', async ({ expect }) => {
+    const result = await drainWith((path) => sandbox.api.patch(path, { spec: { request } }), 'Drained');
+    expect(result).toMatchObject({ writes: 2, status: { lastRequest: request, handledRequest: 1 } });
   });
 
   test('wins if it also cancels the drain', async ({ expect }) => {
-    const time = new Date().toISOString();
-    const requests = [{ user: 'ci', operation: 'DELETE', kind: 'Node', count: 1, firstTime: time, lastTime: time }];
-    const result = await drainWith(async (path) => {
-      await sandbox.api.patch(`${path}/status`, { status: { requests } });
-      await sandbox.api.patch(path, { spec: { command: { id: 'late', action: 'Cancel' } } });
-    }, 'Cancelled');
-    expect(result).toMatchObject({ writes: 1, status: { requests } });
+    const command = { id: 'late', action: 'Cancel' };
+    const result = await drainWith((path) => sandbox.api.patch(path, { spec: { request, command } }), 'Cancelled');
+    expect(result).toMatchObject({ writes: 1, status: { handledRequest: 1 } });
   });
 });
 
@@ -166,4 +160,24 @@ describe('a time that the API server accepts and JavaScript cannot parse', () =>
     expect(await status(node)).toMatchObject({ phase: 'Cancelled', error: expect.stringContaining('finishTime') });
     await coordinatorCatchesUp();
   });
+});
+
+test('whoever may write Drains cannot forge a request, and can still command a Drain that has one', async ({
+  expect,
+}) => {
+  const scene = await sandbox.scene();
+  const node = await scene.node();
+  await scene.pod('bare', { node });
+  await remove(node);
+  await sandbox.grant('operator', [{ apiGroups: ['draingate.io'], resources: ['drains'], verbs: ['create', 'patch'] }]);
+  const write = (spec: object) =>
+    sandbox.api.as('operator').request('PATCH', paths.drain(drainOf(node)), { spec }, 'application/merge-patch+json');
+
+  const machine = { apiVersion: v1beta2.apiVersion, namespace: 'other', name: 'theirs', uid: 'any' };
+  expect(await write({ request: { serial: 99, machine } })).toMatchObject({
+    status: 403,
+    body: { message: expect.stringContaining('only draingate writes spec.request') },
+  });
+  expect((await write({ command: { action: 'Cancel', id: '1' } })).status).toBe(200);
+  await undone(node);
 });

@@ -20,10 +20,11 @@ describe.concurrent('right after a denial', () => {
     const { node } = await heldNode();
     expect((await remove(node)).status).toBe(403);
     await blockedBy(node, 'Unmanaged');
+    const askedAt = Date.now();
     expect((await remove(node)).status).toBe(403);
     await stop(node);
     await reaches(node, ({ phase, attempt }) => phase === 'Cancelled' || attempt > 1);
-    expect(await denialsSettle(drainOf(node))).toMatchObject({ phase: 'Cancelled', attempt: 1 });
+    expect(await denialsSettle(drainOf(node), askedAt)).toMatchObject({ phase: 'Cancelled', attempt: 1 });
     await undone(node);
 
     expect((await remove(node)).status).toBe(403);

@@ -10,17 +10,17 @@ import {
   machine,
   machineRef,
   NOW,
-  pass,
+  reconcileOnce,
   pod,
   request,
   start,
-} from './passes.js';
+} from './reconcile-once.js';
 
 const progress = { message: '1 pod left', blockers: [pod('db', 'DisruptionBudget')] };
 const users = { ...draining, origin: 'User' };
 const withMachine = { ...draining, machine: machineRef };
 const overdue = async (status: Json, options: Json = {}) =>
-  await pass(status, { steps: { progress }, ...later(50), ...options });
+  await reconcileOnce(status, { steps: { progress }, ...later(50), ...options });
 const ending = async (...args: Parameters<typeof overdue>) =>
   (await overdue(...args)).status.outcome ?? (await overdue(...args)).status.phase;
 
@@ -36,23 +36,23 @@ describe('the deadline', async () => {
 
   test("is counted from the start by the Drain's own timeout, or else its Machine's", async () => {
     const options = { machine: machine({ timeout: '30m' }) };
-    expect((await pass(withMachine, options)).status.deadline).toBe(at(20));
-    expect((await pass(withMachine, { ...options, spec: { timeout: '15m' } })).status.deadline).toBe(at(5));
+    expect((await reconcileOnce(withMachine, options)).status.deadline).toBe(at(20));
+    expect((await reconcileOnce(withMachine, { ...options, spec: { timeout: '15m' } })).status.deadline).toBe(at(5));
   });
 
   test("goes back to the policy's when the Machine loses its timeout", async () => {
-    expect((await pass({ ...withMachine, deadline: at(-1) }, { machine: machine() })).status).toMatchObject({
+    expect((await reconcileOnce({ ...withMachine, deadline: at(-1) }, { machine: machine() })).status).toMatchObject({
       phase: 'Draining',
       deadline: at(50),
     });
   });
 
   test('takes nothing from the record of a request', async () => {
-    expect((await pass({ ...draining, ...request({ timeout: '1s' }) })).status.deadline).toBe(at(50));
+    expect((await reconcileOnce({ ...draining, ...request({ timeout: '1s' }) })).status.deadline).toBe(at(50));
   });
 
   test("stays when the policy's timeout changes", async () => {
-    expect((await pass(draining, { settings: { timeout: '1m' } })).status).toMatchObject({
+    expect((await reconcileOnce(draining, { settings: { timeout: '1m' } })).status).toMatchObject({
       phase: 'Draining',
       deadline: at(50),
     });
@@ -87,7 +87,7 @@ describe("a Drain's own timeout and onTimeout", async () => {
   const spec = { timeout: '6s', onTimeout: 'Force' };
   const begunByDenial = async (status: Json, options: Json = {}) =>
     (
-      await pass(
+      await reconcileOnce(
         { ...status, ...request(options.request) },
         { spec, target: options.target, replies: { position: 'Start' } },
       )
@@ -117,6 +117,13 @@ describe("a Drain's own timeout and onTimeout", async () => {
     expect(await ending(await begunByDenial(cancelled), { spec: { ...spec, ...start } })).toBe('Forced');
   });
 
+  test('give way to those of a command, even if it has none', async () => {
+    const startedWith = async (choices: Json) =>
+      (await reconcileOnce(cancelled, { spec: { ...spec, command: { ...start.command, choices } } })).status.choices;
+    expect(await startedWith({ timeout: '9s' })).toEqual({ timeout: '9s' });
+    expect(await startedWith({})).toEqual({});
+  });
+
   test('apply one by one when somebody edits them during it', async () => {
     const status = await begunByDenial(cancelled);
     expect(await ending(status, { spec: { ...spec, timeout: '7s' } })).toBe('Failed');
@@ -125,11 +132,14 @@ describe("a Drain's own timeout and onTimeout", async () => {
 
   test('do not apply to an attempt that version 0.1 began for a denial', async () => {
     const stored = { ...draining, sequence: undefined, policyTimeout: undefined, deadline: at(-9.9) };
-    expect((await pass(stored, { spec })).status).toMatchObject({ phase: 'Draining', deadline: at(50) });
+    expect((await reconcileOnce(stored, { spec })).status).toMatchObject({ phase: 'Draining', deadline: at(50) });
   });
 });
 
 test('an attempt that version 0.1 began keeps its deadline, whatever the policy says now', async () => {
   const stored = { ...draining, sequence: undefined, policyTimeout: undefined };
-  expect((await pass(stored, { settings: { timeout: '1m' } })).status).toMatchObject({ attempt: 1, deadline: at(50) });
+  expect((await reconcileOnce(stored, { settings: { timeout: '1m' } })).status).toMatchObject({
+    attempt: 1,
+    deadline: at(50),
+  });
 });

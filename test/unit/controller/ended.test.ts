@@ -8,45 +8,47 @@ import {
   later,
   machine,
   machineRef,
-  pass,
+  reconcileOnce,
   pod,
   request,
   start,
   terminating,
-} from './passes.js';
+} from './reconcile-once.js';
 
 describe('a Drain that has ended', async () => {
   test.each([failed, cancelled])('is undone before anything else when $phase', async (status) => {
-    expect((await pass({ ...status, held: true, ...request() }, { spec: start })).actions).toEqual(['Undo']);
-    expect((await pass(status, { target: { marked: true } })).actions).toEqual(['Undo']);
-    expect((await pass({ ...status, machine: machineRef }, { machine: machine({ marked: true }) })).actions).toEqual([
-      'Undo',
-    ]);
+    expect((await reconcileOnce({ ...status, held: true, ...request() }, { spec: start })).actions).toEqual(['Undo']);
+    expect((await reconcileOnce(status, { target: { marked: true } })).actions).toEqual(['Undo']);
+    expect(
+      (await reconcileOnce({ ...status, machine: machineRef }, { machine: machine({ marked: true }) })).actions,
+    ).toEqual(['Undo']);
   });
 
   test("waits with a member's undo until a verdict that was just given has shown", async () => {
     const drainer = { pollMs: 1000, undoDelayMs: 1000 };
-    expect(await pass({ ...cancelled, held: true }, { drainer, msSince: { proofWithdrawn: 400 } })).toMatchObject({
+    expect(
+      await reconcileOnce({ ...cancelled, held: true }, { drainer, msSince: { proofWithdrawn: 400 } }),
+    ).toMatchObject({
       actions: [],
       waitMs: 600,
     });
   });
 
   test.each([failed, cancelled])('starts at once on a command when $phase', async (status) => {
-    const next = (await pass(status, { spec: start })).status;
+    const next = (await reconcileOnce(status, { spec: start })).status;
     expect(next).toMatchObject({ phase: 'Queued', attempt: 2, origin: 'User', handledCommand: '1' });
     expect(next.deadline).toBeUndefined();
-    expect((await pass({ ...status, handledCommand: '1' }, { spec: start })).status.phase).toBe(status.phase);
+    expect((await reconcileOnce({ ...status, handledCommand: '1' }, { spec: start })).status.phase).toBe(status.phase);
   });
 
   test("is queued again by a request that came after its cancellation, and by no earlier one, whatever the gate's clock", async () => {
-    expect((await pass({ ...cancelled, ...request({ time: at(-600) }) })).status).toMatchObject({
+    expect((await reconcileOnce({ ...cancelled, ...request({ time: at(-600) }) })).status).toMatchObject({
       phase: 'Queued',
       queueTime: at(0),
     });
     for (const afterSequence of [29, undefined]) {
       const earlier = request({ afterSequence, time: at(600), waitUntil: at(600), empty: true });
-      expect((await pass({ ...cancelled, ...earlier })).status).toMatchObject({
+      expect((await reconcileOnce({ ...cancelled, ...earlier })).status).toMatchObject({
         phase: 'Cancelled',
         handledRequest: 2,
       });
@@ -55,35 +57,38 @@ describe('a Drain that has ended', async () => {
 
   test('is contested if its scale-down comes again soon after another replaced it', async () => {
     const superseded = { ...cancelled, reason: 'Superseded', ...request({ scaleDown: { id: 'x', victims: 2 } }) };
-    expect((await pass(superseded)).status.contested).toBe(true);
-    expect((await pass(superseded, later(60))).status.contested).toBeUndefined();
+    expect((await reconcileOnce(superseded)).status.contested).toBe(true);
+    expect((await reconcileOnce(superseded, later(60))).status.contested).toBeUndefined();
   });
 
   test('starts anew for a new member of the old name, and not for a late record of a request about the old one', async () => {
     const gone = { ...drained, held: undefined, goneTime: at(-1), ...request() };
-    const late = (await pass(gone, { target: { isNewerThanRequest: true } })).status;
+    const late = (await reconcileOnce(gone, { target: { isNewerThanRequest: true } })).status;
     expect(late).toMatchObject({ phase: 'Drained', attempt: 1, handledRequest: 2 });
-    expect((await pass(gone)).status).toMatchObject({ phase: 'Queued', attempt: 2 });
+    expect((await reconcileOnce(gone)).status).toMatchObject({ phase: 'Queued', attempt: 2 });
   });
 
   test('starts anew for a new Node of the old name, and not for a request about the old one', async () => {
     const gone = { ...drained, held: undefined, goneTime: at(-1) };
     const target = { uid: 'uid-2' };
-    expect((await pass({ ...gone, ...request() }, { target })).status).toMatchObject({ phase: 'Drained', attempt: 1 });
-    const { status } = await pass({ ...gone, machine: machineRef, ...request({ uid: 'uid-2' }) }, { target });
+    expect((await reconcileOnce({ ...gone, ...request() }, { target })).status).toMatchObject({
+      phase: 'Drained',
+      attempt: 1,
+    });
+    const { status } = await reconcileOnce({ ...gone, machine: machineRef, ...request({ uid: 'uid-2' }) }, { target });
     expect(status).toMatchObject({ phase: 'Queued', uid: 'uid-2' });
     for (const field of ['outcome', 'proofUids', 'goneTime', 'machine']) expect(status).not.toHaveProperty(field);
   });
 
   test('lets go of its finalizer only once it is undone', async () => {
     const held = { ...cancelled, held: true };
-    expect((await pass(held, { metadata: terminating })).actions).toEqual(['Undo']);
-    expect((await pass(held, { metadata: terminating, error })).actions).toEqual([]);
-    expect((await pass(cancelled, { metadata: terminating })).actions).toEqual(['RemoveFinalizer']);
+    expect((await reconcileOnce(held, { metadata: terminating })).actions).toEqual(['Undo']);
+    expect((await reconcileOnce(held, { metadata: terminating, error })).actions).toEqual([]);
+    expect((await reconcileOnce(cancelled, { metadata: terminating })).actions).toEqual(['RemoveFinalizer']);
   });
 
   test('has nothing to undo in a cluster that has been torn down', async () => {
-    const { status, actions } = await pass(
+    const { status, actions } = await reconcileOnce(
       { ...cancelled, held: true, error: 'no Secret' },
       { target: null, clusterGone: true },
     );
@@ -93,8 +98,8 @@ describe('a Drain that has ended', async () => {
   test('outlasts its retention until its exclusion is lifted, unless that cluster no longer answers', async () => {
     const gone = { ...drained, goneTime: at(-5), exclusion: { nodeId: 'id', scopes: ['persistent'] } };
     const options = { settings: { retention: '2m' }, target: null };
-    expect((await pass(gone, options)).actions).toEqual(['Undo']);
-    expect((await pass(gone, { ...options, error })).actions).toEqual(['DeleteDrain']);
+    expect((await reconcileOnce(gone, options)).actions).toEqual(['Undo']);
+    expect((await reconcileOnce(gone, { ...options, error })).actions).toEqual(['DeleteDrain']);
   });
 
   test('is deleted when its target has been gone for the retention', async () => {
@@ -102,8 +107,8 @@ describe('a Drain that has ended', async () => {
       { ...cancelled, goneTime: at(-1) },
       { settings: { retention: '2m' }, target: null },
     ];
-    expect(await pass(gone, options)).toMatchObject({ actions: [], waitMs: 60_000 });
-    expect((await pass(gone, { ...options, ...later(1) })).actions).toEqual(['DeleteDrain']);
+    expect(await reconcileOnce(gone, options)).toMatchObject({ actions: [], waitMs: 60_000 });
+    expect((await reconcileOnce(gone, { ...options, ...later(1) })).actions).toEqual(['DeleteDrain']);
   });
 });
 
@@ -118,34 +123,37 @@ describe('a failed drain', async () => {
     [5, 60],
     [2000, 60],
   ])('after %i failures is retried by a request %i minutes later, and no sooner', async (failures, minutes) => {
-    expect((await pass({ ...asked, failures }, later(minutes - 0.1))).status).toMatchObject({
+    expect((await reconcileOnce({ ...asked, failures }, later(minutes - 0.1))).status).toMatchObject({
       phase: 'Failed',
       handledRequest: 2,
     });
-    expect((await pass({ ...asked, failures }, later(minutes))).status).toMatchObject({ phase: 'Queued', failures });
+    expect((await reconcileOnce({ ...asked, failures }, later(minutes))).status).toMatchObject({
+      phase: 'Queued',
+      failures,
+    });
   });
 
   test('is not retried without a request', async () => {
-    expect((await pass({ ...asked, handledRequest: 2 }, later(100))).status.phase).toBe('Failed');
+    expect((await reconcileOnce({ ...asked, handledRequest: 2 }, later(100))).status.phase).toBe('Failed');
   });
 
   test('is retried at once when its blockers have cleared, or its node has been emptied', async () => {
-    expect((await pass(asked, { replies: { blockersCleared: true } })).status.phase).toBe('Queued');
-    expect((await pass({ ...asked, ...request({ empty: true }) })).status.phase).toBe('Queued');
+    expect((await reconcileOnce(asked, { replies: { blockersCleared: true } })).status.phase).toBe('Queued');
+    expect((await reconcileOnce({ ...asked, ...request({ empty: true }) })).status.phase).toBe('Queued');
   });
 
   test('keeps a request for later if its blockers have only just been checked', async () => {
-    const { status, waitMs } = await pass(asked, { msSince: { blockerCheck: 1000 } });
+    const { status, waitMs } = await reconcileOnce(asked, { msSince: { blockerCheck: 1000 } });
     expect([status.handledRequest, waitMs]).toEqual([undefined, 4000]);
   });
 
   describe('in its retry', async () => {
-    const retry = async () => (await pass(asked, { ...later(5), replies: { position: 'Start' } })).status;
+    const retry = async () => (await reconcileOnce(asked, { ...later(5), replies: { position: 'Start' } })).status;
     const steps = { progress: { message: '2 pods left', blockers } };
 
     test('tries only the pods that held it, and fails after five minutes', async () => {
       expect(await retry()).toMatchObject({ phase: 'Draining', retryPods: ['uid-db'], deadline: at(10) });
-      const { status } = await pass(await retry(), { steps, ...later(10) });
+      const { status } = await reconcileOnce(await retry(), { steps, ...later(10) });
       expect(status).toMatchObject({ phase: 'Failed', failures: 2 });
     });
 
@@ -158,36 +166,37 @@ describe('a failed drain', async () => {
     ] as const;
 
     test.each(proceeding)('starts at once as an ordinary drain under %s', async (_, options, minutes, outcome) => {
-      const { status } = await pass(asked, { ...options, replies: { position: 'Start' } });
+      const { status } = await reconcileOnce(asked, { ...options, replies: { position: 'Start' } });
       expect([status.phase, status.retryPods, status.deadline]).toEqual(['Draining', undefined, at(minutes)]);
-      expect((await pass(status, { ...options, steps, ...later(minutes) })).status.outcome).toBe(outcome);
+      expect((await reconcileOnce(status, { ...options, steps, ...later(minutes) })).status.outcome).toBe(outcome);
     });
 
     test.each([
       ...proceeding,
       ["the Drain's own timeout", { spec: { timeout: '10m', onTimeout: 'Proceed' } }, 10, 'TimedOut'] as const,
     ])('follows %s when that is set during it', async (_, options, minutes, outcome) => {
-      const { status } = await pass(await retry(), { ...options, ...later(6) });
+      const { status } = await reconcileOnce(await retry(), { ...options, ...later(6) });
       expect([status.retryPods, status.deadline]).toEqual([undefined, at(5 + minutes)]);
-      expect((await pass(status, { ...options, steps, ...later(5 + minutes) })).status.outcome).toBe(outcome);
+      expect((await reconcileOnce(status, { ...options, steps, ...later(5 + minutes) })).status.outcome).toBe(outcome);
     });
 
     test('does not let the node go with pods that it never tried, under a timeout that has run out already', async () => {
-      const { status } = await pass(await retry(), { ...ofMachine('1m'), steps, ...later(8) });
+      const { status } = await reconcileOnce(await retry(), { ...ofMachine('1m'), steps, ...later(8) });
       expect(status.phase).toBe('Failed');
       const again = { ...status, held: undefined, ...request({ serial: 3, afterSequence: 100 }) };
-      const next = (await pass(again, { ...ofMachine('1m'), ...later(8), replies: { position: 'Start' } })).status;
+      const next = (await reconcileOnce(again, { ...ofMachine('1m'), ...later(8), replies: { position: 'Start' } }))
+        .status;
       expect([next.attempt, next.retryPods, next.deadline]).toEqual([3, undefined, at(9)]);
     });
 
     test('waits as usual if the last attempt failed although it could proceed', async () => {
-      expect((await pass({ ...asked, onTimeout: 'Proceed' }, ofMachine('10m'))).status.phase).toBe('Failed');
+      expect((await reconcileOnce({ ...asked, onTimeout: 'Proceed' }, ofMachine('10m'))).status.phase).toBe('Failed');
     });
 
     test.each([pod('db', 'Notice'), { ...pod('db', 'Waiting'), until: at(40) }])(
       'has the whole timeout for a pod that only time holds: $reason',
       async (blocker) => {
-        const { status } = await pass(
+        const { status } = await reconcileOnce(
           { ...asked, blockers: [blocker] },
           { ...later(5), replies: { position: 'Start' } },
         );
@@ -197,7 +206,7 @@ describe('a failed drain', async () => {
 
     test('becomes an ordinary drain once one of them has gone, or a user starts it', async () => {
       for (const options of [{ steps: { findings: { retryPods: undefined } } }, { spec: start }]) {
-        const { status } = await pass(await retry(), { ...options, ...later(6) });
+        const { status } = await reconcileOnce(await retry(), { ...options, ...later(6) });
         expect([status.retryPods, status.deadline]).toEqual([undefined, at(65)]);
       }
     });

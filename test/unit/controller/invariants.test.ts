@@ -12,13 +12,13 @@ import {
   later,
   machine,
   machineRef,
-  pass,
+  reconcileOnce,
   pod,
   queued,
   request,
   start,
   terminating,
-} from './passes.js';
+} from './reconcile-once.js';
 
 const oneOf = (...choices: Json[]) => fc.constantFrom(...choices);
 const merged = (...parts: fc.Arbitrary<Json>[]) => fc.tuple(...parts).map((all) => Object.assign({}, ...all));
@@ -56,11 +56,11 @@ const observations = merged(
 );
 
 function always(
-  check: (before: Json, result: Awaited<ReturnType<typeof pass>>, observed: Json) => void,
+  check: (before: Json, result: Awaited<ReturnType<typeof reconcileOnce>>, observed: Json) => void,
   stored = statuses,
 ) {
   const property = fc.asyncProperty(stored, observations, async (status, observed) =>
-    check(status, await pass(status, observed), observed),
+    check(status, await reconcileOnce(status, observed), observed),
   );
   return fc.assert(property, { seed: 1, numRuns: 3000 });
 }

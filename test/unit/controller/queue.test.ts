@@ -54,7 +54,7 @@ describe('nodes', () => {
   );
 
   test('overtake one that waits for something else, but not one that has yet to be looked at', () => {
-    expect(positions([old, young], { cluster: 1 }, { old: 'Held' })).toEqual({ 'a-young': 'Start' });
+    expect(positions([old, young], { cluster: 1 }, { old: 'NotWaiting' })).toEqual({ 'a-young': 'Start' });
     expect(positions([old, young], { cluster: 1 }, { old: undefined })).toEqual({ 'a-young': 'Undecided' });
   });
 

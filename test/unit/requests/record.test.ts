@@ -2,8 +2,8 @@ import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { Informer } from '../../../src/kube/informer.js';
 import { DRAINS } from '../../../src/kube/resources.js';
-import { asked, covers, repeated, withdrawn } from '../../../src/requests/record.js';
-import { RequestRecorder } from '../../../src/requests/recorder.js';
+import { covers, isNews, isPending } from '../../../src/requests/record.js';
+import { asked, repeated, RequestRecorder, withdrawn } from '../../../src/requests/recorder.js';
 import { SequenceCounter } from '../../../src/requests/sequence.js';
 import type { Json } from '../../sandbox/client.js';
 import { scriptedClient } from '../drainers/node/objects.js';
@@ -12,7 +12,7 @@ const arrival = (afterSequence: number) => ({ time: 0, afterSequence });
 const machine = { apiVersion: 'cluster.x-k8s.io/v1beta2', namespace: 'fleet', name: 'm', uid: 'uid-m' };
 const forNode = { uid: 'uid-1' };
 const forPool = { ...forNode, machine, group: 'pool', scaleDown: { id: 'x', victims: 2 } };
-const drain = (status: Json, name = 'node-a'): Json => ({ metadata: { name, resourceVersion: '2' }, status });
+const drain = (status: Json, name = 'node-a'): Json => ({ metadata: { name, resourceVersion: '2' }, spec: {}, status });
 const lastRequest = asked(drain({}), forPool, arrival(5), false);
 
 describe('a request for the Node', () => {
@@ -30,7 +30,7 @@ describe('a request for the Node', () => {
 test('a repeat that is written late does not bring back a scale-down that was withdrawn', () => {
   const status = { lastRequest: withdrawn(lastRequest) };
   expect(covers(status.lastRequest, forPool)).toBe(false);
-  expect(repeated(status, forPool, arrival(9))).toBe(status.lastRequest);
+  expect(repeated(drain(status), forPool, arrival(9))).toBeUndefined();
 });
 
 /** A cache of these Drains, whose writes are kept and whose watch the test feeds. */
@@ -47,13 +47,28 @@ async function cluster(items: Json[]) {
   return { client, drains, written, deliver: (event: Json) => deliver(event) };
 }
 
-test('counting a denial is no request', async () => {
-  const { client, drains, written } = await cluster([drain({ phase: 'Cancelled', lastRequest })]);
+test('a gate writes a request to the spec, and a reader sees it as pending', async () => {
+  const { client, drains, written } = await cluster([drain({ phase: 'Cancelled', lastRequest, handledRequest: 1 })]);
   const recorder = new RequestRecorder(client, drains, pino({ enabled: false }));
-  recorder.countDenial(['node-a'], { user: 'ada', operation: 'DELETE', kind: 'Node', name: 'a', dryRun: false }, 1000);
-  await recorder.flush();
-  expect(written.map(({ status }) => status.lastRequest)).toEqual([lastRequest]);
-  expect(written[0].status.requests).toMatchObject([{ user: 'ada', count: 1 }]);
+  await recorder.record({ target: { kind: 'Node', name: 'a' }, request: forNode }, arrival(9), false);
+  expect(written).toMatchObject([{ spec: { request: { serial: 2, afterSequence: 9 } } }]);
+  expect(written[0].status).toBeUndefined();
+  const read = DRAINS.convert!({ ...written[0], status: { lastRequest, handledRequest: 1 } });
+  expect(isPending(read.status!)).toBe(true);
+});
+
+test.each([
+  ['no Drain', undefined, true],
+  ['a request that waits for the coordinator', { lastRequest }, false],
+  ['a request that began no attempt', { lastRequest, handledRequest: 1 }, true],
+  ['a running drain', { phase: 'Draining', lastRequest }, false],
+  ["a user's drain", { phase: 'Draining' }, true],
+  ['a queued drain', { phase: 'Queued', reason: 'MaxUnavailable', lastRequest }, false],
+  ['one that waits to be asked for', { phase: 'Queued', reason: 'AwaitingRequest', lastRequest }, true],
+  ['a cancelled one', { phase: 'Cancelled', lastRequest }, true],
+  ['one whose node has gone', { phase: 'Drained', goneTime: 'then', lastRequest }, true],
+])('whether the same request is news to %s', (_what, status, expected) => {
+  expect(isNews(status && drain(status), forPool)).toBe(expected);
 });
 
 test('a gate uses only sequence numbers that a new coordinator would find, and no absurd one', async () => {

@@ -97,7 +97,8 @@ describe.concurrent('with no spare node', () => {
     await command(nodes[0], 'Cancel');
     await undone(nodes[0]);
     await until('the node to go', async () => (await remove(nodes[0])).status === 200, { interval: 500 });
-    expect(await status(nodes[0])).toMatchObject({ attempt: 2, ignoredSpec: { noRoom: 'Pace' } });
+    expect(await status(nodes[0])).toMatchObject({ attempt: 2, choices: {} });
+    expect((await status(nodes[0])).choices.noRoom).toBeUndefined();
   });
 
   test('a held pod is evicted one grace period before a Force deadline, and so stops in order', async ({ expect }) => {

@@ -1,64 +1,69 @@
 import type { Drain, DrainStatus } from '../api/drain.js';
+import { UNDO_FINALIZER } from '../api/names.js';
 import type { Drainer, TargetState } from '../drainers/drainer.js';
-import { handled } from '../requests/record.js';
+import { DRAINS } from '../kube/resources.js';
+import { acknowledged } from '../requests/record.js';
 import { withDeadline } from './deadlines.js';
 import type { ControllerDeps } from './deps.js';
-import type { ClusterState, Observed } from './observed.js';
+import type { ClusterState, Observed } from './observe.js';
 import type { Queues } from './queue.js';
+import { newCommand } from './reasons.js';
+import { saveStatus } from './save-status.js';
 import { type Moment, withNodeNotice, withoutNodeNotice } from './status.js';
 import { Steps } from './steps.js';
-import { StoredDrain } from './stored-drain.js';
 
-/** What a pass must not repeat too soon. `proofWithdrawn` is in the future for as long as the stored Drain is Drained. */
+/** What a reconciliation must not repeat too soon. `proofWithdrawn` is in the future for as long as the stored Drain is Drained. */
 type Timed = 'emptyCheck' | 'blockerCheck' | 'proofCheck' | 'proofWithdrawn';
 
-/** What outlives a pass. A restart can do without all that is remembered here. */
-export interface PassContext {
+/** What outlives a reconciliation. A restart can do without all that is remembered here. */
+export interface WorkerState {
   deps: ControllerDeps;
   queues: Queues;
   observe: (drain: Drain, live: boolean) => Promise<ClusterState>;
-  /** Asks for another pass. */
+  /** Asks for another reconciliation. */
   wake: () => void;
-  /** Kept while the stored Drain is Draining, so that after a failed write the next pass goes on from what they did. */
+  /** Kept while the stored Drain is Draining, so that after a failed write the next reconciliation goes on from what they did. */
   steps?: Steps;
   /** On the monotonic clock. */
   lastTimes: Partial<Record<Timed, number>>;
 }
 
-/** One look at a Drain and its target. The phases change `status`, which is stored by `save` and when the pass ends. */
-export class Pass {
+/** What one reconciliation of a Drain works on. The phases change `status`, which `save` stores. */
+export class DrainScope {
   status: DrainStatus;
   observed!: Observed;
   /** It has asked the queue for a slot. Otherwise others may go first. */
   isInQueue = false;
   /** The Drain has been deleted, so there is nothing to store. */
   isDeleted = false;
-  readonly stored: StoredDrain;
+  /** The command that had yet to be run when it began. */
+  readonly command: ReturnType<typeof newCommand>;
   readonly deps: ControllerDeps;
   readonly queues: Queues;
   readonly drainer: Drainer;
 
   private constructor(
-    private readonly context: PassContext,
-    drain: Drain,
+    private readonly context: WorkerState,
+    /** As last read or written. */
+    private stored: Drain,
   ) {
     ({ deps: this.deps, queues: this.queues } = context);
-    this.stored = new StoredDrain(drain, this.deps);
-    this.drainer = this.deps.drainers[drain.spec.target.kind];
-    this.status = withoutNodeNotice(drain.status ?? {});
+    this.command = newCommand(stored);
+    this.drainer = this.deps.drainers[stored.spec.target.kind];
+    this.status = withoutNodeNotice(stored.status ?? {});
   }
 
   /** Unless `live`, caches may answer. */
-  static async begin(context: PassContext, drain: Drain, live: boolean): Promise<Pass> {
-    const pass = new Pass(context, drain);
-    await pass.followStored();
-    await pass.observe(live);
-    return pass;
+  static async begin(context: WorkerState, drain: Drain, live: boolean): Promise<DrainScope> {
+    const scope = new DrainScope(context, drain);
+    await scope.followStored();
+    await scope.observe(live);
+    return scope;
   }
 
   /** The stored Drain, with the status that has been decided so far. */
   get drain(): Drain {
-    return { ...this.stored.drain, status: this.status };
+    return { ...this.stored, status: this.status };
   }
 
   get now(): number {
@@ -77,7 +82,7 @@ export class Pass {
   async observe(live: boolean): Promise<void> {
     const { policy, scaleDowns } = this.deps;
     const state = await this.context.observe(this.drain, live);
-    this.observed = { ...state, policy: policy(), scaleDown: scaleDowns.stateOf(this.stored.drain) };
+    this.observed = { ...state, policy: policy(), scaleDown: scaleDowns.stateOf(this.stored) };
   }
 
   update(change: DrainStatus): void {
@@ -86,11 +91,11 @@ export class Pass {
 
   /** The latest request has been seen, and will not start another attempt. */
   acknowledge(): void {
-    this.status = handled(this.status, this.now);
+    this.status = acknowledged(this.status, this.now);
   }
 
   updateDeadline(target: TargetState): void {
-    this.status = withDeadline(this.drain, target, this.observed.machine, this.now);
+    this.status = withDeadline(this.status, target, this.observed.machine, this.now);
   }
 
   /** Resolves once the drainer has let go of the target, with all that it found in the status. */
@@ -102,8 +107,19 @@ export class Pass {
   /** Called before each change to the target, so that the next coordinator can finish or undo it. */
   async save(): Promise<void> {
     if (this.status.phase !== 'Draining') await this.context.steps?.stop();
-    await this.stored.save(withNodeNotice(this.status, this.observed.target?.notReady));
+    this.stored = await saveStatus(this.deps, this.stored, withNodeNotice(this.status, this.observed.target?.notReady));
     await this.followStored();
+  }
+
+  async setFinalizer(isWanted: boolean): Promise<void> {
+    const { client, drains } = this.deps;
+    const { finalizers = [] } = this.stored.metadata;
+    if (finalizers.includes(UNDO_FINALIZER) === isWanted) return;
+    const others = finalizers.filter((finalizer) => finalizer !== UNDO_FINALIZER);
+    const metadata = { finalizers: isWanted ? [...others, UNDO_FINALIZER] : others };
+    const patched = await client.patch(DRAINS, this.stored, { metadata });
+    // The reply to the last removal describes an object that no longer exists.
+    if (isWanted) this.stored = drains.upsert(patched);
   }
 
   noteTime(what: Timed): void {
@@ -117,7 +133,7 @@ export class Pass {
 
   private async followStored(): Promise<void> {
     const { context } = this;
-    const { phase } = this.stored.drain.status ?? {};
+    const { phase } = this.stored.status ?? {};
     if (phase === 'Drained') context.lastTimes.proofWithdrawn = Infinity;
     else if (context.lastTimes.proofWithdrawn === Infinity) this.noteTime('proofWithdrawn');
     if (phase === 'Draining') return;

@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
+import { convertDrain } from '../../../src/api/conversions.js';
 import { DEFAULT_POLICY } from '../../../src/api/settings.js';
-import { Pass } from '../../../src/controller/pass.js';
-import { runPass } from '../../../src/controller/reconcile.js';
+import { DrainScope } from '../../../src/controller/scope.js';
+import { reconcileAndSave } from '../../../src/controller/reconcile.js';
 import { Steps } from '../../../src/controller/steps.js';
 import { machineOf } from '../../../src/requests/record.js';
 import type { Json } from '../../sandbox/client.js';
@@ -27,7 +28,7 @@ export const request = (more: Json = {}) => ({
 });
 export const queued = {
   ...{ phase: 'Queued', attempt: 1, origin: 'Denial', uid: 'uid-1', queueTime: at(-20) },
-  sequence: { attempt: 1, queued: 10 },
+  sequence: { queued: 10 },
 };
 export const draining = {
   ...{ ...queued, phase: 'Draining', held: true, startTime: at(-10), deadline: at(50), policyTimeout: '1h' },
@@ -72,10 +73,10 @@ function recordingDrainer(actions: string[], replies: Json): Json {
 }
 
 /**
- * One real pass, in a cluster where every call succeeds, the queue is full and the node is busy. `replies` overrides what
+ * One real reconciliation, in a cluster where every call succeeds, the queue is full and the node is busy. `replies` overrides what
  * calls return, and the other options what is observed. `target: null` is a node that is gone.
  */
-export async function pass(
+export async function reconcileOnce(
   status: Json,
   options: Json = {},
 ): Promise<{ status: Json; actions: string[]; waitMs: number }> {
@@ -95,11 +96,11 @@ export async function pass(
   const policy = { ...DEFAULT_POLICY, ...settings };
   const actions: string[] = [];
   const note = (action: string, reply?: Json) => (actions.push(action), reply);
-  let drain: Json = {
+  let drain: Json = convertDrain({
     metadata: { name: 'node-a', creationTimestamp: at(-20), finalizers: ['draingate.io/undo'], ...metadata },
     spec: { target: { kind: 'Node', name: 'a' }, origin: 'Denial', ...spec },
     status,
-  };
+  } as Json);
   const drainer = { ...recordingDrainer(actions, replies), ...drainerOptions };
   const deps: Json = {
     client: {
@@ -135,8 +136,8 @@ export async function pass(
     steps: Object.assign(new Steps(drainer, deps, () => {}), ofSteps, stoppedForMs && { stoppedAt: -stoppedForMs }),
     lastTimes: Object.fromEntries(elapsed.map(([what, ms]: Json) => [what, -ms])),
   };
-  const begun = await Pass.begin(context, drain, false);
-  const { waitMs } = await runPass(begun);
+  const begun = await DrainScope.begin(context, drain, false);
+  const { waitMs } = await reconcileAndSave(begun);
   const last = begun.isDeleted ? begun.status : drain.status;
   await setImmediate();
   return { status: JSON.parse(JSON.stringify({ ...last, conditions: undefined })), actions, waitMs };

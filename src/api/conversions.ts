@@ -1,0 +1,64 @@
+// Drains that earlier releases stored are converted here, as they are read. No other module knows of their forms.
+import { z } from 'zod';
+import {
+  type Choices,
+  CHOICES,
+  choicesIn,
+  type Drain,
+  type DrainSpec,
+  drainStatus,
+  type DrainStatus,
+  isActive,
+} from './drain.js';
+import { instant, MAX_DURATION_MS } from './time.js';
+
+const { sequence, lastRequest } = drainStatus.shape;
+
+/** The status as the CRD declares it. The API server drops a field that is not declared before anyone can read it. */
+export const storedDrainStatus = drainStatus.extend({
+  ignoredSpec: drainStatus.shape.choices.describe('Stored by 0.2: the choices of the spec that were not in force.'),
+  sequence: sequence
+    .unwrap()
+    .extend({ attempt: z.int().optional().describe('Stored by 0.2.') })
+    .optional()
+    .describe(sequence.description ?? ''),
+  lastRequest: lastRequest
+    .unwrap()
+    .extend({ timeout: z.string().optional().describe("Stored by 0.1 and 0.2: the Machine's drain timeout.") })
+    .optional()
+    .describe(lastRequest.description ?? ''),
+});
+type StoredStatus = z.infer<typeof storedDrainStatus>;
+
+/** Version 0.1 numbered no events, and kept the policy's timeout only as the deadline that followed from it. */
+function fromVersion1(spec: DrainSpec, status: StoredStatus): StoredStatus {
+  const length = instant(status.deadline) - instant(status.startTime);
+  const isPolicyDeadline = length > 0 && length < MAX_DURATION_MS && !spec.timeout && !status.lastRequest?.timeout;
+  return {
+    ...status,
+    sequence: status.phase === 'Drained' ? { finished: 0 } : {},
+    policyTimeout: isPolicyDeadline ? `${length}ms` : undefined,
+    requestTime: status.lastRequest?.time,
+    ignoredSpec: status.origin === 'Denial' ? choicesIn(spec) : undefined,
+  };
+}
+
+/** Version 0.2 kept a command's choices in the spec, and listed those that a denial's attempt must ignore. */
+function fromVersion2(spec: DrainSpec, { ignoredSpec, ...status }: StoredStatus): DrainStatus {
+  const isIgnored = (field: keyof Choices): boolean =>
+    status.origin === 'Denial' && ignoredSpec?.[field] === spec[field];
+  return {
+    ...status,
+    choices: choicesIn(
+      spec,
+      CHOICES.filter((field) => !isIgnored(field)),
+    ),
+  };
+}
+
+/** Only an attempt that is under way needs converting: the next one sets all of these fields anew. */
+export function convertDrain(drain: Drain): Drain {
+  const { spec, status } = drain;
+  if (!status || status.choices || !isActive(drain)) return drain;
+  return { ...drain, status: fromVersion2(spec, status.sequence ? status : fromVersion1(spec, status)) };
+}
