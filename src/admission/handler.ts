@@ -13,7 +13,6 @@ import type { Removal } from '../requests/removal.js';
 import type { Route } from '../requests/routes.js';
 import type { SequenceCounter } from '../requests/sequence.js';
 import { DenialCache, fingerprint } from './denial-cache.js';
-import { FollowingDrains, type FollowingDrainsDeps } from './following-drains.js';
 import { allowed, allowedByRules, dryRunAllowed, notDrained, wouldDeny } from './messages.js';
 import { RemovalRules, type RemovalRulesDeps, type RuleRequest } from './removal-rules.js';
 import { DrainRequests, type DrainRequestsDeps, isWantedByLargerRequest } from './request-drains.js';
@@ -23,8 +22,7 @@ import { stateOf, type Victims, victimsOf, type VictimState } from './victims.js
 /** Under the webhook's 10 s, so that the caller reads draingate's reason and not a timeout. */
 const VERDICT_WITHIN_MS = 9000;
 
-export interface HandlerDeps
-  extends DrainRequestsDeps, FollowingDrainsDeps, RemovalRulesDeps, Omit<ResolveDeps, 'policy'> {
+export interface HandlerDeps extends DrainRequestsDeps, RemovalRulesDeps, Omit<ResolveDeps, 'policy'> {
   sequence: SequenceCounter;
   policy: PolicySource;
   events: Events;
@@ -49,13 +47,11 @@ function undecided(policy: Policy, error: unknown): Verdict {
 export class AdmissionHandler {
   private readonly denials: DenialCache;
   private readonly drainRequests: DrainRequests;
-  private readonly followingDrains: FollowingDrains;
   private readonly rules: RemovalRules;
 
   constructor(private readonly deps: HandlerDeps) {
     this.denials = new DenialCache(deps.drains, deps.client.clock);
     this.drainRequests = new DrainRequests(deps);
-    this.followingDrains = new FollowingDrains(deps);
     this.rules = new RemovalRules(deps);
   }
 
@@ -116,7 +112,7 @@ export class AdmissionHandler {
     if (refused) return this.announceDenial(removal, refused);
     if (removal.dryRun) return this.deny(request, victims);
 
-    this.followingDrains.request(victims, policy, arrival, (others) => this.rules.beforeDrains(request, others));
+    this.drainRequests.requestFollowing(victims, policy, arrival, (others) => this.rules.beforeDrains(request, others));
     const mayBeProved = await this.drainRequests.request(victims.enforced, superseded, arrival, began);
     if (!mayBeProved) return this.deny(request, victims);
     const afterDrains = await this.resolve(request);

@@ -1,13 +1,17 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
+import type { Logger } from 'pino';
 import { type Drain, isActive, isDrained } from '../api/drain.js';
+import type { Policy } from '../api/policy.js';
+import { messageOf } from '../api/text.js';
 import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
 import { Notifier, orElse } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
+import { RecentReads } from '../kube/recent-reads.js';
 import { type Arrival, isNews } from '../requests/record.js';
 import { CONCURRENT_WRITES, type RequestRecorder } from '../requests/recorder.js';
-import type { Victims, VictimState } from './victims.js';
+import { type Victims, victimsOf, type VictimState } from './victims.js';
 
 /** From a review's arrival. Empty victims are worth most of the webhook's time, since the request then passes. */
 const EMPTY_CHECK_WITHIN_MS = 5000;
@@ -16,12 +20,15 @@ const WAIT_ENDS_MS = 8000;
 const WAIT_FOR_COORDINATOR_MS = 3000;
 /** An API server repeats a review whose Node the drain has cordoned meanwhile. That one need not list the pods again. */
 const FOUND_BUSY_FRESH_MS = 1000;
+/** The garbage collector asks for every Machine of a set, and one of those requests is enough to start the others. */
+const FOLLOW_ONCE_EVERY_MS = 10_000;
 
 export interface DrainRequestsDeps {
   client: KubeClient;
   drains: Informer<Drain>;
   drainers: Drainers;
   recorder: RequestRecorder;
+  log: Logger;
 }
 
 const phaseOf = ({ drain }: VictimState): string | undefined => drain?.status?.phase;
@@ -73,8 +80,10 @@ export class DrainRequests {
   private readonly scaleDownDrains: (group: string) => Drain[];
   /** By Drain: when its victim was last found to have something to move, on the monotonic clock. */
   private readonly foundBusy = new LRUCache<string, number>({ max: 1000 });
+  private readonly followed: RecentReads<void>;
 
   constructor(private readonly deps: DrainRequestsDeps) {
+    this.followed = new RecentReads(deps.client.clock, FOLLOW_ONCE_EVERY_MS);
     this.scaleDownDrains = deps.drains.index((drain) => {
       const request = drain.status?.lastRequest;
       return request?.scaleDown && isActive(drain) ? request.group : undefined;
@@ -154,6 +163,32 @@ export class DrainRequests {
       return phase !== 'Draining' || (!empty && blockers !== undefined);
     });
     return empty && states.every(({ name }) => isDrained(drains.get(name)));
+  }
+
+  /**
+   * Asks for the drains that later requests are sure to need, and no verdict waits for that. `reserve` resolves to a
+   * refusal if a rule or a pause holds those victims.
+   */
+  requestFollowing(
+    { following, enforced }: Victims,
+    policy: Policy,
+    arrival: Arrival,
+    reserve: (victims: Victims) => Promise<unknown>,
+  ): void {
+    const { drains, recorder, log } = this.deps;
+    const machineSet = enforced[0]?.victim.request.cause?.machineSet;
+    if (!following || !machineSet) return;
+    const requestAll = async (): Promise<void> => {
+      const states = victimsOf({ type: 'victims', victims: await following() }, policy, drains).enforced;
+      await pLimit(CONCURRENT_WRITES).map(states, async (state) => {
+        const { victim } = state;
+        if (victim.refusal || (await reserve({ type: 'victims', enforced: [state], audited: [] }))) return;
+        await recorder.record(victim, arrival, false, (drain) => isNews(drain, victim.request));
+      });
+    };
+    const warn = (error: unknown): void =>
+      log.warn(`cannot start the other drains of a deleted MachineSet: ${messageOf(error)}`);
+    void this.followed.get(machineSet, false, () => requestAll().catch(warn));
   }
 
   private wasJustBusy(state: VictimState): boolean {

@@ -24,6 +24,24 @@ export interface Watches {
   areSynced: () => boolean;
 }
 
+/** Repeats the work after each error, for as long as the term lasts and it `isNeeded`. */
+async function untilDone(
+  { client: { clock, signal }, log }: ControllerDeps,
+  task: string,
+  work: () => Promise<void>,
+  isNeeded = (): boolean => true,
+): Promise<void> {
+  for (let failures = 1; !signal.aborted; failures++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!signal.aborted) log.warn(`cannot ${task}: ${messageOf(error)}`);
+      await pause(clock, backoff(clock, failures, 100, 2000), signal);
+      if (!isNeeded()) return;
+    }
+  }
+}
+
 /** Gives every Drain a worker, and tells it of each change that concerns it. */
 class Controller {
   private readonly queues: Queues;
@@ -44,7 +62,7 @@ class Controller {
     const unsubscribes = [
       drains.subscribe((current, previous) => this.drainChanged(current, previous)),
       policies.subscribe(() => {
-        this.queues.limitsChanged();
+        this.queues.recompute();
         for (const name of this.workers.keys()) this.notify(name);
       }),
       machineCache.subscribe((current, previous) => {
@@ -61,7 +79,7 @@ class Controller {
     for (const drainer of Object.values(drainers)) {
       drainer.subscribe?.({
         changed: (target, marked) => (marked ? this.wake(drainName(target), target) : this.notify(drainName(target))),
-        limitsChanged: () => this.queues.limitsChanged(),
+        limitsChanged: () => this.queues.recompute(),
       });
     }
 
@@ -101,37 +119,21 @@ class Controller {
   }
 
   private async afterWorker(name: string, target: Target): Promise<void> {
-    const { client, drains, log } = this.deps;
+    const { client, drains } = this.deps;
     const { clock, signal } = client;
     // A wrongly named Drain never changed its target, and the changes there are those of the real one.
-    for (let failures = 1; name === drainName(target) && !signal.aborted; failures++) {
-      try {
-        await undoOrphanedChanges(target, this.deps);
-        break;
-      } catch (error) {
-        if (!signal.aborted) log.warn({ drain: name }, `cannot undo what a deleted Drain left: ${messageOf(error)}`);
-        await pause(clock, backoff(clock, failures, 100, 2000), signal);
-        if (drains.get(name)) break;
-      }
-    }
+    if (name === drainName(target))
+      await untilDone(
+        this.deps,
+        `undo what the deleted Drain ${name} left`,
+        () => undoOrphanedChanges(target, this.deps),
+        () => !drains.get(name),
+      );
     // The cache may still show a Drain that a live read found gone, or already show its successor.
     await pause(clock, drains.get(name) ? 100 : 0, signal);
     this.workers.delete(name);
     const successor = drains.get(name);
     if (successor) this.wake(name, successor.spec.target);
-  }
-}
-
-/** The last coordinator's final writes may not have reached this replica's cache yet. */
-async function catchUp({ client, drains, log }: ControllerDeps): Promise<void> {
-  for (let failures = 1; !client.signal.aborted; failures++) {
-    try {
-      const { items } = await client.list(DRAINS, {}, withoutManagedFields);
-      return items.forEach((drain) => drains.upsert(drain));
-    } catch (error) {
-      if (!client.signal.aborted) log.warn(`cannot list the Drains: ${messageOf(error)}`);
-      await pause(client.clock, backoff(client.clock, failures, 100, 2000), client.signal);
-    }
   }
 }
 
@@ -141,6 +143,9 @@ export async function coordinate(deps: ControllerDeps, watches: Watches): Promis
   const { clock, signal } = client;
   await Promise.all([drains.start(), watches.policies.start()]);
   while (!watches.areSynced() && !signal.aborted) await pause(clock, 200, signal);
-  await catchUp(deps);
+  // The last coordinator's final writes may not have reached this replica's cache yet.
+  await untilDone(deps, 'list the Drains', async () => {
+    for (const drain of (await client.list(DRAINS, {}, withoutManagedFields)).items) drains.upsert(drain);
+  });
   await new Controller(deps).run(watches);
 }

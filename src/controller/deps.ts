@@ -7,30 +7,26 @@ import type { KubeClient } from '../kube/client.js';
 import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Informer } from '../kube/informer.js';
 import type { PolicySource } from '../kube/policy-source.js';
-import type { Causes } from '../providers/causes.js';
 import type { Machines } from '../providers/machines.js';
-import type { PausedClusters } from '../providers/pauses.js';
+import type { ResolveDeps } from '../requests/deps.js';
+import type { ScaleDowns } from '../requests/scale-downs.js';
 import type { LocalDataCheck } from '../rules/local-data.js';
 import type { ReservationStore } from '../rules/store.js';
-import type { ScaleDowns } from '../requests/scale-downs.js';
 import type { LeavingTaints } from './leaving-taints.js';
 
 /** What the coordinator works with, for one term of the Lease. */
-export interface ControllerDeps {
+export interface ControllerDeps extends Pick<
+  ResolveDeps,
+  'causes' | 'pauses' | 'drainsOfMachine' | 'drainsOfMachineSet'
+> {
   /** It checks the Lease before every write, and its signal aborts when the term ends. So do the drainers' clients. */
   client: KubeClient;
   drainers: Drainers;
   machines: Machines;
-  causes: Causes;
-  pauses: PausedClusters;
   drainPauses: DrainPauses;
   localData: LocalDataCheck;
   reservations: ReservationStore;
   drains: Informer<Drain>;
-  /** The Drains that name a Machine, by its UID. */
-  drainsOfMachine: (uid: string) => Drain[];
-  /** The Drains whose latest request had a cause, by the UID of the MachineSet. */
-  drainsOfMachineSet: (uid: string) => Drain[];
   scaleDowns: ScaleDowns;
   leavingTaints: LeavingTaints;
   nextSequence: () => number;

@@ -1,10 +1,10 @@
-// Which queued Drains of one queue may start, as a pure function in O(n log n).
+// Which queued Drains of one queue may start, as a pure function.
 import type { DrainStatus } from '../api/drain.js';
 import { compareText, count, firstFew } from '../api/text.js';
 import { instant } from '../api/time.js';
 import type { Limits } from '../drainers/drainer.js';
 import { requestOf } from '../requests/record.js';
-import { A_NEW_REQUEST, countUpTo, Waves } from '../requests/waves.js';
+import { A_NEW_REQUEST, Waves } from './waves.js';
 
 /** Only the first few that wait for a limit are told more than that, so that a change does not rewrite the whole queue. */
 const FRONT_OF_QUEUE = 5;
@@ -38,39 +38,27 @@ function increment<K>(counts: Map<K, number>, key: K): number {
   return counts.get(key) ?? 0;
 }
 
-/** The slots that abandoned drains have freed. They stay taken for whoever has not asked since. */
-function abandonedSlots(entries: readonly QueueEntry[]): (asked: number, pool?: string) => number {
-  const byPool = new Map<string | undefined, number[]>();
-  for (const { status } of entries) {
-    if (status.abandonedSequence === undefined) continue;
-    for (const pool of new Set([undefined, status.pool])) {
-      if (!byPool.get(pool)?.push(status.abandonedSequence)) byPool.set(pool, [status.abandonedSequence]);
-    }
-  }
-  for (const numbers of byPool.values()) numbers.sort((a, b) => a - b);
-  return (asked, pool) => {
-    const numbers = byPool.get(pool) ?? [];
-    return numbers.length - countUpTo(numbers, asked);
-  };
-}
-
 /** Up to `maxUnavailable` nodes at once, in the cluster and in each pool. */
 function upToLimits(entries: readonly QueueEntry[]): Admit {
   const inSlots = entries.filter((entry) => takesSlot(entry) || entry.isBeingUndone);
   const takenByPool = new Map<string | undefined, number>();
   for (const { status } of inSlots) increment(takenByPool, status.pool);
   const waves = new Waves(entries.filter((entry) => isWaiting(entry) || takesSlot(entry)).map(({ status }) => status));
-  const abandonedSince = abandonedSlots(entries);
+  const abandoned = entries
+    .map(({ status }) => status)
+    .filter(({ abandonedSequence }) => abandonedSequence !== undefined);
   const waitingByLimit = new Map<string, number>();
 
   /** The limit that leaves no slot for a request made after this sequence number. */
   function fullLimit(status: DrainStatus, limits: Limits, asked: number): 'cluster' | 'pool' | undefined {
     const earlier = waves.earlierWaves(requestOf(status)?.group, status.pool, asked);
-    // A user's drain stays wanted until it is cancelled, so it needs no new request.
-    const abandoned = (pool?: string): number => (status.origin === 'User' ? 0 : abandonedSince(asked, pool));
+    // The slot of an abandoned drain stays taken for whoever has not asked since. A user's drain needs no new request.
+    const closed =
+      status.origin === 'User' ? [] : abandoned.filter(({ abandonedSequence = 0 }) => abandonedSequence > asked);
     const { cluster: usedInCluster = 0, pool: usedInPool = 0 } = limits.used ?? {};
-    if (inSlots.length - earlier.total + abandoned() + usedInCluster >= limits.cluster) return 'cluster';
-    const inPool = (takenByPool.get(status.pool) ?? 0) - earlier.inPool + abandoned(status.pool) + usedInPool;
+    if (inSlots.length - earlier.total + closed.length + usedInCluster >= limits.cluster) return 'cluster';
+    const closedInPool = closed.filter(({ pool }) => pool === status.pool).length;
+    const inPool = (takenByPool.get(status.pool) ?? 0) - earlier.inPool + closedInPool + usedInPool;
     return inPool >= (limits.pool ?? Infinity) ? 'pool' : undefined;
   }
 

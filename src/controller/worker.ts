@@ -21,7 +21,7 @@ const ENDED_RETRY_MS = 30_000;
 const SHORTEST_ERROR_WAIT_MS = 500;
 const CONFLICTS_BEFORE_BACKOFF = 5;
 
-/** Takes one Drain through its life: it makes a reconciliation, and waits until something changes or the reconciliation's time is up. */
+/** Takes one Drain through its life: it reconciles it, and waits until something changes or its time is up. */
 export class Worker {
   readonly notifier: Notifier;
   /** Those that the status has yet to show. */

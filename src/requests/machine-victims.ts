@@ -107,19 +107,11 @@ export async function machineVictims(deps: ResolveDeps, asked: readonly Machine[
     return { machine, pass: passOf(each, machine) };
   });
   const locate = async (isWanted: (pass?: Pass) => boolean): Promise<(MachineVictim | Pass)[]> => {
+    const wanted = checked.filter(({ pass }) => isWanted(pass)).map(({ machine }) => machine);
     const results: (MachineVictim | Pass)[] = [];
     for (const provider of PROVIDERS) {
-      const own = checked.filter(
-        ({ machine, pass }) => isWanted(pass) && providerOf(machine.apiVersion ?? '') === provider,
-      );
-      if (own.length > 0)
-        results.push(
-          ...(await locateVictims(
-            deps,
-            provider,
-            own.map(({ machine }) => machine),
-          )),
-        );
+      const own = wanted.filter(({ apiVersion = '' }) => providerOf(apiVersion) === provider);
+      if (own.length > 0) results.push(...(await locateVictims(deps, provider, own)));
     }
     return results;
   };

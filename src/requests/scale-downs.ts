@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Drain } from '../api/drain.js';
 import { instant } from '../api/time.js';
 import type { Clock } from '../kube/clock.js';
@@ -20,24 +21,19 @@ function idOf(drain: Drain | undefined): string | undefined {
 export class ScaleDowns {
   private readonly members: (id: string) => Drain[];
   private readonly failed: (id: string) => Drain[];
-  /** By scale-down: the latest request, and how many Drains it has. */
-  private readonly summaries = new Map<string, { requestedAt: number; drains: number }>();
+  /** By scale-down. A pool that is autoscaled has a new one for every size that it is asked for. */
+  private readonly requestedAt = new LRUCache<string, number>({ max: 10_000 });
 
   constructor(drains: Informer<Drain>, clock: Clock) {
     this.members = drains.index(idOf);
     this.failed = drains.index((drain) =>
       drain.status?.phase === 'Failed' && !drain.status.goneTime ? idOf(drain) : undefined,
     );
-    drains.subscribe((current, previous) => {
-      const [id, previousId] = [idOf(current), idOf(previous)];
-      if (id !== undefined) {
-        const { status = {} } = current ?? {};
-        const known = this.summaries.get(id) ?? { requestedAt: 0, drains: 0 };
-        const requestedAt = isPending(status) ? clock.now() : instant(status.requestTime);
-        this.summaries.set(id, { requestedAt: Math.max(known.requestedAt, requestedAt), drains: known.drains + 1 });
-      }
-      const left = this.summaries.get(previousId ?? '');
-      if (previousId !== undefined && left && --left.drains === 0) this.summaries.delete(previousId);
+    drains.subscribe((drain) => {
+      const [id, status] = [idOf(drain), drain?.status];
+      if (id === undefined || !status) return;
+      const requestedAt = isPending(status) ? clock.now() : instant(status.requestTime);
+      this.requestedAt.set(id, Math.max(this.requestedAt.get(id) ?? 0, requestedAt));
     });
   }
 
@@ -45,7 +41,7 @@ export class ScaleDowns {
     const id = idOf(drain);
     if (id === undefined) return undefined;
     const failed = this.failed(id).find(({ metadata }) => metadata.name !== drain.metadata.name);
-    return { failed, requestedAt: this.summaries.get(id)?.requestedAt ?? 0 };
+    return { failed, requestedAt: this.requestedAt.get(id) ?? 0 };
   }
 
   /** The Drains of the other victims of the same scale-down. */

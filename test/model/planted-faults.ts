@@ -213,7 +213,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: "an abandoned drain's place goes to a Drain that nobody has asked for since",
     shows: /it took the place of/,
-    edits: [['controller/queue-order.ts', 'abandonedSince(asked, pool)', '0']],
+    edits: [['controller/queue-order.ts', 'abandonedSequence > asked', 'false']],
     focus: { ...quiet, requests: ['ask once to delete a Node'], policy: oneAtATime },
   },
   {
