@@ -18,6 +18,12 @@ test("a user's earlier series of denials stays beside a new one", () => {
   expect(withDenials([earlier], later)).toEqual([later, earlier]);
 });
 
+test('a denial that is dated by its arrival, as 0.2 did, is not counted again for its record', () => {
+  const stored = [denied('ada', 1, 0, 0)];
+  expect(withDenials(stored, denied('ada', 1, 0.05, 0.05))).toBe(stored);
+  expect(withDenials(stored, denied('ada', 2, 0.05, 3))).toMatchObject([{ count: 2 }]);
+});
+
 test('only the latest 20 are kept', () => {
   const all = Array.from({ length: 25 }, (_, index) => denied(`user-${index}`, 1, index, index));
   expect(all.reduce(withDenials, [])).toEqual(all.slice(5).reverse());
