@@ -10,6 +10,7 @@ import {
   type DrainStatus,
   isActive,
 } from './drain.js';
+import { controllerOf, type KubeObject } from './object.js';
 import { instant, MAX_DURATION_MS } from './time.js';
 
 const { sequence, lastRequest } = drainStatus.shape;
@@ -61,4 +62,29 @@ export function convertDrain(drain: Drain): Drain {
   const { spec, status } = drain;
   if (!status || status.choices || !isActive(drain)) return drain;
   return { ...drain, status: fromVersion2(spec, status.sequence ? status : fromVersion1(spec, status)) };
+}
+
+/**
+ * A proof of version 0.1 lists no pods, and goes by when each was bound to the node. This fills in the lists that mean
+ * the same for the pods that are there now. Unlike the other conversions it needs those pods, so it cannot run as a Drain is read.
+ */
+export function withPodLists<Pod extends KubeObject>(
+  status: DrainStatus,
+  pods: readonly Pod[],
+  boundAt: (pod: Pod) => number,
+): DrainStatus {
+  if (status.phase !== 'Drained') return status;
+  const boundUntil = (time: number): string[] =>
+    pods.filter((pod) => boundAt(pod) <= time).map(({ metadata }) => metadata.uid);
+  const cordonedAt = status.startTime ? instant(status.startTime) : Infinity;
+  // Pods' times are whole seconds, so a pod from the proof's own second counts as newer than the proof.
+  const secondBeforeProof = Math.floor(instant(status.finishTime) / 1000) * 1000 - 1;
+  return {
+    ...status,
+    podsAtCordon: status.podsAtCordon ?? boundUntil(cordonedAt),
+    // Version 0.1 took the first pod that landed after the cordon for one that keeps returning.
+    landedPods:
+      status.landedPods ?? pods.map((pod) => ({ uid: '', owner: controllerOf(pod)?.uid ?? '', round: Infinity })),
+    excusedPods: status.excusedPods ?? boundUntil(secondBeforeProof),
+  };
 }

@@ -31,16 +31,15 @@ export type LabelSelector = z.infer<typeof labelSelector>;
 
 /** An empty selector matches everything. */
 export function matches({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Labels = {}): boolean {
-  return (
-    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
-    matchExpressions.every(({ key, operator, values = [] }) => {
-      const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
-      const listed = value !== undefined && values.includes(value);
-      if (operator === 'In') return listed;
-      if (operator === 'NotIn') return !listed;
-      return operator === 'Exists' ? value !== undefined : operator === 'DoesNotExist' && value === undefined;
-    })
-  );
+  // A plan calls this millions of times, so it makes no array of the labels.
+  for (const key in matchLabels) if (labels[key] !== matchLabels[key]) return false;
+  return matchExpressions.every(({ key, operator, values = [] }) => {
+    const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
+    const listed = value !== undefined && values.includes(value);
+    if (operator === 'In') return listed;
+    if (operator === 'NotIn') return !listed;
+    return operator === 'Exists' ? value !== undefined : operator === 'DoesNotExist' && value === undefined;
+  });
 }
 
 /** As a list call takes it. */

@@ -89,6 +89,13 @@ export class Informer<T extends KubeObject> {
     return [...this.items.values()];
   }
 
+  /** Waits for the first list, and rejects if the cache has been out of touch for long. */
+  async syncedValues(): Promise<T[]> {
+    await this.start();
+    if (!this.synced) throw this.error ?? new Error(`${this.resource.plural} cannot be listed`);
+    return this.values();
+  }
+
   /**
    * The objects as they were at some moment after this call, however far the watch lags, in two calls whatever their
    * number. A second, short watch replays what the cache lacks. It is served from the API server's own cache, so its

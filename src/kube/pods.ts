@@ -3,7 +3,7 @@ import { isTerminating, type Metadata } from '../api/object.js';
 import { type LabelSelector, matches } from '../api/selector.js';
 import { instant } from '../api/time.js';
 import type { Reader, Scope } from './client.js';
-import { type Budget, type Pod, PODS } from './resources.js';
+import { type Budget, BUDGETS, type Pod, PODS } from './resources.js';
 
 export function onNode(name: string): Scope {
   return { fieldSelector: `spec.nodeName=${name}` };
@@ -48,11 +48,17 @@ function trimStatus(pod: Pod): Pod['status'] {
 /** Drops what no decision reads, which is most of a pod. */
 export function trimPod(pod: Pod): Pod {
   const { metadata, spec = { containers: [] } } = pod;
-  const { nodeName, nodeSelector, affinity, tolerations, priority, preemptionPolicy, overhead, resources } = spec;
   return {
     metadata: { ...metadata, managedFields: undefined },
     spec: {
-      ...{ nodeName, nodeSelector, affinity, tolerations, priority, preemptionPolicy, overhead, resources },
+      nodeName: spec.nodeName,
+      nodeSelector: spec.nodeSelector,
+      affinity: spec.affinity,
+      tolerations: spec.tolerations,
+      priority: spec.priority,
+      preemptionPolicy: spec.preemptionPolicy,
+      overhead: spec.overhead,
+      resources: spec.resources,
       containers: spec.containers?.map(trimContainer) ?? [],
       initContainers: spec.initContainers?.map(trimContainer),
       volumes: spec.volumes?.filter((volume) => volume.emptyDir ?? volume.persistentVolumeClaim ?? volume.ephemeral),
@@ -66,6 +72,13 @@ export function trimPod(pod: Pod): Pod {
 
 export async function listPods(client: Reader, node: string): Promise<Pod[]> {
   return (await client.list(PODS, onNode(node), trimPod)).items;
+}
+
+/** Those of the pods' namespaces. */
+export async function listBudgets(client: Reader, pods: readonly Pod[]): Promise<Budget[]> {
+  const namespaces = [...new Set(pods.map(({ metadata }) => metadata.namespace))];
+  const lists = await Promise.all(namespaces.map((namespace) => client.list(BUDGETS, { namespace })));
+  return lists.flatMap(({ items }) => items);
 }
 
 export function subjectOf({ metadata: { namespace, name, uid } }: Pod): Subject {
@@ -112,7 +125,7 @@ export function toleratesCordon(pod: Pod): boolean {
 }
 
 /** When the pod was bound, to the second. It may have been Pending for long before that. */
-export function arrivalOf({ metadata, status }: Pod): number {
+export function boundAt({ metadata, status }: Pod): number {
   const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled');
   return Math.max(instant(metadata.creationTimestamp), instant(scheduled?.lastTransitionTime ?? undefined));
 }

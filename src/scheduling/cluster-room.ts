@@ -6,7 +6,7 @@ import type { Node, Pod } from '../kube/resources.js';
 import { releaseOf } from '../workloads/surge.js';
 import type { Departures } from '../workloads/departures.js';
 import { isPlaced, type Workload, workloadRefOf } from '../workloads/workload.js';
-import { occupantOf, RoomReads } from './reads.js';
+import { RoomReads } from './reads.js';
 import { requestsOf } from './requests.js';
 import { type Placement, Room } from './room.js';
 
@@ -30,11 +30,11 @@ export interface DrainingNode {
   placements: Map<string, Placement>;
 }
 
-interface Snapshot {
+interface RoomState {
   room: Room;
   staleAt: number;
   /** The keys of the workloads whose pods without a node have had their room. */
-  served: Set<string>;
+  accountedFor: Set<string>;
 }
 
 /** A ReplicaSet replaces a pod as soon as it is evicted, or released by a surge, and other controllers once it has gone. */
@@ -82,7 +82,7 @@ export class ClusterRoom {
   /** In the order in which their drains began. */
   private readonly draining = new Map<string, DrainingNode>();
   private readonly oneAtATime = pLimit(1);
-  private snapshot?: Snapshot;
+  private state?: RoomState;
 
   constructor(
     private readonly client: Reader,
@@ -94,59 +94,59 @@ export class ClusterRoom {
 
   /** Until when a check would give the same answers, on the monotonic clock. */
   get freshUntil(): number {
-    return this.snapshot?.staleAt ?? 0;
+    return this.state?.staleAt ?? 0;
   }
 
   /** Returns the function that takes the node out again. */
   add(node: DrainingNode): () => void {
     this.draining.set(node.name, node);
-    if (this.snapshot?.room.hasPlacedOn(node.name)) this.snapshot = undefined;
+    if (this.state?.room.hasPlacedOn(node.name)) this.state = undefined;
     return () => {
       if (this.draining.get(node.name) === node) this.draining.delete(node.name);
-      if (this.draining.size === 0) this.snapshot = undefined;
+      if (this.draining.size === 0) this.state = undefined;
     };
   }
 
-  /** Finds a place for each of the node's pods, after the pods that come before them have had their room. */
+  /** Finds a node for each of the node's pods, after the pods that come before them have had their room. */
   check(node: DrainingNode): Promise<void> {
     return this.oneAtATime(async () => {
       const { clock } = this.client;
       const began = clock.monotonic();
-      const current = began < this.freshUntil && this.snapshot && this.suits(this.snapshot, node) && this.snapshot;
-      const snapshot = current || this.takeSnapshot();
+      const current = began < this.freshUntil && this.state && this.suits(this.state, node) && this.state;
+      const state = current || this.newState();
       try {
-        await this.placeEarlierPods(node, snapshot);
-        await this.placeOwnPods(node, snapshot.room);
+        await this.placeEarlierPods(node, state);
+        await this.placeOwnPods(node, state.room);
       } catch (error) {
-        this.snapshot = undefined;
+        this.state = undefined;
         throw error;
       }
-      if (!current) snapshot.staleAt = freshUntil(began, clock.monotonic());
+      if (!current) state.staleAt = freshUntil(began, clock.monotonic());
     });
   }
 
   /** Another drain's check may have placed this node's pods without knowing of the siblings that come before them. */
-  private suits({ room, served }: Snapshot, node: DrainingNode): boolean {
+  private suits({ room, accountedFor }: RoomState, node: DrainingNode): boolean {
     const wasOvertaken = ([workload, pod]: [Workload, Pod]): boolean =>
-      !served.has(workload.ref.key) && room.placementOf(pod) !== undefined && this.countHomeless(workload) > 0;
+      !accountedFor.has(workload.ref.key) && room.placementOf(pod) !== undefined && this.countWithoutNode(workload) > 0;
     return !room.lacksOneOf(this.nodes()) && ![...workloadsOn(node)].some(wasOvertaken);
   }
 
-  private takeSnapshot(): Snapshot {
+  private newState(): RoomState {
     const room = new Room(this.newReads(), this.draining);
-    return (this.snapshot = { room, staleAt: 0, served: new Set() });
+    return (this.state = { room, staleAt: 0, accountedFor: new Set() });
   }
 
   /** First come the pods that have left their node already, and then those of the drains that began earlier. */
-  private async placeEarlierPods(node: DrainingNode, snapshot: Snapshot): Promise<void> {
+  private async placeEarlierPods(node: DrainingNode, state: RoomState): Promise<void> {
     const all = [...this.draining.values()];
     for (const each of all) {
-      for (const [workload, pod] of workloadsOn(each)) await this.placeSiblings(snapshot, workload, pod);
+      for (const [workload, pod] of workloadsOn(each)) await this.placeSiblings(state, workload, pod);
     }
     const evicted = all.flatMap((each) => each.pods().filter((pod) => this.isDeparting(pod)));
     const earlier = all.slice(0, Math.max(0, all.indexOf(node))).flatMap((each) => each.pods());
     for (const pod of [...evicted, ...earlier]) {
-      if (!snapshot.room.placementOf(pod) && needsRoom(pod)) await snapshot.room.place(pod);
+      if (!state.room.placementOf(pod) && needsRoom(pod)) await state.room.place(pod);
     }
   }
 
@@ -154,37 +154,36 @@ export class ClusterRoom {
    * The scheduler can bind a pod between the read of its workload and the read of a node, in either order. Whichever
    * read misses it, it counts: on its node if it has one, and otherwise wherever there is room first.
    */
-  private async placeSiblings({ room, served }: Snapshot, workload: Workload, like: Pod): Promise<void> {
+  private async placeSiblings({ room, accountedFor }: RoomState, workload: Workload, like: Pod): Promise<void> {
     const { key } = workload.ref;
-    if (served.has(key)) return;
-    served.add(key);
-    const occupant = occupantOf(like);
-    for (const { uid, name, node = '', serving } of workload.replicas.filter(isPlaced)) {
-      if (!this.draining.has(node)) room.assume({ ...occupant, uid, name, node, serving });
+    if (accountedFor.has(key)) return;
+    accountedFor.add(key);
+    for (const replica of workload.replicas.filter(isPlaced)) {
+      if (!this.draining.has(replica.node ?? '')) room.assume(replica, like);
     }
-    for (let index = this.countHomeless(workload); index > 0; index--) {
+    for (let index = this.countWithoutNode(workload); index > 0; index--) {
       await room.place({ ...like, metadata: { ...like.metadata, uid: `${key} ${index}` } });
     }
   }
 
   /** How many pods of the workload wait for a node or are about to, apart from those that a draining node still has. */
-  private countHomeless({ ref, wanted, replicas }: Workload): number {
-    const departing = this.departures.of(ref.key);
-    const housed = new Set(
-      replicas.filter((each) => isPlaced(each) && !departing?.has(each.uid)).map(({ uid }) => uid),
+  private countWithoutNode({ ref, wanted, replicas }: Workload): number {
+    const withNode = new Set(
+      replicas.filter((each) => isPlaced(each) && !this.departures.has(each.uid)).map(({ uid }) => uid),
     );
-    if (housed.size >= wanted) return 0;
+    if (withNode.size >= wanted) return 0;
     for (const node of this.draining.values()) {
       for (const pod of node.pods())
-        if (needsRoom(pod) && workloadRefOf(pod)?.key === ref.key) housed.add(pod.metadata.uid);
+        if (needsRoom(pod) && workloadRefOf(pod)?.key === ref.key) withNode.add(pod.metadata.uid);
     }
     // A pod that a quota or a broken predecessor keeps from being created takes no room.
-    const expected = replicas.filter(({ node, terminating }) => !node && !terminating).length + (departing?.size ?? 0);
-    return Math.min(wanted - housed.size, expected);
+    const expected =
+      replicas.filter(({ node, terminating }) => !node && !terminating).length + this.departures.countOf(ref.key);
+    return Math.min(wanted - withNode.size, expected);
   }
 
   private isDeparting(pod: Pod): boolean {
-    return isTerminating(pod) || this.departures.of(workloadRefOf(pod)?.key ?? '')?.has(pod.metadata.uid) === true;
+    return isTerminating(pod) || this.departures.has(pod.metadata.uid);
   }
 
   private async placeOwnPods(node: DrainingNode, room: Room): Promise<void> {

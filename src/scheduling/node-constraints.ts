@@ -44,7 +44,7 @@ function describe(terms: Constraint['terms']): string {
   );
 }
 
-function holds(requirement: V1NodeSelectorRequirement, labels: Record<string, string> = {}): boolean {
+function isMet(requirement: V1NodeSelectorRequirement, labels: Record<string, string> = {}): boolean {
   const { key, operator, values = [] } = requirement;
   if (operator === 'Gt') return Number(labels[key]) > Number(values[0]);
   if (operator === 'Lt') return Number(labels[key]) < Number(values[0]);
@@ -55,8 +55,8 @@ export function meets({ metadata }: Node, { terms }: Constraint): boolean {
   return terms.some(
     ({ matchExpressions = [], matchFields = [] }) =>
       matchExpressions.length + matchFields.length > 0 &&
-      matchExpressions.every((requirement) => holds(requirement, metadata.labels)) &&
-      matchFields.every((requirement) => holds(requirement, { 'metadata.name': metadata.name })),
+      matchExpressions.every((requirement) => isMet(requirement, metadata.labels)) &&
+      matchFields.every((requirement) => isMet(requirement, { 'metadata.name': metadata.name })),
   );
 }
 
@@ -67,7 +67,7 @@ export function namesNode({ terms, volume }: Constraint, node: string): boolean 
   return volume?.spec?.local !== undefined || requirementsOf(terms).some(isAboutNode);
 }
 
-/** Why the node is no candidate, in words that follow "N nodes:". */
+/** Why the node cannot take the pod, in words that follow "N nodes:". */
 export function whyUnsuited(node: Node, pod: Pod, constraints: readonly Constraint[]): string | undefined {
   const unmet = constraints.find((constraint) => !meets(node, constraint));
   if (unmet) return `not ${unmet.volume ? '' : 'matching '}${unmet.source}`;

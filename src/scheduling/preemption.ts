@@ -9,8 +9,8 @@ import type { Occupant, RoomReads } from './reads.js';
 /** One node on which a pod fits once others have been preempted. */
 export interface Preemption {
   node: string;
-  victims: Occupant[];
-  /** The victims that a budget does not let go, each with that budget. */
+  preempts: Occupant[];
+  /** The pods that a budget does not let go, each with that budget. */
   violations: Map<Occupant, Budget>;
 }
 
@@ -45,14 +45,15 @@ export async function preemptionOn(
     gone.delete(uid);
     if (!fitsWithout(gone)) gone.add(uid);
   }
-  const victims = sorted.filter(({ uid }) => gone.has(uid));
-  return { node, victims, violations: new Map([...guarded].filter(([{ uid }]) => gone.has(uid))) };
+  const preempts = sorted.filter(({ uid }) => gone.has(uid));
+  return { node, preempts, violations: new Map([...guarded].filter(([{ uid }]) => gone.has(uid))) };
 }
 
-/** The scheduler's choice comes first: fewest violations, lowest priorities, fewest victims, and then the newest. */
+/** The scheduler's choice comes first: fewest violations, lowest priorities, fewest pods, and then the newest. */
 export function byPreference(a: Preemption, b: Preemption): number {
-  const [topOfA, topOfB] = [a.victims[0], b.victims[0]] as [Occupant, Occupant];
-  const total = ({ victims }: Preemption): number => victims.reduce((sum, { priority }) => sum + priority + 2 ** 31, 0);
+  const [topOfA, topOfB] = [a.preempts[0], b.preempts[0]] as [Occupant, Occupant];
+  const total = ({ preempts }: Preemption): number =>
+    preempts.reduce((sum, { priority }) => sum + priority + 2 ** 31, 0);
   return (
     a.violations.size - b.violations.size ||
     topOfA.priority - topOfB.priority ||
@@ -61,16 +62,16 @@ export function byPreference(a: Preemption, b: Preemption): number {
   );
 }
 
-/** Names a victim that must not lose its place. `earlier` are the UIDs of the pods that other replacements preempt. */
+/** Names a pod that must not be preempted. `earlier` are the UIDs of the pods that other replacements preempt. */
 export async function whoIsHarmed(
   reads: RoomReads,
-  { victims, violations }: Preemption,
+  { preempts, violations }: Preemption,
   earlier: ReadonlySet<string>,
 ): Promise<string | undefined> {
-  const isGone = (uid: string): boolean => earlier.has(uid) || victims.some((victim) => victim.uid === uid);
-  for (const victim of victims.filter(({ serving, owner, priority }) => serving && isService(owner?.kind, priority))) {
-    const { namespace, name, owner, labels } = victim;
-    const budget = violations.get(victim);
+  const isGone = (uid: string): boolean => earlier.has(uid) || preempts.some((pod) => pod.uid === uid);
+  for (const pod of preempts.filter(({ serving, owner, priority }) => serving && isService(owner?.kind, priority))) {
+    const { namespace, name, owner, labels } = pod;
+    const budget = violations.get(pod);
     if (budget) return `pod ${namespace}/${name}, which budget ${budget.metadata.name} protects`;
     if (!owner) return `pod ${namespace}/${name}, which no controller would bring back`;
     if (owner.kind === 'DaemonSet') continue;

@@ -55,22 +55,9 @@ export function namespacesOf(term: V1PodAffinityTerm, own: string): string[] | '
   return selectorText(term.namespaceSelector as LabelSelector) === '' ? 'All' : undefined;
 }
 
-/** What has been found out about each node for pods of one shape, in the order of the nodes. */
-export interface Findings {
-  /** Why it could not take one even if it were empty, or null if it could. */
-  unsuited: (string | null | undefined)[];
-  /** What it is short of, with the pods that it has now. */
-  short: (string | undefined)[];
-  /** It has the resources for one only by preemption. */
-  full: (true | undefined)[];
-  /** How many nodes at the start of the list are all unsuited or short, and how many of those for each cause. */
-  ruledOut: { nodes: number; causes: Map<string, number> };
-}
-
 /** What the room check reads of a cluster. Each thing is read once, when it is first needed. */
 export class RoomReads {
   private readonly results = new Map<string, unknown>();
-  private readonly findings = new Map<string, Findings>();
   readonly nodesByName: ReadonlyMap<string, Node>;
   readonly indexByName: ReadonlyMap<string, number>;
 
@@ -80,18 +67,6 @@ export class RoomReads {
   ) {
     this.nodesByName = new Map(nodes.map((node) => [node.metadata.name, node]));
     this.indexByName = new Map(nodes.map((node, index) => [node.metadata.name, index]));
-  }
-
-  /** A plan of a full cluster would otherwise hold every pod against every node. */
-  findingsFor(shape: string): Findings {
-    const findings = this.findings.get(shape) ?? {
-      unsuited: [],
-      short: [],
-      full: [],
-      ruledOut: { nodes: 0, causes: new Map<string, number>() },
-    };
-    this.findings.set(shape, findings);
-    return findings;
   }
 
   /** A live list can cost the API server a scan of every pod. Its cache may lag by a moment, and is indexed by node. */

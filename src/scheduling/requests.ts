@@ -37,8 +37,17 @@ function containerRequestsOf(pod: Pod, { name, resources }: Container): Resource
     : combine(wanted, resourcesOf(running.requests), Math.max);
 }
 
-/** The most that it needs at any moment of its start or its life, and one of the node's places for pods. */
-export function requestsOf(pod: Pod): Resources {
+const requestsByPod = new WeakMap<Pod, Resources>();
+
+/** A plan asks this several times of every pod, so the answer is kept. */
+export function requestsOf(pod: Pod): Readonly<Resources> {
+  const requests = requestsByPod.get(pod) ?? peakRequestsOf(pod);
+  requestsByPod.set(pod, requests);
+  return requests;
+}
+
+/** The most that it needs at any moment of its start or its life, and one of the pods that a node allows. */
+function peakRequestsOf(pod: Pod): Resources {
   const { spec } = pod;
   let sidecars: Resources = {};
   let whileStarting: Resources = {};

@@ -3,9 +3,9 @@ import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import { type LabelSelector, matches } from '../api/selector.js';
 import type { Node, Pod, Volume } from '../kube/resources.js';
 import { isCordoned } from '../kube/nodes.js';
-import { isFiller } from '../workloads/workload.js';
+import { isFiller, type Replica } from '../workloads/workload.js';
 import {
-  type Candidate,
+  type Replacement,
   dependsOnOtherPods,
   type IsGone,
   type Neighbourhood,
@@ -14,13 +14,13 @@ import {
   whyAlone,
   whyInConflict,
   whyKeptApart,
-} from './candidate.js';
+} from './replacement.js';
 import { type Selection, selects, sharesDomain, whatIsShort } from './neighbours.js';
 import { type Constraint, constraintsOf, HOSTNAME_LABEL, meets, namesNode, whyUnsuited } from './node-constraints.js';
 import { byPreference, type Preemption, preemptionOn, whoIsHarmed } from './preemption.js';
 import { type Occupant, occupantOf, type RoomReads } from './reads.js';
-import { advertisedBy, type Resources } from './requests.js';
-import { addCause, describeShortage, newSearch, type Search } from './search.js';
+import { advertisedBy, requestsOf, type Resources } from './requests.js';
+import { addCause, describeShortage, newSearch, NodeResults, type Search } from './search.js';
 import { spreadsOf } from './spread.js';
 
 /** Once this many nodes have had no room, the cluster is probably full, and the next ones are read side by side, from the cache. */
@@ -43,15 +43,17 @@ export type Placement =
   /** With `withSiblings`, no other pod of its workload can run anywhere else either. */
   | { type: 'NodeBound'; constraint: Constraint; withSiblings?: boolean };
 
-/** A cluster at one moment, into which replacements are placed one after another. Calls must not overlap. */
+/** A cluster at one moment, into which allPlaced are placed one after another. Calls must not overlap. */
 export class Room {
   private readonly placements = new Map<string, Placement>();
   private readonly searches = new Map<string, Search>();
-  /** The replacements that have been placed, by node. Each has the UID of the pod that it replaces. */
+  /** The allPlaced that have been placed, by node. Each has the UID of the pod that it replaces. */
   private readonly placed = new Map<string, Occupant[]>();
   /** By node: pods that a later read has shown there, which the read of that node may lack. */
-  private readonly arrived = new Map<string, Map<string, Occupant>>();
-  /** The UIDs of the pods that the placed replacements preempt. */
+  private readonly assumed = new Map<string, { replica: Replica; like: Pod }[]>();
+  /** For the pods of each shape: what nodes are short of, now that replacements have been placed there. */
+  private readonly shortages = new Map<NodeResults, Map<Node, string>>();
+  /** The UIDs of the pods that the placed allPlaced preempt. */
   private readonly preempted = new Set<string>();
 
   constructor(
@@ -82,10 +84,10 @@ export class Room {
     return placement;
   }
 
-  /** Counts a pod on its node, whether or not the read of that node shows it yet. */
-  assume(occupant: Occupant & { node: string }): void {
-    const { node, uid } = occupant;
-    this.arrived.set(node, (this.arrived.get(node) ?? new Map<string, Occupant>()).set(uid, occupant));
+  /** Counts a replica on its node, whether or not the read of that node shows it yet. `like` is one of its siblings. */
+  assume(replica: Replica, like: Pod): void {
+    const { node = '' } = replica;
+    if (!this.assumed.get(node)?.push({ replica, like })) this.assumed.set(node, [{ replica, like }]);
   }
 
   async canRunOnlyOn(node: string, pod: Pod): Promise<boolean> {
@@ -100,16 +102,16 @@ export class Room {
     );
   }
 
-  private async describe(pod: Pod): Promise<Candidate> {
+  private async describe(pod: Pod): Promise<Replacement> {
     const { reads } = this;
-    const occupant = occupantOf(pod);
-    occupant.requests = advertisedBy(reads.nodesByName.get(occupant.node ?? ''), occupant.requests);
-    const replacements = (): Occupant[] => [...this.placed.values()].flat();
+    const requests = advertisedBy(reads.nodesByName.get(pod.spec?.nodeName ?? ''), requestsOf(pod));
+    const occupant = { ...occupantOf(pod), requests };
+    const allPlaced = (): Occupant[] => [...this.placed.values()].flat();
     const select = async (terms: V1PodAffinityTerm[] = []): Promise<Selection[]> => {
       const selections: Selection[] = [];
       for (const term of terms) {
         const pods = (await reads.selectedBy(term, occupant.namespace))?.filter(({ uid }) => !this.preempted.has(uid));
-        const moved = replacements().filter((other) => selects(term, occupant, other));
+        const moved = allPlaced().filter((other) => selects(term, occupant, other));
         if (pods) selections.push({ term, pods: [...pods, ...moved] });
       }
       return selections;
@@ -119,9 +121,7 @@ export class Room {
       uid === occupant.uid || this.preempted.has(uid) || this.placements.get(uid)?.type === 'Fits';
     const afterMoves = (pods: Occupant[], selector: LabelSelector): Occupant[] => [
       ...pods.filter((other) => !hasLeft(other)),
-      ...replacements().filter(
-        ({ namespace, labels }) => namespace === occupant.namespace && matches(selector, labels),
-      ),
+      ...allPlaced().filter(({ namespace, labels }) => namespace === occupant.namespace && matches(selector, labels)),
     ];
 
     const affinity = await select(pod.spec?.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
@@ -134,75 +134,81 @@ export class Room {
       constraints.map(({ terms, source }) => [terms, source]),
     ]);
     return {
-      ...{ pod, occupant, constraints, spreads, shape },
-      findings: reads.findingsFor(shape),
+      pod,
+      occupant,
+      constraints,
+      spreads,
+      shape,
+      nodeResults: reads.once(shape, () => new NodeResults()),
       // A companion that is being moved may end up anywhere.
       affinity: affinity.filter(({ pods }) => pods.every(isStaying)),
       antiAffinity: antiAffinity.map(({ term, pods }) => ({ term, pods: pods.filter(isStaying) })),
     };
   }
 
-  private async search(candidate: Candidate): Promise<Placement> {
-    const { pod, occupant, constraints, spreads, shape } = candidate;
+  private async search(replacement: Replacement): Promise<Placement> {
+    const { pod, occupant, constraints, spreads, shape } = replacement;
     const constraint = this.bindingTo(occupant.node ?? '', constraints);
     if (constraint) return { type: 'NodeBound', constraint };
 
     const key = shape + JSON.stringify([occupant.namespace, occupant.labels, occupant.hostPorts, pod.spec?.affinity]);
     // Under a topology spread, each pod that is placed can open a domain that was closed to the last one.
-    const search = (spreads.length === 0 && this.searches.get(key)) || this.startSearch(candidate);
+    const search = (spreads.length === 0 && this.searches.get(key)) || this.startSearch(replacement);
     if (spreads.length === 0) this.searches.set(key, search);
-    for (; this.skipRuledOut(search, candidate); search.next++) {
-      const around = await this.lookAt(search, candidate);
+    for (; this.skipRuledOut(search, replacement); search.next++) {
+      const around = await this.lookAt(search, replacement);
       if (!around) continue;
-      if (this.fits(around, candidate, NOBODY)) return this.take(candidate, around.node.metadata.name);
-      return this.searchByPreemption(structuredClone(search), candidate);
+      if (this.fits(around, replacement, NOBODY)) return this.take(replacement, around.node.metadata.name);
+      return this.searchByPreemption(structuredClone(search), replacement);
     }
-    return this.noRoom(search, candidate);
+    return this.noRoom(search, replacement);
   }
 
   /** The scheduler preempts only if no node has free room, and it chooses by priority, not by what is still serving. */
-  private async searchByPreemption(search: Search, candidate: Candidate): Promise<Placement> {
+  private async searchByPreemption(search: Search, replacement: Replacement): Promise<Placement> {
     const { reads } = this;
     const choices: Preemption[] = [];
-    for (; this.skipRuledOut(search, candidate); search.next++) {
+    for (; this.skipRuledOut(search, replacement); search.next++) {
       const hasEnough = choices.length >= PREEMPTIONS_COMPARED;
       const around =
-        hasEnough && candidate.findings.full[search.next] ? undefined : await this.lookAt(search, candidate);
+        hasEnough && replacement.nodeResults.full[search.next] ? undefined : await this.lookAt(search, replacement);
       if (!around) continue;
       const { name } = around.node.metadata;
-      if (this.fits(around, candidate, NOBODY)) return this.take(candidate, name);
+      if (this.fits(around, replacement, NOBODY)) return this.take(replacement, name);
       search.crowded++;
       if (hasEnough) continue;
-      const preemptible = around.occupants.filter(preemptibleBy(candidate, around.node));
+      const preemptible = around.occupants.filter(preemptibleBy(replacement, around.node));
       const choice = await preemptionOn(reads, name, preemptible, (gone) =>
-        this.fits(around, candidate, ({ uid }) => gone.has(uid)),
+        this.fits(around, replacement, ({ uid }) => gone.has(uid)),
       );
-      if (choice.victims.every(({ priority }) => isFiller(priority))) return this.take(candidate, name, choice.victims);
+      if (choice.preempts.every(({ priority }) => isFiller(priority)))
+        return this.take(replacement, name, choice.preempts);
       choices.push(choice);
     }
     const [chosen] = choices.sort(byPreference) as [Preemption];
     const harmed = await whoIsHarmed(reads, chosen, this.preempted);
-    if (!harmed) return this.take(candidate, chosen.node, chosen.victims);
+    if (!harmed) return this.take(replacement, chosen.node, chosen.preempts);
     const others = search.causes.size > 0 ? `; ${describeShortage(search)}` : '';
-    return { ...this.noRoom(search, candidate), shortage: `the scheduler would preempt ${harmed}${others}` };
+    return { ...this.noRoom(search, replacement), shortage: `the scheduler would preempt ${harmed}${others}` };
   }
 
-  private take(candidate: Candidate, name: string, victims: readonly Occupant[] = []): Placement {
-    const { occupant } = candidate;
+  private take(replacement: Replacement, name: string, preempts: readonly Occupant[] = []): Placement {
+    const { occupant } = replacement;
     const { nodes, nodesByName } = this.reads;
     this.placed.set(name, [...(this.placed.get(name) ?? []), { ...occupant, node: name }]);
-    for (const { uid } of victims) this.preempted.add(uid);
+    for (const { uid } of preempts) this.preempted.add(uid);
+    if (preempts.length > 0) this.shortages.clear();
     const isEverywhere = (term: V1PodAffinityTerm): boolean =>
       selects(term, occupant, occupant) &&
       nodes.every(
         (node, index) =>
-          this.whyNotEvenEmpty(index, candidate) !== undefined ||
+          this.whyNotEvenEmpty(index, replacement) !== undefined ||
           sharesDomain(node, term.topologyKey, occupant, nodesByName),
       );
     return occupant.antiAffinity.some(isEverywhere) ? { type: 'Fits', needsOldPodGone: true } : { type: 'Fits' };
   }
 
-  private noRoom(search: Search, { occupant, constraints, antiAffinity }: Candidate): NoRoom {
+  private noRoom(search: Search, { occupant, constraints, antiAffinity }: Replacement): NoRoom {
     const volumes = constraints.flatMap(({ volume }) => volume ?? []);
     const byHostname = antiAffinity.filter(({ term }) => term.topologyKey === HOSTNAME_LABEL);
     const avoids = search.conflicts.filter(
@@ -212,38 +218,38 @@ export class Room {
     return { type: 'NoRoom', shortage: describeShortage(search), needs };
   }
 
-  /** Starts after the nodes that other searches have ruled out, or a plan of a full cluster would pass every node for every pod. */
-  private startSearch(candidate: Candidate): Search {
-    if (dependsOnOtherPods(candidate)) return newSearch();
-    const { ruledOut, unsuited, short } = candidate.findings;
+  /** Starts after the nodes that other searches have ruled out, or a plan of a full cluster would look at every node for every pod. */
+  private startSearch(replacement: Replacement): Search {
+    if (dependsOnOtherPods(replacement)) return newSearch();
+    const { ruledOut, unsuited, short } = replacement.nodeResults;
     const causeAt = (index: number): string => unsuited[index] ?? short[index] ?? '';
     for (; causeAt(ruledOut.nodes); ruledOut.nodes++) addCause(ruledOut, causeAt(ruledOut.nodes), 1);
 
     // For this pod, its own node does not count, and a node that is being drained has another cause.
     const search = newSearch(ruledOut.nodes, ruledOut.causes);
-    const own = candidate.occupant.node ?? '';
+    const own = replacement.occupant.node ?? '';
     for (const name of new Set([own, ...this.draining.keys()])) {
       const index = this.reads.indexByName.get(name) ?? Infinity;
       if (index >= search.next) continue;
       addCause(search, causeAt(index), -1);
-      if (name !== own) addCause(search, this.whyNotEvenEmpty(index, candidate) as string, 1);
+      if (name !== own) addCause(search, this.whyNotEvenEmpty(index, replacement) as string, 1);
     }
     return search;
   }
 
   /** Moves the search on to the next node whose pods must be looked at. Returns whether there is one. */
-  private skipRuledOut(search: Search, candidate: Candidate): boolean {
+  private skipRuledOut(search: Search, replacement: Replacement): boolean {
     const { nodes, nodesByName } = this.reads;
-    const own = nodesByName.get(candidate.occupant.node ?? '');
+    const own = nodesByName.get(replacement.occupant.node ?? '');
     // Neighbours in the list mostly lack the same, so they are counted together.
     let [cause, inARow] = ['', 0];
     for (; search.next < nodes.length; search.next++) {
       const node = nodes[search.next] as Node;
       if (node === own) continue;
-      const unsuited = this.whyNotEvenEmpty(search.next, candidate);
-      const conflict = unsuited ? undefined : this.whyTopologyFails(node, candidate);
+      const unsuited = this.whyNotEvenEmpty(search.next, replacement);
+      const conflict = unsuited ? undefined : this.whyTopologyFails(node, replacement);
       if (conflict) search.conflicts.push(node.metadata.name);
-      const known = unsuited ?? conflict ?? candidate.findings.short[search.next];
+      const known = unsuited ?? conflict ?? replacement.nodeResults.short[search.next];
       if (!known) break;
       if (known !== cause) {
         addCause(search, cause, inARow);
@@ -256,61 +262,71 @@ export class Room {
   }
 
   /** An error here surfaces when the search gets to that node. */
-  private readAhead(from: number, candidate: Candidate): void {
+  private readAhead(from: number, replacement: Replacement): void {
     this.reads.nodes.slice(from, from + READ_AHEAD).forEach((node, offset) => {
-      if (!this.whyNotEvenEmpty(from + offset, candidate) && !this.whyTopologyFails(node, candidate))
+      if (!this.whyNotEvenEmpty(from + offset, replacement) && !this.whyTopologyFails(node, replacement))
         this.reads.occupantsOf(node.metadata.name, false).catch(() => undefined);
     });
   }
 
   /** What rules a node out whatever runs anywhere. */
-  private whyNotEvenEmpty(index: number, { pod, occupant, constraints, findings }: Candidate): string | undefined {
+  private whyNotEvenEmpty(index: number, { pod, occupant, constraints, nodeResults }: Replacement): string | undefined {
     const node = this.reads.nodes[index] as Node;
-    if (findings.unsuited[index] === undefined)
-      findings.unsuited[index] =
+    if (nodeResults.unsuited[index] === undefined)
+      nodeResults.unsuited[index] =
         whyUnsuited(node, pod, constraints) ?? whatIsShort(node, occupant.requests, []) ?? null;
-    return findings.unsuited[index] ?? (this.draining.has(node.metadata.name) ? 'being drained' : undefined);
+    return nodeResults.unsuited[index] ?? (this.draining.has(node.metadata.name) ? 'being drained' : undefined);
   }
 
   /** What the pod's own affinities and spread rule out, which takes no read of the node's pods. */
-  private whyTopologyFails(node: Node, candidate: Candidate): string | undefined {
-    if (!dependsOnOtherPods(candidate)) return undefined;
+  private whyTopologyFails(node: Node, replacement: Replacement): string | undefined {
+    if (!dependsOnOtherPods(replacement)) return undefined;
     const { nodesByName } = this.reads;
     return (
-      whyKeptApart(node, candidate, nodesByName, preemptibleBy(candidate, node)) ??
-      whyAlone(node, candidate, nodesByName, NOBODY)
+      whyKeptApart(node, replacement, nodesByName, preemptibleBy(replacement, node)) ??
+      whyAlone(node, replacement, nodesByName, NOBODY)
     );
   }
 
   /** Reads the search's next node. Returns its pods if the replacement fits there, if need be by preemption. */
-  private async lookAt(search: Search, candidate: Candidate): Promise<Neighbourhood | undefined> {
+  private async lookAt(search: Search, replacement: Replacement): Promise<Neighbourhood | undefined> {
     const { reads } = this;
-    const { occupant, findings } = candidate;
+    const { occupant, nodeResults } = replacement;
     const node = reads.nodes[search.next] as Node;
     const { name } = node.metadata;
-    if (search.crowded >= READ_AHEAD) this.readAhead(search.next, candidate);
+    const ruleOut = (cause: string): undefined => {
+      search.crowded++;
+      addCause(search, cause, 1);
+    };
+    const shortages = this.shortages.get(nodeResults) ?? new Map<Node, string>();
+    this.shortages.set(nodeResults, shortages);
+    if (shortages.has(node)) return ruleOut(shortages.get(node) as string);
+
+    if (search.crowded >= READ_AHEAD) this.readAhead(search.next, replacement);
     const read = await reads.occupantsOf(name);
-    const isUnread = ({ uid }: Occupant): boolean => !read.some((other) => other.uid === uid);
-    const added = [...[...(this.arrived.get(name)?.values() ?? [])].filter(isUnread), ...(this.placed.get(name) ?? [])];
+    const unread = (this.assumed.get(name) ?? [])
+      .filter(({ replica }) => !read.some(({ uid }) => uid === replica.uid))
+      .map(({ replica: { uid, name, node, serving }, like }) => ({ ...occupantOf(like), uid, name, node, serving }));
+    const added = [...unread, ...(this.placed.get(name) ?? [])];
     const occupants = [...read, ...added].filter(({ uid }) => !this.preempted.has(uid));
 
-    const isPreemptible = preemptibleBy(candidate, node);
+    const isPreemptible = preemptibleBy(replacement, node);
     const staying = occupants.filter((other) => !isPreemptible(other));
     const short = whatIsShort(node, occupant.requests, staying);
     if (added.length === 0) {
-      findings.short[search.next] = short;
+      nodeResults.short[search.next] = short;
       if (staying.length < occupants.length && whatIsShort(node, occupant.requests, occupants))
-        findings.full[search.next] = true;
+        nodeResults.full[search.next] = true;
     }
-    const around = short
-      ? undefined
-      : { node, occupants, repellers: await this.repellersNear(node), nodes: reads.nodesByName };
-    const conflict = around && !this.fits(around, candidate, NOBODY) && whyInConflict(around, candidate, isPreemptible);
-    if (around && !conflict) return around;
-    if (conflict) search.conflicts.push(name);
-    search.crowded++;
-    addCause(search, short ?? (conflict as string), 1);
-    return undefined;
+    if (short) {
+      shortages.set(node, short);
+      return ruleOut(short);
+    }
+    const around = { node, occupants, repellers: await this.repellersNear(node), nodes: reads.nodesByName };
+    const conflict = whyInConflict(around, replacement, isPreemptible);
+    if (!conflict || this.fits(around, replacement, NOBODY)) return around;
+    search.conflicts.push(name);
+    return ruleOut(conflict);
   }
 
   private async repellersNear(node: Node): Promise<Occupant[]> {
@@ -319,8 +335,10 @@ export class Room {
     return ((await this.reads.repellersNear(node)) ?? []).filter(isElsewhere);
   }
 
-  private fits(around: Neighbourhood, candidate: Candidate, isGone: IsGone): boolean {
+  private fits(around: Neighbourhood, replacement: Replacement, isGone: IsGone): boolean {
     const staying = around.occupants.filter((other) => !isGone(other));
-    return !whatIsShort(around.node, candidate.occupant.requests, staying) && !whyInConflict(around, candidate, isGone);
+    return (
+      !whatIsShort(around.node, replacement.occupant.requests, staying) && !whyInConflict(around, replacement, isGone)
+    );
   }
 }

@@ -14,6 +14,21 @@ export interface Search {
   conflicts: string[];
 }
 
+/**
+ * What is known of each node, in the order of the nodes, for all pods of one shape. Without it, a plan of a full cluster
+ * would check every pod against every node.
+ */
+export class NodeResults {
+  /** Why it could not take one even if it were empty, or null if it could. */
+  readonly unsuited: (string | null | undefined)[] = [];
+  /** What it is short of, with the pods that it has now. */
+  readonly short: (string | undefined)[] = [];
+  /** It has the resources for one only by preemption. */
+  readonly full: (true | undefined)[] = [];
+  /** How many nodes at the start of the list are all unsuited or short, and how many of those for each cause. */
+  readonly ruledOut = { nodes: 0, causes: new Map<string, number>() };
+}
+
 export function newSearch(next = 0, causes?: ReadonlyMap<string, number>): Search {
   return { next, crowded: 0, causes: new Map(causes), conflicts: [] };
 }

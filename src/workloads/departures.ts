@@ -8,40 +8,32 @@ const REMEMBERED_MS = 5 * 60_000;
  * may not show that yet. Each is entered before its move starts, so no two drains count on each other's pod.
  */
 export class Departures {
-  /** By workload key, the UIDs of its pods. */
-  private readonly byWorkload = new Map<string, Set<string>>();
-  /** By pod UID, oldest first: the pods whose drains have let go of them. */
-  private readonly ended = new Map<string, { workload: string; at: number }>();
+  /** By pod UID. `forgetAt` is on the monotonic clock. */
+  private readonly pods = new Map<string, { workload: string; forgetAt: number }>();
 
   constructor(private readonly clock: Clock) {}
 
-  /** The UIDs of a workload's departing pods. */
-  of(workload: string): ReadonlySet<string> | undefined {
-    this.forgetOld();
-    return this.byWorkload.get(workload);
+  has(uid: string): boolean {
+    return this.clock.monotonic() < (this.pods.get(uid)?.forgetAt ?? -Infinity);
+  }
+
+  countOf(workload: string): number {
+    return [...this.pods].filter(([uid, departure]) => departure.workload === workload && this.has(uid)).length;
   }
 
   add(workload: string, uid: string): void {
-    this.byWorkload.set(workload, (this.byWorkload.get(workload) ?? new Set<string>()).add(uid));
-    this.ended.delete(uid);
+    this.pods.set(uid, { workload, forgetAt: Infinity });
   }
 
   /** The pod stays after all. */
-  remove(workload: string, uid: string): void {
-    const uids = this.byWorkload.get(workload);
-    if (uids?.delete(uid) && uids.size === 0) this.byWorkload.delete(workload);
+  remove(uid: string): void {
+    this.pods.delete(uid);
   }
 
-  /** The pod has been evicted. It is forgotten once no read can still show it. */
-  expire(workload: string, uid: string): void {
-    this.ended.set(uid, { workload, at: this.clock.monotonic() });
-  }
-
-  private forgetOld(): void {
-    for (const [uid, { workload, at }] of this.ended) {
-      if (this.clock.monotonic() - at < REMEMBERED_MS) return;
-      this.ended.delete(uid);
-      this.remove(workload, uid);
-    }
+  /** The pod may have been evicted. It is forgotten once no read can still show it. */
+  expire(uid: string): void {
+    const [departure, now] = [this.pods.get(uid), this.clock.monotonic()];
+    if (departure) departure.forgetAt = now + REMEMBERED_MS;
+    for (const [each, { forgetAt }] of this.pods) if (forgetAt <= now) this.pods.delete(each);
   }
 }

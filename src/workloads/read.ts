@@ -16,6 +16,7 @@ import { HASH_LABEL } from './surge.js';
 import { replicaOf, type Workload, type WorkloadRef } from './workload.js';
 
 type PodSet = ReplicaSet | StatefulSet;
+type SetAndPods = { set: PodSet; pods: Pod[] };
 
 async function readSet(client: Reader, ref: WorkloadRef): Promise<PodSet | undefined> {
   if (ref.apiVersion !== 'apps/v1') return undefined;
@@ -41,44 +42,46 @@ function workloadFrom(ref: WorkloadRef, set: PodSet | undefined, pods: readonly 
   };
 }
 
+async function listPodsIn(client: Reader, namespace: string, labelSelector?: LabelSelector): Promise<Pod[]> {
+  return (await client.list(PODS, { namespace, labelSelector }, trimPod)).items;
+}
+
+/** Reads many ReplicaSets and their pods in two calls. Returns them by the ReplicaSet's name. */
+async function listByHashes(client: Reader, namespace: string, hashes: string[]): Promise<Map<string, SetAndPods>> {
+  const labelSelector: LabelSelector = {
+    matchExpressions: [{ key: HASH_LABEL, operator: 'In', values: [...new Set(hashes)] }],
+  };
+  const listing = client.list(REPLICA_SETS, { namespace, labelSelector });
+  const [sets, pods] = await Promise.all([listing, listPodsIn(client, namespace, labelSelector)]);
+  const byName = new Map(sets.items.map((set): [string, SetAndPods] => [set.metadata.name, { set, pods: [] }]));
+  for (const pod of pods) byName.get(controllerOf(pod)?.name ?? '')?.pods.push(pod);
+  return byName;
+}
+
 /**
  * Starts live reads of these workloads, and returns them by key. It lists the pods, because a set's status may still
  * count one that has been released or evicted. Many Deployments of one namespace share two lists.
  */
 export function readWorkloads(client: Reader, refs: readonly WorkloadRef[]): Map<string, Promise<Workload>> {
-  const lists = new Map<string, Promise<unknown>>();
-  const once = <T>(key: unknown[], read: () => Promise<T>): Promise<T> => {
-    const text = JSON.stringify(key);
-    if (!lists.has(text)) lists.set(text, read());
-    return lists.get(text) as Promise<T>;
-  };
-  const listPods = (namespace: string, labelSelector?: LabelSelector): Promise<Pod[]> =>
-    once(['pods', namespace, labelSelector], async () => {
-      return (await client.list(PODS, { namespace, labelSelector }, trimPod)).items;
-    });
-  const hashesByNamespace = new Map<string, string[]>();
-  for (const { namespace, hash } of refs) {
-    if (hash) hashesByNamespace.set(namespace, [...(hashesByNamespace.get(namespace) ?? []), hash]);
+  const reads = new Map<string, Promise<Workload>>();
+  for (const namespace of new Set(refs.map((ref) => ref.namespace))) {
+    const inNamespace = refs.filter((ref) => ref.namespace === namespace);
+    const hashes = inNamespace.flatMap(({ hash }) => hash ?? []);
+    const together = hashes.length > CONCURRENT_READS ? listByHashes(client, namespace, hashes) : undefined;
+    let allPods: Promise<Pod[]> | undefined;
+    const read = async (ref: WorkloadRef): Promise<Workload> => {
+      const listed = ref.hash ? (await together)?.get(ref.name) : undefined;
+      const set = listed?.set ?? (await readSet(client, ref));
+      // An operator's selector is not known, so its pods are found among all those of the namespace.
+      const selector = set?.spec?.selector as LabelSelector | undefined;
+      const pods =
+        listed?.pods ??
+        (selector ? listPodsIn(client, namespace, selector) : (allPods ??= listPodsIn(client, namespace)));
+      return workloadFrom(ref, set, await pods, client.clock.now());
+    };
+    for (const ref of inNamespace) reads.set(ref.key, read(ref));
   }
-
-  const readParts = async (ref: WorkloadRef): Promise<[PodSet | undefined, Pod[]]> => {
-    const { namespace, hash } = ref;
-    if (!hash) {
-      const set = await readSet(client, ref);
-      return [set, await listPods(namespace, set?.spec?.selector as LabelSelector | undefined)];
-    }
-    const values = hashesByNamespace.get(namespace) ?? [];
-    if (values.length <= CONCURRENT_READS)
-      return Promise.all([readSet(client, ref), listPods(namespace, { matchLabels: { [HASH_LABEL]: hash } })]);
-    const labelSelector: LabelSelector = { matchExpressions: [{ key: HASH_LABEL, operator: 'In', values }] };
-    const [sets, pods] = await once(['together', namespace], () =>
-      Promise.all([client.list(REPLICA_SETS, { namespace, labelSelector }), listPods(namespace, labelSelector)]),
-    );
-    return [sets.items.find(({ metadata }) => metadata.name === ref.name), pods];
-  };
-  const read = async (ref: WorkloadRef): Promise<Workload> =>
-    workloadFrom(ref, ...(await readParts(ref)), client.clock.now());
-  return new Map(refs.map((ref) => [ref.key, read(ref)]));
+  return reads;
 }
 
 export function readWorkload(client: Reader, ref: WorkloadRef): Promise<Workload> {

@@ -10,26 +10,21 @@ import { isReady } from '../kube/pods.js';
 export const HASH_LABEL = 'pod-template-hash';
 const SHARED_ACCESS_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
 
-const mark = z.object({ version: z.literal(1), hash: z.string(), replicaSet: z.string(), time: z.string() });
-type Release = z.infer<typeof mark>;
+const releaseAnnotation = z.object({
+  version: z.literal(1),
+  hash: z.string(),
+  replicaSet: z.string(),
+  time: z.string(),
+});
+type Release = z.infer<typeof releaseAnnotation>;
 
 const releases = new WeakMap<Pod, Release | undefined>();
 
-/** Every pass of a drain asks this of every pod, so the annotation is parsed once. */
+/** A drain asks this of every pod again and again, so the annotation is parsed once. */
 export function releaseOf(pod: Pod): Release | undefined {
   if (pod.metadata.annotations?.[SURGE_ANNOTATION] === undefined) return undefined;
-  if (!releases.has(pod)) releases.set(pod, readAnnotation(pod, SURGE_ANNOTATION, mark));
+  if (!releases.has(pod)) releases.set(pod, readAnnotation(pod, SURGE_ANNOTATION, releaseAnnotation));
   return releases.get(pod);
-}
-
-/** The controller as people name it: a Deployment, rather than its ReplicaSet of the day. */
-export function workloadOf(pod: Pod): { kind: string; name: string } | undefined {
-  const released = releaseOf(pod);
-  const { kind, name } = released ? { kind: 'ReplicaSet', name: released.replicaSet } : (controllerOf(pod) ?? {});
-  if (!kind || !name) return undefined;
-  const suffix = `-${released?.hash ?? pod.metadata.labels?.[HASH_LABEL]}`;
-  const isOfDeployment = kind === 'ReplicaSet' && name.endsWith(suffix);
-  return isOfDeployment ? { kind: 'Deployment', name: name.slice(0, -suffix.length) } : { kind, name };
 }
 
 /** As far as the pod itself tells. `canSurge` has the last word. */

@@ -51,8 +51,16 @@ export function refTo(namespace: string, owner: Omit<OwnerReference, 'uid'>, has
   return { namespace, apiVersion, kind, name, key, hash: kind === 'ReplicaSet' ? hash : undefined };
 }
 
-/** A pod that a surge has released still belongs to its ReplicaSet. */
+const refs = new WeakMap<Pod, WorkloadRef | undefined>();
+
+/** A drain asks often, so the answer is kept. */
 export function workloadRefOf(pod: Pod): WorkloadRef | undefined {
+  if (!refs.has(pod)) refs.set(pod, ownerRefOf(pod));
+  return refs.get(pod);
+}
+
+/** A pod that a surge has released still belongs to its ReplicaSet. */
+function ownerRefOf(pod: Pod): WorkloadRef | undefined {
   const { namespace = '', labels } = pod.metadata;
   const released = releaseOf(pod);
   if (released)
@@ -70,15 +78,10 @@ export function isService(ownerKind: string | undefined, priority: number | unde
   return ownerKind !== 'Job' && ownerKind !== 'Pod' && !isFiller(priority);
 }
 
-const services = new WeakMap<Pod, WorkloadRef | undefined>();
-
-/** The workload that a drain keeps available while it moves this pod. Every pass asks, so the answer is kept. */
+/** The workload that a drain keeps available while it moves this pod. */
 export function serviceOf(pod: Pod): WorkloadRef | undefined {
-  if (!services.has(pod)) {
-    const ref = workloadRefOf(pod);
-    services.set(pod, isService(ref?.kind, pod.spec?.priority) ? ref : undefined);
-  }
-  return services.get(pod);
+  const ref = workloadRefOf(pod);
+  return isService(ref?.kind, pod.spec?.priority) ? ref : undefined;
 }
 
 export function replicaOf(pod: Pod, minReadySeconds: number, now: number): Replica {

@@ -84,7 +84,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     edits: [
       [
         'drainers/node/evictor.ts',
-        'const result = await evict(client, pod);',
+        'const result = await (this.lastReply = evict(client, pod));',
         `let result = await evict(client, pod);
         while (result.type === 'DisruptionBudget' && !client.signal.aborted) {
           await new Promise((resolve) => client.clock.after(1000, resolve));
@@ -98,7 +98,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: 'a drain starts over while its evictions are still out',
     firstSeed: 4,
     shows: /more evictions than slots/,
-    edits: [['drainers/node/evacuation.ts', 'inFlight: deps.evictionsInFlight', 'inFlight: new Set()']],
+    edits: [['drainers/node/drainer.ts', 'this.slots.get(metadata.name) ?? ', '']],
     focus: {
       ...maintenance,
       troubles: ['uncordon for a moment'],
@@ -134,7 +134,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a drain counts on a pod whose eviction it has just sent',
     shows: /last ready pod/,
-    edits: [['drainers/node/verdict.ts', '!this.situation.departing?.has(uid)', 'true']],
+    edits: [['drainers/node/availability/check.ts', '!this.situation.departing?.has(uid)', 'true']],
     focus: { ...maintenance, policy: { maxUnavailable: 3, pools: [] } },
   },
   {
@@ -207,7 +207,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a proof excuses pods by the time on two clocks',
     shows: /allowed without the live condition|stays Drained/,
-    edits: [['drainers/node/arrivals.ts', 'if (excusedPods)', 'if (false)']],
+    edits: [['api/conversions.ts', 'status.excusedPods ?? ', '']],
     focus: { ...maintenance, troubles: ['land a pod'], maxSkewMs: 60_000, policy: timesOutSoon('Proceed') },
   },
   {

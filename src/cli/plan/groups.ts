@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/object.js';
 import { compareText } from '../../api/text.js';
 import type { Reader } from '../../kube/client.js';
 import { NAMESPACES, type Pod } from '../../kube/resources.js';
-import type { Finding, PlanGroup, PlannedNode } from '../terminal/results.js';
+import type { WorkloadReport, PlanGroup, PlannedNode } from '../terminal/results.js';
 
 /** Without a label, by namespace. */
 export interface GroupBy {
@@ -37,23 +37,23 @@ export function blockingPods({ dead, pods }: Pick<PlannedNode, 'dead' | 'pods'>)
   return dead ? [] : pods.filter(({ action, progress }) => action === 'Block' && !progress);
 }
 
-function inOrder(a: Finding, b: Finding): number {
-  const nameOf = ({ namespace, workload, pods }: Finding): string => `${namespace}/${workload?.name ?? pods[0]}`;
+function inOrder(a: WorkloadReport, b: WorkloadReport): number {
+  const nameOf = ({ namespace, workload, pods }: WorkloadReport): string => `${namespace}/${workload?.name ?? pods[0]}`;
   return Number(!a.reason) - Number(!b.reason) || compareText(nameOf(a), nameOf(b));
 }
 
 export function groupsOf(nodes: readonly PlannedNode[]): PlanGroup[] {
-  const groups = new Map<string | undefined, Map<string, Finding>>();
+  const groups = new Map<string | undefined, Map<string, WorkloadReport>>();
   for (const node of nodes) {
     const blocking = new Set(blockingPods(node));
     for (const pod of node.pods.filter(({ action }) => action !== 'Leave')) {
       const { namespace, name, workload, budget, group, warnings = [] } = pod;
-      const findings = groups.get(group) ?? new Map<string, Finding>();
-      groups.set(group, findings);
+      const reports = groups.get(group) ?? new Map<string, WorkloadReport>();
+      groups.set(group, reports);
       const { reason, message }: Partial<PodResult> = blocking.has(pod) ? pod : {};
       if (!reason && warnings.length === 0) continue;
       const key = JSON.stringify([namespace, workload ?? name, budget, reason]);
-      const finding = findings.get(key) ?? {
+      const report = reports.get(key) ?? {
         namespace,
         workload,
         budget,
@@ -63,16 +63,14 @@ export function groupsOf(nodes: readonly PlannedNode[]): PlanGroup[] {
         pods: [],
         nodes: [],
       };
-      findings.set(key, finding);
-      finding.pods.push(name);
-      if (finding.nodes.at(-1) !== node.target.name) finding.nodes.push(node.target.name);
-      finding.warnings.push(
-        ...warnings.filter((each) => !finding.warnings.some(({ reason }) => reason === each.reason)),
-      );
+      reports.set(key, report);
+      report.pods.push(name);
+      if (report.nodes.at(-1) !== node.target.name) report.nodes.push(node.target.name);
+      report.warnings.push(...warnings.filter((each) => !report.warnings.some(({ reason }) => reason === each.reason)));
     }
   }
   return [...groups]
-    .map(([name, findings]) => ({ name, workloads: [...findings.values()].sort(inOrder) }))
+    .map(([name, reports]) => ({ name, workloads: [...reports.values()].sort(inOrder) }))
     .sort(
       (a, b) => Number(a.name === undefined) - Number(b.name === undefined) || compareText(a.name ?? '', b.name ?? ''),
     );

@@ -6,14 +6,12 @@ import type { Policy } from '../../api/policy.js';
 import { settingsFor } from '../../api/settings.js';
 import type { ClusterRef, Target } from '../../api/target.js';
 import { messageOf } from '../../api/text.js';
-import { instant } from '../../api/time.js';
-import { keepsLandingOf } from '../../drainers/node/arrivals.js';
 import { trimNode } from '../../kube/nodes.js';
 import { isDead } from '../../rules/why-refused.js';
 import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
 import { withNodeState } from '../../drainers/node/not-ready.js';
 import { describeNotReady } from '../../providers/dead-nodes.js';
-import { type ClassifiedPod, listAndClassify, remaining } from '../../drainers/node/list-and-classify.js';
+import { type ClassifiedPod, isRemaining, listAndClassify } from '../../drainers/node/classify.js';
 import {
   asDraining,
   checkRoomAlone,
@@ -21,7 +19,7 @@ import {
   type ChosenNode,
   type Placements,
   planPods,
-} from '../../drainers/node/plan.js';
+} from './plan-pods.js';
 import { ClusterRoom, type DrainingNode } from '../../scheduling/cluster-room.js';
 import { RoomReads } from '../../scheduling/reads.js';
 import { Departures } from '../../workloads/departures.js';
@@ -64,6 +62,8 @@ interface Chosen extends ChosenNode {
 interface ClusterView {
   reader: Reader;
   localData: LocalDataReads;
+  /** By key. A workload has pods on many nodes, and is read once. */
+  workloads: Map<string, Promise<Workload | undefined>>;
   /** Missing if the caller may not list Nodes. */
   reads?: RoomReads;
   /** The nodes that are draining, in the order in which they began. */
@@ -75,8 +75,6 @@ export class Planner {
   private readonly clusters: Clusters;
   private readonly owners: NodeOwners;
   private readonly noted = new Set<string>();
-  /** By key. A workload has pods on many nodes, and is read once. */
-  private readonly workloads = new WeakMap<Reader, Map<string, Promise<Workload | undefined>>>();
 
   private constructor(
     private readonly connection: Connection,
@@ -125,58 +123,62 @@ export class Planner {
   private async viewOf(cluster: ClusterRef | undefined, isLarge: boolean): Promise<ClusterView> {
     const client = this.clusters.client(cluster);
     const reader = isLarge ? new ClusterSnapshot(client) : client;
-    const localData = new LocalDataReads(() => reader);
-    const read = async (): Promise<ClusterView> => {
-      const reads = new RoomReads(reader, (await reader.list(NODES, {}, trimNode)).items);
-      const running = [...this.drains.values()]
-        .filter(({ spec: { target }, status }) => status?.phase === 'Draining' && target.kind === 'Node')
-        .filter(({ spec }) => clusterKey(spec.target.cluster) === clusterKey(cluster))
-        .sort((a, b) => (a.status?.sequence?.started ?? 0) - (b.status?.sequence?.started ?? 0));
-      const draining: DrainingNode[] = [];
-      for (const { target } of running.map(({ spec }) => spec)) {
-        const node = reads.nodesByName.get(target.name);
-        if (node) draining.push(asDraining(await this.classify(reader, target, node)));
-      }
-      return { reader, localData, reads, draining };
+    const view: ClusterView = {
+      reader,
+      localData: new LocalDataReads(() => reader),
+      workloads: new Map(),
+      draining: [],
     };
-    if (this.options.all || this.options.together) return read();
-    return (await read().catch(this.leavesOut('some warnings'))) ?? { reader, localData, draining: [] };
+    const reading = this.withNodes(view, cluster);
+    if (this.options.all || this.options.together) return reading;
+    return (await reading.catch(this.leavesOut('some warnings'))) ?? view;
   }
 
-  private choose({ reader, reads }: ClusterView, named: readonly Target[] | undefined): Promise<Chosen[]> {
+  private async withNodes(view: ClusterView, cluster: ClusterRef | undefined): Promise<ClusterView> {
+    const reads = new RoomReads(view.reader, (await view.reader.list(NODES, {}, trimNode)).items);
+    const running = [...this.drains.values()]
+      .filter(({ spec: { target }, status }) => status?.phase === 'Draining' && target.kind === 'Node')
+      .filter(({ spec }) => clusterKey(spec.target.cluster) === clusterKey(cluster))
+      .sort((a, b) => (a.status?.sequence?.started ?? 0) - (b.status?.sequence?.started ?? 0));
+    const draining: DrainingNode[] = [];
+    for (const { target } of running.map(({ spec }) => spec)) {
+      const node = reads.nodesByName.get(target.name);
+      if (node) draining.push(asDraining(await this.classify(view, target, node)));
+    }
+    return { ...view, reads, draining };
+  }
+
+  private choose(view: ClusterView, named: readonly Target[] | undefined): Promise<Chosen[]> {
+    const { reader, reads } = view;
     const every = (): Target[] => reads?.nodes.map(({ metadata: { name } }) => ({ kind: 'Node', name })) ?? [];
     return pLimit(NODES_AT_ONCE).map(named ?? every(), async (target) => {
       const node = await reader.get(NODES, { name: target.name });
       if (!node) throw new Error(`${describeTarget(target)} no longer exists`);
-      return this.classify(reader, target, node);
+      return this.classify(view, target, node);
     });
   }
 
-  private async classify(reader: Reader, target: Target, node: Node): Promise<Chosen> {
+  private async classify(view: ClusterView, target: Target, node: Node): Promise<Chosen> {
     const { status } = this.drains.get(drainName(target)) ?? {};
     const ofPolicy = settingsFor(this.policy, node.metadata.labels ?? {});
     const settings = { ...ofPolicy, noRoom: this.options.noRoom ?? ofPolicy.noRoom };
-    const classified = await listAndClassify(reader, target.name, {
+    const classified = await listAndClassify(view.reader, target.name, {
       settings,
-      now: reader.clock.now(),
-      startedAt: status?.startTime ? instant(status.startTime) : undefined,
-      keepsLanding: keepsLandingOf(status),
-      drainRules: (pods) =>
+      status,
+      readDrainRules: (pods) =>
         this.owners.drainRules(target, node, pods, false).catch(this.leavesOut('what Machines ask for')),
       ownNamespace: target.cluster ? undefined : this.home,
     });
-    const workloads = await this.workloadsOf(reader, classified);
+    const workloads = await this.workloadsOf(view, classified);
     return { name: target.name, target, node, settings, classified, workloads };
   }
 
-  private async workloadsOf(reader: Reader, classified: readonly ClassifiedPod[]): Promise<Map<string, Workload>> {
-    const known = this.workloads.get(reader) ?? new Map<string, Promise<Workload | undefined>>();
-    this.workloads.set(reader, known);
-    const refs = new Map(
-      remaining(classified)
-        .flatMap(({ pod }) => serviceOf(pod) ?? [])
-        .map((ref) => [ref.key, ref]),
-    );
+  private async workloadsOf(
+    { reader, workloads: known }: ClusterView,
+    classified: readonly ClassifiedPod[],
+  ): Promise<Map<string, Workload>> {
+    const services = classified.filter(isRemaining).flatMap(({ pod }) => serviceOf(pod) ?? []);
+    const refs = new Map(services.map((ref) => [ref.key, ref]));
     const unread = [...refs.values()].filter(({ key }) => !known.has(key));
     for (const [key, read] of readWorkloads(reader, unread))
       known.set(key, read.catch(this.leavesOut('which pods are the last of their workload')));

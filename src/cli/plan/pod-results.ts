@@ -1,10 +1,19 @@
 import { compareText } from '../../api/text.js';
-import type { PlannedPod } from '../../drainers/node/plan.js';
-import { workloadOf } from '../../workloads/surge.js';
+import type { PlannedPod } from './plan-pods.js';
 import type { Pod } from '../../kube/resources.js';
+import { workloadRefOf } from '../../workloads/workload.js';
 import type { PlannedNode } from '../terminal/results.js';
 
 const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
+
+/** The controller as people name it: a Deployment, rather than its ReplicaSet of the day. */
+function ownerNameOf(pod: Pod): { kind: string; name: string } | undefined {
+  const ref = workloadRefOf(pod);
+  if (!ref) return undefined;
+  const { kind, name, hash } = ref;
+  const isOfDeployment = hash !== undefined && name.endsWith(`-${hash}`);
+  return isOfDeployment ? { kind: 'Deployment', name: name.slice(0, -hash.length - 1) } : { kind, name };
+}
 
 /** One node's pods as a plan prints them: what blocks comes first, and the tiers are counted from 1. */
 export function podResults(
@@ -19,7 +28,7 @@ export function podResults(
       return {
         namespace: pod.metadata.namespace ?? '',
         name: pod.metadata.name,
-        workload: workloadOf(pod),
+        workload: ownerNameOf(pod),
         budget: budgets.map(({ metadata }) => metadata.name).join(',') || undefined,
         group: groupOf(pod),
         action,

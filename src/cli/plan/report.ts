@@ -2,7 +2,7 @@
 import { describeTarget } from '../../api/names.js';
 import { withoutNotice } from '../../api/not-ready.js';
 import { count, firstFew } from '../../api/text.js';
-import type { Finding, PlanGroup, PlannedNode, PlanResult } from '../terminal/results.js';
+import type { WorkloadReport, PlanGroup, PlannedNode, PlanResult } from '../terminal/results.js';
 import { type Line, type Style, table } from '../terminal/terminal.js';
 import { blockingPods, type GroupBy } from './groups.js';
 import type { PlanOptions } from './planner.js';
@@ -47,7 +47,16 @@ function nodeLines(node: PlannedNode, listed: readonly PodResult[]): Line[] {
   ];
 }
 
-function findingLines({ namespace, workload, budget, reason, message, warnings, pods, nodes }: Finding): Line[] {
+function workloadLines({
+  namespace,
+  workload,
+  budget,
+  reason,
+  message,
+  warnings,
+  pods,
+  nodes,
+}: WorkloadReport): Line[] {
   const { kind, name } = workload ?? { kind: 'Pod', name: pods[0] };
   const where = `${count(pods.length, 'pod')} on ${firstFew(nodes)}`;
   return [
@@ -62,7 +71,7 @@ function groupLines({ name, workloads }: PlanGroup, { label }: GroupBy): Line[] 
   const blocking = workloads.filter(({ reason }) => reason).length;
   const warned = workloads.filter(({ warnings }) => warnings.length > 0).length;
   const totals = workloads.length > 0 ? `${blocking} blocking, ${warned} with warnings` : 'nothing to do';
-  return [{ text: `${title}: ${totals}`, style: 'bold' }, ...workloads.flatMap(findingLines)];
+  return [{ text: `${title}: ${totals}`, style: 'bold' }, ...workloads.flatMap(workloadLines)];
 }
 
 function summaryLines({ nodes, together }: PlanResult): Line[] {
@@ -70,10 +79,10 @@ function summaryLines({ nodes, together }: PlanResult): Line[] {
   const lines: Line[] =
     nodes.length > 1 ? [`${nodes.length} nodes: ${nodes.length - blocked} can be drained now.`] : [];
   if (!together) return lines;
-  const verdict = together.fits
+  const room = together.fits
     ? 'has room for all their pods'
     : `has no room for ${count(together.podsWithoutRoom, 'pod')}`;
-  return [...lines, { text: `Together: the rest of the cluster ${verdict}.`, style: together.fits ? 'green' : 'red' }];
+  return [...lines, { text: `Together: the rest of the cluster ${room}.`, style: together.fits ? 'green' : 'red' }];
 }
 
 /** Of a whole cluster, only what needs somebody is shown. */

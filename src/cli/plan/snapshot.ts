@@ -3,7 +3,7 @@ import { matches } from '../../api/selector.js';
 import { trimPod } from '../../kube/pods.js';
 import { hasStatus, type KubeClient, pathOf, type Reader, type Ref, type Scope } from '../../kube/client.js';
 import type { Clock } from '../../kube/clock.js';
-import { BUDGETS, type Pod, PODS, type Resource } from '../../kube/resources.js';
+import { BUDGETS, type Pod, PODS, REPLICA_SETS, type Resource } from '../../kube/resources.js';
 
 /** After this many reads of single objects, their whole collection is listed. */
 const READS_BEFORE_LISTING = 50;
@@ -35,7 +35,7 @@ class Collection {
       return { path, value, read: POD_FIELDS[path] as (item: KubeObject) => string | undefined };
     });
     if (typeof labelSelector === 'string' || fields.some(({ read }) => !read)) return undefined;
-    const candidates = [
+    const supersets = [
       this.items,
       ...(namespace ? [this.by('namespace', ({ metadata }) => metadata.namespace, namespace)] : []),
       ...fields.map(({ path, read, value }) => this.by(path, read, value)),
@@ -43,7 +43,7 @@ class Collection {
         this.by(`label ${key}`, ({ metadata }) => metadata.labels?.[key], value),
       ),
     ];
-    return candidates
+    return supersets
       .reduce((fewest, other) => (other.length < fewest.length ? other : fewest))
       .filter(
         (item) =>
@@ -75,7 +75,7 @@ export class ClusterSnapshot implements Reader {
   constructor(private readonly client: KubeClient) {
     this.clock = client.clock;
     // Every plan needs these, so they are read side by side. An error surfaces where they are used.
-    for (const resource of [PODS, BUDGETS]) this.collection(resource).catch(() => undefined);
+    for (const resource of [PODS, BUDGETS, REPLICA_SETS]) this.collection(resource).catch(() => undefined);
   }
 
   async get<T>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {

@@ -172,18 +172,18 @@ const plannedNode = z.object({
 });
 export type PlannedNode = z.infer<typeof plannedNode>;
 
-const finding = plannedPod.pick({ namespace: true, workload: true, budget: true, reason: true }).extend({
+const workloadReport = plannedPod.pick({ namespace: true, workload: true, budget: true, reason: true }).extend({
   message: z.string().optional().describe('Why the first of these pods blocks, and the remedy.'),
   warnings: plannedPod.shape.warnings.unwrap().describe('Each reason once.'),
   pods: z.array(z.string()).describe('The names of its pods that block for this reason, or else have warnings.'),
   nodes: z.array(z.string()).describe('Their nodes.'),
 });
-export type Finding = z.infer<typeof finding>;
+export type WorkloadReport = z.infer<typeof workloadReport>;
 
 const planGroup = z.object({
   name: z.string().optional().describe('The namespace, or the value of the label. Missing for pods without the label.'),
   workloads: z
-    .array(finding)
+    .array(workloadReport)
     .describe('Those that would block or be harmed. One that blocks in two ways is here twice.'),
 });
 export type PlanGroup = z.infer<typeof planGroup>;

@@ -19,7 +19,7 @@ import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
 import { hasOurAutoscalerMark } from '../../providers/cluster-autoscaler/nodes.js';
 import { trimNode } from '../../kube/nodes.js';
-import { isMarked } from '../../drainers/node/cordon.js';
+import { hasChangesBy } from '../../drainers/node/cordon.js';
 import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
@@ -127,7 +127,7 @@ export class Leftovers {
       if (hasOurAutoscalerMark(node)) liftMark(target);
       if (hasOurLeavingTaint(node, undefined) && isOrphan(node, target))
         add('Node', node, () => drainers.Node.nodes.setLeavingTaint(undefined, node, false));
-      if (isMarked(node, drainName(target)) && isOrphan(node, target) && !leaving.has(target.name))
+      if (hasChangesBy(node, drainName(target)) && isOrphan(node, target) && !leaving.has(target.name))
         add('Node', node, unmark(target));
     }
     for (const pod of (await client.list(PODS, {}, podMarks)).items) {

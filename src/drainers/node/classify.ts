@@ -1,38 +1,60 @@
+// What a drain does with each pod of its node: evict it, leave it there, or be blocked by it.
 import { blocked, type Blocker, type BlockerReason, inProgress } from '../../api/blocker.js';
+import type { DrainStatus } from '../../api/drain.js';
 import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating } from '../../api/object.js';
+import { withPodLists } from '../../api/conversions.js';
 import type { Settings } from '../../api/settings.js';
 import { firstFew } from '../../api/text.js';
 import { instant, parseDuration, toTheSecond } from '../../api/time.js';
+import type { Reader } from '../../kube/client.js';
+import {
+  boundAt,
+  budgetsOf,
+  gracePeriodMsOf,
+  hasStopped,
+  listBudgets,
+  listPods,
+  subjectOf,
+  toleratesCordon,
+} from '../../kube/pods.js';
 import type { Budget, Pod } from '../../kube/resources.js';
 import type { DrainRuleOf } from '../../providers/node-owners.js';
-import { drainLabelOf, type Rule, ruleFor } from './pod-rules.js';
-import { budgetsOf, gracePeriodMsOf, hasStopped, subjectOf } from '../../kube/pods.js';
-import { canFinish, DO_NOT_DISRUPT, isUnsafeToEvict, SAFE_TO_EVICT, undisturbedUntil } from './protections.js';
+import {
+  canFinish,
+  DO_NOT_DISRUPT,
+  drainLabelOf,
+  isUnsafeToEvict,
+  type Rule,
+  ruleFor,
+  SAFE_TO_EVICT,
+  undisturbedUntil,
+} from './pod-rules.js';
+import { keepsReturningOf } from './returning-pods.js';
 
-export interface ClassifyOptions {
+/** What is known of a node before its pods are read. */
+export interface NodeContext {
   settings: Settings;
-  now: number;
-  /** When the attempt started. By default now. */
-  startedAt?: number;
-  keepsLanding: (pod: Pod) => boolean;
-  /** They must include those of every pod that keeps landing. */
-  budgets: () => readonly Budget[];
+  /** That of its Drain. Without it, the drain is taken to start now. */
+  status?: DrainStatus;
   /** The namespace of draingate's own pods, if they can be on this node. */
   ownNamespace?: string;
-  /** The MachineDrainRules of the node's Machine. */
+  /** Reads the MachineDrainRules of the node's Machine. */
+  readDrainRules: (pods: readonly Pod[]) => Promise<DrainRuleOf | undefined>;
+}
+
+export interface ClassifyOptions extends Omit<NodeContext, 'readDrainRules'> {
+  keepsReturning: (pod: Pod) => boolean;
+  /** They must include those of every pod that keeps returning. */
+  budgets: readonly Budget[];
   drainRuleOf?: DrainRuleOf;
 }
 
-/** `until` is when time alone changes it. */
-interface Obstacle {
-  blocker: Blocker;
-  until?: number;
-}
+/** The pods that have to leave do so tier by tier, the lowest first. */
+export type RemainingPod = { pod: Pod; tier: number } & ({ action: 'Evict' } | { action: 'Block'; blocker: Blocker });
 
-/** A pod that stays is no obstacle to a proof. The others leave tier by tier, the lowest first. */
-export type PodAction =
-  { action: 'Leave'; why: string } | { action: 'Evict'; tier: number } | ({ action: 'Block'; tier: number } & Obstacle);
+/** A pod that is left on the node is no obstacle to a proof. */
+export type ClassifiedPod = RemainingPod | { pod: Pod; action: 'Leave'; why: string };
 
 const SYSTEM_CRITICAL_PRIORITY = 2_000_000_000;
 const LAST_TIER = Number.MAX_SAFE_INTEGER;
@@ -60,30 +82,28 @@ function whyItStays(pod: Pod, rule: Rule): string | undefined {
   return rule.action === 'Skip' ? `skipped by ${rule.source}` : undefined;
 }
 
-function termination(pod: Pod, now: number): Obstacle {
+function terminationBlocker(pod: Pod, now: number): Blocker {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers = [] } = pod.metadata;
   const grace = deletionGracePeriodSeconds ?? gracePeriodMsOf(pod) / 1000;
   const due = `due at ${deletionTimestamp} (grace period ${grace} s)`;
-  const until = instant(deletionTimestamp) + (grace > 0 ? CLEAN_UP_MS : 0);
-  if (now < until) return { blocker: inProgress(subjectOf(pod), 'Terminating', `Stopping, ${due}.`), until };
+  const overdueAt = instant(deletionTimestamp) + (grace > 0 ? CLEAN_UP_MS : 0);
+  if (now < overdueAt) return inProgress(subjectOf(pod), 'Terminating', `Stopping, ${due}.`);
   const message =
     finalizers.length > 0
       ? `Terminating, with the finalizer ${firstFew(finalizers)}. If it stays, ask that finalizer's controller why.`
       : `Terminating, and was ${due}. If it stays, check the node's kubelet.`;
-  return { blocker: blocked(subjectOf(pod), 'Terminating', message) };
+  return blocked(subjectOf(pod), 'Terminating', message);
 }
 
-function obstacle(pod: Pod, rule: Rule, { settings, now, startedAt = now }: ClassifyOptions): Obstacle | undefined {
-  const because = (reason: BlockerReason, message: string): Obstacle => ({
-    blocker: blocked(subjectOf(pod), reason, message),
-  });
-  const waiting = (cause: string, remedy: string, until = Infinity): Obstacle => {
+function whyItBlocks(pod: Pod, rule: Rule, { settings, status }: ClassifyOptions, now: number): Blocker | undefined {
+  const because = (reason: BlockerReason, message: string): Blocker => blocked(subjectOf(pod), reason, message);
+  const waiting = (cause: string, remedy: string, until = Infinity): Blocker => {
     const end = until < Infinity ? toTheSecond(until) : undefined;
-    const { blocker } = because('Waiting', `${cause}${end ? `, until ${end}` : ''}. Let it finish, or ${remedy}.`);
-    return { blocker: end ? { ...blocker, until: end } : blocker, until };
+    const blocker = because('Waiting', `${cause}${end ? `, until ${end}` : ''}. Let it finish, or ${remedy}.`);
+    return end ? { ...blocker, until: end } : blocker;
   };
 
-  if (isTerminating(pod)) return termination(pod, now);
+  if (isTerminating(pod)) return terminationBlocker(pod, now);
   if (drainLabelOf(pod) === 'wait-completed') {
     return waiting('Labelled cluster.x-k8s.io/drain=wait-completed', 'remove the label');
   }
@@ -91,6 +111,7 @@ function obstacle(pod: Pod, rule: Rule, { settings, now, startedAt = now }: Clas
     return waiting(`Annotated ${DO_NOT_DISRUPT}`, 'remove the annotation', undisturbedUntil(pod));
   }
   if (rule.action === 'Wait') {
+    const startedAt = status?.startTime ? instant(status.startTime) : now;
     const until = rule.maxWait ? startedAt + parseDuration(rule.maxWait) : Infinity;
     return now < until ? waiting(`It is waited for, as ${rule.source} says`, 'delete it', until) : undefined;
   }
@@ -106,19 +127,46 @@ function obstacle(pod: Pod, rule: Rule, { settings, now, startedAt = now }: Clas
   return undefined;
 }
 
-/** The one decision about a pod, shared by the drain, the proof and `draingate plan`. */
-export function classify(pod: Pod, options: ClassifyOptions): PodAction {
-  const { settings, keepsLanding, budgets, ownNamespace, drainRuleOf } = options;
+/** The drain, the proof and `draingate plan` all go by this. */
+export function classify(pod: Pod, options: ClassifyOptions, now: number): ClassifiedPod {
+  const { settings, keepsReturning, budgets, ownNamespace, drainRuleOf } = options;
   const rule = ruleFor(pod, settings.podRules, drainRuleOf?.(pod));
   const why = whyItStays(pod, rule);
-  if (why) return { action: 'Leave', why };
+  if (why) return { pod, action: 'Leave', why };
   const tier = tierOf(pod, rule, ownNamespace);
-  let found = obstacle(pod, rule, options);
-  if (keepsLanding(pod)) {
-    const [budget] = budgetsOf(pod, budgets());
-    if (!budget) return { action: 'Leave', why: 'tolerates the cordon and keeps coming back' };
-    const message = `It tolerates the cordon and keeps coming back, and budget ${budget.metadata.name} covers it. Remove the toleration, or Skip it in podRules.`;
-    found ??= { blocker: blocked(subjectOf(pod), 'KeepsReturning', message) };
+  let blocker = whyItBlocks(pod, rule, options, now);
+  if (keepsReturning(pod)) {
+    const [budget] = budgetsOf(pod, budgets);
+    const tolerates = toleratesCordon(pod);
+    if (tolerates && !budget) return { pod, action: 'Leave', why: 'tolerates the cordon and keeps coming back' };
+    const message = tolerates
+      ? `It tolerates the cordon and keeps coming back, and budget ${budget?.metadata.name} covers it. Remove the toleration, or Skip it in podRules.`
+      : 'Its controller keeps binding new pods to this node. Remove nodeName from its template.';
+    blocker ??= blocked(subjectOf(pod), 'KeepsReturning', message);
   }
-  return found ? { action: 'Block', tier, ...found } : { action: 'Evict', tier };
+  return blocker ? { pod, action: 'Block', tier, blocker } : { pod, action: 'Evict', tier };
+}
+
+export function isRemaining(classified: ClassifiedPod): classified is RemainingPod {
+  return classified.action !== 'Leave';
+}
+
+/** It is to be evicted or is terminating, so its replacement will need room. */
+export function isMoving({ pod, action }: ClassifiedPod): boolean {
+  return action === 'Evict' || (action === 'Block' && isTerminating(pod));
+}
+
+/** A live read of a node's pods. */
+export async function listAndClassify(client: Reader, node: string, context: NodeContext): Promise<ClassifiedPod[]> {
+  const pods = await listPods(client, node);
+  const keepsReturning = keepsReturningOf(withPodLists(context.status ?? {}, pods, boundAt));
+  const budgets = await listBudgets(client, pods.filter(keepsReturning));
+  const classifyAll = (drainRuleOf?: DrainRuleOf): ClassifiedPod[] => {
+    const options = { ...context, keepsReturning, budgets, drainRuleOf };
+    return pods.map((pod) => classify(pod, options, client.clock.now()));
+  };
+  // No rule moves a pod that stays, so an empty node is spared the reads.
+  const withoutRules = classifyAll();
+  const drainRuleOf = withoutRules.some(isRemaining) ? await context.readDrainRules(pods) : undefined;
+  return drainRuleOf ? classifyAll(drainRuleOf) : withoutRules;
 }

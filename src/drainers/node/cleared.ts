@@ -1,12 +1,12 @@
 import { type Blocker, isVolumeBlocker } from '../../api/blocker.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Attachment, Budget, Node } from '../../kube/resources.js';
-import { type ClassifiedPod, listAndClassify, listBudgets, type ListOptions, remaining } from './list-and-classify.js';
-import { budgetsOf, roomIn } from '../../kube/pods.js';
+import { budgetsOf, listBudgets, roomIn } from '../../kube/pods.js';
+import { type ClassifiedPod, isRemaining, listAndClassify, type NodeContext } from './classify.js';
 
 /** Whether a pod that is still on the node shows that it would no longer block for this reason. */
-function isFreed({ pod, decision }: ClassifiedPod, reason: string, budgets: readonly Budget[]): boolean {
-  if (decision.action !== 'Evict') return false;
+function isFreed({ pod, action }: ClassifiedPod, reason: string, budgets: readonly Budget[]): boolean {
+  if (action !== 'Evict') return false;
   const own = budgetsOf(pod, budgets);
   const budgetAllows = own.length <= 1 && own.every((budget) => roomIn(budget) > 0);
   // No read can show that a webhook would agree, that a surge would find room, or that a pod would stay away.
@@ -19,7 +19,7 @@ export async function blockersCleared(
   node: Node,
   attachments: readonly Attachment[],
   blockers: readonly Blocker[],
-  options: ListOptions,
+  context: NodeContext,
 ): Promise<boolean> {
   const causes = blockers.filter(({ reason }) => reason !== 'NeverAttempted');
   if (causes.length === 0 || causes.some((cause) => cause.kind !== 'Pod' && !isVolumeBlocker(cause))) return false;
@@ -30,7 +30,7 @@ export async function blockersCleared(
   const reasons = new Map(causes.map(({ namespace, name, reason }) => [`${namespace}/${name}`, reason]));
   const reasonOf = ({ pod }: ClassifiedPod): string | undefined =>
     reasons.get(`${pod.metadata.namespace}/${pod.metadata.name}`);
-  const stillThere = remaining(await listAndClassify(client, node.metadata.name, options)).filter(reasonOf);
+  const stillThere = (await listAndClassify(client, node.metadata.name, context)).filter(isRemaining).filter(reasonOf);
   const budgets = await listBudgets(
     client,
     stillThere.map(({ pod }) => pod),

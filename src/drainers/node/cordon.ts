@@ -11,12 +11,12 @@ import { leavingTaintPatch } from '../../kube/leaving-taint.js';
 
 const LOAD_BALANCER_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
 
-/** True for each change that draingate made itself, and false where it found one. */
-const hold = z.object({ version: z.literal(1), drain: z.string(), cordon: z.boolean(), label: z.boolean() });
-type Hold = z.infer<typeof hold>;
+/** The ownership annotation: true for each change that draingate made itself, and false where it found one. */
+const ownership = z.object({ version: z.literal(1), drain: z.string(), cordon: z.boolean(), label: z.boolean() });
+type Ownership = z.infer<typeof ownership>;
 
-export function holdOn(node: Node): Hold | undefined {
-  return readAnnotation(node, HOLD_ANNOTATION, hold);
+export function ownershipOf(node: Node): Ownership | undefined {
+  return readAnnotation(node, HOLD_ANNOTATION, ownership);
 }
 
 /** It takes no pods, and no drain of draingate's accounts for that. */
@@ -28,23 +28,23 @@ export function notCordoned({ metadata: { name } }: Node): Blocker {
   return blocked({ kind: 'Node', name }, 'NotCordoned', 'It was uncordoned, so pods can land on it. Cordon it again.');
 }
 
-/** A workload cluster may run a draingate of its own, whose marks name another Drain and are not ours. */
-export function isMarked(node: Node, drain: string): boolean {
-  return holdOn(node)?.drain === drain || hasOwnProof(node, drain);
+/** A workload cluster may run a draingate of its own, whose annotations name another Drain and are not ours. */
+export function hasChangesBy(node: Node, drain: string): boolean {
+  return ownershipOf(node)?.drain === drain || hasOwnProof(node, drain);
 }
 
-function markPatch(mark: Hold, annotations?: Record<string, string>): MergePatch {
+function ownershipPatch(owned: Ownership, annotations?: Record<string, string>): MergePatch {
   return {
     metadata: {
-      annotations: { ...annotations, [HOLD_ANNOTATION]: JSON.stringify(mark) },
-      labels: mark.label ? { [LOAD_BALANCER_LABEL]: 'draingate' } : undefined,
+      annotations: { ...annotations, [HOLD_ANNOTATION]: JSON.stringify(owned) },
+      labels: owned.label ? { [LOAD_BALANCER_LABEL]: 'draingate' } : undefined,
     },
   };
 }
 
 /**
- * The changes and their mark, as one patch. A node that this Drain has marked is never cordoned again. Another Drain's
- * mark counts only beside its cordon: without one it is a copy, or is about to be undone.
+ * The changes and their ownership annotation, as one patch. A node that this Drain has annotated is never cordoned again.
+ * Another Drain's annotation counts only beside its cordon: without one it is a copy, or is about to be undone.
  */
 export function cordonPatch(
   node: Node,
@@ -52,12 +52,12 @@ export function cordonPatch(
   leavesLoadBalancers: boolean,
   annotations?: Record<string, string>,
 ): MergePatch | undefined {
-  const held = holdOn(node);
-  if (held && (held.drain === drain || isCordoned(node))) return undefined;
+  const owned = ownershipOf(node);
+  if (owned && (owned.drain === drain || isCordoned(node))) return undefined;
   const found = node.metadata.labels?.[LOAD_BALANCER_LABEL];
-  const label = found === undefined ? leavesLoadBalancers : held?.label === true && found === 'draingate';
+  const label = found === undefined ? leavesLoadBalancers : owned?.label === true && found === 'draingate';
   return {
-    ...markPatch({ version: 1, drain, cordon: !isCordoned(node), label }, annotations),
+    ...ownershipPatch({ version: 1, drain, cordon: !isCordoned(node), label }, annotations),
     spec: { unschedulable: true },
   };
 }
@@ -68,22 +68,25 @@ export function loadBalancerPatch(
   drain: string,
   annotations?: Record<string, string>,
 ): MergePatch | undefined {
-  const held = holdOn(node);
-  if (held?.drain !== drain || held.label || node.metadata.labels?.[LOAD_BALANCER_LABEL] !== undefined)
+  const owned = ownershipOf(node);
+  if (owned?.drain !== drain || owned.label || node.metadata.labels?.[LOAD_BALANCER_LABEL] !== undefined)
     return undefined;
-  return markPatch({ ...held, label: true }, annotations);
+  return ownershipPatch({ ...owned, label: true }, annotations);
 }
 
 export function undoPatch(node: Node, target: Target): MergePatch | undefined {
   const drain = drainName(target);
-  if (!isMarked(node, drain)) return undefined;
-  const mark = holdOn(node)?.drain === drain ? holdOn(node) : undefined;
-  const ourLabel = mark?.label && node.metadata.labels?.[LOAD_BALANCER_LABEL] === 'draingate';
+  if (!hasChangesBy(node, drain)) return undefined;
+  const owned = ownershipOf(node)?.drain === drain ? ownershipOf(node) : undefined;
+  const ourLabel = owned?.label && node.metadata.labels?.[LOAD_BALANCER_LABEL] === 'draingate';
   return {
     metadata: {
-      annotations: { [HOLD_ANNOTATION]: mark && null, [PROOF_ANNOTATION]: hasOwnProof(node, drain) ? null : undefined },
+      annotations: {
+        [HOLD_ANNOTATION]: owned && null,
+        [PROOF_ANNOTATION]: hasOwnProof(node, drain) ? null : undefined,
+      },
       labels: ourLabel ? { [LOAD_BALANCER_LABEL]: null } : undefined,
     },
-    spec: { unschedulable: mark?.cordon ? null : undefined, ...leavingTaintPatch(node, target.cluster, false)?.spec },
+    spec: { unschedulable: owned?.cordon ? null : undefined, ...leavingTaintPatch(node, target.cluster, false)?.spec },
   };
 }

@@ -6,7 +6,6 @@ import type { Drain, DrainStatus, Outcome, RemovedPod } from '../../api/drain.js
 import { drainName, PROOF_ANNOTATION } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import type { ClusterRef, Target } from '../../api/target.js';
-import { messageOf } from '../../api/text.js';
 import type { Events } from '../../audit/events.js';
 import type { Metrics } from '../../audit/metrics.js';
 import { hasStatus, type KubeClient, type MergePatch, retryConflicts } from '../../kube/client.js';
@@ -26,16 +25,16 @@ import type {
   Verification,
 } from '../drainer.js';
 import { setAutoscalerMark } from '../../providers/cluster-autoscaler/nodes.js';
+import { deletePlaceholders } from './availability/placeholders.js';
+import { isRemaining } from './classify.js';
 import { blockersCleared } from './cleared.js';
-import { cordonPatch, holdOn, isMarked, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
+import { cordonPatch, ownershipOf, hasChangesBy, loadBalancerPatch, notCordoned, undoPatch } from './cordon.js';
 import { deadAt, describeNotReady, waitsOnlyForEvictions } from '../../providers/dead-nodes.js';
-import { Evacuation } from './evacuation.js';
+import { type AttachedVolumes, Evacuation } from './evacuation.js';
 import { leavingTaintPatch } from '../../kube/leaving-taint.js';
-import { remaining } from './list-and-classify.js';
+import { logRemoval } from './eviction.js';
+import { EvictionSlots } from './evictor.js';
 import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
-import { deletePlaceholders } from './placeholders/cluster-placeholders.js';
-import { DrainPlaceholders } from './placeholders/drain-placeholders.js';
-import { logRemoval } from './removal-log.js';
 import { restorePods, restoreSurges } from './restore-pods.js';
 import { ClusterWatches } from './watches.js';
 
@@ -53,22 +52,20 @@ export class NodeDrainer implements Drainer {
       const node = await this.find(target, { uid }, false);
       return node?.metadata.uid === uid ? node : undefined;
     },
-    all: (cluster) => this.watches.allNodes(cluster),
+    all: (cluster) => this.watches.nodes(cluster).syncedValues(),
     setAutoscalerMark: async (target, reason) => {
       const node = await setAutoscalerMark(this.client(target), target.name, reason);
       if (node) this.watches.openNodes(target.cluster)?.upsert(node);
     },
     setLeavingTaint: (cluster, node, isWanted) => this.setLeavingTaint(cluster, node, isWanted),
   };
-  /** By the name of the Drain, for more nodes than a cluster can have. */
-  private readonly evictionsInFlight = new LRUCache<string, Set<object>>({ max: 10_000 });
+  /** By the name of the Drain. An Eviction call outlives its attempt, and keeps its slot in the next. */
+  private readonly slots = new LRUCache<string, EvictionSlots>({ max: 10_000 });
   private readonly watches: ClusterWatches;
   private readonly checks: LiveChecks;
 
   constructor(private readonly deps: NodeDrainerDeps) {
-    this.watches = new ClusterWatches(deps.clusters, deps.namespace, (error) =>
-      deps.log.warn(`a watch failed: ${messageOf(error)}`),
-    );
+    this.watches = new ClusterWatches(deps.clusters, deps.namespace, deps.log);
     this.checks = new LiveChecks(deps, this.watches);
   }
 
@@ -85,7 +82,7 @@ export class NodeDrainer implements Drainer {
     if (!node) return undefined;
     const name = drainName(target);
     const settings = this.checks.settings(node);
-    const wasCordoned = holdOn(node)?.drain === name || status.phase === 'Drained';
+    const wasCordoned = ownershipOf(node)?.drain === name || status.phase === 'Drained';
     // An undo must not depend on these reads, and most drains need none.
     const isUnderWay = status.phase === 'Queued' || status.phase === 'Draining';
     const notReady = readyStatusOf(node) !== 'True';
@@ -98,7 +95,7 @@ export class NodeDrainer implements Drainer {
       labels: node.metadata.labels ?? {},
       settings,
       leaving: isTerminating(node),
-      marked: isMarked(node, name),
+      marked: hasChangesBy(node, name),
       revoked: wasCordoned && !isCordoned(node) ? 'somebody else uncordoned the node' : undefined,
       annotated: this.annotated(target, node),
       cordoned: isCordoned(node),
@@ -125,12 +122,12 @@ export class NodeDrainer implements Drainer {
   }
 
   evict(job: Job): Promise<void> {
-    return this.evacuate(job, false);
+    return this.evacuate(job, () => Promise.resolve([]));
   }
 
   /** A pod that lands meanwhile is evicted too. */
   waitForVolumes(job: Job): Promise<void> {
-    return this.evacuate(job, true);
+    return this.evacuate(job, (node, staying) => this.afterPods(job, node, staying));
   }
 
   async prepareProof(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void> {
@@ -139,9 +136,8 @@ export class NodeDrainer implements Drainer {
     const node = await this.ensureCordon(drain, client);
     await restoreSurges(client, target.name);
     if (outcome !== 'Forced') return;
-    const running = remaining(await this.checks.classify(target, node, drain.status)).filter(
-      ({ pod }) => !isTerminating(pod),
-    );
+    const remaining = (await this.checks.classify(target, node, drain.status)).filter(isRemaining);
+    const running = remaining.filter(({ pod }) => !isTerminating(pod));
     await pLimit(this.checks.settings(node).evictionSlots).map(running, ({ pod }) =>
       client.delete(PODS, pod).then(
         () => deleted(logRemoval(this.deps.log, drain, pod, 'Deleted')),
@@ -163,8 +159,8 @@ export class NodeDrainer implements Drainer {
   async blockersCleared({ spec: { target }, status }: Drain): Promise<boolean> {
     const node = await this.read(target);
     if (!node) return false;
-    const [attachments, options] = [await this.watches.attachments(target), this.checks.listOptions(target, node)];
-    return blockersCleared(this.client(target), node, attachments, status?.blockers ?? [], options);
+    const [attachments, context] = [await this.watches.attachments(target), this.checks.contextOf(target, node)];
+    return blockersCleared(this.client(target), node, attachments, status?.blockers ?? [], context);
   }
 
   async undo({ spec: { target }, status }: Drain): Promise<void> {
@@ -202,29 +198,27 @@ export class NodeDrainer implements Drainer {
     return node;
   }
 
-  private async evacuate(job: Job, waitForVolumes: boolean): Promise<void> {
-    const drain = job.drain();
-    const { target } = drain.spec;
-    const nodes = this.watches.nodes(target.cluster);
-    const nodeNamed = (name: string): Node | undefined => nodes.get(name);
-    const first = nodeNamed(target.name) ?? (await this.read(target));
+  private async evacuate(job: Job, attachedVolumes: AttachedVolumes): Promise<void> {
+    const { metadata, spec } = job.drain();
+    const { target } = spec;
+    const { checks, watches } = this;
+    const nodes = watches.nodes(target.cluster);
+    const first = nodes.get(target.name) ?? (await this.read(target));
     if (!first) throw new Error('the node no longer exists');
-    const node = (): Node => this.watches.nodes(target.cluster).get(target.name) ?? first;
-    const { metrics, events, owners, log } = this.deps;
-    const client = this.client(target);
-    const { room, workloads, placeholders } = this.watches.sharedByDrains(target.cluster);
-    const evictionsInFlight = this.evictionsInFlight.get(drain.metadata.name) ?? new Set<object>();
-    this.evictionsInFlight.set(drain.metadata.name, evictionsInFlight);
+    const node = (): Node => watches.nodes(target.cluster).get(target.name) ?? first;
+    const slots = this.slots.get(metadata.name) ?? new EvictionSlots();
+    this.slots.set(metadata.name, slots);
     await new Evacuation(job, {
-      ...{ client, metrics, events, log, node, nodeNamed, room, workloads, evictionsInFlight },
-      placeholders: new DrainPlaceholders(placeholders, client.clock, drain),
-      settings: () => this.checks.settings(node()),
-      nodeState: () => this.checks.stateOf(target, node()),
-      budgets: () => this.watches.budgets(target.cluster),
-      drainRules: (pods) => owners.drainRules(target, node(), pods, false),
-      ownNamespace: this.checks.listOptions(target, first).ownNamespace,
-      attachedVolumes: waitForVolumes ? (staying) => this.afterPods(job, node(), staying) : undefined,
-    }).run();
+      ...this.deps,
+      ...watches.sharedByDrains(target.cluster),
+      client: this.client(target),
+      slots,
+      node,
+      nodeNamed: (name) => nodes.get(name),
+      nodeState: () => checks.stateOf(target, node()),
+      context: () => checks.contextOf(target, node(), job.drain().status, false),
+      budgets: () => watches.budgets(target.cluster),
+    }).run(attachedVolumes);
   }
 
   /** The pods have left, so the node leaves the load balancers while its volumes detach. Returns those. */

@@ -1,296 +1,253 @@
 import type { Logger } from 'pino';
 import { BlockedError, type Blocker } from '../../api/blocker.js';
-import { withRemovedPods } from '../../api/drain.js';
-import { isTerminating } from '../../api/object.js';
 import type { Settings } from '../../api/settings.js';
 import { count } from '../../api/text.js';
+import type { Warning } from '../../api/warning.js';
 import type { Events } from '../../audit/events.js';
 import type { Metrics } from '../../audit/metrics.js';
 import type { KubeClient } from '../../kube/client.js';
-import { Notifier, childOf, pause } from '../../kube/clock.js';
+import { childOf, Notifier, pause } from '../../kube/clock.js';
 import { Informer } from '../../kube/informer.js';
-import { type Budget, type Node, type Pod, PODS } from '../../kube/resources.js';
-import type { Job, Progress } from '../drainer.js';
-import { Clearance } from './clearance.js';
 import { isCordoned } from '../../kube/nodes.js';
-import { notCordoned } from './cordon.js';
-import { Evictor, isRefusal } from './evictor.js';
-import { type Leaving, LeavingPods } from './leaving-pods.js';
-import type { ListOptions } from './list-and-classify.js';
+import { gracePeriodMsOf, onNode, trimPod } from '../../kube/pods.js';
+import { type Budget, type Node, type Pod, PODS } from '../../kube/resources.js';
 import type { NodeState } from '../../providers/dead-nodes.js';
+import { workloadRefOf } from '../../workloads/workload.js';
+import type { Job } from '../drainer.js';
+import { Observations } from './availability/observations.js';
+import { Surges } from './availability/surges.js';
+import { isRemaining, type NodeContext, type RemainingPod } from './classify.js';
+import { notCordoned } from './cordon.js';
+import type { EvictionSlots } from './evictor.js';
 import { withNodeState } from './not-ready.js';
 import { Notices } from './notices.js';
-import { Observations } from './observations.js';
 import { orderOf } from './order.js';
 import { OwnerEvents } from './owner-events.js';
-import type { DrainPlaceholders } from './placeholders/drain-placeholders.js';
-import { onNode, trimPod } from '../../kube/pods.js';
-import { logRemoval } from './removal-log.js';
-import type { ClusterRoom } from '../../scheduling/cluster-room.js';
-import { releaseOf } from '../../workloads/surge.js';
-import { Surges } from './surges.js';
-import type { ClusterWorkloads } from '../../workloads/cluster-workloads.js';
+import { PodDrain } from './pod-drain.js';
+import { ReturningPods } from './returning-pods.js';
+import { warningsOn } from './warnings.js';
+import type { SharedByDrains } from './watches.js';
 
 const POLL_MS = 500;
 const LAST_REPLIES_MS = 2000;
-/** Surges make several events for each pod. Those of this long share one pass. */
-const GATHER_MS = 20;
 
-export interface EvacuationDeps extends Pick<ListOptions, 'drainRules' | 'ownNamespace'> {
+export interface EvacuationDeps extends SharedByDrains {
   client: KubeClient;
   metrics: Metrics;
   log: Logger;
   events: Pick<Events, 'emit'>;
-  room: ClusterRoom;
-  workloads: ClusterWorkloads;
-  evictionsInFlight: Set<object>;
-  placeholders: DrainPlaceholders;
+  slots: EvictionSlots;
   nodeNamed: (name: string) => Node | undefined;
-  /** The node and the policy as they are now. */
+  /** These three give the node, its Drain and the policy as they are at the time of the call. */
   node: () => Node;
-  settings: () => Settings;
   nodeState: () => NodeState;
+  context: () => NodeContext;
   /** The cluster's budgets. The first call opens the watch, so a drain that meets no budget has none. */
   budgets: () => Informer<Budget>;
-  /** With this, it goes on until no volume is attached but those of the pods that stay. */
-  attachedVolumes?: (staying: readonly Pod[]) => Promise<Blocker[]>;
 }
 
-/** Moves the pods off one cordoned node, and waits for them to be gone. */
+/** The volumes that are still to be waited for, once only these pods are on the node. */
+export type AttachedVolumes = (node: Node, staying: readonly Pod[]) => Promise<Blocker[]>;
+
+/**
+ * Moves the pods off one cordoned node. Each pod has a PodDrain, which runs by itself and is woken by that pod's
+ * events. This loop does what concerns all the pods: it says whose turn it is, and reports.
+ */
 export class Evacuation {
+  /** Its signal aborts when the evacuation ends. */
+  readonly client: KubeClient;
+  readonly pods: Informer<Pod>;
+  /** By pod UID. */
+  readonly podDrains = new Map<string, PodDrain>();
+  readonly observations: Observations;
+  readonly surges: Surges;
+  readonly notices: Notices;
+  readonly warn: (warnings: readonly (Warning | undefined)[]) => void;
+  /** With the `noRoom` that applies to this drain. */
+  settings: Settings;
+  /** A health check replaces a Machine only once it has gone, so its drain must not wait for room. */
+  isRemediation = false;
+
   private readonly life: AbortController;
-  private readonly client: KubeClient;
-  private readonly notifier: Notifier;
-  private readonly pods: Informer<Pod>;
-  private readonly leavingPods: LeavingPods;
-  private readonly observations: Observations;
-  private readonly clearance: Clearance;
-  private readonly notices: Notices;
-  private readonly evictor: Evictor;
-  private readonly ownerEvents: OwnerEvents;
-  private watched?: Informer<Budget>;
-  private slots = 0;
-  /** As they were at the start of the pass, with the `noRoom` that applies to this drain. */
-  private settings: Settings;
-  private isRemediation = false;
-  private areOthersTainted = false;
-  private isGathering = false;
+  private readonly changed: Notifier;
+  private readonly returningPods: ReturningPods;
+  private readonly ownerEvents = new OwnerEvents(this);
+  private watchedBudgets?: Informer<Budget>;
+  private slotsInMetric = 0;
   /** In a retry, the UIDs of the only pods to evict until one of them has gone. */
   private retryPods?: string[];
 
   constructor(
-    private readonly job: Job,
-    private readonly deps: EvacuationDeps,
+    readonly job: Job,
+    readonly deps: EvacuationDeps,
   ) {
-    const { metrics, events, room, workloads, placeholders, nodeNamed } = deps;
-    const { spec, status } = job.drain();
     this.life = childOf(job.signal, deps.client.signal);
-    const client = (this.client = deps.client.until(this.life.signal));
-    this.notifier = new Notifier(client.clock);
-    const wake = this.notifier.notify;
-    const listedBudgets = (): Promise<Budget[]> => this.listedBudgets();
-    const budgets = (): Budget[] => this.budgets().values();
-    const surged = new Set(status?.surgedPods);
-    const settings = (): Settings => this.settings;
-    this.settings = deps.settings();
-
-    this.pods = new Informer(client, PODS, { ...onNode(spec.target.name), trim: trimPod });
-    this.leavingPods = new LeavingPods(job, { ...deps, clock: client.clock, budgets: listedBudgets });
-    const observations = (this.observations = new Observations({
-      ...{ client, room, workloads, settings, wake, budgets: listedBudgets },
-      replacementIsReady: this.wakeSoon,
-      node: spec.target.name,
-    }));
-    const surges = new Surges({
-      client,
-      wake: this.wakeSoon,
-      record: (pods) => {
-        for (const { metadata } of pods) surged.add(metadata.uid);
-        return job.record({ surgedPods: [...surged] });
-      },
-      changed: (pod) => this.pods.upsert(pod),
-      calledOff: (pod) => this.clearance.stays(pod),
-    });
-    this.clearance = new Clearance({
-      ...{ client, job, observations, surges, placeholders, nodeNamed, settings },
-      departures: workloads.departures,
-      isRemediation: () => this.isRemediation,
-      wasTried: (pod) => this.evictor.wasTried(pod),
-    });
-    this.notices = new Notices({ client, job, wake, maxNotice: () => settings().maxNotice });
-    this.ownerEvents = new OwnerEvents({ client: deps.client, job, events, budgets, nodeState: deps.nodeState });
-    this.evictor = new Evictor({
-      ...{ client, metrics, budgets },
-      inFlight: deps.evictionsInFlight,
-      mayEvict: (pod) => this.clearance.mayEvictNow(pod),
-      evicted: (pod) => {
-        const drain = job.drain();
-        job.note(withRemovedPods(drain.status ?? {}, [logRemoval(deps.log, drain, pod, 'Evicted')]));
-      },
-      ended: (pod, result) => {
-        if (isRefusal(result)) this.clearance.stays(pod);
-        if (result.type === 'DisruptionBudget' || result.type === 'MultipleBudgets') this.budgets();
-        wake();
-      },
-      inherited: new Map(status?.blockers?.map((blocker) => [blocker.uid, blocker])),
-    });
+    this.client = deps.client.until(this.life.signal);
+    this.changed = new Notifier(this.client.clock);
+    this.pods = new Informer(this.client, PODS, { ...onNode(deps.node().metadata.name), trim: trimPod });
+    this.settings = deps.context().settings;
+    this.observations = new Observations(this);
+    this.surges = new Surges(this);
+    this.notices = new Notices(this);
+    this.returningPods = new ReturningPods(job);
+    this.warn = warningsOn(job);
   }
 
-  async run(): Promise<void> {
+  /** Resolves when only pods that may stay are left, and no volume is attached but theirs. */
+  async run(attachedVolumes: AttachedVolumes): Promise<void> {
     const { clock, signal } = this.client;
-    const leaveRoom = this.deps.room.add(this.observations.node);
+    let tainting: Promise<void> | undefined;
     try {
-      this.pods.subscribe((pod) => (pod && releaseOf(pod) ? this.wakeSoon() : this.wakeIfSlotIsFree()));
+      this.inBackground(this.observations.run());
+      this.pods.subscribe((current, previous) => this.onPodEvent(current, previous));
       await this.pods.start();
-      for (let first = true; ; first = false) {
+      while (true) {
         signal.throwIfAborted();
-        if (!this.pods.synced) throw this.pods.error ?? new Error('the pods cannot be listed');
-        const pods = this.pods.values();
-        this.evictor.observe(pods);
-        const leaving = (await this.leavingPods.among(pods)).filter(({ pod }) => !this.evictor.isGone(pod));
-        this.assertHeld();
-        this.followRetry(leaving, first);
-        if (leaving.length > 0 && !this.areOthersTainted) {
-          await this.job.taintOthers();
-          this.areOthersTainted = true;
+        const remaining = await this.classifyPods();
+        this.assertCordoned();
+        this.followRetry(remaining);
+        if (remaining.length > 0) {
+          await (tainting ??= this.job.taintOthers());
+          this.setSlots(this.settings.evictionSlots);
+          this.giveTurns(remaining);
+          this.surges.watchReplacements();
+          this.report();
+          await this.changed.wait(POLL_MS, signal);
           continue;
         }
-        if (leaving.length > 0) {
-          const next = this.evictDuePods(leaving);
-          await this.notifier.wait(Math.min(POLL_MS, next - clock.monotonic()), signal);
-          continue;
-        }
-        this.clearance.clear([], []);
         await this.lastReplies();
-        if (await this.volumesDetached(pods)) return;
+        const blockers = await attachedVolumes(this.deps.node(), this.pods.values());
+        if (blockers.length === 0) return;
+        this.job.report({ message: `${count(blockers.length, 'volume')} attached`, blockers });
         await pause(clock, POLL_MS, signal);
       }
     } finally {
-      leaveRoom();
-      this.clearance.close((uid) => this.evictor.mayHaveEvicted(uid));
-      this.countSlots(0);
+      for (const podDrain of this.podDrains.values()) podDrain.stop();
+      this.setSlots(0);
       this.life.abort();
     }
   }
 
-  /**
-   * A pod goes when it is its turn, it has somewhere to go, its workload can spare it, and any notice has run out.
-   * Returns when the next pass is due, on the monotonic clock.
-   */
-  private evictDuePods(leaving: readonly Leaving[]): number {
-    const { evictor, clearance, notices, retryPods } = this;
-    this.readSettings();
-    const { evictionSlots } = this.settings;
-    const waitsFor = orderOf(leaving, { retryPods, refusedForMs: (pod) => evictor.refusedForMs(pod) });
-    const moving = leaving.filter(({ pod, action }) => action === 'Evict' || isTerminating(pod));
-    const inTurn = moving.filter(
-      (each) => each.action === 'Evict' && !waitsFor(each) && !evictor.wasAccepted(each.pod),
-    );
-    const hasCallsOut = evictor.callsInFlight > 0;
-    const cleared = clearance.clear(
-      moving.map(({ pod }) => pod),
-      inTurn.map(({ pod }) => pod),
-    );
-    this.countSlots(evictionSlots);
-    const nextRetryAt = evictor.fillSlots(notices.due(cleared), evictionSlots);
-    const nextReadAt = clearance.refresh();
+  /** Has every pod checked again. */
+  readonly wake = (): void => this.changed.notify();
 
-    const nodeState = this.deps.nodeState();
-    const blockerOf = (each: Leaving): Blocker =>
-      withNodeState(
-        each.action === 'Block' ? each.blocker : this.blockerOf(each.pod, waitsFor(each), hasCallsOut),
-        nodeState,
-      );
-    this.ownerEvents.update(() => leaving.map((each) => ({ pod: each.pod, blocker: blockerOf(each) })));
-    // This runs for every pod event, and few of its reports are ever read.
-    const progress: Progress = {
-      message: `${count(leaving.length, 'pod')} left`,
-      get blockers() {
-        return leaving.map(blockerOf);
-      },
-    };
-    this.job.report(progress);
-    return Math.min(nextRetryAt, nextReadAt);
-  }
-
-  /** The watch can show a pod gone before the reply to its eviction has come, and only that reply puts it on record. */
-  private async lastReplies(): Promise<void> {
-    const { clock, signal } = this.client;
-    const until = clock.monotonic() + LAST_REPLIES_MS;
-    while (this.evictor.callsInFlight > 0 && clock.monotonic() < until && !signal.aborted)
-      await this.notifier.wait(until - clock.monotonic(), signal);
-  }
-
-  /** With every slot in use nothing can be done before a call ends, and its end notifies too. */
-  private wakeIfSlotIsFree(): void {
-    if (this.evictor.callsInFlight < this.slots) this.notifier.notify();
-  }
-
-  private readonly wakeSoon = (): void => {
-    if (this.isGathering) return;
-    this.isGathering = true;
-    this.client.clock.after(GATHER_MS, () => {
-      this.isGathering = false;
-      this.wakeIfSlotIsFree();
-    });
-  };
-
-  /** A health check replaces a Machine only once it has gone, so its drain must not wait for room. */
-  private readSettings(): void {
-    this.isRemediation = this.job.drain().status?.cause === 'Remediation';
-    this.settings = { ...this.deps.settings(), noRoom: this.isRemediation ? 'Warn' : this.job.terms().noRoom };
-  }
-
-  private blockerOf(pod: Pod, waitsFor: string | undefined, hasCallsOut: boolean): Blocker {
-    const { evictor, clearance, notices } = this;
-    // A sibling's retry holds a pod for the length of that call, which must not hide what refuses the pod itself.
-    if (evictor.wasAccepted(pod) || (hasCallsOut && evictor.refusedForMs(pod) > 0)) return evictor.blockerOf(pod);
-    return notices.blockerOf(pod) ?? clearance.blockerOf(pod) ?? evictor.blockerOf(pod, waitsFor);
+  /** Has the pods of one workload checked again. */
+  wakeWorkloadOf(pod: Pod): void {
+    const key = workloadRefOf(pod)?.key;
+    for (const podDrain of this.podDrains.values()) if (workloadRefOf(podDrain.pod)?.key === key) podDrain.wake();
   }
 
   /** Pods that are evicted from an open node come straight back, and a new Node of this name is not ours to drain. */
-  private assertHeld(): void {
+  assertCordoned(): void {
     const node = this.deps.node();
     if (node.metadata.uid !== this.job.drain().status?.uid) throw new Error('the node has been replaced');
     if (!isCordoned(node)) throw new BlockedError(notCordoned(node));
   }
 
-  /** A pod that left before the retry began says nothing about those that are still there. */
-  private followRetry(leaving: readonly Leaving[], first: boolean): void {
-    // A user who takes the attempt over removes the stored list.
-    const stored = this.job.drain().status?.retryPods;
-    if (!stored || first) this.retryPods = stored;
-    if (!this.retryPods) return;
-    const present = this.retryPods.filter((uid) => leaving.some(({ pod }) => pod.metadata.uid === uid));
-    const isOver = present.length === 0 || (!first && present.length < this.retryPods.length);
-    this.retryPods = isOver ? undefined : present;
-    if (isOver) this.job.note({ retryPods: undefined });
+  /** Those that are to be evicted, and those that are terminating. */
+  movingPods(): Pod[] {
+    return [...this.podDrains.values()].filter(({ isMoving }) => isMoving).map(({ pod }) => pod);
   }
 
-  private budgets(): Informer<Budget> {
+  /** If the node goes at the deadline whatever is on it: the last moment at which this pod can still stop in order. */
+  lastChanceOf(pod: Pod): number {
+    const { deadline, onTimeout } = this.job.terms();
+    return onTimeout === 'Fail' ? Infinity : deadline - gracePeriodMsOf(pod);
+  }
+
+  /** From the first call on, a change of a budget wakes the evacuation. */
+  budgets(): Informer<Budget> {
     const informer = this.deps.budgets();
-    if (informer !== this.watched && !this.life.signal.aborted) {
-      this.watched = informer;
-      this.life.signal.addEventListener('abort', informer.subscribe(this.notifier.notify));
+    if (informer !== this.watchedBudgets && !this.life.signal.aborted) {
+      this.watchedBudgets = informer;
+      this.life.signal.addEventListener('abort', informer.subscribe(this.wake));
     }
     return informer;
   }
 
-  private async listedBudgets(): Promise<Budget[]> {
-    const informer = this.budgets();
-    await informer.start();
-    if (!informer.synced) throw informer.error ?? new Error('the budgets cannot be listed');
-    return informer.values();
+  private onPodEvent(current: Pod | undefined, previous: Pod | undefined): void {
+    const uid = current?.metadata.uid;
+    if (previous && previous.metadata.uid !== uid) this.podDrains.get(previous.metadata.uid)?.podHasGone();
+    if (current) (this.podDrains.get(current.metadata.uid) ?? this.startPodDrain(current)).update(current);
+    const isTierDone = ![...this.podDrains.values()].some(({ isItsTurn }) => isItsTurn);
+    if (isTierDone) this.wake();
   }
 
-  private async volumesDetached(staying: readonly Pod[]): Promise<boolean> {
-    const blockers = (await this.deps.attachedVolumes?.(staying)) ?? [];
-    if (blockers.length > 0) this.job.report({ message: `${count(blockers.length, 'volume')} attached`, blockers });
-    return blockers.length === 0;
+  private startPodDrain(pod: Pod): PodDrain {
+    const { uid } = pod.metadata;
+    const podDrain = new PodDrain(this, pod);
+    this.podDrains.set(uid, podDrain);
+    // Those that end with the evacuation are kept for its last report.
+    this.inBackground(podDrain.run().finally(() => podDrain.isGone && this.podDrains.delete(uid)));
+    this.wake();
+    return podDrain;
   }
 
-  private countSlots(slots: number): void {
-    if (slots !== this.slots) this.deps.metrics.slots.inc(slots - this.slots);
-    this.slots = slots;
+  /** An error in the work ends the evacuation with that error. */
+  private inBackground(work: Promise<void>): void {
+    work.catch((error: unknown) => this.life.abort(error));
+  }
+
+  /** Returns the pods that have to leave. */
+  private async classifyPods(): Promise<RemainingPod[]> {
+    const pods = await this.pods.syncedValues();
+    const { readDrainRules, ...context } = this.deps.context();
+    const keepsReturning = this.returningPods.observe(pods);
+    const budgets = pods.some(keepsReturning) ? await this.budgets().syncedValues() : [];
+    const drainRuleOf = pods.length > 0 ? await readDrainRules(pods) : undefined;
+    this.isRemediation = context.status?.cause === 'Remediation';
+    this.settings = { ...context.settings, noRoom: this.isRemediation ? 'Warn' : this.job.terms().noRoom };
+    const options = { ...context, keepsReturning, budgets, drainRuleOf };
+    return pods
+      .flatMap(({ metadata }) => this.podDrains.get(metadata.uid)?.classifyBy(options) ?? [])
+      .filter(isRemaining);
+  }
+
+  /** A pod that left before the retry began says nothing about those that are still there. */
+  private followRetry(remaining: readonly RemainingPod[]): void {
+    // A user who takes the attempt over removes the stored list.
+    const stored = this.job.drain().status?.retryPods;
+    const present = stored?.filter((uid) => remaining.some(({ pod }) => pod.metadata.uid === uid));
+    const isOver = present && (present.length === 0 || present.length < (this.retryPods?.length ?? 0));
+    this.retryPods = isOver ? undefined : present;
+    if (isOver) this.job.note({ retryPods: undefined });
+  }
+
+  private giveTurns(remaining: readonly RemainingPod[]): void {
+    const podDrainOf = ({ metadata }: Pod): PodDrain | undefined => this.podDrains.get(metadata.uid);
+    const refusedForMs = (pod: Pod): number => podDrainOf(pod)?.evictor.refusedForMs ?? 0;
+    const whoGoesBefore = orderOf(remaining, { retryPods: this.retryPods, refusedForMs });
+    for (const each of remaining) podDrainOf(each.pod)?.setTurn(whoGoesBefore(each));
+  }
+
+  /** The report is read up to a second later, and then gives the pods as they are. */
+  private report(): void {
+    const nodeState = this.deps.nodeState();
+    const blockedPods = (): { pod: Pod; blocker: Blocker }[] =>
+      [...this.podDrains.values()].flatMap(({ pod, blocker }) =>
+        blocker ? { pod, blocker: withNodeState(blocker, nodeState) } : [],
+      );
+    this.ownerEvents.update(blockedPods);
+    this.job.report({
+      get message() {
+        return `${count(blockedPods().length, 'pod')} left`;
+      },
+      get blockers() {
+        return blockedPods().map(({ blocker }) => blocker);
+      },
+    });
+  }
+
+  /** The watch can show a pod gone before the reply to its eviction has come, and only that reply puts it on record. */
+  private async lastReplies(): Promise<void> {
+    const replied = new Notifier(this.client.clock);
+    void Promise.all([...this.podDrains.values()].map(({ evictor }) => evictor.lastReply)).then(replied.notify);
+    await replied.wait(LAST_REPLIES_MS, this.client.signal);
+  }
+
+  private setSlots(slots: number): void {
+    if (slots > 0) this.deps.slots.resize(slots);
+    this.deps.metrics.slots.inc(slots - this.slotsInMetric);
+    this.slotsInMetric = slots;
   }
 }

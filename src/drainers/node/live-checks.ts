@@ -2,23 +2,23 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
 import type { DrainStatus, Outcome } from '../../api/drain.js';
 import { isTerminating } from '../../api/object.js';
+import { withPodLists } from '../../api/conversions.js';
 import { type Settings, settingsFor } from '../../api/settings.js';
 import type { Target } from '../../api/target.js';
-import { instant } from '../../api/time.js';
 import type { Clusters } from '../../kube/clusters.js';
 import type { PolicySource } from '../../kube/policy-source.js';
 import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
+import { boundAt, subjectOf } from '../../kube/pods.js';
 import type { Node, Pod } from '../../kube/resources.js';
 import type { NodeOwners } from '../../providers/node-owners.js';
 import type { Machine } from '../../providers/provider.js';
 import { providerOf } from '../../providers/registry.js';
 import type { Verification } from '../drainer.js';
-import { isExcused, keepsLandingOf, podsThatCanReturn } from './arrivals.js';
+import { type ClassifiedPod, isRemaining, listAndClassify, type NodeContext, type RemainingPod } from './classify.js';
 import { notCordoned } from './cordon.js';
 import { deadAt, type NodeState, waitsOnlyForEvictions } from '../../providers/dead-nodes.js';
-import { type ClassifiedPod, listAndClassify, type ListOptions, remaining } from './list-and-classify.js';
 import { withNodeState } from './not-ready.js';
-import { subjectOf } from '../../kube/pods.js';
+import { podsThatCanReturn } from './returning-pods.js';
 import { attachedVolumes } from './volumes.js';
 import type { ClusterWatches } from './watches.js';
 
@@ -30,9 +30,9 @@ export interface LiveChecksDeps {
   namespace: string;
 }
 
-function stillThere({ pod, decision }: ClassifiedPod): Blocker {
-  if (decision.action === 'Block') return decision.blocker;
-  return blocked(subjectOf(pod), 'NeverAttempted', 'It is on the node, and the drain has yet to evict it.');
+function stillThere(remaining: RemainingPod): Blocker {
+  if (remaining.action === 'Block') return remaining.blocker;
+  return blocked(subjectOf(remaining.pod), 'NeverAttempted', 'It is on the node, and the drain has yet to evict it.');
 }
 
 export function skipsVolumes(machine: Machine | undefined): boolean {
@@ -54,24 +54,19 @@ export class LiveChecks {
     return { target, node, deadNodeAfter, machine, now: this.deps.clusters.local.clock.now() };
   }
 
-  listOptions(target: Target, node: Node, status?: DrainStatus): ListOptions {
-    const { clusters, owners, namespace } = this.deps;
+  /** Unless `live`, recent reads of the Machine and its rules may answer. */
+  contextOf(target: Target, node: Node, status?: DrainStatus, live = true): NodeContext {
     return {
       settings: this.settings(node),
-      now: clusters.local.clock.now(),
-      startedAt: status?.startTime ? instant(status.startTime) : undefined,
-      keepsLanding: keepsLandingOf(status),
-      drainRules: (pods) => owners.drainRules(target, node, pods, true),
-      ownNamespace: target.cluster ? undefined : namespace,
+      status,
+      ownNamespace: target.cluster ? undefined : this.deps.namespace,
+      readDrainRules: (pods) => this.deps.owners.drainRules(target, node, pods, live),
     };
   }
 
   classify(target: Target, node: Node, status?: DrainStatus): Promise<ClassifiedPod[]> {
-    return listAndClassify(
-      this.deps.clusters.client(target.cluster),
-      target.name,
-      this.listOptions(target, node, status),
-    );
+    const client = this.deps.clusters.client(target.cluster);
+    return listAndClassify(client, target.name, this.contextOf(target, node, status));
   }
 
   async isEmpty(target: Target, node: Node): Promise<boolean> {
@@ -88,15 +83,20 @@ export class LiveChecks {
     if (!isCordoned(node)) return { blockers: [notCordoned(node)] };
 
     const classified = await this.classify(target, node, status);
-    const present = remaining(classified);
-    const podsAtCordon = status.podsAtCordon ?? podsThatCanReturn(classified.map(({ pod }) => pod));
-    const evidence = { podsAtCordon, landedPods: status.landedPods ?? [] };
+    const pods = classified.map(({ pod }) => pod);
+    const remaining = classified.filter(isRemaining);
+    const {
+      podsAtCordon = podsThatCanReturn(pods),
+      landedPods = [],
+      excusedPods,
+    } = withPodLists(status, pods, boundAt);
+    const evidence = { podsAtCordon, landedPods };
     if (outcome === 'Complete') return { blockers: await this.leftOn(target, node, classified), evidence };
-    if (status.phase === 'Drained') {
-      const unexcused = present.filter(({ pod }) => !isExcused(pod, status));
-      return { blockers: this.about(target, node, unexcused.map(stillThere)) };
-    }
-    return { blockers: [], evidence: { ...evidence, excusedPods: present.map(({ pod }) => pod.metadata.uid) } };
+    // A TimedOut or Forced proof excuses the pods that are on the node when it is issued, and none that come later.
+    if (status.phase !== 'Drained')
+      return { blockers: [], evidence: { ...evidence, excusedPods: remaining.map(({ pod }) => pod.metadata.uid) } };
+    const unexcused = remaining.filter(({ pod }) => !excusedPods?.includes(pod.metadata.uid));
+    return { blockers: this.about(target, node, unexcused.map(stillThere)) };
   }
 
   /** The volumes that the drain waits for, once only these pods are left. */
@@ -116,14 +116,10 @@ export class LiveChecks {
 
   /** The pods that have yet to leave, and after those the volumes. */
   private async leftOn(target: Target, node: Node, classified: readonly ClassifiedPod[]): Promise<Blocker[]> {
-    const present = remaining(classified);
-    if (present.length > 0) return this.about(target, node, present.map(stillThere));
-    return this.attachedVolumes(
-      target,
-      node,
-      classified.map(({ pod }) => pod),
-      true,
-    );
+    const remaining = classified.filter(isRemaining);
+    if (remaining.length > 0) return this.about(target, node, remaining.map(stillThere));
+    const staying = classified.map(({ pod }) => pod);
+    return this.attachedVolumes(target, node, staying, true);
   }
 
   private async isDead(target: Target, node: Node): Promise<boolean> {
@@ -136,6 +132,6 @@ export class LiveChecks {
 
   private async isDeadNowEvicted(target: Target, node: Node, status: DrainStatus): Promise<boolean> {
     if (!waitsOnlyForEvictions(node, status) || !isCordoned(node)) return false;
-    return remaining(await this.classify(target, node, status)).every(({ pod }) => isTerminating(pod));
+    return (await this.classify(target, node, status)).filter(isRemaining).every(({ pod }) => isTerminating(pod));
   }
 }

@@ -44,7 +44,7 @@ export function orderOf(
   return ({ pod, tier }) => {
     const owner = owners.get(pod.metadata.uid);
     if (owner) return `its owner ${owner.metadata.name}`;
-    if (retryPods) return retryPods.includes(pod.metadata.uid) ? undefined : 'a pod that held the last attempt';
+    if (retryPods) return retryPods.includes(pod.metadata.uid) ? undefined : 'a pod that blocked the last attempt';
     return tier <= lastDue ? undefined : 'pods of an earlier tier';
   };
 }

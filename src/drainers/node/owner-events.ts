@@ -3,12 +3,10 @@ import type { OnTimeout } from '../../api/fields.js';
 import { describeTarget } from '../../api/names.js';
 import { diesFirst, withNotice, withoutNotice } from '../../api/not-ready.js';
 import { timestamp, toTheSecond } from '../../api/time.js';
-import type { Events } from '../../audit/events.js';
-import type { KubeClient } from '../../kube/client.js';
-import { type Budget, BUDGETS, type Pod } from '../../kube/resources.js';
-import type { Job } from '../drainer.js';
-import { describeNotReady, type NodeState } from '../../providers/dead-nodes.js';
 import { budgetsOf } from '../../kube/pods.js';
+import { BUDGETS, type Pod } from '../../kube/resources.js';
+import { describeNotReady } from '../../providers/dead-nodes.js';
+import type { Evacuation } from './evacuation.js';
 
 const LOOK_EVERY_MS = 1000;
 const TELL_AFTER_MS = 10_000;
@@ -21,15 +19,7 @@ const AT_DEADLINE: Record<OnTimeout, string> = {
   Force: 'then deletes the pod',
 };
 
-export interface OwnerEventsDeps {
-  client: KubeClient;
-  job: Job;
-  events: Pick<Events, 'emit'>;
-  budgets: () => readonly Budget[];
-  nodeState: () => NodeState;
-}
-
-/** Tells a team that has rights in its own namespace only that its pod holds up a drain: on the pod, and on its budgets. */
+/** Tells a team that has rights in its own namespace only that its pod blocks a drain: on the pod, and on its budgets. */
 export class OwnerEvents {
   /** By pod UID, on the monotonic clock. */
   private blockedSince = new Map<string, number>();
@@ -37,11 +27,11 @@ export class OwnerEvents {
   private readonly told = new Map<string, { reason: string; at: number }>();
   private lookedAt = -Infinity;
 
-  constructor(private readonly deps: OwnerEventsDeps) {}
+  constructor(private readonly evacuation: Evacuation) {}
 
   /** `read` is called at most once a second. */
   update(read: () => { pod: Pod; blocker: Blocker }[]): void {
-    const now = this.deps.client.clock.monotonic();
+    const now = this.evacuation.client.clock.monotonic();
     if (now - this.lookedAt < LOOK_EVERY_MS) return;
     this.lookedAt = now;
     const blocked = read().filter(({ blocker }) => !blocker.progress);
@@ -51,34 +41,26 @@ export class OwnerEvents {
   }
 
   private tell(pod: Pod, { reason, message }: Blocker, now: number): void {
-    const { client, job, events } = this.deps;
+    const { job, deps } = this.evacuation;
     const { metadata, spec } = job.drain();
     const { deadline, onTimeout } = job.terms();
     const waits = `The drain of ${describeTarget(spec.target)} (Drain ${metadata.name}) waits for pod ${pod.metadata.name}`;
-    const nodeNotReady = describeNotReady(this.deps.nodeState());
+    const nodeNotReady = describeNotReady(deps.nodeState());
     const until = diesFirst({ nodeNotReady, deadline: timestamp(deadline) })
       ? 'until then'
       : `until ${toTheSecond(deadline)}, and ${AT_DEADLINE[onTimeout]}`;
     const text = withNotice(`${waits} ${until}. ${reason}: ${withoutNotice(message, nodeNotReady)}`, nodeNotReady);
     const isOfBudget = reason === 'DisruptionBudget' || reason === 'MultipleBudgets';
-    const budgets = isOfBudget ? budgetsOf(pod, this.deps.budgets()) : [];
+    const budgets = isOfBudget ? budgetsOf(pod, this.evacuation.budgets().values()) : [];
     const objects = [
-      { apiVersion: 'v1', kind: 'Pod', metadata: pod.metadata },
-      ...budgets.map((budget) => ({
-        apiVersion: BUDGETS.apiVersion,
-        kind: 'PodDisruptionBudget',
-        metadata: budget.metadata,
-      })),
+      { apiVersion: 'v1', kind: 'Pod', ...pod.metadata },
+      ...budgets.map((budget) => ({ apiVersion: BUDGETS.apiVersion, kind: 'PodDisruptionBudget', ...budget.metadata })),
     ];
-    for (const {
-      apiVersion,
-      kind,
-      metadata: { namespace, name, uid },
-    } of objects) {
+    for (const { apiVersion, kind, namespace, name, uid } of objects) {
       const last = this.told.get(uid);
       if (last?.reason === reason && now - last.at < REPEAT_AFTER_MS) continue;
-      const isSent = events.emit({ apiVersion, kind, namespace, name, uid }, 'Warning', 'HoldsDrain', text, client);
-      if (isSent) this.told.set(uid, { reason, at: now });
+      const object = { apiVersion, kind, namespace, name, uid };
+      if (deps.events.emit(object, 'Warning', 'HoldsDrain', text, deps.client)) this.told.set(uid, { reason, at: now });
     }
   }
 }

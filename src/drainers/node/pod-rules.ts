@@ -1,10 +1,14 @@
-// What the policy's podRules, a Machine's MachineDrainRules and Cluster API's label say about one pod.
+// What the policy's podRules, a Machine's MachineDrainRules, and other tools' labels and annotations say about one pod.
 import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf } from '../../api/object.js';
 import type { PodRule } from '../../api/policy.js';
 import { matches } from '../../api/selector.js';
+import { instant, tryParseDuration } from '../../api/time.js';
 import type { Pod } from '../../kube/resources.js';
 import type { DrainRule } from '../../providers/node-owners.js';
+
+export const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
+export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 
 const MACHINE_RULE_ACTIONS: Record<string, PodRule['action']> = { Skip: 'Skip', WaitCompleted: 'Wait' };
 
@@ -47,4 +51,21 @@ export function drainLabelOf({ metadata }: Pod): 'skip' | 'wait-completed' | und
   const value = metadata.labels?.['cluster.x-k8s.io/drain']?.toLowerCase();
   if (value === 'skip') return value;
   return value?.replace('-', '') === 'waitcompleted' ? 'wait-completed' : undefined;
+}
+
+/** Until when Karpenter would leave the pod alone: for ever, or for a duration from the pod's start. */
+export function undisturbedUntil({ metadata, status }: Pod): number {
+  const value = metadata.annotations?.[DO_NOT_DISRUPT];
+  if (value === 'true') return Infinity;
+  const duration = value === undefined ? undefined : tryParseDuration(value);
+  if (!duration) return -Infinity;
+  return status?.startTime ? instant(status.startTime) + duration : Infinity;
+}
+
+export function isUnsafeToEvict({ metadata }: Pod): boolean {
+  return metadata.annotations?.[SAFE_TO_EVICT] === 'false';
+}
+
+export function canFinish({ spec }: Pod): boolean {
+  return spec?.restartPolicy === 'Never' || spec?.restartPolicy === 'OnFailure';
 }

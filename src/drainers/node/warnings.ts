@@ -1,13 +1,14 @@
 // What a pod loses by being evicted, even though it has somewhere to go.
 import { NOTICE_ANNOTATION } from '../../api/names.js';
 import { firstFew, plain } from '../../api/text.js';
-import { warned, type Warning } from '../../api/warning.js';
+import { summarizeWarnings, warned, type Warning } from '../../api/warning.js';
 import type { Reader } from '../../kube/client.js';
+import { subjectOf } from '../../kube/pods.js';
 import type { Pod } from '../../kube/resources.js';
+import type { Job } from '../drainer.js';
 import { whyJobFails } from './jobs.js';
 import { askedNoticeMs } from './notices.js';
-import { subjectOf } from '../../kube/pods.js';
-import { isUnsafeToEvict, SAFE_TO_EVICT } from './protections.js';
+import { isUnsafeToEvict, SAFE_TO_EVICT } from './pod-rules.js';
 
 /** `leaving` are all the pods that the same drain evicts. */
 export async function warningsOf(client: Reader, pod: Pod, leaving: readonly Pod[]): Promise<Warning[]> {
@@ -38,6 +39,17 @@ export function emptyDirWarning(pod: Pod): Warning | undefined {
   return warned(
     subjectOf(pod),
     'EmptyDir',
-    `It loses what is in its emptyDir ${names}. emptyDirPods: Block would hold it.`,
+    `It loses what is in its emptyDir ${names}. emptyDirPods: Block would keep it from being evicted.`,
   );
+}
+
+/** Returns the function that adds warnings to the job's Drain. It keeps one for each pod and reason. */
+export function warningsOn(job: Job): (warnings: readonly (Warning | undefined)[]) => void {
+  const keyOf = ({ uid, reason }: Warning): string => `${uid} ${reason}`;
+  const issued = new Map(job.drain().status?.warnings?.map((warning) => [keyOf(warning), warning]));
+  return (warnings) => {
+    const before = issued.size;
+    for (const warning of warnings) if (warning) issued.set(keyOf(warning), warning);
+    if (issued.size > before) job.note(summarizeWarnings([...issued.values()]));
+  };
 }

@@ -1,16 +1,18 @@
-import type { ClusterRef, Target } from '../../api/target.js';
 import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
 import { drainName } from '../../api/names.js';
 import type { Policy } from '../../api/policy.js';
 import { poolOf, unavailableLimit } from '../../api/settings.js';
+import type { ClusterRef, Target } from '../../api/target.js';
+import { messageOf } from '../../api/text.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Informer } from '../../kube/informer.js';
 import { type Attachment, ATTACHMENTS, type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
 import { SharedInformers } from '../../kube/shared-informers.js';
 import type { Limits, TargetListener } from '../drainer.js';
 import { trimNode } from '../../kube/nodes.js';
-import { isMarked, isUnavailableWithoutDrain } from './cordon.js';
-import { ClusterPlaceholders } from './placeholders/cluster-placeholders.js';
+import { hasChangesBy, isUnavailableWithoutDrain } from './cordon.js';
+import { Placeholders } from './availability/placeholders.js';
 import { ClusterRoom } from '../../scheduling/cluster-room.js';
 import { ClusterWorkloads } from '../../workloads/cluster-workloads.js';
 
@@ -31,7 +33,7 @@ interface Sizes {
 export interface SharedByDrains {
   room: ClusterRoom;
   workloads: ClusterWorkloads;
-  placeholders: ClusterPlaceholders;
+  placeholders: Placeholders;
 }
 
 function countsAlike(a: Node, b: Node): boolean {
@@ -56,8 +58,10 @@ export class ClusterWatches {
     private readonly clusters: Clusters,
     /** draingate's own. */
     private readonly namespace: string,
-    private readonly onError: (error: unknown) => void,
+    private readonly log: Logger,
   ) {}
+
+  private readonly onError = (error: unknown): void => this.log.warn(`a watch failed: ${messageOf(error)}`);
 
   subscribe(listener: TargetListener): void {
     this.listener = listener;
@@ -76,28 +80,17 @@ export class ClusterWatches {
           this.sizes.delete(informer);
           this.listener?.limitsChanged();
         }
-        this.listener?.changed(target, current !== undefined && isMarked(current, drainName(target)));
+        this.listener?.changed(target, current !== undefined && hasChangesBy(current, drainName(target)));
       });
       const workloads = new ClusterWorkloads(client);
       const room = new ClusterRoom(client, () => informer.values(), workloads.departures);
-      const placeholders = new ClusterPlaceholders({
-        client,
-        cluster,
-        local: this.clusters.local,
-        namespace: this.namespace,
-      });
+      const { clusters, namespace, log } = this;
+      const placeholders = new Placeholders({ client, cluster, local: clusters.local, namespace, log });
       this.shared.set(informer, { room, workloads, placeholders });
       // Only the coordinator listens, and only it may delete the placeholders that an earlier one left.
       if (this.listener) void placeholders.run();
       return informer;
     });
-  }
-
-  async allNodes(cluster: ClusterRef | undefined): Promise<Node[]> {
-    const nodes = this.nodes(cluster);
-    await nodes.start();
-    if (!nodes.synced) throw nodes.error ?? new Error('the nodes cannot be listed');
-    return nodes.values();
   }
 
   /** How many nodes of the cluster, and of this node's pool, may be unavailable. */

@@ -1,21 +1,25 @@
 import { describe, expect, test } from 'vitest';
+import { withPodLists } from '../../../../src/api/conversions.js';
 import { withDefaults } from '../../../../src/api/settings.js';
-import { keepsLandingOf } from '../../../../src/drainers/node/arrivals.js';
 import { classify } from '../../../../src/drainers/node/classify.js';
+import { keepsReturningOf } from '../../../../src/drainers/node/returning-pods.js';
+import { boundAt } from '../../../../src/kube/pods.js';
 import type { Json } from '../../../sandbox/index.js';
 import { budget, CORDONED_AT, ownedBy, pod, secondsLater } from './objects.js';
 
-const actionOn = (shape: Json, policy: Json = {}, budgets: Json[] = []): Json =>
-  classify(pod('p', shape), {
+function actionOn(shape: Json, policy: Json = {}, budgets: Json[] = []): Json {
+  // A proof of version 0.1 lets these tests say in a pod itself when it came.
+  const proof = { phase: 'Drained' as const, startTime: new Date(CORDONED_AT).toISOString() };
+  const options = {
     settings: withDefaults(policy),
-    // As for a proof of version 0.1, which lets these tests say in a pod itself when it came.
-    keepsLanding: keepsLandingOf({ phase: 'Drained', startTime: new Date(CORDONED_AT).toISOString() }),
-    now: CORDONED_AT,
-    startedAt: CORDONED_AT - 600_000,
-    budgets: () => budgets,
+    status: { startTime: new Date(CORDONED_AT - 600_000).toISOString() },
+    keepsReturning: keepsReturningOf(withPodLists(proof, [pod('p', shape)], boundAt)),
+    budgets,
     ownNamespace: 'draingate',
-  });
-const verdictOn = (...args: Parameters<typeof actionOn>) =>
+  };
+  return classify(pod('p', shape), options, CORDONED_AT);
+}
+const resultOf = (...args: Parameters<typeof actionOn>) =>
   actionOn(...args).blocker?.reason ?? actionOn(...args).action;
 
 const bare = { ownerReferences: undefined };
@@ -73,8 +77,8 @@ test.for([
   ["a pod outside a rule's namespaces", 'Evict', {}, rule('Skip', { namespaces: ['other'] })],
   ["a pod outside a rule's selector", 'Evict', {}, rule('Skip', { selector: { matchLabels: { app: 'db' } } })],
   ['a pod that two rules match', 'Waiting', {}, { podRules: [{ action: 'Wait' }, { action: 'Skip' }] }],
-] as const)('%s: %s', ([, verdict, shape, policy]) => {
-  expect(verdictOn(shape, policy)).toBe(verdict);
+] as const)('%s: %s', ([, result, shape, policy]) => {
+  expect(resultOf(shape, policy)).toBe(result);
 });
 
 test("tiers go by a rule's order, then ordinary before critical, with draingate's own last", () => {
@@ -105,23 +109,23 @@ describe('a pod that arrives after the cordon', () => {
     [{ key: 'node.kubernetes.io/unschedulable', value: 'yes' }, 'Evict'],
     [{ operator: 'Exists', effect: 'NoExecute' }, 'Evict'],
     [{ key: 'gpu', operator: 'Exists' }, 'Evict'],
-  ] as const)('tolerating %j: %s', ([toleration, verdict]) => {
-    expect(verdictOn(late(toleration))).toBe(verdict);
+  ] as const)('tolerating %j: %s', ([toleration, result]) => {
+    expect(resultOf(late(toleration))).toBe(result);
   });
 
   test("is evicted if it came in the cordon's own second", () => {
-    expect(verdictOn(late(all, { creationTimestamp: secondsLater(0) }))).toBe('Evict');
+    expect(resultOf(late(all, { creationTimestamp: secondsLater(0) }))).toBe('Evict');
   });
 
   test('arrives when it is bound, not when it is created', () => {
     const status = { conditions: [{ type: 'PodScheduled', lastTransitionTime: secondsLater(1) }] };
-    expect(verdictOn(late(all, { creationTimestamp: secondsLater(-60), status }))).toBe('Leave');
+    expect(resultOf(late(all, { creationTimestamp: secondsLater(-60), status }))).toBe('Leave');
   });
 
   test('blocks if it has no controller, or a budget covers it', () => {
-    expect(verdictOn(late(all, bare))).toBe('Unmanaged');
-    expect(verdictOn(late(all), {}, [budget({}, {})])).toBe('KeepsReturning');
-    expect(verdictOn(late(all), {}, [budget({}, null)])).toBe('Leave');
-    expect(verdictOn(late(all, { namespace: 'other' }), {}, [budget({}, {})])).toBe('Leave');
+    expect(resultOf(late(all, bare))).toBe('Unmanaged');
+    expect(resultOf(late(all), {}, [budget({}, {})])).toBe('KeepsReturning');
+    expect(resultOf(late(all), {}, [budget({}, null)])).toBe('Leave');
+    expect(resultOf(late(all, { namespace: 'other' }), {}, [budget({}, {})])).toBe('Leave');
   });
 });

@@ -15,9 +15,7 @@ function cleared(blockers: Json[], { pods = [db], budgets = [], volumes = [], po
   const node: Json = { metadata: { name: 'a' }, status: { volumesAttached: volumes } };
   return blockersCleared(client, node, [], blockers, {
     settings: withDefaults(policy),
-    now: 0,
-    keepsLanding: () => false,
-    drainRules: async () => undefined,
+    readDrainRules: async () => undefined,
   });
 }
 

@@ -1,7 +1,13 @@
 // A placeholder pod asks an autoscaler for the node that another pod needs, while that pod is still serving.
 // The chart's admission policy (placeholders.yaml) lets the service account create pods of this shape only.
 import type { V1NodeSelectorTerm } from '@kubernetes/client-node';
-import { PLACEHOLDER_DRAIN_ANNOTATION, PLACEHOLDER_LABEL, PLACEHOLDER_NODE_ANNOTATION } from '../../../api/names.js';
+import type { Drain } from '../../../api/drain.js';
+import {
+  API_VERSION,
+  PLACEHOLDER_DRAIN_ANNOTATION,
+  PLACEHOLDER_LABEL,
+  PLACEHOLDER_NODE_ANNOTATION,
+} from '../../../api/names.js';
 import type { OwnerReference } from '../../../api/object.js';
 import type { Deployment, Pod } from '../../../kube/resources.js';
 import { toleratesCordon } from '../../../kube/pods.js';
@@ -17,9 +23,14 @@ const OVERCOMMITTED = ['cpu', 'memory', 'ephemeral-storage'];
 export interface PlaceholderRequest {
   pod: Pod;
   needs: NoRoom['needs'];
-  drain: string;
-  /** The garbage collector deletes the placeholder with this object, even if no server is running. */
-  owner: OwnerReference;
+  drain: Drain;
+}
+
+/** The garbage collector deletes a placeholder with its owner, even if no server is running. That must be in the same cluster. */
+function ownerFor({ metadata, spec: { target }, status }: Drain): OwnerReference {
+  return target.cluster
+    ? { apiVersion: 'v1', kind: 'Node', name: target.name, uid: status?.uid ?? '' }
+    : { apiVersion: API_VERSION, kind: 'Drain', name: metadata.name, uid: metadata.uid };
 }
 
 export function placeholderNameOf({ metadata }: Pod): string {
@@ -72,7 +83,7 @@ function affinityFor({ pod, needs }: PlaceholderRequest): object {
 
 /** `installation` is draingate's own Deployment, whose image every cluster policy already allows. */
 export function placeholderPod(request: PlaceholderRequest, installation: Deployment): object {
-  const { pod, needs, drain, owner } = request;
+  const { pod, needs, drain } = request;
   const { containers, imagePullSecrets, securityContext } = installation.spec?.template.spec ?? {};
   return {
     apiVersion: 'v1',
@@ -80,8 +91,11 @@ export function placeholderPod(request: PlaceholderRequest, installation: Deploy
     metadata: {
       name: placeholderNameOf(pod),
       labels: { 'app.kubernetes.io/name': PLACEHOLDER_NAME, [PLACEHOLDER_LABEL]: pod.metadata.uid },
-      annotations: { [PLACEHOLDER_DRAIN_ANNOTATION]: drain, [PLACEHOLDER_NODE_ANNOTATION]: pod.spec?.nodeName },
-      ownerReferences: [owner],
+      annotations: {
+        [PLACEHOLDER_DRAIN_ANNOTATION]: drain.metadata.name,
+        [PLACEHOLDER_NODE_ANNOTATION]: pod.spec?.nodeName,
+      },
+      ownerReferences: [ownerFor(drain)],
     },
     spec: {
       ...{ imagePullSecrets, securityContext },

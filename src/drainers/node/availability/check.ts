@@ -1,15 +1,16 @@
-// Whether a pod may be evicted now, as one pure function. The drain and `draingate plan` share it.
-import { blocked, type Blocker } from '../../api/blocker.js';
-import type { Settings } from '../../api/settings.js';
-import { warned, type Warning } from '../../api/warning.js';
-import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
-import type { Node, Pod } from '../../kube/resources.js';
-import { isServing, subjectOf } from '../../kube/pods.js';
-import { canFinish } from './protections.js';
-import type { Constraint } from '../../scheduling/node-constraints.js';
-import type { NoRoom, Placement } from '../../scheduling/room.js';
-import { mightSurge, releaseOf } from '../../workloads/surge.js';
-import { isPlaced, isUnschedulable, type Replica, type Workload } from '../../workloads/workload.js';
+// Whether a pod's workload can spare it now, and has room for its replacement, as one pure function.
+// The drain and `draingate plan` share it.
+import { blocked, type Blocker } from '../../../api/blocker.js';
+import type { Settings } from '../../../api/settings.js';
+import { warned, type Warning } from '../../../api/warning.js';
+import { isCordoned, readyStatusOf } from '../../../kube/nodes.js';
+import type { Node, Pod } from '../../../kube/resources.js';
+import { isServing, subjectOf } from '../../../kube/pods.js';
+import { canFinish } from '../pod-rules.js';
+import type { Constraint } from '../../../scheduling/node-constraints.js';
+import type { NoRoom, Placement } from '../../../scheduling/room.js';
+import { mightSurge, releaseOf } from '../../../workloads/surge.js';
+import { isPlaced, isUnschedulable, type Replica, type Workload } from '../../../workloads/workload.js';
 
 /** What is known of one pod's surroundings. */
 export interface Situation {
@@ -19,15 +20,13 @@ export interface Situation {
   placement: Placement;
   /** Missing for a pod that is no service. */
   workload?: Workload;
-  /** The UIDs of the workload's pods that drains have begun to move. */
-  departing?: ReadonlySet<string>;
+  /** The UIDs of the pods that drains have begun to move. */
+  departing?: Pick<ReadonlySet<string>, 'has'>;
   nodeNamed: (name: string) => Node | undefined;
   /** How many of the workload's pods its budgets let go at once when all are healthy. */
   allowance: number;
   /** Its Deployment or its volumes have turned out to allow no second pod, or its surge has been given up. */
   cannotSurge?: boolean;
-  /** A sibling on its node is being surged. */
-  isSiblingSurging?: boolean;
   /** For a pod that a surge has released: how many pods the workload had available before, itself included. */
   availableBeforeSurge?: number;
   /** It has waited for a replacement for as long as the settings allow. */
@@ -35,12 +34,12 @@ export interface Situation {
 }
 
 /** The `warning` says what an eviction would harm, also if a deadline overrules the `blocker`. */
-export type Verdict = { warning?: Warning } & (
+export type AvailabilityResult = { warning?: Warning } & (
   | { action: 'Evict' }
   /** Its replacement must be available first. */
   | { action: 'Surge'; blocker: Blocker }
   /** With `needs`, nothing is Pending that would bring a node, so a placeholder pod has to ask for one. */
-  | { action: 'Hold'; blocker: Blocker; needs?: NoRoom['needs'] }
+  | { action: 'Wait'; blocker: Blocker; needs?: NoRoom['needs'] }
 );
 
 const ROOM_REMEDY = 'Add a node that it fits on, or set noRoom: Warn.';
@@ -97,7 +96,7 @@ class Siblings {
   private readonly stays = ({ uid }: Replica): boolean =>
     uid !== this.pod.metadata.uid && !this.situation.departing?.has(uid);
 
-  /** The node controller takes a while to mark the pods of a lost node. */
+  /** The node controller takes a while to set the pods of a lost node to not Ready. */
   private readonly isUp = (replica: Replica): boolean => {
     const node = replica.available && this.stays(replica) ? this.situation.nodeNamed(replica.node ?? '') : undefined;
     return node !== undefined && readyStatusOf(node) === 'True';
@@ -163,7 +162,12 @@ function isAnotherComing({ settings, placement }: Situation, { wanted, replicas 
   return settings.noRoom === 'Pace' || replicas.filter(isUnschedulable).length < wanted - 1;
 }
 
-function verdictOnService(pod: Pod, situation: Situation, workload: Workload, ofRoom: Warning | undefined): Verdict {
+function checkService(
+  pod: Pod,
+  situation: Situation,
+  workload: Workload,
+  ofRoom: Warning | undefined,
+): AvailabilityResult {
   const { settings, placement, availableBeforeSurge = Infinity } = situation;
   const siblings = new Siblings(pod, workload, situation);
   const isLast = isServing(pod) && !siblings.hasAvailable;
@@ -181,30 +185,30 @@ function verdictOnService(pod: Pod, situation: Situation, workload: Workload, of
   const shortage = shortageOf(situation, workload);
   const isPaced = shortage !== undefined && settings.noRoom === 'Pace';
   const paced = isPaced ? whyPaced(pod, workload, siblings) : undefined;
-  if (isPaced && paced) return { action: 'Hold', blocker: noRoomBlocker(pod, shortage, paced), warning };
+  if (isPaced && paced) return { action: 'Wait', blocker: noRoomBlocker(pod, shortage, paced), warning };
   if (shouldSurge(pod, situation, siblings, shortage !== undefined))
-    return { action: situation.isSiblingSurging ? 'Hold' : 'Surge', blocker: surging(), warning };
+    return { action: 'Surge', blocker: surging(), warning };
   if (!isLast) return { action: 'Evict', warning };
 
   if (isAnotherComing(situation, workload) && !situation.hasWaitedEnough) {
     const message = `It is the last available pod of its workload. ${describeWait(workload, siblings.staying)}`;
-    return { action: 'Hold', blocker: blocked(subjectOf(pod), 'LastAvailable', message), warning };
+    return { action: 'Wait', blocker: blocked(subjectOf(pod), 'LastAvailable', message), warning };
   }
   if (!isPaced) return { action: 'Evict', warning };
   const needs = placement.type === 'NoRoom' ? placement.needs : undefined;
-  return { action: 'Hold', blocker: noRoomBlocker(pod, shortage, LAST_READY), warning, needs };
+  return { action: 'Wait', blocker: noRoomBlocker(pod, shortage, LAST_READY), warning, needs };
 }
 
-export function verdictOn(pod: Pod, situation: Situation): Verdict {
+export function checkAvailability(pod: Pod, situation: Situation): AvailabilityResult {
   const { placement, workload, settings, nodeNamed } = situation;
   const warning = placementWarning(pod, placement);
   if (placement.type === 'NodeBound' && settings.nodeBoundPods === 'Block') {
     const message = `${nodeBoundLoss(placement.constraint)} Move it and delete the pod, or set nodeBoundPods: Evict.`;
-    return { action: 'Hold', blocker: blocked(subjectOf(pod), 'NodeBound', message), warning };
+    return { action: 'Wait', blocker: blocked(subjectOf(pod), 'NodeBound', message), warning };
   }
-  // The pods of a lost node get no traffic once they are marked as not Ready, so holding them protects nothing.
+  // The pods of a lost node get no traffic once they are set to not Ready, so keeping them protects nothing.
   const node = nodeNamed(pod.spec?.nodeName ?? '');
   const isLost = node !== undefined && readyStatusOf(node) !== 'True' && !isServing(pod);
   const isServed = workload !== undefined && workload.wanted > 0 && !isLost;
-  return isServed ? verdictOnService(pod, situation, workload, warning) : { action: 'Evict', warning };
+  return isServed ? checkService(pod, situation, workload, warning) : { action: 'Evict', warning };
 }
