@@ -22,6 +22,7 @@ export const RENEW_MS = 2000;
 /** Leaves time for a second try within the term. */
 const WRITE_TIMEOUT_MS = 4000;
 const RELEASE_TIMEOUT_MS = 3000;
+const NOT_RENEWED = 'the Lease was not renewed in time';
 
 /** One unbroken period in which this replica holds the Lease. */
 export interface Term {
@@ -43,22 +44,16 @@ interface Deps {
  * released only once `coordinate` has returned.
  */
 export function lead(deps: Deps, coordinate: (term: Term) => Promise<void>): Promise<void> {
-  return new Candidate(deps).run(coordinate);
+  return new LeaderElector(deps).run(coordinate);
 }
 
-function notRenewed(): Error {
-  return new Error('the Lease was not renewed in time');
-}
-
-class Candidate {
+class LeaderElector {
   private readonly holder: string;
   private readonly leases: Informer<Lease>;
   private readonly changed: Notifier;
-  /** Set while another replica's term may be running. */
-  private cancelWait?: () => void;
   private term?: AbortController;
-  private cancelTermEnd?: () => void;
-  /** On the monotonic clock. */
+  /** Until then another replica's term may be running. Both times are on the monotonic clock. */
+  private mayClaimAt = -Infinity;
   private termEndsAt = -Infinity;
 
   constructor(private readonly deps: Deps) {
@@ -79,53 +74,44 @@ class Candidate {
     const { clock, signal } = client;
     await this.leases.start();
     for (let failures = 0; !signal.aborted;) {
-      if (this.cancelWait) {
-        await this.changed.wait(LEASE_SECONDS * 1000, signal);
+      if (clock.monotonic() < this.mayClaimAt) {
+        await this.changed.wait(this.mayClaimAt - clock.monotonic(), signal);
         continue;
       }
       try {
         await this.serveTerm(coordinate);
         failures = 0;
       } catch (error) {
-        const lostRace = hasStatus(error, 409) || this.cancelWait !== undefined;
+        const lostRace = hasStatus(error, 409) || clock.monotonic() < this.mayClaimAt;
         if (!lostRace && !signal.aborted && ++failures === 1) log.warn(`cannot coordinate: ${messageOf(error)}`);
       }
       await pause(clock, backoff(clock, failures, 200, RENEW_MS), signal);
     }
-    this.cancelWait?.();
     await this.release();
   }
 
   private observe(current: Lease | undefined, previous: Lease | undefined): void {
     if (current?.spec?.holderIdentity !== this.holder) this.term?.abort(new Error('the Lease was taken away'));
-    this.cancelWait?.();
-    this.cancelWait = undefined;
     // The holder of a Lease that was deleted may not know it yet.
     const { holderIdentity, leaseDurationSeconds = LEASE_SECONDS } = (current ?? previous)?.spec ?? {};
-    if (holderIdentity && holderIdentity !== this.holder) {
-      this.cancelWait = this.deps.client.clock.after(
-        Math.min(leaseDurationSeconds, LONGEST_LEASE_SECONDS) * 1000,
-        () => {
-          this.cancelWait = undefined;
-          this.changed.notify();
-        },
-      );
-    }
+    const expiresAt = this.deps.client.clock.monotonic() + Math.min(leaseDurationSeconds, LONGEST_LEASE_SECONDS) * 1000;
+    this.mayClaimAt = holderIdentity && holderIdentity !== this.holder ? expiresAt : -Infinity;
     this.changed.notify();
   }
 
   private async serveTerm(coordinate: (term: Term) => Promise<void>): Promise<void> {
     const { client, log } = this.deps;
     const term = (this.term = childOf(client.signal));
+    const assertHeld = (): void => {
+      if (client.clock.monotonic() >= this.termEndsAt) term.abort(new Error(NOT_RENEWED));
+      term.signal.throwIfAborted();
+    };
     try {
       await this.claim(term);
-      term.signal.throwIfAborted();
+      assertHeld();
       log.info({ holder: this.holder }, 'this replica now coordinates');
       void this.renew(term);
-      const assertHeld = (): void => {
-        if (client.clock.monotonic() >= this.termEndsAt) term.abort(notRenewed());
-        term.signal.throwIfAborted();
-      };
+      void this.abortAtTermEnd(term);
       await coordinate({ signal: term.signal, assertHeld }).catch((error: unknown) => {
         if (!term.signal.aborted) log.error(`the coordinator failed: ${messageOf(error)}`);
       });
@@ -138,8 +124,14 @@ class Candidate {
       }
     } finally {
       term.abort();
-      this.cancelTermEnd?.();
     }
+  }
+
+  private async abortAtTermEnd(term: AbortController): Promise<void> {
+    const { clock } = this.deps.client;
+    while (!term.signal.aborted && clock.monotonic() < this.termEndsAt)
+      await pause(clock, this.termEndsAt - clock.monotonic(), term.signal);
+    term.abort(new Error(NOT_RENEWED));
   }
 
   private async renew(term: AbortController): Promise<void> {
@@ -162,24 +154,16 @@ class Candidate {
     const { client, namespace } = this.deps;
     // Counted from before the write: no standby can have seen it earlier.
     const endsAt = client.clock.monotonic() + TERM_MS;
-    const cancel = client.clock.after(TERM_MS, () => term.abort(notRenewed()));
-    try {
-      await within(client.clock, WRITE_TIMEOUT_MS, term.signal, async (signal) => {
-        try {
-          this.leases.upsert(await this.write(client.until(signal)));
-        } catch (error) {
-          // The watch may be behind, or silent.
-          const live = hasStatus(error, 409) && (await client.until(signal).get(LEASES, { namespace, name }));
-          if (live) this.leases.upsert(live);
-          throw error;
-        }
-      });
-    } catch (error) {
-      cancel();
-      throw error;
-    }
-    this.cancelTermEnd?.();
-    this.cancelTermEnd = cancel;
+    await within(client.clock, WRITE_TIMEOUT_MS, term.signal, async (signal) => {
+      try {
+        this.leases.upsert(await this.write(client.until(signal)));
+      } catch (error) {
+        // The watch may be behind, or silent.
+        const live = hasStatus(error, 409) && (await client.until(signal).get(LEASES, { namespace, name }));
+        if (live) this.leases.upsert(live);
+        throw error;
+      }
+    });
     this.termEndsAt = endsAt;
   }
 
