@@ -48,6 +48,12 @@ const IDLE_CONNECTION_MS = 30_000;
 /** client-node reads and decodes the credentials anew for every call. */
 const CREDENTIALS_FRESH_MS = 1000;
 
+/**
+ * An API server quotes the whole URL of a webhook that it has failed to call, with the secret in its path. Errors go on
+ * into logs, Events and statuses, so the secret is taken out of every reply that is one.
+ */
+const WEBHOOK_PATH_SECRET = /(?<=\.draingate\.io\/)[0-9a-f]{32}/g;
+
 interface Credentials {
   agent: Agent;
   headers: Record<string, string>;
@@ -99,7 +105,8 @@ export function connect(config: KubeConfig): Transport {
       }
       request.setSignal(signal);
       const { httpStatusCode: status, headers, body: content } = await httpApi.send(request).toPromise();
-      const text = await content.text();
+      const received = await content.text();
+      const text = status < 400 ? received : received.replace(WEBHOOK_PATH_SECRET, 'REDACTED');
       return {
         status,
         body: headers['content-type']?.includes('json') ? (JSON.parse(text) as unknown) : { message: text.trim() },

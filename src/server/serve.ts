@@ -17,9 +17,8 @@ import { KubeClient } from '../kube/client.js';
 import { childOf, orElse, pause, systemClock as clock } from '../kube/clock.js';
 import { readKubeconfig } from '../kube/kubeconfig.js';
 import { lead } from '../kube/lease.js';
-import { connect as connectPlainly, type Transport } from '../kube/transport.js';
+import { connect } from '../kube/transport.js';
 import { watchCertificateFiles, maintainOwnCertificate, type ServingCertificate } from '../tls/certificates.js';
-import { redactErrors } from '../tls/redact.js';
 import { SecretPaths } from '../tls/secret-paths.js';
 import { startReplica } from './compose.js';
 import { spreadReplicas } from './spread-replicas.js';
@@ -48,10 +47,6 @@ function credentials(file: string | undefined): KubeConfig {
   const config = new KubeConfig();
   config.loadFromCluster();
   return config;
-}
-
-function connect(config: KubeConfig): Transport {
-  return redactErrors(connectPlainly(config));
 }
 
 function clientAuthority(file: string | undefined): https.ServerOptions {

@@ -7,8 +7,8 @@ import type { WebhookConfiguration } from './webhook-configuration.js';
 export const ROUTES_ANNOTATION = 'draingate.io/routes';
 /** The entry for the deletes of unreachable Nodes, which pass while draingate is down. */
 const UNREACHABLE_NODES = 'unreachable-nodes.draingate.io';
+/** kube/transport.ts keeps a secret of this form out of errors. */
 const SECRET_PATH = /^\/([a-z-]+\.draingate\.io)\/[0-9a-f]{32}$/;
-const QUOTED_SECRET = /(?<=\.draingate\.io\/)[0-9a-f]{32}/g;
 
 const routes = z.record(z.string(), z.enum(['validate', 'rules', 'observe', 'overrides']));
 
@@ -74,9 +74,4 @@ export function withUnreachableNodesFailingOpen(configuration: WebhookConfigurat
     ...configuration,
     webhooks: webhooks.map((entry) => (entry === closed ? { ...entry, failurePolicy: 'Ignore' } : entry)),
   };
-}
-
-/** An API server quotes the whole URL of a webhook that it has failed to call. */
-export function redactSecretPaths(text: string): string {
-  return text.replace(QUOTED_SECRET, 'REDACTED');
 }

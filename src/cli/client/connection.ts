@@ -9,7 +9,6 @@ import { hasStatus, KubeClient } from '../../kube/client.js';
 import { childOf, systemClock } from '../../kube/clock.js';
 import { DRAINS, POLICIES } from '../../kube/resources.js';
 import { connect } from '../../kube/transport.js';
-import { redactErrors } from '../../tls/redact.js';
 import { type CredentialOptions, findCredentials } from '../kubeconfig/credentials.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -89,7 +88,7 @@ export async function withCluster(
   );
   try {
     await work({
-      client: new KubeClient(redactErrors(connect(config)), systemClock, lifetime.signal),
+      client: new KubeClient(connect(config), systemClock, lifetime.signal),
       namespace: options.namespace ?? config.getContextObject(config.getCurrentContext())?.namespace ?? 'default',
       terminal,
       json: options.output === 'json',
@@ -106,13 +105,13 @@ export async function withCluster(
   }
 }
 
-/** Handles the error of a call on Drains for which a 404 can only mean that the CRD is missing. */
+/** Handles the error of a call on one of draingate's resources, for which a 404 can only mean that the CRD is missing. */
 export function notInstalled(error: unknown): never {
   if (!hasStatus(error, 404)) throw error;
   throw new Error('draingate is not installed in this cluster: apply manifests/install.yaml, or check --context');
 }
 
-/** For a read that a command can do without: an older installation lacks the kind, and an older role the right. */
+/** For a read that a command can do without: draingate may not be installed, or the caller may lack the right. */
 export function unlessUnavailable<T>({ terminal }: Connection, what: string, read: Promise<T>): Promise<T | undefined> {
   return read.catch((error: unknown) => {
     if (!hasStatus(error, 403, 404)) throw error;
