@@ -1,4 +1,5 @@
 import type { KubeConfig } from '@kubernetes/client-node';
+import { LRUCache } from 'lru-cache';
 import { blocked, BlockedError } from '../api/blocker.js';
 import type { ClusterRef } from '../api/target.js';
 import { messageOf } from '../api/text.js';
@@ -83,7 +84,7 @@ const MAX_REMEMBERED_CLUSTERS = 1000;
 
 /** This cluster, and the workload clusters whose Machines live in it. */
 export class Clusters {
-  private readonly remote = new Map<string, KubeClient>();
+  private readonly remote = new LRUCache<string, KubeClient>({ max: MAX_REMEMBERED_CLUSTERS });
 
   constructor(
     readonly local: KubeClient,
@@ -97,7 +98,6 @@ export class Clusters {
     if (!client) {
       const { clock, signal } = this.local;
       client = new KubeClient(new RemoteTransport(cluster, this.secrets, this.connect, clock), clock, signal).limited();
-      if (this.remote.size === MAX_REMEMBERED_CLUSTERS) this.remote.clear();
       this.remote.set(clusterKey(cluster), client);
     }
     return client;

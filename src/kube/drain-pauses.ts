@@ -55,7 +55,7 @@ export class DrainPauses {
     const all = this.informer.values();
     const inForce = all.filter((pause) => isInForce(pause, now));
     const starts = all.flatMap(({ spec: { from } }) => (from && isValidTime(from) ? instant(from) : []));
-    const moments = [...starts, ...all.map((pause) => periodOf(pause).until)].filter((moment) => moment > now);
-    return (this.known = { inForce: inForce.length > 0 ? inForce : NONE, changesAt: Math.min(...moments) });
+    const changes = [...starts, ...all.map((pause) => periodOf(pause).until)].filter((time) => time > now);
+    return (this.known = { inForce: inForce.length > 0 ? inForce : NONE, changesAt: Math.min(...changes) });
   }
 }

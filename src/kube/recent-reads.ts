@@ -20,10 +20,10 @@ export class RecentReads<T> {
     return this.since(key, live ? Infinity : this.clock.monotonic() - this.freshMs, read);
   }
 
-  /** Only a read that began after this moment answers. It is on the monotonic clock. */
-  since(key: string, moment: number, read: () => Promise<T>): Promise<T> {
+  /** Only a read that began after this time answers. It is on the monotonic clock. */
+  since(key: string, time: number, read: () => Promise<T>): Promise<T> {
     const known = this.reads.get(key);
-    if (known && known.began > moment) return known.result;
+    if (known && known.began > time) return known.result;
     const began = this.clock.monotonic();
     const result = read();
     this.reads.set(key, { began, result });

@@ -1,40 +1,44 @@
 import type { KubeObject } from '../api/object.js';
 import type { KubeClient } from './client.js';
-import { childOf } from './clock.js';
-import type { Informer } from './informer.js';
+import { childOf, pause } from './clock.js';
+import type { Informer, Listener } from './informer.js';
 
 /** Informers that exist only while somebody has used them lately, so that cost follows the drains. */
-export class SharedInformers<T extends KubeObject> {
-  private readonly open = new Map<string, { informer: Informer<T>; usedAt: number }>();
+export class SharedInformers<T extends KubeObject, I extends Informer<T> = Informer<T>> {
+  private readonly open = new Map<string, { informer: I; closesAt: number }>();
+  private readonly listeners = new Set<Listener<T>>();
 
-  peek(key: string): Informer<T> | undefined {
+  peek(key: string): I | undefined {
     return this.open.get(key)?.informer;
   }
 
+  /** Listens to all of the informers, those that open later too. Returns the function that unsubscribes. */
+  subscribe(listener: Listener<T>): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
   /** Opens the informer if need be, and keeps it open for another `idleMs`. It may not have listed yet. */
-  use(client: KubeClient, key: string, idleMs: number, make: (client: KubeClient) => Informer<T>): Informer<T> {
-    const { clock } = client;
+  use(client: KubeClient, key: string, idleMs: number, make: (client: KubeClient) => I): I {
+    const closesAt = client.clock.monotonic() + idleMs;
     const known = this.open.get(key);
     if (known) {
-      known.usedAt = clock.monotonic();
+      known.closesAt = closesAt;
       return known.informer;
     }
     const life = childOf(client.signal);
-    const entry = { informer: make(client.until(life.signal)), usedAt: clock.monotonic() };
-    const expire = (): void => {
-      const left = entry.usedAt + idleMs - clock.monotonic();
-      if (left > 0) cancel = clock.after(left, expire);
-      else life.abort();
-    };
-    let cancel = clock.after(idleMs, expire);
-    const close = (): void => {
-      cancel();
-      this.open.delete(key);
-    };
-    this.open.set(key, entry);
-    if (life.signal.aborted) close();
-    life.signal.addEventListener('abort', close);
-    void entry.informer.start();
-    return entry.informer;
+    const informer = make(client.until(life.signal));
+    informer.subscribe((current, previous) => this.listeners.forEach((listener) => listener(current, previous)));
+    this.open.set(key, { informer, closesAt });
+    void informer.start();
+    void this.closeWhenIdle(client, key, life);
+    return informer;
+  }
+
+  private async closeWhenIdle({ clock }: KubeClient, key: string, life: AbortController): Promise<void> {
+    const msLeft = (): number => (this.open.get(key)?.closesAt ?? 0) - clock.monotonic();
+    while (!life.signal.aborted && msLeft() > 0) await pause(clock, msLeft(), life.signal);
+    life.abort();
+    this.open.delete(key);
   }
 }

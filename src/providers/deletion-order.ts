@@ -16,7 +16,7 @@ export function orderOf(spec: OwnerSpec | undefined): Order | undefined {
   return spec?.deletion?.order ?? spec?.deletePolicy ?? spec?.strategy?.rollingUpdate?.deletePolicy;
 }
 
-export interface ScaleDown {
+interface ScaleDown {
   provider: Provider;
   machines: readonly Machine[];
   /** The MachineSets of those Machines. */

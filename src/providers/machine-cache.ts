@@ -13,7 +13,7 @@ export const IDLE_MS = 15 * 60_000;
 /** Besides the conditions that are False. */
 const CONDITIONS_READ = ['HealthCheckSucceeded', 'OwnerRemediated'];
 
-export interface MachineView {
+interface MachineView {
   /** The Machines of all namespaces. Throws while the watch is failing. */
   all(): Machine[];
   /** The Machines that the object with this UID controls. Throws while the watch is failing. */
@@ -23,8 +23,6 @@ export interface MachineView {
   /** Returns a test for whether a scale-down in these namespaces would still choose the same Machines. */
   unchangedSinceNow(namespaces: readonly string[]): () => boolean;
 }
-
-type Indexes = Pick<MachineView, 'controlledBy' | 'withNode'>;
 
 /** Drops what no decision reads from the cache. */
 function trimMachine(apiVersion: string, { metadata, spec = {}, status = {} }: Machine): Machine {
@@ -62,17 +60,26 @@ function rankingInputs(machine: Machine | undefined): string | undefined {
   ]);
 }
 
+class MachineInformer extends Informer<Machine> {
+  readonly controlledBy = this.index((machine) => controllerOf(machine)?.uid);
+  readonly withNode = this.index(({ status }) => status?.nodeRef?.name);
+}
+
 /**
  * A replica's cache of Machines, for each API version. A watch opens on first use, so it does not matter whether or
  * when the Machine CRDs are installed.
  */
 export class MachineCache {
-  private readonly informers = new SharedInformers<Machine>();
-  private readonly indexes = new WeakMap<Informer<Machine>, Indexes>();
+  private readonly informers = new SharedInformers<Machine, MachineInformer>();
   private readonly changesByNamespace = new Map<string | undefined, number>();
-  private readonly listeners = new Set<Listener<Machine>>();
 
-  constructor(private readonly client: KubeClient) {}
+  constructor(private readonly client: KubeClient) {
+    this.subscribe((current, previous) => {
+      if (rankingInputs(current) === rankingInputs(previous)) return;
+      const namespace = (current ?? previous)?.metadata.namespace;
+      this.changesByNamespace.set(namespace, (this.changesByNamespace.get(namespace) ?? 0) + 1);
+    });
+  }
 
   /** Nothing if the cache cannot say that this very Machine exists. */
   get({ apiVersion, namespace, name, uid }: MachineRef): Machine | undefined {
@@ -88,14 +95,12 @@ export class MachineCache {
 
   /** Returns the function that unsubscribes. */
   subscribe(listener: Listener<Machine>): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+    return this.informers.subscribe(listener);
   }
 
   async view(apiVersion: string): Promise<MachineView> {
     const informer = this.informer(apiVersion);
     await informer.start();
-    const indexes = this.indexes.get(informer) as Indexes;
     const changesIn = (namespaces: readonly string[]): number =>
       namespaces.reduce((sum, namespace) => sum + (this.changesByNamespace.get(namespace) ?? 0), 0);
     const whileWatching = (machines: Machine[]): Machine[] => {
@@ -104,10 +109,10 @@ export class MachineCache {
     };
     return {
       all: () => whileWatching(informer.values()),
-      controlledBy: (uid) => whileWatching(indexes.controlledBy(uid)),
+      controlledBy: (uid) => whileWatching(informer.controlledBy(uid)),
       withNode(name) {
         const isKnown = informer.hasListed || hasStatus(informer.error, 404);
-        return isKnown ? indexes.withNode(name) : whileWatching([]);
+        return isKnown ? informer.withNode(name) : whileWatching([]);
       },
       unchangedSinceNow: (namespaces) => {
         const changes = changesIn(namespaces);
@@ -116,22 +121,9 @@ export class MachineCache {
     };
   }
 
-  private informer(apiVersion: string): Informer<Machine> {
-    return this.informers.use(this.client, apiVersion, IDLE_MS, (client) => {
-      const trim = (machine: Machine): Machine => trimMachine(apiVersion, machine);
-      const informer = new Informer(client, machinesOf(apiVersion), { trim });
-      this.indexes.set(informer, {
-        controlledBy: informer.index((machine) => controllerOf(machine)?.uid),
-        withNode: informer.index(({ status }) => status?.nodeRef?.name),
-      });
-      informer.subscribe((current, previous) => {
-        const namespace = (current ?? previous)?.metadata.namespace;
-        if (rankingInputs(current) !== rankingInputs(previous)) {
-          this.changesByNamespace.set(namespace, (this.changesByNamespace.get(namespace) ?? 0) + 1);
-        }
-        for (const listener of this.listeners) listener(current, previous);
-      });
-      return informer;
-    });
+  private informer(apiVersion: string): MachineInformer {
+    const trim = (machine: Machine): Machine => trimMachine(apiVersion, machine);
+    const open = (client: KubeClient): MachineInformer => new MachineInformer(client, machinesOf(apiVersion), { trim });
+    return this.informers.use(this.client, apiVersion, IDLE_MS, open);
   }
 }

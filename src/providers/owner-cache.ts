@@ -23,7 +23,6 @@ function withoutVersion(owner: Owner | undefined): unknown {
 /** A replica's cache of MachineSets or of Clusters, for each API version. A watch opens on first use. */
 export class OwnerCache {
   private readonly informers = new SharedInformers<Owner>();
-  private readonly listeners = new Set<(owner: Owner) => void>();
 
   constructor(
     private readonly client: KubeClient,
@@ -32,28 +31,20 @@ export class OwnerCache {
 
   /** Only a live read may say that it is gone, or that it has another UID than the one asked for. */
   async get(apiVersion: string, ref: Ref & { uid?: string }, live: boolean): Promise<Owner | undefined> {
-    const informer = this.informer(apiVersion);
+    const owners = resource<Owner>(apiVersion, this.plural);
+    const open = (client: KubeClient): Informer<Owner> => new Informer(client, owners, { trim: trimOwner });
+    const informer = this.informers.use(this.client, apiVersion, IDLE_MS, open);
     const cached = live || informer.error ? undefined : informer.get(ref.name, ref.namespace);
     if (cached && (ref.uid ?? cached.metadata.uid) === cached.metadata.uid) return cached;
-    const owner = await this.client.get(resource<Owner>(apiVersion, this.plural), ref);
+    const owner = await this.client.get(owners, ref);
     return owner && (ref.uid ?? owner.metadata.uid) === owner.metadata.uid ? informer.upsert(owner) : undefined;
   }
 
   /** Tells of each change to what is kept. Returns the function that unsubscribes. */
   subscribe(listener: (owner: Owner) => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
-  }
-
-  private informer(apiVersion: string): Informer<Owner> {
-    return this.informers.use(this.client, apiVersion, IDLE_MS, (client) => {
-      const informer = new Informer(client, resource<Owner>(apiVersion, this.plural), { trim: trimOwner });
-      informer.subscribe((current, previous) => {
-        const owner = current ?? previous;
-        if (!owner || isDeepStrictEqual(withoutVersion(current), withoutVersion(previous))) return;
-        for (const listener of this.listeners) listener(owner);
-      });
-      return informer;
+    return this.informers.subscribe((current, previous) => {
+      const owner = current ?? previous;
+      if (owner && !isDeepStrictEqual(withoutVersion(current), withoutVersion(previous))) listener(owner);
     });
   }
 }

@@ -1,17 +1,27 @@
-import * as clusterApiPools from './cluster-api/pools.js';
+import { controllerOf } from '../api/object.js';
 import { clusterApi } from './cluster-api/provider.js';
+import { isRollingOut } from './cluster-api/rollout.js';
 import { nodePools } from './hypershift/node-pool.js';
-import * as openShiftPools from './openshift/pools.js';
+import { mirroredSetPass } from './openshift/mirror.js';
 import { openShift } from './openshift/provider.js';
-import type { PoolKind } from './pool.js';
+import { controllingPool, type PoolKind } from './pool.js';
 import type { Provider } from './provider.js';
 
 export const PROVIDERS: readonly Provider[] = [clusterApi, openShift];
 
 export const POOL_KINDS: readonly PoolKind[] = [
-  clusterApiPools.machineDeployments,
-  clusterApiPools.machineSets,
-  openShiftPools.machineSets,
+  {
+    ...controllingPool(clusterApi.group, 'machinedeployments', 'MachineDeployment'),
+    isRollingOut: (_client, deployment, machines, sets) => Promise.resolve(isRollingOut(deployment, machines, sets)),
+  },
+  {
+    ...controllingPool(clusterApi.group, 'machinesets', 'MachineSet'),
+    async passOf(client, set) {
+      if (controllerOf(set)?.kind !== 'MachineDeployment') return mirroredSetPass(client, set);
+      return { reason: 'ControlledMachineSet', message: 'its MachineDeployment and Machines are gated' };
+    },
+  },
+  { ...controllingPool(openShift.group, 'machinesets', 'MachineSet'), passOf: mirroredSetPass },
   nodePools,
 ];
 

@@ -7,11 +7,12 @@ import { repels, whatIsShort } from '../scheduling/neighbours.js';
 import { constraintsOf, whyUnsuited } from '../scheduling/node-constraints.js';
 import { occupantOf, RoomReads } from '../scheduling/reads.js';
 import { ApiError, type KubeClient } from '../kube/client.js';
-import { childOf, Notifier } from '../kube/clock.js';
+import { Notifier } from '../kube/clock.js';
 import { Informer } from '../kube/informer.js';
 import { INSTALLATION_NAME } from '../kube/installation.js';
 import { keepCurrent } from '../kube/keep-current.js';
 import { DEPLOYMENTS, type Node, NODES, type Pod, PODS } from '../kube/resources.js';
+import { SharedInformers } from '../kube/shared-informers.js';
 import { HASH_LABEL } from '../workloads/surge.js';
 
 interface Deps {
@@ -46,101 +47,67 @@ function isInService(node: Node, pod: Pod): boolean {
   return readyStatusOf(node) === 'True' && !isTerminating(node) && !isCordoned(node) && !isTainted;
 }
 
-/** Evicts one of two replicas that share a node when another node can take it, until the client's signal aborts. */
-export async function spreadReplicas(deps: Deps): Promise<void> {
-  const spreader = new Spreader(deps);
-  await spreader.pods.start();
-  await keepCurrent(deps, 'move the replicas apart', spreader.changed, () => spreader.sync());
+/** Free room only: the replicas' priority could preempt other pods, and moving apart is not worth that. */
+async function hasRoom(client: KubeClient, nodes: Node[], pod: Pod): Promise<boolean> {
+  const reads = new RoomReads(client, nodes);
+  const replacement = occupantOf(pod);
+  for (const node of nodes) {
+    const occupants = await reads.occupantsOf(node.metadata.name, false);
+    const isRepelled = occupants.some((other) => repels(other, replacement, node, reads.nodesByName));
+    if (!isRepelled && !whatIsShort(node, replacement.requests, occupants)) return true;
+  }
+  return false;
 }
 
-class Spreader {
-  readonly changed: Notifier;
-  readonly pods: Informer<Pod>;
-  /** Runs only while replicas share a node. */
-  private nodeWatch?: { nodes: Informer<Node>; stop: AbortController };
-  /**
-   * The nodes that evictions were meant for, by UID. The scheduler may see it differently and put the replacement back,
-   * so these get no second try until fewer replicas share a node.
-   */
-  private tried = { nodes: new Set<string>(), sharedPairs: Infinity };
+/** Evicts one of two replicas that share a node when another node can take it, until the client's signal aborts. */
+export async function spreadReplicas(deps: Deps): Promise<void> {
+  const { client, namespace, podName, log } = deps;
+  const changed = new Notifier(client.clock);
+  const labelSelector = `app.kubernetes.io/name=${INSTALLATION_NAME}`;
+  const pods = new Informer(client, PODS, { namespace, labelSelector, trim: trimPod });
+  pods.subscribe(changed.notify);
+  // Nodes are watched only while replicas share one.
+  const nodeWatch = new SharedInformers<Node>();
+  nodeWatch.subscribe((current, previous) => {
+    const [pod] = pods.values();
+    if (pod && current && isInService(current, pod) && !(previous && isInService(previous, pod))) changed.notify();
+  });
+  // The nodes that evictions were meant for, by UID. The scheduler may see it differently and put the replacement back,
+  // so these get no second try until fewer replicas share a node.
+  const triedNodes = new Set<string>();
+  let sharedBefore = Infinity;
 
-  constructor(private readonly deps: Deps) {
-    const { client, namespace } = deps;
-    this.changed = new Notifier(client.clock);
-    const labelSelector = `app.kubernetes.io/name=${INSTALLATION_NAME}`;
-    this.pods = new Informer(client, PODS, { namespace, labelSelector, trim: trimPod });
-    this.pods.subscribe(this.changed.notify);
-  }
-
-  async sync(): Promise<number> {
-    const { client, namespace, podName } = this.deps;
-    const replicas = this.pods.values().filter((pod) => !isTerminating(pod) && !isFinished(pod));
+  await pods.start();
+  await keepCurrent(deps, 'move the replicas apart', changed, async () => {
+    const replicas = pods.values().filter((pod) => !isTerminating(pod) && !isFinished(pod));
     if (!replicas.some(({ metadata }) => metadata.name === podName)) return Infinity;
     const deployment = await client.get(DEPLOYMENTS, { namespace, name: INSTALLATION_NAME });
     if (!areSettled(replicas, deployment?.spec?.replicas)) return Infinity;
 
     const shared = sharedPairs(replicas);
-    if (shared < this.tried.sharedPairs) this.tried = { nodes: new Set(), sharedPairs: shared };
-    if (shared === 0) {
-      this.nodeWatch?.stop.abort();
-      this.nodeWatch = undefined;
-      return Infinity;
-    }
-    this.tried.sharedPairs = shared;
-    await this.moveOne(replicas);
-    return RECHECK_ROOM_MS;
-  }
-
-  private async moveOne(replicas: Pod[]): Promise<void> {
-    const { client, podName, log } = this.deps;
+    if (shared < sharedBefore) triedNodes.clear();
+    sharedBefore = shared;
     const onNodeOf = ({ spec }: Pod): number => replicasOn(spec?.nodeName, replicas);
-    const [pod] = replicas
-      .filter(({ metadata }) => metadata.name !== podName)
-      .sort((a, b) => onNodeOf(b) - onNodeOf(a));
-    if (!pod) return;
+    const others = replicas.filter(({ metadata }) => metadata.name !== podName);
+    const [pod] = others.sort((a, b) => onNodeOf(b) - onNodeOf(a));
+    if (shared === 0 || !pod) return Infinity;
+
+    const nodes = nodeWatch.use(client, '', 2 * RECHECK_ROOM_MS, (own) => new Informer(own, NODES, { trim: trimNode }));
+    await nodes.start();
     const constraints = constraintsOf(pod, []);
-    const candidates = (await this.nodesFor(pod)).filter((node) => {
+    const destinations = nodes.values().filter((node) => {
       const isBetter = replicasOn(node.metadata.name, replicas) < onNodeOf(pod) - 1;
-      const isNew = !this.tried.nodes.has(node.metadata.uid);
+      const isNew = !triedNodes.has(node.metadata.uid);
       return isBetter && isNew && isInService(node, pod) && !whyUnsuited(node, pod, constraints);
     });
-    if (!(await this.hasRoom(candidates, pod))) return;
+    if (!(await hasRoom(client, destinations, pod))) return RECHECK_ROOM_MS;
 
     // The budget refuses this if another replica has turned unready, or has been evicted, since the pods were read.
     const reply = await client.evict(pod);
     if (reply.status >= 300) throw new ApiError(reply);
-    for (const { metadata } of candidates) this.tried.nodes.add(metadata.uid);
-    log.info(
-      { pod: pod.metadata.name, node: pod.spec?.nodeName },
-      'evicted a replica that shared its node with another',
-    );
-  }
-
-  /** Free room only: the replicas' priority could preempt other pods, and moving apart is not worth that. */
-  private async hasRoom(nodes: Node[], pod: Pod): Promise<boolean> {
-    const reads = new RoomReads(this.deps.client, nodes);
-    const replacement = occupantOf(pod);
-    for (const node of nodes) {
-      const occupants = await reads.occupantsOf(node.metadata.name, false);
-      const isRepelled = occupants.some((other) => repels(other, replacement, node, reads.nodesByName));
-      if (!isRepelled && !whatIsShort(node, replacement.requests, occupants)) return true;
-    }
-    return false;
-  }
-
-  private async nodesFor(pod: Pod): Promise<Node[]> {
-    if (!this.nodeWatch) {
-      const { client } = this.deps;
-      const stop = childOf(client.signal);
-      const nodes = new Informer(client.until(stop.signal), NODES, { trim: trimNode });
-      nodes.subscribe((current, previous) => {
-        const wasInService = previous && isInService(previous, pod);
-        if (current && isInService(current, pod) && !wasInService) this.changed.notify();
-      });
-      this.nodeWatch = { nodes, stop };
-    }
-    const { nodes } = this.nodeWatch;
-    await nodes.start();
-    return nodes.values();
-  }
+    for (const { metadata } of destinations) triedNodes.add(metadata.uid);
+    const node = pod.spec?.nodeName;
+    log.info({ pod: pod.metadata.name, node }, 'evicted a replica that shared its node with another');
+    return RECHECK_ROOM_MS;
+  });
 }
