@@ -55,7 +55,7 @@ export class StatefulSetDrainer implements Drainer {
   }
 
   async observe({ spec, status = {} }: Drain): Promise<TargetState | undefined> {
-    const mark = this.backend.mark();
+    const { lastPoll } = this.backend;
     const member = await readMember(this.client, spec.target);
     const { pod } = member;
     const { exclusion, lastRequest } = status;
@@ -79,13 +79,13 @@ export class StatefulSetDrainer implements Drainer {
       return { ...state, leaving: !pod || isTerminating(pod) };
     }
     // Its process can outlive its pod, and would be given data the moment that the exclusion was lifted.
-    const isRunning = pod ?? (exclusion && (await this.backend.isRunning(member.namespace, exclusion, mark)));
+    const isRunning = pod ?? (exclusion && (await this.backend.isRunning(member.namespace, exclusion, lastPoll)));
     return isRunning ? { ...state, leaving: true } : undefined;
   }
 
   async isEmpty(target: Target): Promise<boolean> {
-    const mark = this.backend.mark();
-    return this.backend.isEmpty(await readMember(this.client, target), mark);
+    const { lastPoll } = this.backend;
+    return this.backend.isEmpty(await readMember(this.client, target), lastPoll);
   }
 
   /** A member's cordon is its exclusion. Others can erase that, so `evict` sets it and keeps setting it. */
@@ -108,11 +108,11 @@ export class StatefulSetDrainer implements Drainer {
   }
 
   async verify({ spec, status }: Drain, outcome: Outcome): Promise<Verification> {
-    const mark = this.backend.mark();
+    const { lastPoll } = this.backend;
     const member = await readMember(this.client, spec.target);
     const found = { uid: setUidOf(member), annotated: this.annotated(member.pod) };
     if (outcome === 'TimedOut' || found.uid === undefined) return { ...found, blockers: [] };
-    return { ...found, blockers: await this.backend.completionBlockers(member, status?.exclusion, mark) };
+    return { ...found, blockers: await this.backend.completionBlockers(member, status?.exclusion, lastPoll) };
   }
 
   async blockersCleared({ spec, status }: Drain): Promise<boolean> {

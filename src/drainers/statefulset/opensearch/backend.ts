@@ -7,12 +7,12 @@ import type { Job } from '../../drainer.js';
 import type { Backend } from '../../backend.js';
 import type { Member } from '../../../kube/members.js';
 import { addressOf, recordedAddress } from './address.js';
-import { Clusters } from './clusters.js';
 import { clusterBlockers, completionBlockers, dataBlockers, nodeOf } from './condition.js';
 import type { ConnectionDeps } from './connection.js';
 import { Exclusions } from './exclusions.js';
 import { explainStuck } from './explanation.js';
 import { MemberDrain } from './member-drain.js';
+import { Poller } from './poller.js';
 import type { View } from './view.js';
 
 /** How many shards are asked about before a failed drain is tried again. */
@@ -22,49 +22,49 @@ const EXPLAINED_SHARDS = 5;
 export class OpenSearchBackend implements Backend {
   private readonly client: KubeClient;
   private readonly policy: PolicySource;
-  private readonly clusters: Clusters;
+  private readonly poller: Poller;
   private readonly exclusions = new Exclusions();
 
   constructor({ policy, ...deps }: ConnectionDeps & { policy: PolicySource }) {
     this.client = deps.client;
     this.policy = policy;
-    this.clusters = new Clusters(deps);
+    this.poller = new Poller(deps);
   }
 
   get pollMs(): number {
-    return this.clusters.pollMs;
+    return this.poller.pollMs;
   }
 
-  mark(): number {
-    return this.clusters.mark();
+  get lastPoll(): number {
+    return this.poller.lastPoll;
   }
 
-  async isEmpty(member: Member, mark: number): Promise<boolean> {
-    const view = await this.clusters.view(addressOf(this.policy(), member), mark);
+  async isEmpty(member: Member, afterPoll: number): Promise<boolean> {
+    const view = await this.poller.view(addressOf(this.policy(), member), afterPoll);
     return clusterBlockers(view, member).length === 0 && dataBlockers(view, member).length === 0;
   }
 
   async holdingData(members: readonly Member[]): Promise<Member[]> {
     const [first] = members;
     if (!first) return [];
-    const view = await this.clusters.view(addressOf(this.policy(), first));
+    const view = await this.poller.view(addressOf(this.policy(), first));
     const [doubt] = clusterBlockers(view, first);
     if (doubt) throw new BlockedError(doubt);
     return members.filter((member) => dataBlockers(view, member).length > 0);
   }
 
   moveData(job: Job): Promise<void> {
-    const { client, policy, clusters, exclusions } = this;
-    return new MemberDrain({ client, policy, clusters, exclusions }, job).run();
+    const { client, policy, poller, exclusions } = this;
+    return new MemberDrain({ client, policy, poller, exclusions }, job).run();
   }
 
-  async completionBlockers(member: Member, exclusion: Exclusion | undefined, mark: number): Promise<Blocker[]> {
-    const view = await this.clusters.view(addressOf(this.policy(), member, exclusion), mark);
+  async completionBlockers(member: Member, exclusion: Exclusion | undefined, afterPoll: number): Promise<Blocker[]> {
+    const view = await this.poller.view(addressOf(this.policy(), member, exclusion), afterPoll);
     return completionBlockers(view, member, exclusion);
   }
 
   async blockersCleared(member: Member, blockers: readonly Blocker[]): Promise<boolean> {
-    const view = await this.clusters.view(addressOf(this.policy(), member));
+    const view = await this.poller.view(addressOf(this.policy(), member));
     if (clusterBlockers(view, member).length > 0) return false;
     const node = nodeOf(view, member.name);
     if (!node?.shards.length) return true;
@@ -77,8 +77,8 @@ export class OpenSearchBackend implements Backend {
     return reasons.some((reason) => !mayRecur.includes(reason)) && !reasons.includes('WriteRefused');
   }
 
-  async isRunning(namespace: string, exclusion: Exclusion, mark: number): Promise<boolean> {
-    const view = await this.recordedView(namespace, exclusion, mark);
+  async isRunning(namespace: string, exclusion: Exclusion, afterPoll: number): Promise<boolean> {
+    const view = await this.recordedView(namespace, exclusion, afterPoll);
     return view?.nodes.some(({ id }) => id === exclusion.nodeId) ?? false;
   }
 
@@ -89,9 +89,9 @@ export class OpenSearchBackend implements Backend {
   }
 
   /** Nothing if the cluster, or the Secrets that open it, went with the namespace: no retry would ever reach it. */
-  private async recordedView(namespace: string, exclusion: Exclusion, mark?: number): Promise<View | undefined> {
+  private async recordedView(namespace: string, exclusion: Exclusion, afterPoll?: number): Promise<View | undefined> {
     try {
-      return await this.clusters.view(recordedAddress(this.policy(), namespace, exclusion), mark);
+      return await this.poller.view(recordedAddress(this.policy(), namespace, exclusion), afterPoll);
     } catch (error) {
       if (await this.client.get(NAMESPACES, { name: namespace })) throw error;
       return undefined;

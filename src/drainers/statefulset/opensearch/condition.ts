@@ -3,6 +3,7 @@ import type { Exclusion } from '../../../api/drain.js';
 import { count } from '../../../api/text.js';
 import { EXCLUDE_SETTING, isExcluded } from './exclusion-list.js';
 import { type Member, parseMemberName, subjectOf } from '../../../kube/members.js';
+import { isReady } from '../../../kube/pods.js';
 import type { ClusterNode, View } from './view.js';
 
 /** Nothing if the member is absent from the cluster. */
@@ -22,9 +23,8 @@ export function nodeIdOf(view: View, { name }: Member, recorded: Exclusion | und
 
 /** Absence from a cluster that knows none of a running set's members says nothing about the data. */
 function isForeign(view: View, { name, set, pod }: Member): boolean {
-  const ready = pod?.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
   const setName = parseMemberName(name)?.setName;
-  const running = ready === true || (set?.status?.readyReplicas ?? 0) > 0;
+  const running = (pod !== undefined && isReady(pod)) || (set?.status?.readyReplicas ?? 0) > 0;
   return running && !view.nodes.some((node) => parseMemberName(node.name)?.setName === setName);
 }
 

@@ -5,10 +5,11 @@ import type { Connection } from './connection.js';
 /** By ID, because the OpenSearch operator rewrites the list of names. */
 export const EXCLUDE_SETTING = 'cluster.routing.allocation.exclude._id';
 
-export type Scope = Exclusion['scopes'][number];
+type Scope = Exclusion['scopes'][number];
 /** The excluded node IDs of each scope in which the setting exists. */
 export type Lists = Partial<Record<Scope, string[]>>;
-export type Entry = Pick<Exclusion, 'nodeId' | 'scopes'>;
+/** A node's ID, and the scopes into which draingate writes it. */
+export type ExcludedNode = Pick<Exclusion, 'nodeId' | 'scopes'>;
 
 /** Room for some 40,000 IDs. Splitting a longer one could take more memory than the replica has. */
 const MAX_LIST_LENGTH = 1_000_000;
@@ -60,11 +61,11 @@ export function scopesLacking(lists: Lists, nodeId: string): Scope[] {
   return needed.filter((scope) => !lists[scope]?.includes(nodeId));
 }
 
-/** An ID goes only into the scopes that its entry has on record. */
-export function adding(lists: Lists, entries: readonly Entry[]): Partial<Record<Scope, string>> {
+/** An ID goes only into the scopes that its Drain has on record. */
+export function adding(lists: Lists, nodes: readonly ExcludedNode[]): Partial<Record<Scope, string>> {
   const changes: Partial<Record<Scope, string>> = {};
   for (const scope of ['persistent', 'transient'] as const) {
-    const ids = entries
+    const ids = nodes
       .filter(({ nodeId, scopes }) => scopes.includes(scope) && scopesLacking(lists, nodeId).includes(scope))
       .map(({ nodeId }) => nodeId);
     if (ids.length > 0) changes[scope] = [...(lists[scope] ?? []), ...new Set(ids)].join(',');
@@ -72,7 +73,7 @@ export function adding(lists: Lists, entries: readonly Entry[]): Partial<Record<
   return changes;
 }
 
-export function removing(lists: Lists, { nodeId, scopes }: Entry): Partial<Record<Scope, string | null>> {
+export function removing(lists: Lists, { nodeId, scopes }: ExcludedNode): Partial<Record<Scope, string | null>> {
   const changes: Partial<Record<Scope, string | null>> = {};
   for (const scope of scopes) {
     if (lists[scope]?.includes(nodeId)) changes[scope] = lists[scope].filter((id) => id !== nodeId).join(',') || null;

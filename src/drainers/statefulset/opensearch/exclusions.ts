@@ -1,23 +1,23 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { adding, type Entry, readLists, removing, writeLists } from './exclusion-list.js';
+import { adding, type ExcludedNode, readLists, removing, writeLists } from './exclusion-list.js';
 import type { View } from './view.js';
 
-interface PendingExclusion extends Entry {
+interface PendingExclusion extends ExcludedNode {
   cluster: string;
   signal: AbortSignal;
 }
 
 /**
  * The only writer of exclusions. OpenSearch has no conditional write, so changes to one cluster's list run one at a time.
- * An entry is written only while its own job runs. An entry read from another Drain could have been undone since.
+ * An ID is written only while its own job runs. An ID read from another Drain could have been undone since.
  */
 export class Exclusions {
   private readonly pending = new Map<string, PendingExclusion>();
   private readonly queues = new Map<string, LimitFunction>();
 
-  /** Includes the entry in the next write. The named Drain must have recorded it first, so that it can be undone. */
-  register(drain: string, { uuid }: View, entry: Entry, signal: AbortSignal): void {
-    this.pending.set(drain, { ...entry, cluster: uuid, signal });
+  /** Includes the node in the next write. The named Drain must have recorded it first, so that it can be undone. */
+  register(drain: string, { uuid }: View, node: ExcludedNode, signal: AbortSignal): void {
+    this.pending.set(drain, { ...node, cluster: uuid, signal });
   }
 
   isRegistered(drain: string): boolean {
@@ -32,13 +32,13 @@ export class Exclusions {
   apply({ uuid, connection }: View): Promise<void> {
     return this.enqueue(uuid, async () => {
       const lists = await readLists(connection);
-      const entries = [...this.pending.values()].filter(({ cluster, signal }) => cluster === uuid && !signal.aborted);
-      await writeLists(connection, adding(lists, entries));
+      const nodes = [...this.pending.values()].filter(({ cluster, signal }) => cluster === uuid && !signal.aborted);
+      await writeLists(connection, adding(lists, nodes));
     });
   }
 
-  remove({ uuid, connection }: View, entry: Entry): Promise<void> {
-    return this.enqueue(uuid, async () => writeLists(connection, removing(await readLists(connection), entry)));
+  remove({ uuid, connection }: View, node: ExcludedNode): Promise<void> {
+    return this.enqueue(uuid, async () => writeLists(connection, removing(await readLists(connection), node)));
   }
 
   private enqueue(cluster: string, change: () => Promise<void>): Promise<void> {

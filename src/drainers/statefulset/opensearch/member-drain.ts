@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import pTimeout from 'p-timeout';
 import { BlockedError } from '../../../api/blocker.js';
 import { type Drain, type Exclusion, isActive } from '../../../api/drain.js';
 import type { KubeClient } from '../../../kube/client.js';
@@ -8,11 +9,11 @@ import type { Job } from '../../drainer.js';
 import { withLostClusterRemedy } from '../lost-cluster.js';
 import { readMember } from '../../../kube/members.js';
 import { addressOf, recordedAddress } from './address.js';
-import type { Clusters } from './clusters.js';
 import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';
 import type { Address } from './connection.js';
 import { isExcluded, scopesLacking } from './exclusion-list.js';
 import type { Exclusions } from './exclusions.js';
+import type { Poller } from './poller.js';
 import { ProgressReporter } from './progress.js';
 import type { View } from './view.js';
 
@@ -23,7 +24,7 @@ const SIBLING_WAIT_MS = 10_000;
 interface Dependencies {
   client: KubeClient;
   policy: PolicySource;
-  clusters: Clusters;
+  poller: Poller;
   exclusions: Exclusions;
 }
 
@@ -40,40 +41,39 @@ export class MemberDrain {
     this.recorded = job.drain().status?.exclusion;
   }
 
-  async run(): Promise<void> {
-    try {
-      await this.empty();
-    } finally {
-      this.deps.exclusions.unregister(this.name, this.job.signal);
-    }
+  run(): Promise<void> {
+    return this.empty().finally(() => this.deps.exclusions.unregister(this.name, this.job.signal));
   }
 
   private async empty(): Promise<void> {
-    const { client, policy, clusters, exclusions } = this.deps;
+    const { client, policy, poller, exclusions } = this.deps;
     const { job } = this;
     const { clock } = client;
     const reporter = new ProgressReporter(clock);
-    const patientUntil = clock.monotonic() + SIBLING_WAIT_MS;
-    let mark = clusters.mark();
+    const awaitsSiblingsUntil = clock.monotonic() + SIBLING_WAIT_MS;
+    let afterPoll = poller.lastPoll;
     let justWrote = false;
     for (;;) {
       job.signal.throwIfAborted();
       const member = await readMember(client.until(job.signal), job.drain().spec.target);
       const address = addressOf(policy(), member, this.recorded);
-      const view = await this.unlessAborted(clusters.view(address, mark)).catch((error: unknown) => {
+      const view = await this.unlessAborted(poller.view(address, afterPoll)).catch((error: unknown) => {
         throw error instanceof BlockedError ? new BlockedError(withLostClusterRemedy(error.blocker, member)) : error;
       });
 
       const nodeId = nodeIdOf(view, member, this.recorded);
-      let waitMs = clusters.pollMs;
+      let waitMs = poller.pollMs;
       if (nodeId !== undefined) await this.record(view, address, nodeId);
       if (nodeId !== undefined && scopesLacking(view.lists, nodeId).length > 0 && !justWrote) {
-        if (clock.monotonic() < patientUntil && job.siblings().some((sibling) => this.isAwaited(view, sibling))) {
+        if (
+          clock.monotonic() < awaitsSiblingsUntil &&
+          job.siblings().some((sibling) => this.isAwaited(view, sibling))
+        ) {
           waitMs = SIBLING_POLL_MS;
         } else {
           await exclusions.apply(view);
           justWrote = true;
-          mark = clusters.mark();
+          afterPoll = poller.lastPoll;
           continue;
         }
       }
@@ -85,30 +85,24 @@ export class MemberDrain {
       if (blockers.length === 0) return;
       job.report(await this.unlessAborted(reporter.describe(view, member, blockers)));
       // Any poll from here on will do, so the victims of one cluster share theirs.
-      mark = clusters.mark();
+      afterPoll = poller.lastPoll;
       await pause(clock, waitMs, job.signal);
     }
   }
 
   /** Others may share the read, so it goes on; but a silent cluster must not hold this job past its deadline. */
   private unlessAborted<T>(read: Promise<T>): Promise<T> {
-    const { signal } = this.job;
-    return new Promise((resolve, reject) => {
-      const abort = (): void => reject(signal.reason as Error);
-      signal.addEventListener('abort', abort);
-      if (signal.aborted) abort();
-      void read.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-    });
+    return pTimeout(read, { milliseconds: Infinity, signal: this.job.signal });
   }
 
   /** Puts on the Drain every scope that is about to get the ID, and only then lets it be written. */
   private async record(view: View, { namespace, endpoint }: Address, nodeId: string): Promise<void> {
-    const { policy, clusters, exclusions } = this.deps;
+    const { policy, poller, exclusions } = this.deps;
     const earlier = this.recorded;
     if (earlier && earlier.nodeId !== nodeId) {
       // The member came back on a new volume, and the record of its old ID is about to be overwritten.
       exclusions.unregister(this.name, this.job.signal);
-      await exclusions.remove(await clusters.view(recordedAddress(policy(), namespace, earlier)), earlier);
+      await exclusions.remove(await poller.view(recordedAddress(policy(), namespace, earlier)), earlier);
     }
     const ours = earlier?.nodeId === nodeId ? earlier.scopes : [];
     const exclusion = { nodeId, scopes: [...new Set([...ours, ...scopesLacking(view.lists, nodeId)])], endpoint };

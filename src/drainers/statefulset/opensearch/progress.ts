@@ -4,6 +4,7 @@ import { blocked, type Blocker } from '../../../api/blocker.js';
 import { largeRecord } from '../../../api/json.js';
 import { count } from '../../../api/text.js';
 import type { Clock } from '../../../kube/clock.js';
+import { RecentReads } from '../../../kube/recent-reads.js';
 import type { Progress } from '../../drainer.js';
 import { nodeOf } from './condition.js';
 import { isExcluded } from './exclusion-list.js';
@@ -26,24 +27,23 @@ async function readSize({ connection }: View, { id }: ClusterNode): Promise<stri
 
 /** Describes one member's progress. The size and the explanation are only for display, so a failed read is ignored. */
 export class ProgressReporter {
-  private details?: { state: string; time: number; size?: string; stuck?: string };
+  private readonly details: RecentReads<[size?: string, stuck?: string]>;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(clock: Clock) {
+    this.details = new RecentReads(clock, DETAILS_REFRESH_MS, 1);
+  }
 
   async describe(view: View, member: Member, blockers: Blocker[]): Promise<Progress> {
     const node = nodeOf(view, member.name);
     if (!node?.shards.length) return { message: node ? 'no shards left' : 'absent from the cluster', blockers };
 
     const notMoving = isExcluded(view.lists, node.id) && !node.shards.some(({ moving }) => moving);
-    const state = `${node.shards.length} ${notMoving}`;
-    if (this.details?.state !== state || this.clock.now() - this.details.time >= DETAILS_REFRESH_MS) {
-      const [size, stuck] = await Promise.all([
+    const [size, stuck] = await this.details.get(`${node.shards.length} ${notMoving}`, false, () =>
+      Promise.all([
         readSize(view, node).catch(() => undefined),
         notMoving ? explainStuck(view.connection, node, 1).catch(() => undefined) : undefined,
-      ]);
-      this.details = { state, time: this.clock.now(), size, stuck };
-    }
-    const { size, stuck } = this.details;
+      ]),
+    );
     const message = `${count(node.shards.length, 'shard')}${size ? ` (${size})` : ''} left`;
     if (!stuck) return { message, blockers };
     const others = blockers.filter(({ reason }) => reason !== 'DataRemaining');

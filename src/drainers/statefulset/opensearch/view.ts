@@ -70,7 +70,7 @@ function isLost({ primary, state, recovery_source }: z.infer<typeof copy>): bool
 }
 
 /** Returns undefined if the routing table is incomplete, because a shard that it leaves out could be on any node. */
-function placement(
+function shardsByNode(
   state: z.infer<typeof stateReply>,
   health: z.infer<typeof healthReply>,
 ): Pick<View, 'nodes' | 'red'> | undefined {
@@ -112,8 +112,8 @@ export async function readView(connection: Connection): Promise<View> {
   for (let tries = 0; tries < TRIES; tries++) {
     const health = await connection.call('GET', HEALTH_PATH, healthReply);
     const state = await connection.call('GET', STATE_PATH, stateReply);
-    const placed = placement(state, health);
-    if (placed) return { connection, uuid: state.cluster_uuid, lists, ...placed };
+    const allocation = shardsByNode(state, health);
+    if (allocation) return { connection, uuid: state.cluster_uuid, lists, ...allocation };
   }
   throw connection.blockedError(
     'BadReply',
