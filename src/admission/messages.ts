@@ -62,9 +62,7 @@ function progressOf({ victim, drain, check }: VictimState): string {
 function blockersOf({ victim, drain, check }: VictimState): { listed: Blocker[]; total: number } {
   const live = check && !check.valid ? check.blockers : undefined;
   const all = victim.blocker ? [victim.blocker] : (live ?? drain?.status?.blockers ?? []);
-  // Those of a failed drain may be from before its node went down, and none of them holds a dead node.
-  if (victim.notReady && drain?.status?.phase === 'Failed') return { listed: [], total: 0 };
-  const listed = obstacles(all, drain?.status?.phase).map((blocker) => ({
+  const listed = obstacles(all, drain?.status?.phase, victim.notReady).map((blocker) => ({
     ...blocker,
     message: withoutNotice(blocker.message, victim.notReady),
   }));

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { time } from './fields.js';
+import type { NotReady } from './not-ready.js';
 import { compareText, messageOf, plain } from './text.js';
 
 /** Every reason that draingate gives, those that need a person first. Readers must expect more. */
@@ -66,7 +67,9 @@ export function isVolumeBlocker({ reason }: Blocker): boolean {
 }
 
 /** The blockers that a person should hear of. Once a drain has ended, everything that was left held it. */
-export function obstacles(blockers: readonly Blocker[], phase: string | undefined): Blocker[] {
+export function obstacles(blockers: readonly Blocker[], phase: string | undefined, notReady?: NotReady): Blocker[] {
+  // Those of a failed drain may be from before its node went down, and none of them holds a dead node.
+  if (phase === 'Failed' && notReady) return [];
   return blockers.filter(({ progress }) => !progress || phase !== 'Draining');
 }
 

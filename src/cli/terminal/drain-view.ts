@@ -74,8 +74,7 @@ export function headline(view: DrainView, now?: number): { text: string; style?:
 /** What needs a person, and the harm that the drain does. The headline counts the pods that are merely on their way. */
 export function blockerLines(view: DrainView, shown = Infinity): string[] {
   const { phase, moreBlockers, warnings = [], moreWarnings = 0, error } = view;
-  // Those of a failed drain may be from before its node went down, and none of them holds a dead node.
-  const blockers = phase === 'Failed' && view.nodeNotReady ? [] : obstacles(view.blockers, phase);
+  const blockers = obstacles(view.blockers, phase, view.nodeNotReady);
   const errorIsNew = error && !blockers.some(({ message }) => message === error);
   const lines = (all: readonly Warning[], unlisted: number, noun: string, prefix = ''): string[] => {
     const more = unlisted + Math.max(0, all.length - shown);
