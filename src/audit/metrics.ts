@@ -21,20 +21,19 @@ export class Metrics {
     buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 1, 3.5, 8],
     registers: [this.registry],
   });
-  readonly bypasses = this.counter('bypasses_total', 'Removals that passed by the break-glass annotation.', []);
+  readonly bypasses = this.counter('bypasses_total', 'Removals that passed by the break-glass annotation.');
   readonly refusedReviews = this.counter('refused_reviews_total', 'Reviews refused unread, by HTTP status.', ['code']);
-  readonly droppedRecords = this.counter('audit_records_dropped_total', 'AuditRecords that only the log has.', []);
+  readonly droppedRecords = this.counter('audit_records_dropped_total', 'AuditRecords that only the log has.');
   readonly finished = this.counter('drains_finished_total', 'Attempts that ended.', ['phase', 'outcome']);
   readonly evictions = this.counter('evictions_total', 'Eviction calls, by result.', ['result']);
-  readonly slots = this.gauge('eviction_slots', 'Eviction slots of the running drains.', []);
-  readonly slotsInUse = this.gauge('eviction_slots_in_use', 'Eviction calls in flight.', []);
+  readonly slots = this.gauge('eviction_slots', 'Eviction slots of the running drains.');
+  readonly slotsInUse = this.gauge('eviction_slots_in_use', 'Eviction calls in flight.');
   readonly certificateExpiry = this.gauge(
     'certificate_expiry_timestamp_seconds',
     'When the serving certificate expires.',
-    [],
   );
-  readonly leader = this.gauge('leader', '1 on the replica that coordinates.', []);
-  readonly ready = this.gauge('ready', '1 while this replica can give a verdict.', []);
+  readonly leader = this.gauge('leader', '1 on the replica that coordinates.');
+  readonly ready = this.gauge('ready', '1 while this replica can give a verdict.');
 
   private readonly drains = this.gauge('drains', 'Drains whose target is still there.', ['phase', 'outcome']);
   private readonly blockers = this.gauge('blockers', 'Listed blockers of queued and running drains.', ['reason']);
@@ -65,11 +64,9 @@ export class Metrics {
     for (const reason of BLOCKER_REASONS) {
       this.blockers.set({ reason }, blockers.filter((blocker) => blocker.reason === reason).length);
     }
-    for (const [phase, since] of [
-      ['Queued', 'queueTime'],
-      ['Draining', 'startTime'],
-    ] as const) {
-      const ages = present.filter((status) => status.phase === phase).map((status) => now - instant(status[since]));
+    for (const phase of ['Queued', 'Draining']) {
+      const inPhase = present.filter((status) => status.phase === phase);
+      const ages = inPhase.map(({ queueTime, startTime }) => now - instant(phase === 'Queued' ? queueTime : startTime));
       this.oldest.set({ phase }, Math.max(0, ...ages) / 1000);
     }
   }
@@ -82,11 +79,11 @@ export class Metrics {
     }
   }
 
-  private counter<L extends string>(name: string, help: string, labelNames: L[]): Counter<L> {
+  private counter<L extends string>(name: string, help: string, labelNames: L[] = []): Counter<L> {
     return new Counter({ name: `draingate_${name}`, help, labelNames, registers: [this.registry] });
   }
 
-  private gauge<L extends string>(name: string, help: string, labelNames: L[]): Gauge<L> {
+  private gauge<L extends string>(name: string, help: string, labelNames: L[] = []): Gauge<L> {
     return new Gauge({ name: `draingate_${name}`, help, labelNames, registers: [this.registry] });
   }
 }

@@ -54,6 +54,22 @@ export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<vo
   return new Notifier(clock).wait(ms, signal);
 }
 
+/** Runs the task after each pause of `ms`, until the signal aborts. */
+export async function every(clock: Clock, ms: number, signal: AbortSignal, task: () => unknown): Promise<void> {
+  for (;;) {
+    await pause(clock, ms, signal);
+    if (signal.aborted) return;
+    await task();
+  }
+}
+
+/** Repeats the task for as long as the work runs, and returns the work's result. */
+export async function repeatDuring<T>(clock: Clock, ms: number, task: () => unknown, work: Promise<T>): Promise<T> {
+  const ended = new AbortController();
+  const [result] = await Promise.all([work.finally(() => ended.abort()), every(clock, ms, ended.signal, task)]);
+  return result;
+}
+
 /** Doubles from `firstMs` with each failure, up to `maxMs`, and adds up to a quarter so that retries spread out. */
 export function backoff(clock: Clock, failures: number, firstMs: number, maxMs: number): number {
   return Math.min(maxMs, firstMs * 2 ** Math.max(0, failures - 1)) * (1 + clock.random() / 4);

@@ -2,12 +2,12 @@ import { hasStatus, type KubeClient } from './client.js';
 import { RecentReads } from './recent-reads.js';
 
 interface GroupList {
-  groups: { name: string; preferredVersion: { groupVersion: string } }[];
+  groups: { name: string; versions: { groupVersion: string }[] }[];
 }
 
 /** Which optional APIs a cluster serves. One call answers for all groups and all callers, for a moment. */
 export class Discovery {
-  private readonly lists: RecentReads<GroupList | undefined>;
+  private readonly lists: RecentReads<GroupList>;
 
   constructor(private readonly client: KubeClient) {
     this.lists = new RecentReads(client.clock);
@@ -15,13 +15,19 @@ export class Discovery {
 
   /** The group's preferred `group/version`. Nothing if it is not served. */
   async versionOf(group: string): Promise<string | undefined> {
-    const list = await this.lists.get('', false, () => this.read());
-    return list?.groups.find(({ name }) => name === group)?.preferredVersion.groupVersion;
+    return (await this.versionsOf(group))[0];
   }
 
-  private read(): Promise<GroupList | undefined> {
+  /** The preferred one comes first. It may lack some of the group's kinds. */
+  async versionsOf(group: string): Promise<string[]> {
+    if (group === '') return ['v1'];
+    const { groups } = await this.lists.get('', false, () => this.read());
+    return groups.find(({ name }) => name === group)?.versions.map(({ groupVersion }) => groupVersion) ?? [];
+  }
+
+  private read(): Promise<GroupList> {
     return this.client.call<GroupList>({ method: 'GET', path: '/apis' }).catch((error: unknown) => {
-      if (hasStatus(error, 404)) return undefined;
+      if (hasStatus(error, 404)) return { groups: [] };
       throw error;
     });
   }

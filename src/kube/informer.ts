@@ -1,5 +1,4 @@
 import { type KubeObject, withoutManagedFields } from '../api/object.js';
-import { messageOf } from '../api/text.js';
 import { ApiError, hasStatus, type KubeClient, type Ref, type Scope, sizeOf } from './client.js';
 import { backoff, pause } from './clock.js';
 import type { Resource } from './resources.js';
@@ -11,10 +10,10 @@ const REMEMBERED_DELETIONS = 1000;
 /** The shortest watch that can be asked for. */
 const REPLAY_SECONDS = 1;
 
-/** `current` is missing for a deletion, `previous` for an arrival. */
+/** `current` is missing for a deletion, `previous` for a creation. */
 export type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
 
-export interface InformerOptions<T> extends Scope {
+interface InformerOptions<T> extends Scope {
   /** Keeps only what the reader needs. */
   trim?: (object: T) => T;
   onError?: (error: unknown) => void;
@@ -39,7 +38,7 @@ export class Informer<T extends KubeObject> {
   private readonly deleted = new Set<string>();
   private listed = false;
   private version = '0';
-  private failure?: { error: unknown; since: number };
+  private failure?: { error: Error; since: number };
   private firstTry?: Promise<void>;
 
   constructor(
@@ -57,8 +56,9 @@ export class Informer<T extends KubeObject> {
 
   /** Why the cache is not being kept current at this moment. */
   get error(): Error | undefined {
-    if (!this.failure) return this.listed ? undefined : new Error(`${this.resource.plural} have not been listed yet`);
-    return this.failure.error instanceof Error ? this.failure.error : new Error(messageOf(this.failure.error));
+    return (
+      this.failure?.error ?? (this.listed ? undefined : new Error(`${this.resource.plural} have not been listed yet`))
+    );
   }
 
   /** It holds what was true at some time, which may be long ago. */
@@ -92,7 +92,7 @@ export class Informer<T extends KubeObject> {
   /** Waits for the first list, and rejects if the cache has been out of touch for long. */
   async syncedValues(): Promise<T[]> {
     await this.start();
-    if (!this.synced) throw this.error ?? new Error(`${this.resource.plural} cannot be listed`);
+    if (!this.synced) throw this.error as Error;
     return this.values();
   }
 
@@ -102,11 +102,11 @@ export class Informer<T extends KubeObject> {
    * result is checked against a live count. For a collection with no selector.
    */
   async currentValues(): Promise<T[]> {
-    const { client, resource, scope } = this;
+    const { client, resource, options } = this;
     await this.start();
-    if (!this.listed) throw this.error ?? new Error(`${resource.plural} cannot be listed`);
+    if (!this.listed) throw this.error as Error;
     const [items, version] = [new Map(this.items), this.version];
-    const live = await client.page(resource, scope, 1);
+    const live = await client.page(resource, options, 1);
     const began = client.clock.monotonic();
     let sizeAtCount = items.size;
     await this.watchFrom(version, REPLAY_SECONDS, ({ type, object }) => {
@@ -177,13 +177,8 @@ export class Informer<T extends KubeObject> {
     }
   }
 
-  private get scope(): Scope {
-    const { namespace, labelSelector, fieldSelector } = this.options;
-    return { namespace, labelSelector, fieldSelector };
-  }
-
   private async list(): Promise<void> {
-    const { items, resourceVersion } = await this.client.list(this.resource, this.scope, this.trim);
+    const { items, resourceVersion } = await this.client.list(this.resource, this.options, this.trim);
     const before = this.items;
     this.items = new Map(items.map((item) => [keyOf(item.metadata), item]));
     // What was upserted while the list was on its way is newer than the list. A version that the watch itself
@@ -215,7 +210,7 @@ export class Informer<T extends KubeObject> {
       if (event.type === 'ERROR') refusal = new ApiError({ status: event.object.code ?? 500, body: event.object });
       else onEvent(event);
     };
-    await this.client.watch(this.resource, this.scope, version, receive, seconds);
+    await this.client.watch(this.resource, this.options, version, receive, seconds);
     if (refusal) throw refusal;
   }
 
@@ -233,7 +228,7 @@ export class Informer<T extends KubeObject> {
         mustList = true;
         if (!hasStatus(error, 410) && !signal.aborted) {
           if (!this.failure) this.options.onError?.(error);
-          this.failure = { error, since: this.failure?.since ?? clock.monotonic() };
+          this.failure = { error: error as Error, since: this.failure?.since ?? clock.monotonic() };
         }
       }
       tried();

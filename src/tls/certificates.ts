@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../api/text.js';
-import { Notifier, type Clock, pause } from '../kube/clock.js';
+import { type Clock, every, Notifier, pause } from '../kube/clock.js';
 import { Informer } from '../kube/informer.js';
 import { keepCurrent } from '../kube/keep-current.js';
 import { SECRETS } from '../kube/resources.js';
@@ -21,8 +21,8 @@ type CertificateListener = (certificate: ServingCertificate) => void;
 /** The watches report every change. This interval catches what no write announces, such as a certificate that ages. */
 const RECHECK_MS = 5 * 60_000;
 /** How long every API server gets to learn of a new CA before a certificate from it is served. */
-export const CA_PROPAGATION_MS = 5000;
-export const FILE_POLL_MS = 2000;
+const CA_PROPAGATION_MS = 5000;
+const FILE_POLL_MS = 2000;
 
 /**
  * Keeps draingate's own CA, its serving certificate and the caBundle current, until the client's signal aborts.
@@ -89,22 +89,18 @@ export async function watchCertificateFiles(
   let served = await readCertificate(files);
   onCertificate(served);
 
-  async function poll(): Promise<void> {
-    for (let lastError: string | undefined; ;) {
-      await pause(clock, FILE_POLL_MS, signal);
-      if (signal.aborted) return;
-      try {
-        const found = await readCertificate(files, served);
-        lastError = undefined;
-        if (found === served) continue;
-        onCertificate(found);
-        served = found;
-        log.info(`reloaded ${files.cert}`);
-      } catch (error) {
-        if (lastError !== messageOf(error)) log.warn(`keeping the last certificate: ${messageOf(error)}`);
-        lastError = messageOf(error);
-      }
+  let lastError: string | undefined;
+  void every(clock, FILE_POLL_MS, signal, async () => {
+    try {
+      const found = await readCertificate(files, served);
+      lastError = undefined;
+      if (found === served) return;
+      onCertificate(found);
+      served = found;
+      log.info(`reloaded ${files.cert}`);
+    } catch (error) {
+      if (lastError !== messageOf(error)) log.warn(`keeping the last certificate: ${messageOf(error)}`);
+      lastError = messageOf(error);
     }
-  }
-  void poll();
+  });
 }

@@ -17,7 +17,7 @@ export interface Stored {
   'previous-ca.until': string;
 }
 
-export const RENEW_BEFORE_MS = 30 * DAY_MS;
+const RENEW_BEFORE_MS = 30 * DAY_MS;
 /** How long a replaced CA stays trusted: enough for every replica to switch, but short in case its key has leaked. */
 export const OVERLAP_MS = 10 * 60_000;
 

@@ -5,10 +5,11 @@ import type { Drain } from '../../api/drain.js';
 import { messageOf } from '../../api/text.js';
 import { timestamp } from '../../api/time.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
+import { pause } from '../../kube/clock.js';
 import type { Informer } from '../../kube/informer.js';
 import type { Metrics } from '../metrics.js';
 import type { Override, Requester, Verdict } from '../trail.js';
-import { endedBy, ends, merged, type Moment, ofOverride, ofVerdict, withAttempts } from './content.js';
+import { endedBy, ends, merged, type RequestTime, ofOverride, ofVerdict, withAttempts } from './content.js';
 import { isOverride, RecordStore, requestKeyOf } from './store.js';
 
 const FLUSH_EVERY_MS = 1500;
@@ -16,12 +17,12 @@ const FLUSH_EVERY_MS = 1500;
 const MAX_POSTPONED = 8;
 /** A request that went through waits this long, so that another replica has written the refusals that it ends. */
 const ENDING_WAITS_MS = 2500;
-/** Of overrides, and of the others. Past it an entry is dropped, and only the log has it. */
+/** Of overrides, and of the others. Past it a record is dropped, and only the log has it. */
 const MAX_WAITING = 2000;
 const REQUESTS_PER_LIST = 100;
 const CONCURRENT_WRITES = 4;
 
-export interface RecordBatchesDeps {
+interface RecordBatchesDeps {
   client: KubeClient;
   drains: Informer<Drain>;
   sequence: { latest(): number };
@@ -31,7 +32,7 @@ export interface RecordBatchesDeps {
   log: Logger;
 }
 
-interface Entry {
+interface PendingRecord {
   spec: AuditSpec;
   /** On the monotonic clock. */
   dueAt: number;
@@ -47,12 +48,12 @@ function isSameRequest(last: AuditSpec | undefined, spec: AuditSpec): boolean {
 /** Collects what is to be recorded, and writes it in the background. No verdict waits for it, and none fails by it. */
 export class RecordBatches {
   /** By kind of request and object, in the order in which they came. */
-  private readonly waiting = new Map<string, Entry[]>();
-  private readonly lastOf = new WeakMap<Verdict, Entry>();
+  private readonly waiting = new Map<string, PendingRecord[]>();
+  private readonly lastOf = new WeakMap<Verdict, PendingRecord>();
   private readonly sizes = { overrides: 0, others: 0 };
   private readonly store: RecordStore;
   private readonly oneFlushAtATime = pLimit(1);
-  private isScheduled = false;
+  private isFlushing = false;
 
   constructor(private readonly deps: RecordBatchesDeps) {
     this.store = new RecordStore(deps.client);
@@ -72,7 +73,7 @@ export class RecordBatches {
     const earlier = this.waiting.get(requestKeyOf(spec)) ?? [];
     if (isSameRequest(earlier.at(-1)?.spec, spec)) return;
     // What has been counted so far came before this, and what comes after it is another attempt.
-    for (const entry of earlier) this.settled(entry);
+    for (const pending of earlier) this.countRepeats(pending);
     this.add(
       withAttempts(spec, verdict.drains?.flatMap((name) => this.deps.drains.get(name) ?? []) ?? []),
       ENDING_WAITS_MS,
@@ -96,70 +97,71 @@ export class RecordBatches {
     });
   }
 
-  private now(): Moment {
+  private now(): RequestTime {
     return { time: timestamp(this.deps.client.clock.now()), afterSequence: this.deps.sequence.latest() };
   }
 
   private addDenial(spec: AuditSpec, requester: Requester, verdict: Verdict): void {
-    const known = this.waiting.get(requestKeyOf(spec))?.find((entry) => entry.repeats && entry.spec.user === spec.user);
-    if (known) known.spec = merged(this.settled(known), spec);
-    const entry = known ?? this.add(spec, 0);
-    if (!entry) return;
-    entry.repeats = { user: requester.user, verdict, count: 0, lastAt: 0 };
-    this.lastOf.set(verdict, entry);
+    const known = this.waiting
+      .get(requestKeyOf(spec))
+      ?.find((pending) => pending.repeats && pending.spec.user === spec.user);
+    if (known) known.spec = merged(this.countRepeats(known), spec);
+    const pending = known ?? this.add(spec, 0);
+    if (!pending) return;
+    pending.repeats = { user: requester.user, verdict, count: 0, lastAt: 0 };
+    this.lastOf.set(verdict, pending);
   }
 
-  /** Counts its repeats in. Later ones begin another entry. */
-  private settled(entry: Entry): AuditSpec {
-    const { spec, repeats } = entry;
+  /** Counts its repeats in. Later ones begin another pending record. */
+  private countRepeats(pending: PendingRecord): AuditSpec {
+    const { spec, repeats } = pending;
     if (repeats) this.lastOf.delete(repeats.verdict);
     if (repeats?.count)
-      entry.spec = { ...spec, count: spec.count + repeats.count, lastTime: timestamp(repeats.lastAt) };
-    entry.repeats = undefined;
-    return entry.spec;
+      pending.spec = { ...spec, count: spec.count + repeats.count, lastTime: timestamp(repeats.lastAt) };
+    pending.repeats = undefined;
+    return pending.spec;
   }
 
-  private add(spec: AuditSpec, waitMs: number): Entry | undefined {
+  private add(spec: AuditSpec, waitMs: number): PendingRecord | undefined {
     const size = isOverride(spec) ? 'overrides' : 'others';
     if (this.sizes[size] >= MAX_WAITING) return void this.deps.metrics.droppedRecords.inc();
     this.sizes[size]++;
-    const [key, entry] = [requestKeyOf(spec), { spec, dueAt: this.deps.client.clock.monotonic() + waitMs }];
-    if (!this.waiting.get(key)?.push(entry)) this.waiting.set(key, [entry]);
-    this.schedule();
-    return entry;
+    const [key, pending] = [requestKeyOf(spec), { spec, dueAt: this.deps.client.clock.monotonic() + waitMs }];
+    if (!this.waiting.get(key)?.push(pending)) this.waiting.set(key, [pending]);
+    if (!this.isFlushing) void this.flushUntilEmpty();
+    return pending;
   }
 
-  private schedule(postponed = 0): void {
+  private async flushUntilEmpty(): Promise<void> {
     const { clock, signal } = this.deps.client;
-    if (this.isScheduled || this.waiting.size === 0 || signal.aborted) return;
-    this.isScheduled = true;
-    clock.after(FLUSH_EVERY_MS, () => {
-      const givesWay = postponed < MAX_POSTPONED && this.deps.isGateBusy();
-      void (givesWay ? Promise.resolve() : this.flush(false)).finally(() => {
-        this.isScheduled = false;
-        this.schedule(givesWay ? postponed + 1 : 0);
-      });
-    });
+    this.isFlushing = true;
+    while (this.waiting.size > 0 && !signal.aborted) {
+      await pause(clock, FLUSH_EVERY_MS, signal);
+      for (let postponed = 0; postponed < MAX_POSTPONED && this.deps.isGateBusy(); postponed++)
+        await pause(clock, FLUSH_EVERY_MS, signal);
+      await this.flush(false);
+    }
+    this.isFlushing = false;
   }
 
   private async writeRequests(keys: readonly string[], dueBy: number): Promise<void> {
     const stored = await this.store.openOf(keys);
     await pLimit(CONCURRENT_WRITES).map(keys, async (key) => {
       let open = stored.filter(({ spec }) => spec.action === 'Remove' && requestKeyOf(spec) === key);
-      const entries = this.waiting.get(key) ?? [];
-      for (let [entry] = entries; entry && entry.dueAt <= dueBy; [entry] = entries) {
+      const queue = this.waiting.get(key) ?? [];
+      for (let [pending] = queue; pending && pending.dueAt <= dueBy; [pending] = queue) {
         try {
-          open = await this.write(this.settled(entry), open);
+          open = await this.write(this.countRepeats(pending), open);
         } catch (error) {
           this.warn(error);
           // One that the API server will never take must not hold up the others.
           if (!hasStatus(error, 400, 413, 422)) return;
           this.deps.metrics.droppedRecords.inc();
         }
-        entries.shift();
-        this.sizes[isOverride(entry.spec) ? 'overrides' : 'others']--;
+        queue.shift();
+        this.sizes[isOverride(pending.spec) ? 'overrides' : 'others']--;
       }
-      if (entries.length === 0) this.waiting.delete(key);
+      if (queue.length === 0) this.waiting.delete(key);
     });
   }
 

@@ -10,7 +10,7 @@ const MAX_REFUSALS = 10;
 const MAX_REASONS = 32;
 
 /** When a request came. */
-export interface Moment {
+export interface RequestTime {
   time: string;
   afterSequence: number;
 }
@@ -21,7 +21,7 @@ function victimOf(target: Target): RecordedVictim {
 
 function firstOf(
   { user, operation, kind, namespace, name, uid }: Omit<Requester, 'dryRun'>,
-  { time, afterSequence }: Moment,
+  { time, afterSequence }: RequestTime,
 ): Omit<AuditSpec, 'action' | 'verdict' | 'reasons' | 'message'> {
   const object = {
     kind,
@@ -43,12 +43,12 @@ function firstOf(
 export function ofVerdict(
   requester: Requester,
   { verdict, reason, givenReason, ...more }: Verdict,
-  moment: Moment,
+  at: RequestTime,
 ): AuditSpec {
-  const { time } = moment;
+  const { time } = at;
   const [reasons, message] = [[...(more.obstacles ?? []), reason].slice(-MAX_REASONS), plain(more.message)];
   const victims = more.victims?.length ? more.victims.slice(0, MAX_VICTIMS).map(victimOf) : undefined;
-  const common = { ...firstOf(requester, moment), action: 'Remove', verdict, reasons, message, givenReason };
+  const common = { ...firstOf(requester, at), action: 'Remove', verdict, reasons, message, givenReason };
   if (verdict === 'Denied') return { ...common, victims, refusals: [{ time, reasons, message }] };
   return {
     ...common,
@@ -59,12 +59,12 @@ export function ofVerdict(
 }
 
 /** A drain that a user starts stays open until it has ended, so that it gets its outcome and its pods. */
-export function ofOverride(override: Override, moment: Moment): AuditSpec {
+export function ofOverride(override: Override, at: RequestTime): AuditSpec {
   const { action, message, givenReason, victim } = override;
-  const end = action === 'Drain' || action === 'Force' ? {} : { ending: 'Done', endTime: moment.time };
+  const end = action === 'Drain' || action === 'Force' ? {} : { ending: 'Done', endTime: at.time };
   const victims = victim && [victimOf(victim)];
   return {
-    ...firstOf(override, moment),
+    ...firstOf(override, at),
     action,
     verdict: 'Observed',
     reasons: [action],

@@ -7,7 +7,7 @@ import { DEFAULT_AUDIT } from '../../api/settings.js';
 import { messageOf } from '../../api/text.js';
 import { instant, parseDuration, timestamp } from '../../api/time.js';
 import type { KubeClient } from '../../kube/client.js';
-import { pause } from '../../kube/clock.js';
+import { every } from '../../kube/clock.js';
 import type { Informer } from '../../kube/informer.js';
 import type { PolicySource } from '../../kube/policy-source.js';
 import { AUDIT_RECORDS } from '../../kube/resources.js';
@@ -59,7 +59,7 @@ export class RecordUpkeep {
       if (hasJustEnded(current, previous)) this.ended.push({ drain: current, at: clock.monotonic() });
     });
     const last = { cap: -Infinity, sweep: -Infinity, policy: policy() };
-    for (await pause(clock, TICK_MS, signal); !signal.aborted; await pause(clock, TICK_MS, signal)) {
+    await every(clock, TICK_MS, signal, async () => {
       const now = clock.monotonic();
       if (last.policy !== policy()) Object.assign(last, { cap: -Infinity, sweep: -Infinity, policy: policy() });
       try {
@@ -76,7 +76,7 @@ export class RecordUpkeep {
       } catch (error) {
         if (!signal.aborted) log.warn(`audit records could not be kept up: ${messageOf(error)}`);
       }
-    }
+    });
     unsubscribe();
   }
 

@@ -43,11 +43,8 @@ export function auditCommand(terminal: Terminal): Subcommand {
       const { report } = await import('./report.js');
       if (options.log) {
         const { readLogs } = await import('./read-logs.js');
-        return report(
-          terminal,
-          { source: 'Log', records: await readLogs(terminal, options.log, options) },
-          options.output,
-        );
+        const records = await readLogs(terminal, options.log, options);
+        return report(terminal, { source: 'Log', records }, options.output);
       }
       const { readCluster } = await import('./from-cluster.js');
       await runInCluster(options, terminal, async (connection) =>

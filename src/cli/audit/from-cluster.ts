@@ -3,7 +3,6 @@ import type { Drain } from '../../api/drain.js';
 import { count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { withAttempts } from '../../audit/records/content.js';
-import { hasStatus } from '../../kube/client.js';
 import { AUDIT_RECORDS } from '../../kube/resources.js';
 import { type Connection, listDrains } from '../client/connection.js';
 import type { AuditRow } from '../terminal/results.js';
@@ -14,33 +13,13 @@ const SAME_START_WITHIN_MS = 5000;
 const PROGRESS_EVERY = 5000;
 
 /** One row for each node or member. An open record also shows what its Drains say now. */
-export function rowsOfRecord(stored: AuditSpec, drainNamed: (name: string) => Drain | undefined): AuditRow[] {
+function rowsOfRecord(stored: AuditSpec, drainNamed: (name: string) => Drain | undefined): AuditRow[] {
   const live = stored.ending ? [] : (stored.victims ?? []).flatMap(({ drain }) => drainNamed(drain) ?? []);
-  const {
-    object: { kind, namespace, name },
-    victims,
-    pods,
-    ending = 'Open',
-    ...spec
-  } = withAttempts(stored, live);
-  const { action, user, operation, verdict, count, firstTime, lastTime, reasons, message, givenReason } = spec;
+  const { object, victims, pods, ending = 'Open', ...spec } = withAttempts(stored, live);
+  const { kind, namespace, name } = object;
+  const { action, reasons } = spec;
   const requestObject = { kind, namespace, name };
-  const common = {
-    ...{
-      action,
-      user,
-      operation,
-      requestKind: kind,
-      verdict,
-      count,
-      firstTime,
-      lastTime,
-      reasons,
-      message,
-      givenReason,
-    },
-    ...{ refusals: spec.refusals, endTime: spec.endTime, endedBy: spec.endedBy, morePods: spec.morePods },
-  };
+  const common = { ...spec, requestKind: kind, afterSequence: undefined };
   if (!victims) return [{ ...common, object: requestObject, drains: [], ending }];
   const hasDrain = action !== 'Remove' || reasons.includes('NotDrained') || reasons.includes('Drained');
   return victims.map(({ drain, outcome, ending: own, ...object }) => {
@@ -78,26 +57,17 @@ export async function readCluster(connection: Connection, filter: AuditFilter): 
   const unrecorded = new Map([...drains.values()].flatMap(rowsOfDrain).map((row) => [keyOf(row), row]));
   const rows: AuditRow[] = [];
   let read = 0;
-  try {
-    for await (const { items, metadata } of client.pages(AUDIT_RECORDS)) {
-      for (const row of items.flatMap(({ spec }) => rowsOfRecord(spec, (name) => drains.get(name)))) {
-        const twin = row.verdict === 'Denied' ? unrecorded.get(keyOf(row)) : undefined;
-        if (twin && instant(row.firstTime) < instant(twin.firstTime) + SAME_START_WITHIN_MS)
-          unrecorded.delete(keyOf(row));
-        if (matches(filter, row)) rows.push(row);
-      }
-      read += items.length;
-      const progress = `Read ${read} of ${count(read + (metadata.remainingItemCount ?? 0), 'record')}.`;
-      if (terminal.live) terminal.draw([progress]);
-      else if (metadata.continue && read % PROGRESS_EVERY === 0) terminal.note(progress);
+  for await (const { items, metadata } of client.pages(AUDIT_RECORDS)) {
+    for (const row of items.flatMap(({ spec }) => rowsOfRecord(spec, (name) => drains.get(name)))) {
+      const ofDrain = row.verdict === 'Denied' ? unrecorded.get(keyOf(row)) : undefined;
+      if (ofDrain && instant(row.firstTime) < instant(ofDrain.firstTime) + SAME_START_WITHIN_MS)
+        unrecorded.delete(keyOf(row));
+      if (matches(filter, row)) rows.push(row);
     }
-  } catch (error) {
-    // Version 0.1 has no records, and its roles have no right to them.
-    if (!hasStatus(error, 403, 404)) throw error;
-    const why = hasStatus(error, 403)
-      ? 'you may not list auditrecords.draingate.io'
-      : 'this installation keeps no AuditRecords';
-    terminal.note({ text: `Warning: this is only what the Drains still know, since ${why}.`, style: 'yellow' });
+    read += items.length;
+    const progress = `Read ${read} of ${count(read + (metadata.remainingItemCount ?? 0), 'record')}.`;
+    if (terminal.live) terminal.draw([progress]);
+    else if (metadata.continue && read % PROGRESS_EVERY === 0) terminal.note(progress);
   }
   return oldestFirst([...rows, ...[...unrecorded.values()].filter((row) => matches(filter, row))]);
 }

@@ -32,15 +32,12 @@ type Verdict = Omit<z.infer<typeof verdictLine>, 'time'>;
 
 function newRow(line: Omit<z.infer<typeof request>, 'time'> & { verdict: string }, time: string): AuditRow {
   const { user, operation, kind, namespace, name, verdict, givenReason } = line;
-  const asked = {
+  return {
     action: 'Remove',
     user,
     operation,
     requestKind: kind,
     object: { kind, namespace: namespace || undefined, name },
-  };
-  return {
-    ...asked,
     verdict,
     count: 0,
     firstTime: time,

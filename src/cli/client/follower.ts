@@ -11,7 +11,7 @@ import type { DrainView } from '../terminal/results.js';
 import type { Line } from '../terminal/terminal.js';
 
 const BLOCKERS_SHOWN = 5;
-const REDRAW_MS = 1000;
+export const REDRAW_MS = 1000;
 const MANY_PARTS = 20;
 const WARN_UNHANDLED_AFTER_MS = 10_000;
 const MAX_DISCONNECTED_MS = 120_000;

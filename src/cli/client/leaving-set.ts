@@ -6,7 +6,7 @@ import { API_VERSION } from '../../api/names.js';
 import { messageOf } from '../../api/text.js';
 import { timestamp } from '../../api/time.js';
 import { hasStatus } from '../../kube/client.js';
-import { childOf, pause } from '../../kube/clock.js';
+import { repeatDuring } from '../../kube/clock.js';
 import { LEAVING_SETS } from '../../kube/resources.js';
 import type { Connection } from './connection.js';
 
@@ -21,14 +21,13 @@ export async function withLeavingSet<T>(
 ): Promise<T> {
   if (remaining().length < 2) return work(() => Promise.resolve());
   const oneAtATime = pLimit(1);
-  const life = childOf(client.signal);
   // The set is deleted after a Ctrl-C too.
   const writer = client.until(new AbortController().signal);
   let stored: LeavingSet | undefined;
   let isForbidden = false;
 
   const write = async (): Promise<void> => {
-    if (isForbidden || life.signal.aborted) return;
+    if (isForbidden || client.signal.aborted) return;
     const spec = { nodes: remaining().slice(0, MAX_LEAVING_NODES), renewTime: timestamp(client.clock.now()) };
     const metadata = { name: `command-${randomUUID().slice(0, 8)}` };
     try {
@@ -46,20 +45,11 @@ export async function withLeavingSet<T>(
   // A write that is still queued will include this change.
   let queued = Promise.resolve();
   const update = (): Promise<void> => (oneAtATime.pendingCount > 0 ? queued : (queued = oneAtATime(write)));
-  const keepRenewing = async (): Promise<void> => {
-    while (!life.signal.aborted) {
-      await pause(client.clock, LEAVING_SET_RENEW_MS, life.signal);
-      await update();
-    }
-  };
 
   await update();
-  const renewing = keepRenewing();
   try {
-    return await work(update);
+    return await repeatDuring(client.clock, LEAVING_SET_RENEW_MS, update, work(update));
   } finally {
-    life.abort();
-    await renewing;
-    if (stored) await writer.delete(LEAVING_SETS, stored).catch(() => {});
+    await oneAtATime(() => stored && writer.delete(LEAVING_SETS, stored)).catch(() => {});
   }
 }

@@ -2,8 +2,8 @@ import type { Drain } from '../../api/drain.js';
 import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
-import { hasStatus, type KubeClient } from '../../kube/client.js';
 import type { Clusters } from '../../kube/clusters.js';
+import { Discovery } from '../../kube/discovery.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { NODES, resource, type Resource } from '../../kube/resources.js';
 import { connect } from '../../kube/transport.js';
@@ -25,25 +25,11 @@ export function clustersOf({ client }: Connection): Clusters {
   return createClusters({ client, namespace: INSTALLATION_NAME, connect });
 }
 
-/** A group's versions, the preferred one first. The preferred version may lack some of the group's kinds. */
-export async function versionsOf(client: KubeClient, group: string): Promise<string[]> {
-  if (group === '') return ['v1'];
-  try {
-    const { versions } = await client.call<{ versions: { groupVersion: string }[] }>({
-      method: 'GET',
-      path: `/apis/${group}`,
-    });
-    return versions.map(({ groupVersion }) => groupVersion);
-  } catch (error) {
-    if (hasStatus(error, 404)) return [];
-    throw error;
-  }
-}
-
 export async function find({ client, namespace }: Connection, { kind, groups, name }: Named): Promise<Found> {
   const id = { kind, namespace: kind === 'Node' || kind === 'Drain' ? undefined : namespace, name };
+  const discovery = new Discovery(client);
   const inGroup = async (group: string): Promise<Found[]> => {
-    for (const apiVersion of await versionsOf(client, group)) {
+    for (const apiVersion of await discovery.versionsOf(group)) {
       const served = resource(apiVersion, KINDS[kind].plural);
       const object = await client.get(served, id);
       if (object) return [{ id, resource: served, object }];

@@ -33,8 +33,7 @@ export async function updateAndWait<T>(
   const results = new Map<string, Drain>();
   const views = (): DrainView[] =>
     viewsOf(follower.names.flatMap((name) => results.get(name) ?? follower.drains.get(name) ?? []));
-  await follower.drains.start();
-  if (follower.drains.error) notInstalled(follower.drains.error);
+  await follower.drains.syncedValues().catch(notInstalled);
   // A finished Drain is saved as soon as it is seen, because a denial may queue it again while the others still run.
   const saveIfDone = (drain: Drain | undefined): void => {
     if (!drain || !follower.names.includes(drain.metadata.name)) return;

@@ -7,13 +7,13 @@ import { firstFew, messageOf } from '../../api/text.js';
 import { parseDuration } from '../../api/time.js';
 import { isCordoned } from '../../kube/nodes.js';
 import { isTransient } from '../../kube/client.js';
-import { orElse } from '../../kube/clock.js';
+import { repeatDuring } from '../../kube/clock.js';
 import { DRAINS, NODES, PAUSES } from '../../kube/resources.js';
 import type { Connection } from '../client/connection.js';
 import { type DrainChoices, endDrain, isHandled, isOfRoll, isUndone, startDrain } from '../client/drain-commands.js';
 import { stateOf, summary, viewOf } from '../terminal/drain-view.js';
 import { EXIT, Stop } from '../terminal/exit.js';
-import { type Follower, LONG_OUTAGE_MS } from '../client/follower.js';
+import { type Follower, LONG_OUTAGE_MS, REDRAW_MS } from '../client/follower.js';
 import { runCommand } from './node-command.js';
 import { heartbeatOf, whatNodeLacks, workloadsNotBack, workloadsOn } from './recovery.js';
 import type { StoredRoll } from './stored-roll.js';
@@ -127,14 +127,9 @@ export class NodeRoll {
       bootId: stored.roll.spec.reboot ? node?.status?.nodeInfo?.bootID : undefined,
     });
     this.show('running the command');
+    this.follower.redraw(isHandled);
     const running = runCommand(this.connection, this.options.command, name);
-    const ended = running.then(
-      () => true,
-      () => true,
-    );
-    do this.follower.redraw(isHandled);
-    while (!(await orElse(client.clock, 1000, ended, () => false)));
-    const failure = await running;
+    const failure = await repeatDuring(client.clock, REDRAW_MS, () => this.follower.redraw(isHandled), running);
     // A command that was told to stop may exit with 0 having done half of its work.
     client.signal.throwIfAborted();
     if (failure) throw new Stop(EXIT.blocked, `its command ${failure}, and it stays drained`);

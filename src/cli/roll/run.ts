@@ -1,7 +1,7 @@
 import type { LeavingNode } from '../../api/leaving-set.js';
 import { isRolled, isUnderWay, type RolledNode } from '../../api/roll.js';
 import { count, firstFew, messageOf } from '../../api/text.js';
-import { childOf, pause } from '../../kube/clock.js';
+import { childOf, repeatDuring } from '../../kube/clock.js';
 import type { Connection } from '../client/connection.js';
 import { codeOf, EXIT, Stop, worstOf } from '../terminal/exit.js';
 import { Follower, LONG_OUTAGE_MS } from '../client/follower.js';
@@ -11,7 +11,7 @@ import { rollView } from '../client/rolls.js';
 import { assertRunnable } from './node-command.js';
 import { NodeRoll, type NodeRollOptions, NotDrained } from './node-roll.js';
 import { heartbeatOf } from './recovery.js';
-import { LostRoll, RENEW_MS, StoredRoll, waysOn } from './stored-roll.js';
+import { LostRoll, RENEW_MS, StoredRoll, howToResume } from './stored-roll.js';
 
 export interface RollOptions extends NodeRollOptions {
   selector: string;
@@ -26,16 +26,7 @@ interface Failure {
   error: unknown;
 }
 
-/** Aborts `life`, which stops any running command, once somebody has deleted the roll or taken it over. */
-async function keepRenewing({ client }: Connection, stored: StoredRoll, life: AbortController): Promise<void> {
-  for (;;) {
-    await pause(client.clock, RENEW_MS, life.signal);
-    if (life.signal.aborted) return;
-    await stored.renew().catch((error: unknown) => error instanceof LostRoll && life.abort(error));
-  }
-}
-
-/** After the first failure no further node begins, and those whose command has started are seen through. */
+/** After the first failure no further node begins, and those whose command has started are allowed to finish. */
 async function rollNodes(
   connection: Connection,
   stored: StoredRoll,
@@ -70,7 +61,7 @@ async function rollNodes(
     running.add(rolling);
   };
   const { nodes } = stored.roll.spec;
-  // Those that an earlier run left drained hold places in the queue, so each goes on at once.
+  // Those that an earlier run left drained hold queue slots, so each goes on at once.
   nodes.filter(isUnderWay).forEach(start);
   for (const node of nodes.filter((each) => !isRolled(each) && !isUnderWay(each))) {
     while (running.size >= options.parallel) await Promise.race(running);
@@ -92,7 +83,9 @@ function whyUnfinished(connection: Connection, { roll }: StoredRoll, failures: r
     terminal.note(
       `Out of service: ${firstFew(out, 10)}. To put them back as they are: ${suggest(`cancel ${out.join(' ')}`)}`,
     );
-  terminal.note(`${nodes.filter(isRolled).length} of ${count(nodes.length, 'node')} done: ${waysOn(connection, roll)}`);
+  terminal.note(
+    `${nodes.filter(isRolled).length} of ${count(nodes.length, 'node')} done: ${howToResume(connection, roll)}`,
+  );
   const code = worstOf(failures.map(({ error }) => codeOf(error)));
   if (code) return new Stop(code, firstFew(failures.map(({ node, error }) => `node ${node}: ${messageOf(error)}`)));
   const skipped = nodes.filter(({ step }) => step === 'Skipped').map(({ name }) => name);
@@ -109,16 +102,18 @@ export async function roll(connection: Connection, options: RollOptions): Promis
     ? StoredRoll.resume(connection, selector, reboot)
     : StoredRoll.begin(connection, selector, reboot));
 
+  // Once somebody has deleted the roll or taken it over, this aborts, which stops any running command.
   const life = childOf(client.signal);
-  const renewing = keepRenewing(connection, stored, life);
+  const renew = (): Promise<unknown> =>
+    stored.renew().catch((error: unknown) => error instanceof LostRoll && life.abort(error));
   const undrained = (): LeavingNode[] =>
     stored.roll.spec.nodes
       .filter(({ step }) => step === 'Waiting' || step === 'Draining')
       .map(({ name }) => ({ name }));
-  const failures = await withLeavingSet(connection, undrained, (update) =>
+  const rolling = withLeavingSet(connection, undrained, (update) =>
     rollNodes({ ...connection, client: client.until(life.signal) }, stored, options, update),
-  ).finally(() => life.abort());
-  await renewing;
+  );
+  const failures = await repeatDuring(client.clock, RENEW_MS, renew, rolling).finally(() => life.abort());
   const complete = stored.roll.spec.nodes.every(isRolled);
   await (complete ? stored.delete() : stored.leave().catch(() => {}));
   if (json) terminal.json({ ...rollView(stored.roll), complete } satisfies RollResult);

@@ -9,7 +9,7 @@ import { timestamp } from '../../api/time.js';
 import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { ROLLS } from '../../kube/resources.js';
-import { type Connection, shellQuote } from '../client/connection.js';
+import { type Connection, notInstalled, shellQuote } from '../client/connection.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import { nodesWith } from '../client/locate.js';
 
@@ -21,27 +21,21 @@ function newRunner({ clock }: KubeClient): NonNullable<RollSpec['runner']> {
   return { id: `${hostname()}/${randomUUID().slice(0, 8)}`, renewTime: timestamp(clock.now()) };
 }
 
-function notServed(error: unknown): never {
-  if (!hasStatus(error, 404)) throw error;
-  throw new Error('this cluster has no Roll resource: install or upgrade draingate, or check --context');
-}
-
-export function waysOn({ suggest }: Connection, { metadata, spec }: Roll): string {
+export function howToResume({ suggest }: Connection, { metadata, spec }: Roll): string {
   const resume = `${suggest(`roll -l ${shellQuote(spec.selector)} --resume`)} -- COMMAND`;
   return `to go on, run ${resume}; to give it up, run kubectl delete roll ${metadata.name}`;
 }
 
 /** Each roll is stored before it looks for others, so of two that begin together at least one sees the other. */
-async function overlapError(connection: Connection, own: Roll): Promise<Stop | undefined> {
+async function assertNoOverlap(connection: Connection, own: Roll): Promise<void> {
   const unfinished = ({ spec }: Roll): string[] => spec.nodes.filter((node) => !isRolled(node)).map(({ name }) => name);
   const wanted = new Set(unfinished(own));
   for (const other of (await connection.client.list(ROLLS)).items) {
     const shared = other.metadata.uid === own.metadata.uid ? [] : unfinished(other).filter((name) => wanted.has(name));
     if (shared.length === 0) continue;
     const problem = `the roll of ${other.spec.selector} has yet to finish ${firstFew(shared)}`;
-    return new Stop(EXIT.blocked, `${problem}. If it has stopped: ${waysOn(connection, other)}`);
+    throw new Stop(EXIT.blocked, `${problem}. If it has stopped: ${howToResume(connection, other)}`);
   }
-  return undefined;
 }
 
 async function untilRunnerHasDied({ client, terminal }: Connection, seen: Roll): Promise<void> {
@@ -80,27 +74,27 @@ export class StoredRoll {
     const roll = await client
       .create(ROLLS, { apiVersion: API_VERSION, kind: 'Roll', metadata, spec })
       .catch((error: unknown) => {
-        if (!hasStatus(error, 409)) notServed(error);
-        const ways = waysOn(connection, { metadata, spec } as Roll);
+        if (!hasStatus(error, 409)) notInstalled(error);
+        const ways = howToResume(connection, { metadata, spec } as Roll);
         throw new Stop(EXIT.blocked, `an earlier roll of ${selector} has not finished. If it has stopped: ${ways}`);
       });
     const stored = new StoredRoll(client, roll);
-    const overlap = await overlapError(connection, roll).catch((error: Error) => error);
-    if (!overlap) return stored;
-    await stored.delete();
-    throw overlap;
+    await assertNoOverlap(connection, roll).catch(async (error: unknown) => {
+      await stored.delete();
+      throw error;
+    });
+    return stored;
   }
 
   static async resume(connection: Connection, selector: string, reboot?: boolean): Promise<StoredRoll> {
     const { client } = connection;
-    const { items } = await client.list(ROLLS).catch(notServed);
+    const { items } = await client.list(ROLLS).catch(notInstalled);
     const roll = items.find(({ metadata }) => metadata.name === rollName(selector));
     if (!roll) {
       const others = firstFew(items.map(({ spec }) => spec.selector));
       throw new Error(`no roll of ${selector} is unfinished${others && `; there are rolls of ${others}`}`);
     }
-    const overlap = await overlapError(connection, roll);
-    if (overlap) throw overlap;
+    await assertNoOverlap(connection, roll);
     await untilRunnerHasDied(connection, roll);
     // Forgetting --reboot must not put nodes back in service before they have rebooted.
     const spec = { runner: newRunner(client), reboot: reboot ?? roll.spec.reboot };

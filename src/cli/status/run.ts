@@ -57,7 +57,7 @@ export function statusLines(views: readonly DrainView[], now: number): Line[] {
 }
 
 /** What keeps the table below from being the whole truth. */
-export function alerts(coordinator: CoordinatorView | undefined, views: readonly DrainView[]): Line[] {
+function alerts(coordinator: CoordinatorView | undefined, views: readonly DrainView[]): Line[] {
   const since = coordinator?.renewTime ? ` since ${coordinator.renewTime.replace(/\.\d+/, '')}` : '';
   const down = `No server has been coordinating${since}, so no drain starts, ends or is undone. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate`;
   const waiting = ['Start', 'Cancel'].flatMap((command) => {
@@ -108,7 +108,8 @@ async function readLocalData({ client }: Connection, policy: Policy): Promise<Dr
   return refusal && { nodes: refusal.victims.map(({ target }) => target.name), message: refusal.message };
 }
 
-async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'drains'>> {
+/** What holds drains and removals, and the rolls. Whatever the caller may not read is left out with a warning. */
+async function readOverview(connection: Connection): Promise<Omit<DrainsResult, 'drains'>> {
   const { client } = connection;
   const stored = await unlessUnavailable(connection, 'the policy', client.get(POLICIES, { name: POLICY_NAME }));
   const policy = withDefaults(stored?.spec);
@@ -119,11 +120,13 @@ async function readLimits(connection: Connection): Promise<Omit<DrainsResult, 'd
     policy.removalRules.length > 0
       ? await unlessUnavailable(connection, 'the removal rules', client.list(NODES, {}, trimNode))
       : undefined;
+  const rolls = await unlessUnavailable(connection, 'rolls', client.list(ROLLS));
   return {
     policyWarnings: amiss.length > 0 ? amiss.map(({ type, message }) => ({ type, message })) : undefined,
     pauses: pauses.length > 0 ? pauses : undefined,
     removalRules: nodes && (await limits.ruleViews(nodes.items)),
     localData: await unlessUnavailable(connection, 'local data', readLocalData(connection, policy)),
+    rolls: rolls?.items.length ? rolls.items.map(rollView) : undefined,
   };
 }
 
@@ -132,29 +135,16 @@ export async function status(connection: Connection, names: Named[], all: boolea
   const [drains, coordinator] = await Promise.all([listDrains(client), readCoordinator(client)]);
   const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
-  const { policyWarnings, pauses, removalRules, localData } = await readLimits(connection);
-  const unfinished = await unlessUnavailable(connection, 'rolls', client.list(ROLLS));
-  const rolls = unfinished?.items.length ? unfinished.items.map(rollView) : undefined;
-  if (connection.json)
-    return terminal.json({
-      coordinator,
-      policyWarnings,
-      pauses,
-      removalRules,
-      localData,
-      rolls,
-      drains: views,
-    } satisfies DrainsResult);
+  const overview = await readOverview(connection);
+  if (connection.json) return terminal.json({ coordinator, ...overview, drains: views } satisfies DrainsResult);
+  const { policyWarnings = [], pauses = [], removalRules = [], localData, rolls = [] } = overview;
   const heading = [
     ...alerts(coordinator, views),
-    ...(pauses?.map(pauseLine) ?? []),
-    ...(policyWarnings ?? []).map(({ message }): Line => ({
-      text: `Warning about the policy: ${message}`,
-      style: 'yellow',
-    })),
-    ...(removalRules?.map(ruleLine) ?? []),
+    ...pauses.map(pauseLine),
+    ...policyWarnings.map(({ message }): Line => ({ text: `Warning about the policy: ${message}`, style: 'yellow' })),
+    ...removalRules.map(ruleLine),
     ...(localData ? [localDataLine(localData, connection)] : []),
-    ...(rolls?.map(rollLine) ?? []),
+    ...rolls.map(rollLine),
   ];
   if (heading.length > 0) terminal.print([...heading, '']);
   if (views.length > 0) terminal.print(statusLines(views, client.clock.now()));

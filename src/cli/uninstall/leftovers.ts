@@ -7,11 +7,9 @@ import {
   describeTarget,
   drainName,
   EVICTION_TIME_ANNOTATION,
-  PIN_VALUE,
   PROOF_ANNOTATION,
   SURGE_ANNOTATION,
   UNDO_FINALIZER,
-  WAKE_ANNOTATION,
 } from '../../api/names.js';
 import { isTerminating, type KubeObject } from '../../api/object.js';
 import { observe } from '../../controller/observe.js';
@@ -23,48 +21,32 @@ import { hasChangesBy } from '../../drainers/node/cordon.js';
 import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
-import { DRAINS, NODES, type Pod, PODS, RESERVATION_SETS, type Resource } from '../../kube/resources.js';
-import { Machines } from '../../providers/machines.js';
+import { DRAINS, NODES, PODS, RESERVATION_SETS } from '../../kube/resources.js';
+import { hasOurPin, Machines, pinChange, refOf } from '../../providers/machines.js';
 import { NO_OWNERS } from '../../providers/node-owners.js';
-import { type Machine, machinesOf } from '../../providers/provider.js';
+import { hasAnnotation, type Machine, machinesOf } from '../../providers/provider.js';
 import { PROVIDERS } from '../../providers/registry.js';
 import { createDrainers } from '../../server/compose.js';
 import { readPolicy } from '../client/connection.js';
 import { commandEdges } from '../client/command-edges.js';
 import type { StepResult } from '../terminal/results.js';
 
-export interface Step extends Omit<StepResult, 'state'> {
+export interface UninstallStep extends Omit<StepResult, 'state'> {
   /** Returns why it is too early, if it is. */
   run(): Promise<string | void>;
 }
 
-const NODE_DRAIN_MARKS = [SURGE_ANNOTATION, EVICTION_TIME_ANNOTATION];
+const NODE_DRAIN_ANNOTATIONS = [SURGE_ANNOTATION, EVICTION_TIME_ANNOTATION];
 
-function isHeld({ status }: Drain): boolean {
+function hasChanges({ status }: Drain): boolean {
   return status?.held === true || status?.exclusion !== undefined;
-}
-
-function podMarks({ metadata: { annotations = {}, ...metadata }, spec }: Pod): Pod {
-  const ours = Object.entries(annotations).filter(([key]) => [...NODE_DRAIN_MARKS, PROOF_ANNOTATION].includes(key));
-  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
-  return {
-    metadata: {
-      name,
-      namespace,
-      uid,
-      resourceVersion,
-      creationTimestamp,
-      deletionTimestamp,
-      annotations: Object.fromEntries(ours),
-    },
-    spec: { containers: [], nodeName: spec?.nodeName },
-  };
 }
 
 export class Leftovers {
   private constructor(
     private readonly client: KubeClient,
     private readonly drainers: Drainers,
+    private readonly machines = new Machines(client),
   ) {}
 
   static async open(client: KubeClient, namespace: string): Promise<Leftovers> {
@@ -74,13 +56,13 @@ export class Leftovers {
   }
 
   /** Each Drain is deleted only after its undo, since it is the one record of what is to be undone. */
-  async drains(): Promise<Step[]> {
+  async drains(): Promise<UninstallStep[]> {
     return (await this.client.listIfServed(DRAINS)).map((drain) => ({
-      action: isHeld(drain) ? 'Undo' : 'Delete',
+      action: hasChanges(drain) ? 'Undo' : 'Delete',
       object: { kind: 'Drain', name: drain.metadata.name },
-      message: isHeld(drain) ? `the changes to ${describeTarget(drain.spec.target)}` : undefined,
+      message: hasChanges(drain) ? `the changes to ${describeTarget(drain.spec.target)}` : undefined,
       run: async () => {
-        if (isHeld(drain) && !(await this.undo(drain))) {
+        if (hasChanges(drain) && !(await this.undo(drain))) {
           return `${describeTarget(drain.spec.target)} is being removed, and nothing is undone before it has gone`;
         }
         if (drain.spec.target.cluster && drain.status?.phase === 'Queued') await this.untaint(drain.spec.target);
@@ -89,17 +71,17 @@ export class Leftovers {
     }));
   }
 
-  /** Marks that no Drain accounts for, as after a finalizer was stripped. */
-  async orphans(): Promise<Step[]> {
+  /** Changes that no Drain accounts for, as after a finalizer was stripped. */
+  async orphans(): Promise<UninstallStep[]> {
     const { client, drainers } = this;
-    const held = (await client.listIfServed(DRAINS)).filter(isHeld);
+    const owning = (await client.listIfServed(DRAINS)).filter(hasChanges);
     const isOrphan = (object: KubeObject, target: Target): boolean =>
-      !isTerminating(object) && !held.some(({ metadata }) => metadata.name === drainName(target));
-    const steps: Step[] = [];
-    const add = (kind: string, { metadata: { namespace, name } }: KubeObject, run: Step['run']): void => {
+      !isTerminating(object) && !owning.some(({ metadata }) => metadata.name === drainName(target));
+    const steps: UninstallStep[] = [];
+    const add = (kind: string, { metadata: { namespace, name } }: KubeObject, run: UninstallStep['run']): void => {
       steps.push({ action: 'Undo', object: { kind, namespace, name }, message: 'changes that no Drain records', run });
     };
-    const unmark = (target: Target) => () =>
+    const undoChangesTo = (target: Target) => () =>
       drainers[target.kind].undo({ metadata: { name: drainName(target) }, spec: { target } } as Drain);
 
     const liftMark = (target: Target): void => {
@@ -110,17 +92,11 @@ export class Leftovers {
     for (const refusal of autoscalerRefusals) if (refusal.cluster) liftMark(nodeTargetOf(refusal));
 
     const leaving = new Set<string | undefined>();
-    for (const { group, pinAnnotation } of PROVIDERS) {
-      const apiVersion = await client.preferredVersion(group);
-      if (!apiVersion) continue;
-      for (const machine of await client.listIfServed(machinesOf(apiVersion))) {
-        const { annotations = {}, uid } = machine.metadata;
-        if (isTerminating(machine)) leaving.add(machine.status?.nodeRef?.name);
-        else if (annotations[pinAnnotation] === PIN_VALUE || PROOF_ANNOTATION in annotations) {
-          if (held.some(({ status }) => status?.machine?.uid === uid)) continue;
-          add('Machine', machine, () => this.unpin(machinesOf(apiVersion), machine, pinAnnotation));
-        }
-      }
+    for (const machine of await this.listMachines()) {
+      const isRecorded = owning.some(({ status }) => status?.machine?.uid === machine.metadata.uid);
+      if (isTerminating(machine)) leaving.add(machine.status?.nodeRef?.name);
+      else if (!isRecorded && (hasOurPin(machine) || hasAnnotation(machine, PROOF_ANNOTATION)))
+        add('Machine', machine, () => this.unpin(machine));
     }
     for (const node of (await client.list(NODES, {}, trimNode)).items) {
       const target: Target = { kind: 'Node', name: node.metadata.name };
@@ -128,15 +104,16 @@ export class Leftovers {
       if (hasOurLeavingTaint(node, undefined) && isOrphan(node, target))
         add('Node', node, () => drainers.Node.nodes.setLeavingTaint(undefined, node, false));
       if (hasChangesBy(node, drainName(target)) && isOrphan(node, target) && !leaving.has(target.name))
-        add('Node', node, unmark(target));
+        add('Node', node, undoChangesTo(target));
     }
-    for (const pod of (await client.list(PODS, {}, podMarks)).items) {
-      const { name, namespace, annotations = {} } = pod.metadata;
-      const member: Target = { kind: 'Pod', namespace, name };
-      const node = pod.spec?.nodeName;
-      if (PROOF_ANNOTATION in annotations && isOrphan(pod, member)) add('Pod', pod, unmark(member));
-      if (NODE_DRAIN_MARKS.some((key) => key in annotations) && node && isOrphan(pod, { kind: 'Node', name: node })) {
-        add('Pod', pod, () => restorePods(client, node));
+    for await (const { items } of client.pages(PODS)) {
+      for (const pod of items) {
+        const member: Target = { kind: 'Pod', namespace: pod.metadata.namespace, name: pod.metadata.name };
+        const node = pod.spec?.nodeName;
+        if (hasAnnotation(pod, PROOF_ANNOTATION) && isOrphan(pod, member)) add('Pod', pod, undoChangesTo(member));
+        const isChanged = NODE_DRAIN_ANNOTATIONS.some((key) => hasAnnotation(pod, key));
+        if (isChanged && node && isOrphan(pod, { kind: 'Node', name: node }))
+          add('Pod', pod, () => restorePods(client, node));
       }
     }
     return steps;
@@ -144,7 +121,7 @@ export class Leftovers {
 
   /** False while the victim is leaving. */
   private async undo(drain: Drain): Promise<boolean> {
-    const deps = { drainers: this.drainers, machines: new Machines(this.client), drainsOfMachine: () => [] };
+    const deps = { drainers: this.drainers, machines: this.machines, drainsOfMachine: () => [] };
     // What only a running drain reads needs rights that an uninstall does not have.
     const cancelled: Drain = { ...drain, status: { ...drain.status, phase: 'Cancelled' } };
     const { target, error, clusterGone } = await observe(cancelled, true, deps);
@@ -170,13 +147,17 @@ export class Leftovers {
     });
   }
 
-  private unpin(machines: Resource<Machine>, { metadata }: Machine, pin: string): Promise<void> {
+  private async listMachines(): Promise<Machine[]> {
+    const served = await Promise.all(PROVIDERS.map(({ group }) => this.client.preferredVersion(group)));
+    const lists = served.flatMap((apiVersion) => (apiVersion ? this.client.listIfServed(machinesOf(apiVersion)) : []));
+    return (await Promise.all(lists)).flat();
+  }
+
+  private unpin(machine: Machine): Promise<void> {
     return retryConflicts(async () => {
-      const live = await this.client.get(machines, metadata);
-      if (!live || isTerminating(live)) return;
-      const ours = live.metadata.annotations?.[pin] === PIN_VALUE;
-      const annotations = { [pin]: ours ? null : undefined, [PROOF_ANNOTATION]: null, [WAKE_ANNOTATION]: null };
-      await this.client.patch(machines, live, { metadata: { annotations } });
+      const live = await this.machines.read(refOf(machine));
+      if (live && !isTerminating(live))
+        await this.machines.annotate(live, { pin: pinChange(live, false), proof: null });
     });
   }
 }

@@ -10,7 +10,7 @@ import { AUDIT_RECORDS, EVENTS, NAMESPACES, PODS } from '../../kube/resources.js
 import { type Connection, rewordForCaller, unlessUnavailable } from '../client/connection.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../client/installation.js';
-import { type Step, Leftovers } from './leftovers.js';
+import { Leftovers, type UninstallStep } from './leftovers.js';
 import type { StepResult, UninstallResult } from '../terminal/results.js';
 import type { Line } from '../terminal/terminal.js';
 
@@ -52,7 +52,7 @@ export async function coordinatorStopped(client: KubeClient, namespace: string):
 }
 
 /** The namespace is deleted only if the manifest created it and it holds no other pods. */
-async function namespaceSteps(client: KubeClient, name: string): Promise<Step[]> {
+async function namespaceSteps(client: KubeClient, name: string): Promise<UninstallStep[]> {
   const namespace = await client.get(NAMESPACES, { name });
   if (!namespace || isTerminating(namespace)) return [];
   const object = { kind: 'Namespace', name };
@@ -67,9 +67,9 @@ async function namespaceSteps(client: KubeClient, name: string): Promise<Step[]>
   return [{ action: 'Keep', object, message, run: () => Promise.resolve() }];
 }
 
-async function deletions(client: KubeClient, parts: Part[], namespace: string): Promise<Step[]> {
+async function deletions(client: KubeClient, parts: Part[], namespace: string): Promise<UninstallStep[]> {
   const found = await Promise.all(parts.map((part) => readPart(client, part, namespace)));
-  return parts.flatMap(({ kind, resource, name }, index): Step[] => {
+  return parts.flatMap(({ kind, resource, name }, index): UninstallStep[] => {
     const live = found[index];
     if (!live) return [];
     const object = { kind, namespace: live.metadata.namespace, name };
@@ -77,7 +77,7 @@ async function deletions(client: KubeClient, parts: Part[], namespace: string): 
   });
 }
 
-async function scaleToZero(client: KubeClient, namespace: string): Promise<Step[]> {
+async function scaleToZero(client: KubeClient, namespace: string): Promise<UninstallStep[]> {
   const deployment = await readPart(client, DEPLOYMENT, namespace);
   if (!deployment?.spec?.replicas) return [];
   const path = pathOf(DEPLOYMENT.resource, deployment.metadata, 'scale');
@@ -89,11 +89,8 @@ async function scaleToZero(client: KubeClient, namespace: string): Promise<Step[
 
 async function recordReason(client: KubeClient, message: string): Promise<void> {
   const involvedObject = { apiVersion: WEBHOOK.resource.apiVersion, kind: WEBHOOK.kind, name: WEBHOOK.name };
-  await client.create(
-    EVENTS,
-    newEvent(involvedObject, 'Warning', 'Uninstalled', message, client.clock.now()),
-    'default',
-  );
+  const event = newEvent(involvedObject, 'Warning', 'Uninstalled', message, client.clock.now());
+  await client.create(EVENTS, event, 'default');
 }
 
 const VERBS: Record<string, [string, string]> = {
@@ -119,22 +116,22 @@ export async function uninstall(connection: Connection, options: UninstallOption
     throw new Stop(EXIT.usage, `draingate is installed in ${found}, not in ${namespace}: leave --namespace out`);
   }
   const results: StepResult[] = [];
-  const record = ({ action, object, message }: Step, state: StepResult['state'], error?: unknown): void => {
+  const record = ({ action, object, message }: UninstallStep, state: StepResult['state'], error?: unknown): void => {
     const result = { action, object, state, message: state === 'Failed' ? messageOf(rewordForCaller(error)) : message };
     results.push(result);
     if (!json) terminal.print([stepLine(result)]);
   };
-  const runInOrder = async (steps: Step[]): Promise<void> => {
+  const runInOrder = async (steps: UninstallStep[]): Promise<void> => {
     for (const step of steps) {
       if (options.yes) await step.run();
       record(step, options.yes ? 'Done' : 'Planned');
     }
   };
   /** A step that fails does not stop the others. A step whose target is being removed is retried until --max-wait. */
-  const runUndoSteps = async (steps: Step[]): Promise<void> => {
+  const runUndoSteps = async (steps: UninstallStep[]): Promise<void> => {
     if (!options.yes) return runInOrder(steps);
     for (let round = 1; steps.length > 0; round++) {
-      const waiting: Step[] = [];
+      const waiting: UninstallStep[] = [];
       for (const step of steps) {
         try {
           const waitReason = await step.run();

@@ -124,6 +124,21 @@ describe.concurrent("the chart's roles", () => {
     });
   });
 
+  test('whoever may read only Drains gets their status with a warning, and no partial audit trail', async ({
+    expect,
+  }) => {
+    await sandbox.kubectl('create', 'clusterrole', 'drain-reader', '--verb=list', '--resource=drains.draingate.io');
+    await sandbox.kubectl('create', 'clusterrolebinding', 'readers', '--clusterrole=drain-reader', '--group=readers');
+    await expect
+      .poll(() => as('readers', 'status'))
+      .toMatchObject({ code: 0, stderr: expect.stringContaining('Warning: this leaves out the policy') });
+    expect(await as('readers', 'audit')).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/cannot list resource "auditrecords".*: ask an administrator for that right/),
+    });
+  });
+
   test('draingate-operator can plan, drain, cancel and delete', async ({ expect }) => {
     const scene = await sandbox.scene();
     const [node] = await scene.nodes(2);
