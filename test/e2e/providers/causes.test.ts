@@ -97,6 +97,8 @@ describe.concurrent('a surplus', () => {
     await undone(name);
     await age(drainOf(name), 6 * MINUTE);
     await reaches(name, ({ attempt, phase }) => attempt === 2 && phase === 'Draining');
+    // An attempt that ran out of time before its cordon would not have met the blocker that is to go.
+    await blockedBy(name, 'Unmanaged');
     await age(drainOf(name), 6 * MINUTE);
     await reaches(name, 'Failed');
 
