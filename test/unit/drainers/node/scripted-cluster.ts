@@ -5,6 +5,7 @@ import { Placeholders } from '../../../../src/drainers/node/availability/placeho
 import { Evacuation } from '../../../../src/drainers/node/evacuation.js';
 import { EvictionSlots } from '../../../../src/drainers/node/evictor.js';
 import { KubeClient } from '../../../../src/kube/client.js';
+import { childOf } from '../../../../src/kube/clock.js';
 import { Informer } from '../../../../src/kube/informer.js';
 import { BUDGETS } from '../../../../src/kube/resources.js';
 import type { Reply } from '../../../../src/kube/transport.js';
@@ -96,7 +97,7 @@ export function scriptedCluster(
     return new Promise<void>((resolve) => signal.addEventListener('abort', () => (watches.delete(update), resolve())));
   }
 
-  const client = new KubeClient({ send, watch }, clock, new AbortController().signal);
+  const client = new KubeClient({ send, watch }, clock, childOf().signal);
   const log = pino({ enabled: false });
   const nodeNamed = (name: string): Json => ({
     metadata: { name, uid: name },
