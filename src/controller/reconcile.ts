@@ -133,8 +133,9 @@ function takeCommand(scope: DrainScope): void {
 function refreshStatus(scope: DrainScope): void {
   const { status, observed, drain, now } = scope;
   const { target, error, pause } = observed;
+  if (!pause) scope.noteTime('unpaused');
   scope.status = {
-    ...withPause(status, pause, now),
+    ...withPause(status, pause, now, scope.msSince('unpaused') < Infinity),
     machine: machineOf(status),
     cause: currentCause(status, observed),
     uid: status.uid ?? target?.uid,

@@ -13,7 +13,7 @@ import { type Moment, withNodeNotice, withoutNodeNotice } from './status.js';
 import { Steps } from './steps.js';
 
 /** What a reconciliation must not repeat too soon. `proofWithdrawn` is in the future for as long as the stored Drain is Drained. */
-type Timed = 'emptyCheck' | 'blockerCheck' | 'proofCheck' | 'proofWithdrawn';
+type Timed = 'emptyCheck' | 'blockerCheck' | 'proofCheck' | 'proofWithdrawn' | 'unpaused';
 
 /** What outlives a reconciliation. A restart can do without all that is remembered here. */
 export interface WorkerState {

@@ -137,12 +137,21 @@ export function cancelled(status: DrainStatus, ending: Ending, at: Moment): Drai
   };
 }
 
-/** The status once a pause has begun or ended. The time of a pause counts even if no coordinator was running then. */
-export function withPause(status: DrainStatus, pause: DrainPause | undefined, now: number): DrainStatus {
+/**
+ * The status once a pause has begun or ended. A coordinator that has seen the drain unpaused counts from now: an older pause
+ * may hold the node only since its labels changed, or could not be read. Any other may have missed the start of the pause.
+ */
+export function withPause(
+  status: DrainStatus,
+  pause: DrainPause | undefined,
+  now: number,
+  wasSeenUnpaused: boolean,
+): DrainStatus {
   const { phase, pauseTime, startTime, volumeWaitTime, pausedSeconds = 0 } = status;
   if (pause) {
     const earliest = instant(startTime) + pausedSeconds * 1000;
-    return { ...status, pauseTime: pauseTime ?? timestamp(Math.min(now, Math.max(periodOf(pause).from, earliest))) };
+    const since = wasSeenUnpaused ? now : Math.min(now, Math.max(periodOf(pause).from, earliest));
+    return { ...status, pauseTime: pauseTime ?? timestamp(since) };
   }
   if (!pauseTime) return status;
   // Nobody could ask during the pause, so abandonAfter starts over.
