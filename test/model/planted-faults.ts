@@ -28,7 +28,79 @@ const timesOutSoon = (onTimeout: string) => ({ timeout: '2s', onTimeout, maxUnav
 
 const underRule = (rule: object) => ({ maxUnavailable: 3, pools: [], removalRules: [{ name: 'rule', ...rule }] });
 
+const pausing: Mix = { ...maintenance, troubles: ['pause a drain as it runs'] };
+const failsSoon = { timeout: '15s', onTimeout: 'Fail', maxUnavailable: 3, pools: [] };
+/** The first attempts fail soon, and their retries have a long timeout. */
+export const LONG_RETRIES: Mix = {
+  ...quiet,
+  troubles: ['give the policy a long timeout'],
+  policy: failsSoon,
+  long: true,
+};
+
 export const PLANTED_FAULTS: PlantedFault[] = [
+  {
+    name: 'a paused drain goes on evicting',
+    shows: /was removed during a pause/,
+    edits: [['controller/phases/draining.ts', 'if (pause) return', 'if (pause && scope.now >= deadline) return']],
+    focus: pausing,
+  },
+  {
+    name: 'a deadline passes during a pause',
+    shows: /deadline passed during a pause/,
+    edits: [['controller/phases/draining.ts', 'if (pause) return', 'if (pause && scope.now < deadline) return']],
+    focus: { ...pausing, policy: failsSoon },
+  },
+  {
+    name: 'a drain starts during a pause',
+    shows: /started during a pause/,
+    edits: [
+      ['controller/phases/queued.ts', 'const { target, error, pause } =', 'const { target, error, no: pause } ='],
+    ],
+    focus: pausing,
+  },
+  {
+    name: 'a drain is abandoned during a pause',
+    shows: /abandoned during a pause/,
+    edits: [['controller/deadlines.ts', ' || observed.pause || status.pauseTime', '']],
+    focus: { ...quiet, troubles: ['pause drains'], policy: oneAtATime },
+  },
+  {
+    name: 'the gate ignores a pause',
+    shows: /allowed during a pause/,
+    edits: [['rules/why-refused.ts', 'if (paused) yield paused;', '']],
+    focus: { ...quiet, troubles: ['pause drains'] },
+  },
+  {
+    name: 'a pause does not move the deadline',
+    shows: /with pauses of|before its deadline/,
+    edits: [['controller/status.ts', 'pausedSeconds + seconds', 'pausedSeconds']],
+    focus: pausing,
+  },
+  {
+    name: 'a pause counts from before it held the node',
+    shows: /with pauses of/,
+    edits: [['controller/status.ts', 'wasSeenUnpaused ?', 'false ?']],
+    focus: { ...pausing, troubles: [...pausing.troubles, 'move a node to another pool'] },
+  },
+  {
+    name: 'a retry lasts for the whole of a long timeout',
+    shows: /the timeout that applies is 300000 ms/,
+    edits: [['controller/deadlines.ts', 'startOf(status) + RETRY_LASTS_MS', 'Infinity']],
+    focus: LONG_RETRIES,
+  },
+  {
+    name: 'a long timeout is cut to the five minutes of a retry',
+    shows: /the timeout that applies is 480000 ms/,
+    edits: [['controller/deadlines.ts', 'if (!status.retryPods) return ordinary;', '']],
+    focus: { ...quiet, requests: ['drain with a long timeout'] },
+  },
+  {
+    name: 'the last ready pod is evicted like any other',
+    shows: /last ready pod/,
+    edits: [['drainers/node/availability/check.ts', 'if (!isLast) return', 'if (true) return']],
+    focus: maintenance,
+  },
   {
     name: 'a reserved node still counts as staying',
     shows: /under minNodes/,

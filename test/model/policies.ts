@@ -3,6 +3,8 @@ import type { Chance } from './chance.js';
 export const POOL_LABEL = 'pool';
 export const PROTECTED_LABEL = 'protected';
 export const POOLS = ['red', 'blue'];
+/** Longer than the five minutes of a retry, whatever the clocks say. */
+export const LONG_TIMEOUT_SECONDS = 480;
 
 function drawLimits(chance: Chance) {
   return {

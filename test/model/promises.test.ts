@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
+import { LONG_RETRIES } from './planted-faults.js';
 import { loadProduct } from './product.js';
 import { reportOf, runSchedule } from './schedule.js';
 
@@ -34,6 +35,23 @@ describe.skipIf(seeds.length < QUICK_SHARE)('the schedules', () => {
     expect([...seen.keys()]).toEqual(
       expect.arrayContaining(['pin', 'surge', 'taint', 'next wave', 'retry', 'teardown', 'removal under a rule']),
     );
+  });
+
+  test('pause drains in every active phase, and hold the last ready pod of a workload', () => {
+    const pauses = ['Queued', 'Draining', 'Drained'].map((phase) => `pause of a ${phase} drain`);
+    const effects = ['refusal by a pause', 'deadline that a pause has moved', 'last ready pod on a draining node'];
+    expect([...seen.keys()]).toEqual(expect.arrayContaining([...pauses, ...effects]));
+  });
+
+  // Too few of the others last that long.
+  test('let a long timeout run out, and a retry end before its own', async () => {
+    const wanted = new Set(['long timeout that runs out', 'retry that ends after five minutes']);
+    for (let seed = 1; seed <= QUICK_SHARE && wanted.size > 0; seed++) {
+      const world = await runSchedule(product, seed, LONG_RETRIES);
+      expect(reportOf(world)).toBeUndefined();
+      for (const what of world.seen.keys()) wanted.delete(what);
+    }
+    expect([...wanted]).toEqual([]);
   });
 
   // Too few of the others have a rule at the moment of that crash.

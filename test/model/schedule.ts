@@ -1,7 +1,8 @@
 import { OUTAGES } from './actions/outages.js';
+import { PAUSES } from './actions/pauses.js';
 import { MEDDLING } from './actions/people.js';
 import { REQUESTS } from './actions/requests.js';
-import { SETTINGS } from './actions/settings.js';
+import { LONG_TIMEOUTS, SETTINGS } from './actions/settings.js';
 import type { Cluster } from './cluster/cluster.js';
 import { restoreLostShards } from './cluster/members.js';
 import { isUp, setReady } from './cluster/workloads.js';
@@ -12,7 +13,7 @@ import { Removers } from './removers.js';
 import { addNode, type Scene, setScene } from './scene.js';
 import { World } from './world.js';
 
-const ACTIONS = { ...REQUESTS, ...MEDDLING, ...SETTINGS, ...OUTAGES };
+const ACTIONS = { ...REQUESTS, ...MEDDLING, ...SETTINGS, ...LONG_TIMEOUTS, ...PAUSES, ...OUTAGES };
 type ActionName = keyof typeof ACTIONS;
 
 /** A drain that has failed three times is tried again after twenty minutes. */
@@ -26,6 +27,8 @@ export interface Mix extends Omit<Scene, 'members'> {
   troubles: ActionName[];
   callFaults: CallFault[];
   maxSkewMs: number;
+  /** Twice, nothing new happens for minutes, so that long timeouts run out and failed drains are retried. */
+  long?: boolean;
 }
 
 /** Each schedule leaves most kinds of trouble out, so that the rest meet each other often. */
@@ -34,13 +37,22 @@ function mixOf(world: World): Mix {
   const [members, faulty] = [chance.odds(0.25), chance.odds(0.75)];
   const some = (actions: object, odds: number) =>
     Object.keys(actions).filter((name) => (name.includes('member') ? members : chance.odds(odds))) as ActionName[];
+  const [paused, long] = [world.chance('paused').odds(0.35), world.chance('long').odds(0.12)];
+  const all = (actions: object) => Object.keys(actions) as ActionName[];
   const requests = some(REQUESTS, members ? 0.15 : 0.5);
   return {
     clusters: members ? 'one' : chance.pick(['one', 'one', 'one', 'two', 'two installations'] as const),
     requests: requests.length > 0 ? requests : ['scale Machines down'],
-    troubles: [...some(MEDDLING, 0.35), ...some(SETTINGS, 0.5), ...some(OUTAGES, faulty ? 0.4 : 0)],
+    troubles: [
+      ...some(MEDDLING, 0.35),
+      ...some(SETTINGS, 0.5),
+      ...some(OUTAGES, faulty ? 0.4 : 0),
+      ...(paused ? [...all(PAUSES), 'pause a drain as it runs' as const] : []),
+      ...(long ? [...all(LONG_TIMEOUTS), 'give the policy a long timeout' as const] : []),
+    ],
     callFaults: CALL_FAULTS.filter(() => faulty && chance.odds(0.5)),
     maxSkewMs: chance.pick([0, 2000, 60_000, 60_000]),
+    long,
   };
 }
 
@@ -57,7 +69,16 @@ function betweenWrites(world: World, writes: number) {
   });
 }
 
-async function storm(world: World, removers: Removers, { requests, troubles, callFaults }: Mix) {
+/** Calls do not fail meanwhile, or every limit on time would be excused. */
+async function letMinutesPass(world: World, minutes: number) {
+  const { callFaults } = world;
+  world.trace.note(`STEP ${minutes} minutes pass`);
+  world.callFaults = [];
+  await world.clock.sleep(minutes * 60_000);
+  world.callFaults = callFaults;
+}
+
+async function storm(world: World, removers: Removers, { requests, troubles, callFaults, long }: Mix) {
   const chance = world.chance('storm');
   world.callFaults = callFaults;
   world.faultRate = chance.pick([0.02, 0.1, 0.25]);
@@ -67,6 +88,7 @@ async function storm(world: World, removers: Removers, { requests, troubles, cal
     ACTIONS[name]({ world, chance, removers });
     await world.clock.sleep(chance.between(0, chance.pick([30, 1000, 6000, 12_000])));
     if (chance.odds(0.4)) await betweenWrites(world, chance.between(1, 6));
+    if (long && (step === 7 || step === steps - 1)) await letMinutesPass(world, chance.between(5, 10));
   }
   // Some actions take their second step a little later.
   await world.clock.sleep(3000);
@@ -82,6 +104,7 @@ async function waitUntil({ clock }: World, ms: number, done: () => boolean) {
 function clearTheWay(cluster: Cluster) {
   const { store } = cluster;
   store.patch('person', 'drainpolicies', 'default', { spec: { timeout: '45s', removalRules: [] } });
+  for (const { metadata } of store.list('drainpauses')) store.delete('person', 'drainpauses', metadata.name);
   // A surge needs somewhere to put the replacement.
   addNode(store, 'autoscaler', cluster.name === 'workload' ? 'w9' : 'n9');
   for (const node of store.list('nodes')) if (!isUp(node)) setReady(cluster, node.metadata.name, true);
@@ -115,7 +138,7 @@ async function calm(world: World, removers: Removers, leftovers: () => string[])
 /** Runs the schedule of a seed until it ends or a promise is broken. */
 export async function runSchedule(product: Product, seed: number, focus?: Partial<Mix>) {
   const world = new World(seed, product);
-  const mix = { ...mixOf(world), ...focus };
+  const mix = { ...mixOf(world), ...(focus && { long: false }), ...focus };
   world.maxSkewMs = mix.maxSkewMs;
   setScene(world, { ...mix, members: mix.requests.includes('scale members down') });
   const leftovers = startOracle(world);

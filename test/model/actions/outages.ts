@@ -4,6 +4,8 @@ import { type Action, type Context, onReplica } from './choose.js';
 import { drainNode, sendCommand } from './commands.js';
 import { REQUESTS, scaleMachinesDown } from './requests.js';
 
+const WATCHED = ['drains', 'drains', 'nodes', 'pods', 'machines', 'drainpolicies', 'drainpauses', 'reservationsets'];
+
 /** Holds up the replica's patches of one resource, and ends its drains before those patches land. */
 function undoBeforeWritesLand(replica: Replica, plural: string, { world, chance }: Context) {
   const ms = chance.between(300, 2500);
@@ -38,7 +40,7 @@ export const OUTAGES = {
   }),
   'delay a watch': onReplica((replica, { world, chance }) => {
     const ms = chance.between(500, 20_000);
-    const plural = chance.pick(['drains', 'drains', 'nodes', 'pods', 'machines', 'drainpolicies', 'reservationsets']);
+    const plural = chance.pick(WATCHED);
     for (const link of replica.links) link.staleUntil.set(plural, world.clock.now() + ms);
     replica.lag(`${replica.name} hears nothing of ${plural} for ${ms} ms`, ms + 1000);
   }),

@@ -1,5 +1,7 @@
-import { drawSettings, POOL_LABEL, POOLS } from '../policies.js';
+import type { Json } from '../../sandbox/client.js';
+import { drawSettings, LONG_TIMEOUT_SECONDS, POOL_LABEL, POOLS } from '../policies.js';
 import { type Action, onAny, onNode } from './choose.js';
+import { drainNode } from './commands.js';
 
 export const SETTINGS = {
   'change the policy': onAny('drainpolicies', (_, { store, chance }) => {
@@ -18,4 +20,22 @@ export const SETTINGS = {
   'open or close a budget': onAny('poddisruptionbudgets', ({ metadata, spec }, { store }) =>
     store.patch('person', 'poddisruptionbudgets', metadata.name, { spec: { minAvailable: spec.minAvailable ? 0 : 9 } }),
   ),
+} satisfies Record<string, Action>;
+
+const LONG_TIMEOUT = `${LONG_TIMEOUT_SECONDS}s`;
+
+/** Only for schedules that have time for them. */
+export const LONG_TIMEOUTS = {
+  'give the policy a long timeout': onAny('drainpolicies', ({ spec }, { store }) => {
+    const pools = spec.pools.map((pool: Json) => ({ ...pool, timeout: LONG_TIMEOUT }));
+    store.patch('person', 'drainpolicies', 'default', { spec: { timeout: LONG_TIMEOUT, pools } });
+  }),
+  'give a Machine a long timeout': onNode((node, { world: { management } }) => {
+    const deletion = { nodeDrainTimeoutSeconds: LONG_TIMEOUT_SECONDS };
+    management.store.patch('person', 'machines', `machine-${node}`, { spec: { deletion } });
+  }),
+  'drain with a long timeout': onNode((node, { cluster, store, chance }) => {
+    const onTimeout = chance.pick(['Fail', 'Proceed', 'Force']);
+    if (cluster.policy) drainNode(store, node, { timeout: LONG_TIMEOUT, onTimeout });
+  }),
 } satisfies Record<string, Action>;

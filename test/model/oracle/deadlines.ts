@@ -3,24 +3,33 @@ import type { Replica } from '../replicas.js';
 import { onPodRemoval } from './evictions.js';
 import type { Attempt, History, Transition } from './history.js';
 import { milliseconds, workloadsOn } from './objects.js';
+import { PausedTime } from './paused-time.js';
 import { poll } from './poll.js';
+import { heldByBudget, mayBeRetry } from './retries.js';
 import { settingsSince } from './settings.js';
 
 /** A drain that may proceed is given ten seconds to issue its proof. */
 const ENDS_WITHIN_MS = 13_000;
 const FOLLOWS_TIMEOUT_WITHIN_MS = 3000;
+const RETRY_LASTS_MS = 5 * 60_000;
 
 interface Choice {
   timeoutMs: number;
   onTimeout: string;
 }
 
+const lengthOf = ({ deadline, startTime }: Json) => Date.parse(deadline) - Date.parse(startTime);
+
 /** Works out what administrators and users chose for each attempt's deadline. */
 class Choices {
   /** The policy's timeout is fixed at an attempt's start. */
   private readonly policyTimeouts = new Map<Attempt, number[]>();
 
-  constructor(private readonly history: History) {}
+  private readonly pausedTime;
+
+  constructor(private readonly history: History) {
+    this.pausedTime = new PausedTime(history);
+  }
 
   noteStart({ attempt, replica, after }: Transition) {
     if (!after.status.deadline || this.policyTimeouts.has(attempt)) return;
@@ -30,6 +39,41 @@ class Choices {
 
   /** One choice, or several if something has changed since that true time. */
   since(time: number, attempt: Attempt): Choice[] {
+    const ordinary = this.ofOrdinaryAttempt(time, attempt);
+    const ofRetry = ordinary
+      .filter(({ onTimeout }) => onTimeout === 'Fail')
+      .map(({ timeoutMs }) => ({ timeoutMs: Math.min(timeoutMs, RETRY_LASTS_MS), onTimeout: 'Fail' }));
+    if (heldByBudget(this.history, attempt, time)) return ofRetry;
+    return mayBeRetry(this.history, attempt, time) ? [...ordinary, ...ofRetry] : ordinary;
+  }
+
+  /** Whether the deadline lies one of those timeouts after the start, and as much later as pauses have held the attempt. */
+  explain(time: number, attempt: Attempt) {
+    const { leastMs, mostMs } = this.pausedTime.of(attempt);
+    return this.since(time, attempt).some(({ timeoutMs }) => {
+      const movedMs = lengthOf(attempt.drain.status) - timeoutMs;
+      return movedMs <= mostMs && movedMs >= (this.mayBePaused(attempt, time) ? 0 : leastMs);
+    });
+  }
+
+  hasBeenPaused(attempt: Attempt) {
+    return this.pausedTime.of(attempt).leastMs > 0;
+  }
+
+  describe(attempt: Attempt) {
+    const { leastMs, mostMs } = this.pausedTime.of(attempt);
+    const timeouts = new Set(this.since(Infinity, attempt).map(({ timeoutMs }) => timeoutMs));
+    const paused = mostMs > 0 ? `, with pauses of ${leastMs} to ${mostMs} ms` : '';
+    const stored = `its deadline is ${lengthOf(attempt.drain.status)} ms after its start`;
+    return `${stored}, and the timeout that applies is ${[...timeouts].join(' or ')} ms${paused}`;
+  }
+
+  /** A deadline moves when the pause ends. */
+  private mayBePaused(attempt: Attempt, since: number) {
+    return this.history.pauses.holds(attempt.target) || this.pausedTime.lastHeldAt(attempt) >= since;
+  }
+
+  private ofOrdinaryAttempt(time: number, attempt: Attempt): Choice[] {
     const { cluster } = this.history;
     const { spec, status } = attempt.drain;
     const machines = status.machine ? cluster.store.statesSince(time, 'machines', status.machine.name) : [];
@@ -54,7 +98,8 @@ class Choices {
 
   /** Those whose time has run out by the replica's wall clock, which is the one that a deadline goes by. */
   expired(replica: Replica, attempt: Attempt) {
-    const elapsed = replica.process.now() - Date.parse(attempt.drain.status.startTime);
+    const elapsed =
+      replica.process.now() - Date.parse(attempt.drain.status.startTime) - this.pausedTime.of(attempt).leastMs;
     return this.since(replica.viewSince(), attempt).filter(({ timeoutMs }) => elapsed >= timeoutMs);
   }
 
@@ -67,8 +112,6 @@ class Choices {
   }
 }
 
-const lengthOf = ({ deadline, startTime }: Json) => Date.parse(deadline) - Date.parse(startTime);
-
 function checkTimes({ world }: History, choices: Choices, { attempt, replica, before, after, begins }: Transition) {
   const [was = {}, status] = [before.status, after.status];
   const fail = (message: string) => world.violate(3, attempt.target, message);
@@ -77,10 +120,8 @@ function checkTimes({ world }: History, choices: Choices, { attempt, replica, be
   }
   if (!begins && was.startTime && was.startTime !== status.startTime) fail('its start moved');
   if (was.deadline === status.deadline || status.phase !== 'Draining') return;
-  const allowed = choices.since(replica.viewSince(), attempt).map(({ timeoutMs }) => timeoutMs);
-  if (!allowed.includes(lengthOf(status))) {
-    fail(`its deadline is ${lengthOf(status)} ms after its start, and the timeout that applies is ${allowed[0]} ms`);
-  }
+  if (!choices.explain(replica.viewSince(), attempt)) fail(choices.describe(attempt));
+  if (!begins && choices.hasBeenPaused(attempt)) world.count('deadline that a pause has moved');
 }
 
 function checkEnding({ world }: History, choices: Choices, { attempt, replica, after }: Transition) {
@@ -89,6 +130,8 @@ function checkEnding({ world }: History, choices: Choices, { attempt, replica, a
   const needed = { TimedOut: 'Proceed', Forced: 'Force' }[outcome];
   if (!needed && reason !== 'DeadlineExceeded') return;
   const expired = choices.expired(replica, attempt);
+  if (expired.some(({ timeoutMs }) => timeoutMs === RETRY_LASTS_MS)) world.count('retry that ends after five minutes');
+  if (expired.some(({ timeoutMs }) => timeoutMs > RETRY_LASTS_MS)) world.count('long timeout that runs out');
   if (expired.length === 0) world.violate(needed ? 5 : 3, target, 'it ran out of time before its deadline');
   if (needed && !expired.some(({ onTimeout }) => onTimeout === needed)) {
     world.violate(5, target, `${outcome}, though nobody chose ${needed}`);
@@ -136,12 +179,13 @@ export function checkDeadlines(history: History) {
       if (status?.phase !== 'Draining') continue;
       const attempt = history.attempts.get(metadata.name)!;
       const { target } = attempt;
-      if (now >= Date.parse(status.deadline) && hasLasted(`${target} ${status.deadline}`) > ENDS_WITHIN_MS) {
+      const isOverdue = now >= Date.parse(status.deadline) && !history.pauses.holds(target);
+      if (isOverdue && hasLasted(`${target} ${status.deadline}`) > ENDS_WITHIN_MS) {
         world.violate(3, target, 'it is still draining after its deadline');
       }
-      const isCurrent = choices.since(Infinity, attempt).some(({ timeoutMs }) => timeoutMs === lengthOf(status));
+      const isCurrent = choices.explain(Infinity, attempt);
       if (!isCurrent && hasLasted(`${target} ${lengthOf(status)}`) > FOLLOWS_TIMEOUT_WITHIN_MS) {
-        world.violate(3, target, 'its deadline does not follow the timeout that applies now');
+        world.violate(3, target, `it keeps an old deadline: ${choices.describe(attempt)}`);
       }
     }
   });

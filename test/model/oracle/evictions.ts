@@ -6,6 +6,7 @@ import type { Replica } from '../replicas.js';
 import type { Attempt, History } from './history.js';
 import { annotation, HOLD, nodeNamed, ownerKind, uidOf, workloadsOn } from './objects.js';
 import { poll } from './poll.js';
+import { blockersOf, failureBefore, heldByBudget } from './retries.js';
 import { settingsSince } from './settings.js';
 
 const EVICTED_WITHIN_MS = 2000;
@@ -46,36 +47,14 @@ function checkSlots(history: History) {
   });
 }
 
-/** The failed attempt that a denial is retrying on the same Node. */
-function failureBefore({ byUser, previous, drain }: Attempt) {
-  const failed = previous?.drain;
-  const isSame = failed && uidOf(failed) === uidOf(drain) && failed.status.uid === drain.status.uid;
-  return !byUser && isSame && failed.status.phase === 'Failed' ? previous : undefined;
-}
-
-const blockersOf = (attempt?: Attempt): Json[] => attempt?.drain.status.blockers ?? [];
-
-/** Whether somebody has chosen, at any time in the attempt, that the node goes at the deadline, or has edited its Drain. */
-function mayBeOrdinary({ cluster }: History, replica: Replica, { target, startedAt = 0, edited, drain }: Attempt) {
-  const since = Math.min(startedAt - 1000, replica.viewSince());
-  const machines = cluster.store.statesSince(since, 'machines', drain.status.machine?.name);
-  const hasTimeout = machines.some(({ spec }) => spec.deletion?.nodeDrainTimeoutSeconds);
-  return edited || hasTimeout || settingsSince(cluster, target, since).some(({ onTimeout }) => onTimeout !== 'Fail');
-}
-
 /** A retry leaves the other pods alone until one of those that held the last attempt has gone, unless the node will go. */
 function checkRetries(history: History) {
   const { world } = history;
   history.listeners.push(({ attempt, begins }) => void (begins && failureBefore(attempt) && world.count('retry')));
   onPodRemoval(history, ({ replica, pod, node, attempt, evicts }) => {
-    const failure = evicts && attempt?.drain.status.phase === 'Draining' && failureBefore(attempt);
-    if (!failure || !blockersOf(failure).some(({ reason }) => reason === 'DisruptionBudget')) return;
-    if (mayBeOrdinary(history, replica, attempt)) return;
-    const held = new Set([...failure.podsAtFinish, ...blockersOf(failure).flatMap(({ uid }) => uid ?? [])]);
-    const staying = workloadsOn(world, node).filter(
-      (each) => held.has(uidOf(each)) && !each.metadata.deletionTimestamp,
-    );
-    if (staying.length === held.size && !held.has(uidOf(pod))) {
+    const isDraining = evicts && attempt?.drain.status.phase === 'Draining';
+    const held = isDraining ? heldByBudget(history, attempt, replica.viewSince()) : undefined;
+    if (held && !held.has(uidOf(pod))) {
       world.violate(4, node, `a retry evicted ${pod.metadata.name} while every pod that was refused is still there`);
     }
   });
@@ -96,6 +75,7 @@ function checkFreePods(history: History) {
     for (const { metadata, status } of cluster.store.list('drains')) {
       if (status?.phase !== 'Draining' || now >= Date.parse(status.deadline)) continue;
       const attempt = history.attempts.get(metadata.name)!;
+      if (history.pauses.holds(attempt.target)) continue;
       const { store, gone } = world.clusterOf(attempt.target);
       // Nobody fights a person who uncordons a node, even when its Machine is too far gone for the drain to be undone.
       const node = nodeNamed(world, attempt.target);

@@ -6,6 +6,7 @@ import { isTearingDown } from '../cluster/machines.js';
 import type { Change } from '../cluster/store.js';
 import type { Replica } from '../replicas.js';
 import { drainNameOf, isActive, uidOf, workloadsOn } from './objects.js';
+import { PauseHistory } from './pause-history.js';
 
 /** One attempt of a Drain as it really went. Every time is true time. */
 export interface Attempt {
@@ -51,6 +52,7 @@ function concerns({ plural, object }: Request, target: string) {
 /** What one installation was asked and what it did, in true time. The rules read this, and no time in a status. */
 export class History {
   readonly world;
+  readonly pauses;
   readonly requests: (Request & { answeredAt: number; viewSince: number })[] = [];
   /** The latest attempt under each Drain name, even when the Drain is gone. */
   readonly attempts = new Map<string, Attempt>();
@@ -59,6 +61,7 @@ export class History {
 
   constructor(readonly cluster: Cluster) {
     const { clock, clusters } = (this.world = cluster.world);
+    this.pauses = new PauseHistory(cluster);
     cluster.admission.observers.push((request, replica) => {
       const record = { ...request, answeredAt: Infinity, viewSince: replica.viewSince() };
       this.requests.push(record);

@@ -7,6 +7,7 @@ import { checkEvictions } from './evictions.js';
 import { checkExclusions } from './exclusions.js';
 import { History } from './history.js';
 import { isActive } from './objects.js';
+import { checkPauses } from './pauses.js';
 import { checkQueue } from './queue.js';
 import { checkRemovals } from './removals.js';
 import { checkRules } from './rules.js';
@@ -16,6 +17,7 @@ import { checkWrites } from './writes.js';
 const RULES = [
   checkWrites,
   checkRemovals,
+  checkPauses,
   checkDeadlines,
   checkCancellations,
   checkEvictions,

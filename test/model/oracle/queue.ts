@@ -132,7 +132,7 @@ export function checkQueue(history: History) {
       // Without a kubeconfig, a Node that is missing here may be in a cluster that cannot be reached.
       if (drain.spec.target.cluster && !world.workload) continue;
       // The end of the schedule shows that such a Drain starts once it is asked for.
-      if (awaitsRequest(drain)) continue;
+      if (awaitsRequest(drain) || history.pauses.holds(name)) continue;
       const isAlone = !drains.some((other) => takesSlot(other) && inSameQueue(other, drain));
       if (isAlone && hasLasted(name) > STARTED_WITHIN_MS)
         world.violate(4, name, 'it stays queued, though no node is held');
