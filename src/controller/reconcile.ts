@@ -13,6 +13,7 @@ import { whileDraining } from './phases/draining.js';
 import { ENDED_RESYNC_MS, removeFinalizer, whileEnded } from './phases/ended.js';
 import { finishDeadNode } from './phases/finish.js';
 import { whileQueued } from './phases/queued.js';
+import { awaitsRetry } from './phases/retry.js';
 import { isLeaving, newCommand, reasonToCancel } from './reasons.js';
 import type { DrainScope } from './scope.js';
 import { cancelled, choicesOfStart, failed, invalidTime, withEditedChoices, withPause } from './status.js';
@@ -23,10 +24,12 @@ export async function reconcileAndSave(scope: DrainScope): Promise<{ waitMs: num
   const waitMs = await reconcile(scope).catch((error: unknown) => reconcileAfterError(scope, error));
   if (scope.isDeleted) return { waitMs, failed: false };
   const { error, actionFailed = false } = scope.observed;
-  scope.update({ error: error?.message ?? invalidTime(scope.status) });
+  const hasWorkLeft = isActive(scope.drain) || scope.status.held === true || actionFailed;
+  // Any other Drain is not read again soon, and would show the error long after its cause had gone.
+  const shownError = hasWorkLeft || awaitsRetry(scope) ? error : undefined;
+  scope.update({ error: shownError?.message ?? invalidTime(scope.status) });
   await scope.save();
   if (!scope.isInQueue || error) scope.queues.stepAside(scope.drain.metadata.name);
-  const hasWorkLeft = isActive(scope.drain) || scope.status.held === true || actionFailed;
   const untilNextMoment = nextMomentOf(scope.status, scope.observed, scope.now) - scope.now;
   return { waitMs: Math.max(0, Math.min(waitMs, untilNextMoment)), failed: error !== undefined && hasWorkLeft };
 }

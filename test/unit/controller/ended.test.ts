@@ -95,6 +95,11 @@ describe('a Drain that has ended', async () => {
     expect([status.goneTime, status.held, status.error, actions]).toEqual([at(0), undefined, undefined, []]);
   });
 
+  test('shows an error only while it has something left to do', async () => {
+    expect((await reconcileOnce({ ...cancelled, held: true }, { error })).status.error).toBe(error.message);
+    expect((await reconcileOnce(cancelled, { error })).status.error).toBeUndefined();
+  });
+
   test('outlasts its retention until its exclusion is lifted, unless that cluster no longer answers', async () => {
     const gone = { ...drained, goneTime: at(-5), exclusion: { nodeId: 'id', scopes: ['persistent'] } };
     const options = { settings: { retention: '2m' }, target: null };
