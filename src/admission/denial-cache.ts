@@ -7,24 +7,16 @@ import type { Clock } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
 import { covers } from '../requests/record.js';
 import type { Removal } from '../requests/removal.js';
-import { type DenialNotes, notDrained } from './messages.js';
+import { notDrained } from './messages.js';
 import { newsAmong, repeatTargets } from './request-drains.js';
 import { stateOf, type VictimState } from './victims.js';
 
 /** Bounds how long a change that no watch shows, such as a Cluster's deletion, can go unnoticed. */
 const FRESH_MS = 30_000;
+/** A refusal can rest on other Nodes, which no watch of the gate's shows. This only keeps a flood from the API server. */
+const REFUSAL_FRESH_MS = 1000;
 const LONGEST_PLAIN_KEY = 512;
 const MAX_CACHED_VICTIMS = 20_000;
-
-export interface Denial {
-  states: readonly VictimState[];
-  policy: Policy;
-  notes: DenialNotes;
-  /** Whether the request would still have the same victims, as far as a watch can tell. */
-  unchanged?: () => boolean;
-  /** The same for what rules and pauses say of them. */
-  rulesUnchanged: () => boolean;
-}
 
 export interface CachedDenial {
   verdict: Verdict;
@@ -32,19 +24,23 @@ export interface CachedDenial {
   repeatOn: VictimState[];
 }
 
-interface Entry extends Denial {
+interface Entry {
+  policy: Policy;
   /** On the monotonic clock. */
-  cachedAt: number;
-  /** The last answer, and the Drains that it was made from. */
-  last?: { drains: (Drain | undefined)[]; answer: CachedDenial };
+  expiresAt: number;
+  /** Whether what the verdict rests on is still the same, as far as the watches can tell. */
+  unchanged: ((() => boolean) | undefined)[];
+  answer: () => CachedDenial | undefined;
 }
 
+type Basis = Pick<Entry, 'policy' | 'unchanged'>;
+
 /** The same for the same request on the same version of an object. */
-export function fingerprint(removal: Removal): string {
+export function fingerprint(removal: Removal, rulesOnly: boolean): string {
   const { operation, group, resource, namespace, name, uid, user, oldObject, object, options } = removal;
   const version = oldObject?.metadata.resourceVersion;
   const key = JSON.stringify([operation, group, resource, namespace, name, uid, user, version, object?.spec, options]);
-  return key.length > LONGEST_PLAIN_KEY ? digest(key) : key;
+  return `${rulesOnly} ${key.length > LONGEST_PLAIN_KEY ? digest(key) : key}`;
 }
 
 /** Whether a live review would do no more than deny the request again. */
@@ -66,37 +62,42 @@ function isOnlyRepeat(states: readonly VictimState[], drains: (Drain | undefined
 
 /** Answers a repeated request without a read. It can only deny: whatever might pass goes back to live reads. */
 export class DenialCache {
-  private readonly entries = new LRUCache<string, Entry>({
-    maxSize: MAX_CACHED_VICTIMS,
-    sizeCalculation: ({ states }) => states.length + 1,
-  });
+  private readonly entries = new LRUCache<string, Entry>({ maxSize: MAX_CACHED_VICTIMS });
 
   constructor(
     private readonly drains: Informer<Drain>,
     private readonly clock: Clock,
   ) {}
 
-  set(key: string, denial: Denial): void {
+  get(key: string, policy: Policy): CachedDenial | undefined {
+    const entry = this.entries.get(key);
+    if (entry?.policy !== policy || this.clock.monotonic() >= entry.expiresAt) return undefined;
+    return entry.unchanged.some((test) => test?.() === false) ? undefined : entry.answer();
+  }
+
+  /** For a refusal by a rule, a pause or local data. */
+  setRefusal(key: string, basis: Basis, verdict: Verdict): void {
+    const expiresAt = this.clock.monotonic() + REFUSAL_FRESH_MS;
+    this.entries.set(key, { ...basis, expiresAt, answer: () => ({ verdict, repeatOn: [] }) }, { size: 1 });
+  }
+
+  /** The answer follows the Drains of these victims, and is worded again only when one of those has changed. */
+  setNotDrained(key: string, basis: Basis, all: readonly VictimState[], changesTimeout?: boolean): void {
     // The Nodes and Machines that were read are most of a victim's size.
-    const states = denial.states.map(({ name, victim: { target, request, blocker, notReady } }) => ({
+    const victims = all.map(({ name, victim: { target, request, blocker, notReady } }) => ({
       name,
       victim: { target, request, blocker, notReady },
     }));
-    this.entries.set(key, { ...denial, states, cachedAt: this.clock.monotonic() });
-  }
-
-  get(key: string, policy: Policy): CachedDenial | undefined {
-    const entry = this.entries.get(key);
-    if (entry?.policy !== policy) return undefined;
-    if (this.clock.monotonic() - entry.cachedAt > FRESH_MS || entry.unchanged?.() === false) return undefined;
-    if (!entry.rulesUnchanged()) return undefined;
-    const drains = entry.states.map(({ name }) => this.drains.get(name));
-    if (!entry.last?.drains.every((drain, index) => drain === drains[index])) {
-      const states = entry.states.map(({ name, victim }) => stateOf(victim, this.drains, name));
-      if (!isOnlyRepeat(states, drains)) return undefined;
-      const verdict = notDrained(states, { changesTimeout: entry.notes.changesTimeout });
-      entry.last = { drains, answer: { verdict, repeatOn: repeatTargets(states) } };
-    }
-    return entry.last.answer;
+    let last: { drains: (Drain | undefined)[]; answer: CachedDenial } | undefined;
+    const answer = (): CachedDenial | undefined => {
+      const drains = victims.map(({ name }) => this.drains.get(name));
+      if (!last?.drains.every((drain, index) => drain === drains[index])) {
+        const states = victims.map(({ name, victim }) => stateOf(victim, this.drains, name));
+        if (!isOnlyRepeat(states, drains)) return undefined;
+        last = { drains, answer: { verdict: notDrained(states, { changesTimeout }), repeatOn: repeatTargets(states) } };
+      }
+      return last.answer;
+    };
+    this.entries.set(key, { ...basis, expiresAt: this.clock.monotonic() + FRESH_MS, answer }, { size: all.length + 1 });
   }
 }

@@ -3,36 +3,28 @@ import type { Policy } from '../api/policy.js';
 import { isAmong } from '../api/removal-rule.js';
 import { enforcesAnywhere } from '../api/settings.js';
 import { messageOf } from '../api/text.js';
-import type { Events } from '../audit/events.js';
 import type { Verdict } from '../audit/trail.js';
 import { orElse } from '../kube/clock.js';
-import type { PolicySource } from '../kube/policy-source.js';
 import { checkProofs } from '../proof/check.js';
-import type { ResolveDeps } from '../requests/deps.js';
 import type { Removal } from '../requests/removal.js';
 import type { Route } from '../requests/routes.js';
-import type { SequenceCounter } from '../requests/sequence.js';
+import type { RuleRequest } from '../rules/reserve.js';
 import { DenialCache, fingerprint } from './denial-cache.js';
+import type { GateDeps } from './deps.js';
 import { allowed, allowedByRules, dryRunAllowed, notDrained, wouldDeny } from './messages.js';
-import { RemovalRules, type RemovalRulesDeps, type RuleRequest } from './removal-rules.js';
-import { DrainRequests, type DrainRequestsDeps, isWantedByLargerRequest } from './request-drains.js';
+import { RemovalRules } from './removal-rules.js';
+import { DrainRequests, isWantedByLargerRequest } from './request-drains.js';
 import type { Review } from './review.js';
 import { stateOf, type Victims, victimsOf, type VictimState } from './victims.js';
 
 /** Under the webhook's 10 s, so that the caller reads draingate's reason and not a timeout. */
 const VERDICT_WITHIN_MS = 9000;
 
-export interface HandlerDeps extends DrainRequestsDeps, RemovalRulesDeps, Omit<ResolveDeps, 'policy'> {
-  sequence: SequenceCounter;
-  policy: PolicySource;
-  events: Events;
-  /** Why this replica's caches cannot be trusted, if they cannot. */
-  syncError: () => string | undefined;
-}
-
 /** One review on its way to a verdict. */
 interface Request extends RuleRequest {
   route: Route;
+  /** Its key in the cache of denials. A dry run has none. */
+  key?: string;
 }
 
 function refusal(policy: Policy, reason: string, message: string): Verdict {
@@ -49,7 +41,7 @@ export class AdmissionHandler {
   private readonly drainRequests: DrainRequests;
   private readonly rules: RemovalRules;
 
-  constructor(private readonly deps: HandlerDeps) {
+  constructor(private readonly deps: GateDeps) {
     this.denials = new DenialCache(deps.drains, deps.client.clock);
     this.drainRequests = new DrainRequests(deps);
     this.rules = new RemovalRules(deps);
@@ -68,24 +60,15 @@ export class AdmissionHandler {
       return { verdict: 'Passed', reason: 'Exempt', message: 'the policy exempts this user' };
     }
     try {
-      const arrival = { time: clock.now(), afterSequence: this.deps.sequence.latest() };
-      const key = removal.dryRun ? '' : fingerprint(removal);
-      const cached = rulesOnly ? undefined : this.denials.get(key, policy);
+      const received = { time: clock.now(), afterSequence: this.deps.sequence.latest() };
+      const key = removal.dryRun ? undefined : fingerprint(removal, rulesOnly);
+      const cached = key && this.denials.get(key, policy);
       if (cached) {
-        this.drainRequests.repeat(cached.repeatOn, arrival);
+        this.drainRequests.repeat(cached.repeatOn, received);
         return this.announceDenial(removal, cached.verdict);
       }
-      const refused = this.rules.recentRefusal(key, policy);
-      if (refused) return refused;
       const life = new AbortController();
-      const request: Request = {
-        removal,
-        route,
-        policy,
-        arrival,
-        began: clock.monotonic(),
-        signal: life.signal,
-      };
+      const request: Request = { removal, route, key, policy, received, began: clock.monotonic(), signal: life.signal };
       const deciding = rulesOnly ? this.decideByRules(request) : this.decide(request);
       const verdict = deciding.catch((error) => undecided(policy, error));
       return orElse(clock, VERDICT_WITHIN_MS, verdict, () => {
@@ -99,21 +82,23 @@ export class AdmissionHandler {
 
   /** Allows what is proved. Otherwise it asks for the drains, and checks again if they finish at once. */
   private async decide(request: Request): Promise<Verdict> {
-    const { removal, policy, arrival, began } = request;
+    const { removal, policy, received, began } = request;
     const victims = await this.resolve(request);
     if ('verdict' in victims) return victims;
 
     const superseded = removal.dryRun ? [] : this.drainRequests.supersededBy(victims);
     if (superseded.length === 0) {
-      if (!removal.dryRun) await this.drainRequests.keepAlive(victims.enforced, arrival);
+      if (!removal.dryRun) await this.drainRequests.keepAlive(victims.enforced, received);
       if (await this.mayProceed(victims)) return this.allow(request, victims);
     }
     const refused = await this.rules.beforeDrains(request, victims, superseded);
-    if (refused) return this.announceDenial(removal, refused);
+    if (refused) return this.refuse(request, refused);
     if (removal.dryRun) return this.deny(request, victims);
 
-    this.drainRequests.requestFollowing(victims, policy, arrival, (others) => this.rules.beforeDrains(request, others));
-    const mayBeProved = await this.drainRequests.request(victims.enforced, superseded, arrival, began);
+    this.drainRequests.requestFollowing(victims, policy, received, (others) =>
+      this.rules.beforeDrains(request, others),
+    );
+    const mayBeProved = await this.drainRequests.request(victims.enforced, superseded, received, began);
     if (!mayBeProved) return this.deny(request, victims);
     const afterDrains = await this.resolve(request);
     if ('verdict' in afterDrains) return afterDrains;
@@ -174,7 +159,7 @@ export class AdmissionHandler {
 
   private async refusalToAllow(request: Request, victims: Victims): Promise<Verdict | undefined> {
     const refused = await this.rules.beforeAllowing(request, victims);
-    return refused ? this.announceDenial(request.removal, refused) : this.rules.wouldRefuse(request, victims);
+    return refused ? this.refuse(request, refused) : this.rules.wouldRefuse(request, victims);
   }
 
   private async allow(request: Request, victims: Victims): Promise<Verdict> {
@@ -189,7 +174,12 @@ export class AdmissionHandler {
       : verdict;
   }
 
-  private deny({ removal, route, policy }: Request, victims: Victims): Verdict {
+  private refuse({ removal, key, policy }: Request, verdict: Verdict): Verdict {
+    if (key) this.denials.setRefusal(key, { policy, unchanged: [this.rules.unchangedSinceNow()] }, verdict);
+    return this.announceDenial(removal, verdict);
+  }
+
+  private deny({ removal, route, key, policy }: Request, victims: Victims): Verdict {
     const states = victims.enforced.map(({ name, victim, check }) => {
       const latest = stateOf(victim, this.deps.drains, name);
       return isDrained(latest.drain) ? { ...latest, check } : latest;
@@ -197,15 +187,16 @@ export class AdmissionHandler {
     if (removal.dryRun && route.allowsDryRun) return dryRunAllowed(states);
     const isContested = (uid: string): boolean =>
       this.deps.drainsOfMachine(uid).some((drain) => isWantedByLargerRequest(drain, states));
-    const notes = {
+    const { changesTimeout, surplus } = victims;
+    const contested = surplus?.some(({ uid }) => isContested(uid));
+    const unchanged = [victims.unchanged, this.rules.unchangedSince(victims, policy)];
+    if (key) this.denials.setNotDrained(key, { policy, unchanged }, states, changesTimeout);
+    const verdict = notDrained(states, {
       surplus: this.pinsInTheWay(victims),
-      contested: victims.surplus?.some(({ uid }) => isContested(uid)),
-      changesTimeout: victims.changesTimeout,
-    };
-    const verdict = notDrained(states, { ...notes, dryRun: removal.dryRun });
-    if (removal.dryRun) return verdict;
-    const rulesUnchanged = this.rules.unchangedSince(victims, policy);
-    this.denials.set(fingerprint(removal), { states, policy, notes, unchanged: victims.unchanged, rulesUnchanged });
+      contested,
+      changesTimeout,
+      dryRun: removal.dryRun,
+    });
     return this.announceDenial(removal, verdict);
   }
 
@@ -213,7 +204,8 @@ export class AdmissionHandler {
     const { group, version, kind, namespace, name, uid, dryRun } = removal;
     if (dryRun) return verdict;
     const apiVersion = group ? `${group}/${version}` : version;
-    this.deps.events.emit({ apiVersion, kind, namespace, name, uid }, 'Warning', 'RemovalDenied', verdict.message);
+    const { client, events } = this.deps;
+    events.emit(client, { apiVersion, kind, namespace, name, uid }, 'Warning', 'RemovalDenied', verdict.message);
     return verdict;
   }
 }

@@ -1,4 +1,5 @@
 import { type Blocker, describeSubject, obstacles } from '../api/blocker.js';
+import { getOrInsert } from '../api/map.js';
 import { describeTarget } from '../api/names.js';
 import { diesFirst, withoutNotice } from '../api/not-ready.js';
 import type { Target } from '../api/target.js';
@@ -11,9 +12,10 @@ import { isDone, type VictimState } from './victims.js';
 
 const SHOWN = 3;
 const MAX_LENGTH = 4096;
+const IN_AUDIT_MODE = 'draingate is in Audit mode, and would have denied this: ';
 
 /** What a denial has to say besides the state of its victims. */
-export interface DenialNotes {
+interface DenialNotes {
   /** The names of other Machines whose pins are in the way. */
   surplus?: readonly string[];
   /** Another caller's scale-down wants those Machines. */
@@ -85,9 +87,7 @@ function describeBlockers(open: readonly VictimState[]): string[] {
   const causes = new Map<string, string[]>();
   for (const blocker of all.flatMap(({ listed }) => listed)) {
     const cause = `(${blocker.reason}): ${plain(blocker.message, 400)}`;
-    const subjects = causes.get(cause) ?? [];
-    subjects.push(describeSubject(blocker));
-    causes.set(cause, subjects);
+    getOrInsert(causes, cause, () => []).push(describeSubject(blocker));
   }
   const shown = [...causes]
     .slice(0, SHOWN)
@@ -138,13 +138,9 @@ function urgencyOf({ drain }: VictimState): number {
   return phase === 'Failed' ? 0 : phase === 'Draining' ? 1 : 2;
 }
 
-function namesOf(states: readonly VictimState[]): string[] {
-  return states.map(({ name }) => name);
-}
-
-function targetsOf(states: readonly VictimState[]): Target[] {
-  return states.map(({ victim }) => victim.target);
-}
+const namesOf = (states: readonly VictimState[]): string[] => states.map(({ name }) => name);
+const victimsIn = (states: readonly VictimState[]): Victim[] => states.map(({ victim }) => victim);
+const targetsOf = (states: readonly VictimState[]): Target[] => states.map(({ victim }) => victim.target);
 
 function obstaclesOf(open: readonly VictimState[]): string[] {
   const reasons = open.flatMap((state) => [
@@ -155,7 +151,7 @@ function obstaclesOf(open: readonly VictimState[]): string[] {
 }
 
 export function refused({ reason, name, message, victims }: Refusal, verdict: 'Denied' | 'WouldDeny'): Verdict {
-  const preface = verdict === 'WouldDeny' ? 'draingate is in Audit mode, and would have denied this: ' : '';
+  const preface = verdict === 'WouldDeny' ? IN_AUDIT_MODE : '';
   return {
     verdict,
     reason,
@@ -191,10 +187,7 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
   return {
     verdict: 'Denied',
     reason: 'NotDrained',
-    message: afterNotices(
-      open.map(({ victim }) => victim),
-      sentences.join(' '),
-    ),
+    message: afterNotices(victimsIn(open), sentences.join(' ')),
     drains: namesOf(states),
     victims: targetsOf(states),
     obstacles: obstaclesOf(open),
@@ -202,19 +195,9 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
 }
 
 export function wouldDeny(enforced: readonly VictimState[], audited: readonly VictimState[]): Verdict {
-  const victims = firstFew(audited.map(({ victim }) => describeTarget(victim.target)));
-  const why = afterShortNotices(
-    audited.map(({ victim }) => victim),
-    `not drained: ${victims}`,
-  );
-  const message = `draingate is in Audit mode, and would have denied this: ${why}`;
-  return {
-    verdict: 'WouldDeny',
-    reason: 'NotDrained',
-    message,
-    drains: namesOf(enforced),
-    victims: targetsOf([...enforced, ...audited]),
-  };
+  const why = afterShortNotices(victimsIn(audited), `not drained: ${firstFew(targetsOf(audited).map(describeTarget))}`);
+  const [drains, victims] = [namesOf(enforced), targetsOf([...enforced, ...audited])];
+  return { verdict: 'WouldDeny', reason: 'NotDrained', message: IN_AUDIT_MODE + why, drains, victims };
 }
 
 export function dryRunAllowed(states: readonly VictimState[]): Verdict {

@@ -1,38 +1,17 @@
-import { LRUCache } from 'lru-cache';
-import { type Drain, isActive } from '../api/drain.js';
+import { isActive } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import { binds } from '../api/removal-rule.js';
 import { contentOf } from '../api/reservation.js';
 import { protectsLocalData } from '../api/settings.js';
 import type { Verdict } from '../audit/trail.js';
-import type { KubeClient } from '../kube/client.js';
-import type { Clusters } from '../kube/clusters.js';
-import type { DrainPauses } from '../kube/drain-pauses.js';
-import type { Informer } from '../kube/informer.js';
 import type { Victim } from '../requests/removal.js';
 import { ReservationBatches } from '../rules/batches.js';
 import { NodeCounts } from '../rules/limits.js';
-import type { LocalDataCheck } from '../rules/local-data.js';
 import { atFirstStep, isSelected, type RuleRequest, withAutoscalerRefusals, withReserved } from '../rules/reserve.js';
-import type { ReservationStore } from '../rules/store.js';
 import { firstRefusal, isEnforced, pauseOn, type Refusal } from '../rules/why-refused.js';
-import { fingerprint } from './denial-cache.js';
+import type { GateDeps } from './deps.js';
 import { refused } from './messages.js';
 import { stateOf, type Victims } from './victims.js';
-
-export type { RuleRequest };
-
-/** A refusal can rest on other Nodes, which no watch of the gate's shows. This only keeps a flood from the API server. */
-const REFUSAL_FRESH_MS = 1000;
-
-export interface RemovalRulesDeps {
-  client: KubeClient;
-  clusters: Clusters;
-  drains: Informer<Drain>;
-  drainPauses: DrainPauses;
-  localData: LocalDataCheck;
-  reservations: ReservationStore;
-}
 
 interface ReserveOptions {
   /** The UIDs of an earlier scale-down's victims, which these replace. */
@@ -56,18 +35,9 @@ function throwIfUnread(victims: readonly Victim[], need: string): void {
 /** The gate's side of removal rules, pauses and local data. Each method resolves to a refusal, or to nothing. */
 export class RemovalRules {
   private readonly batches: ReservationBatches;
-  private readonly refusals = new LRUCache<string, { verdict: Verdict; applies: (policy: Policy) => boolean }>({
-    max: 1000,
-  });
 
-  constructor(private readonly deps: RemovalRulesDeps) {
+  constructor(private readonly deps: GateDeps) {
     this.batches = new ReservationBatches(deps.reservations, deps.clusters);
-  }
-
-  /** The refusal that the same request has just been given, if nothing has visibly changed. */
-  recentRefusal(key: string, policy: Policy): Verdict | undefined {
-    const known = this.refusals.get(key);
-    return known?.applies(policy) ? known.verdict : undefined;
   }
 
   /** Reserves the victims. `superseded` names the Drains of an earlier scale-down that this one replaces. */
@@ -94,6 +64,13 @@ export class RemovalRules {
     return refusal && refused(refusal, 'WouldDeny');
   }
 
+  /** For a refusal that is kept: whether the same pauses are in force, and the same reservations stored. */
+  unchangedSinceNow(): () => boolean {
+    const { drainPauses, reservations } = this.deps;
+    const [pauses, stored] = [drainPauses.inForce(), reservations.cached()];
+    return () => drainPauses.inForce() === pauses && reservations.cached() === stored;
+  }
+
   /** For a denial that is kept: whether the same pauses are in force, and its victims still have their reservations. */
   unchangedSince({ enforced }: Victims, policy: Policy): () => boolean {
     const { drainPauses, reservations } = this.deps;
@@ -117,7 +94,7 @@ export class RemovalRules {
     if (policy.removalRules.some((rule) => binds(rule, removal)))
       throwIfUnread(machines, "the removal rules need the node's labels");
     const refusal = await this.check(request, victims, options);
-    return refusal && this.remember(request, refused(refusal, 'Denied'));
+    return refusal && refused(refusal, 'Denied');
   }
 
   /** Asks `whyRefused`, and stores the reservations or the autoscaler's refusal in one guarded write. */
@@ -126,7 +103,7 @@ export class RemovalRules {
     victims: Victim[],
     options: ReserveOptions = {},
   ): Promise<Refusal | undefined> {
-    const { removal, policy, arrival, began } = request;
+    const { removal, policy, received, began } = request;
     const { replaces = [], opensLaterSteps = false } = options;
     const pauses = this.deps.drainPauses.inForce();
     let reading: Promise<Refusal | undefined> | undefined;
@@ -143,7 +120,7 @@ export class RemovalRules {
     const storing = this.batches.update(request, victims[0]?.target.cluster, async (content, listNodes) => {
       const kept = content.reservations.filter(({ uid, allowed }) => allowed ?? !replaces.includes(uid));
       const first = atFirstStep(victims, removal, kept);
-      const state = { policy, pauses, counts: new NodeCounts(kept, listNodes), now: arrival.time };
+      const state = { policy, pauses, counts: new NodeCounts(kept, listNodes), now: received.time };
       refusal = await firstRefusal(first, state, localData, removal);
       if (removal.dryRun) return content;
       if (refusal) return withAutoscalerRefusals(content, removal, refusal.victims);
@@ -157,17 +134,5 @@ export class RemovalRules {
     // A free node's reservation only keeps a pause that begins now from stopping its removal halfway.
     await (isFree ? storing.catch(() => undefined) : storing);
     return refusal;
-  }
-
-  private remember({ removal, policy }: RuleRequest, verdict: Verdict): Verdict {
-    const { client, drainPauses, reservations } = this.deps;
-    const [at, pauses, stored] = [client.clock.monotonic(), drainPauses.inForce(), reservations.cached()];
-    const applies = (current: Policy): boolean =>
-      current === policy &&
-      client.clock.monotonic() - at < REFUSAL_FRESH_MS &&
-      drainPauses.inForce() === pauses &&
-      reservations.cached() === stored;
-    if (!removal.dryRun) this.refusals.set(fingerprint(removal), { verdict, applies });
-    return verdict;
   }
 }

@@ -1,16 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Logger } from 'pino';
 import { type Drain, isActive, isDrained } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
-import { messageOf } from '../api/text.js';
-import type { Drainers } from '../drainers/drainer.js';
-import type { KubeClient } from '../kube/client.js';
+import type { RequestTime } from '../api/request.js';
 import { Notifier, orElse } from '../kube/clock.js';
-import type { Informer } from '../kube/informer.js';
+import { warnOf } from '../kube/keep-current.js';
 import { RecentReads } from '../kube/recent-reads.js';
-import { type Arrival, isNews } from '../requests/record.js';
-import { CONCURRENT_WRITES, type RequestRecorder } from '../requests/recorder.js';
+import { isNews } from '../requests/record.js';
+import { CONCURRENT_WRITES } from '../requests/recorder.js';
+import type { GateDeps } from './deps.js';
 import { type Victims, victimsOf, type VictimState } from './victims.js';
 
 /** From a review's arrival. Empty victims are worth most of the webhook's time, since the request then passes. */
@@ -22,14 +20,6 @@ const WAIT_FOR_COORDINATOR_MS = 3000;
 const FOUND_BUSY_FRESH_MS = 1000;
 /** The garbage collector asks for every Machine of a set, and one of those requests is enough to start the others. */
 const FOLLOW_ONCE_EVERY_MS = 10_000;
-
-export interface DrainRequestsDeps {
-  client: KubeClient;
-  drains: Informer<Drain>;
-  drainers: Drainers;
-  recorder: RequestRecorder;
-  log: Logger;
-}
 
 const phaseOf = ({ drain }: VictimState): string | undefined => drain?.status?.phase;
 
@@ -82,7 +72,7 @@ export class DrainRequests {
   private readonly foundBusy = new LRUCache<string, number>({ max: 1000 });
   private readonly followed: RecentReads<void>;
 
-  constructor(private readonly deps: DrainRequestsDeps) {
+  constructor(private readonly deps: GateDeps) {
     this.followed = new RecentReads(deps.client.clock, FOLLOW_ONCE_EVERY_MS);
     this.scaleDownDrains = deps.drains.index((drain) => {
       const request = drain.status?.lastRequest;
@@ -101,14 +91,14 @@ export class DrainRequests {
   }
 
   /** A drain that is about to be abandoned must not be undone between this verdict and the removal. */
-  async keepAlive(states: readonly VictimState[], arrival: Arrival): Promise<void> {
+  async keepAlive(states: readonly VictimState[], received: RequestTime): Promise<void> {
     const idle = states.filter(({ drain }) => isDrained(drain) && drain?.status?.idleTime);
-    await pLimit(CONCURRENT_WRITES).map(idle, ({ victim }) => this.deps.recorder.record(victim, arrival, false));
+    await pLimit(CONCURRENT_WRITES).map(idle, ({ victim }) => this.deps.recorder.record(victim, received, false));
   }
 
   /** For a request that the Drains already know. Nothing waits for it, so it is written with the next batch. */
-  repeat(states: readonly VictimState[], arrival: Arrival): void {
-    for (const { name, victim } of states) this.deps.recorder.recordLater(name, victim.request, arrival);
+  repeat(states: readonly VictimState[], received: RequestTime): void {
+    for (const { name, victim } of states) this.deps.recorder.recordLater(name, victim.request, received);
   }
 
   /** Stops at the first victim that has something to move, and takes an error or a slow answer for one. */
@@ -137,7 +127,7 @@ export class DrainRequests {
   async request(
     states: readonly VictimState[],
     superseded: readonly string[],
-    arrival: Arrival,
+    received: RequestTime,
     began: number,
   ): Promise<boolean> {
     const { client, drains } = this.deps;
@@ -153,7 +143,7 @@ export class DrainRequests {
     );
 
     // The writes for a very large scale-down go on after the answer.
-    const written = this.write(states, superseded, arrival, empty);
+    const written = this.write(states, superseded, received, empty);
     const serials = await orElse(clock, until - clock.monotonic(), written, () => undefined);
     if (!serials) return false;
 
@@ -172,10 +162,10 @@ export class DrainRequests {
   requestFollowing(
     { following, enforced }: Victims,
     policy: Policy,
-    arrival: Arrival,
+    received: RequestTime,
     reserve: (victims: Victims) => Promise<unknown>,
   ): void {
-    const { drains, recorder, log } = this.deps;
+    const { drains, recorder } = this.deps;
     const machineSet = enforced[0]?.victim.request.cause?.machineSet;
     if (!following || !machineSet) return;
     const requestAll = async (): Promise<void> => {
@@ -183,11 +173,10 @@ export class DrainRequests {
       await pLimit(CONCURRENT_WRITES).map(states, async (state) => {
         const { victim } = state;
         if (victim.refusal || (await reserve({ type: 'victims', enforced: [state], audited: [] }))) return;
-        await recorder.record(victim, arrival, false, (drain) => isNews(drain, victim.request));
+        await recorder.record(victim, received, false, (drain) => isNews(drain, victim.request));
       });
     };
-    const warn = (error: unknown): void =>
-      log.warn(`cannot start the other drains of a deleted MachineSet: ${messageOf(error)}`);
+    const warn = warnOf(this.deps, 'cannot start the other drains of a deleted MachineSet');
     void this.followed.get(machineSet, false, () => requestAll().catch(warn));
   }
 
@@ -200,13 +189,13 @@ export class DrainRequests {
   private async write(
     states: readonly VictimState[],
     superseded: readonly string[],
-    arrival: Arrival,
+    received: RequestTime,
     empty: boolean,
   ): Promise<Map<string, number>> {
     const { recorder, drains } = this.deps;
     const isNewsFor = newsAmong(states, empty);
     const news = states.filter((state) => isNewsFor(state, drains.get(state.name)));
-    if (news.length === 0) this.repeat(repeatTargets(states), arrival);
+    if (news.length === 0) this.repeat(repeatTargets(states), received);
 
     const serials = new Map<string, number>();
     const limit = pLimit(CONCURRENT_WRITES);
@@ -215,7 +204,7 @@ export class DrainRequests {
       limit.map(news, async (state) =>
         serials.set(
           state.name,
-          await recorder.record(state.victim, arrival, empty, (drain) => isNewsFor(state, drain)),
+          await recorder.record(state.victim, received, empty, (drain) => isNewsFor(state, drain)),
         ),
       ),
     ]);

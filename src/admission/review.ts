@@ -1,24 +1,10 @@
 import { z } from 'zod';
-import { largeArray, largeRecord } from '../api/json.js';
+import { largeArray } from '../api/json.js';
 import type { Verdict } from '../audit/trail.js';
-import type { Removal } from '../requests/removal.js';
+import { type Removal, reviewedObject } from '../requests/removal.js';
 import { type Route, routeOf } from '../requests/routes.js';
 
 const text = z.string().max(1024);
-
-const object = z
-  .object({
-    metadata: z.object({
-      name: text.optional(),
-      uid: text.optional(),
-      resourceVersion: text.optional(),
-      labels: largeRecord(z.string()).optional(),
-      annotations: largeRecord(z.string()).optional(),
-    }),
-    spec: z.unknown().optional(),
-    deleteOptions: z.object({ dryRun: largeArray(z.string()).nullish() }).nullish(),
-  })
-  .nullish();
 
 const review = z.object({
   apiVersion: z.literal('admission.k8s.io/v1'),
@@ -32,8 +18,8 @@ const review = z.object({
     name: text.optional(),
     userInfo: z.object({ username: z.string().default(''), groups: largeArray(z.string()).nullish() }),
     dryRun: z.boolean().nullish(),
-    object,
-    oldObject: object,
+    object: reviewedObject.nullish(),
+    oldObject: reviewedObject.nullish(),
     options: z.object({ propagationPolicy: text.optional(), orphanDependents: z.boolean().optional() }).nullish(),
   }),
 });

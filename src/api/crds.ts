@@ -38,7 +38,7 @@ function openApi(schema: z.ZodType): OpenApiSchema {
   }) as OpenApiSchema;
 }
 
-export function drainSchema(): OpenApiSchema {
+function drainSchema(): OpenApiSchema {
   const local = `self.spec.target.kind == 'Node' && !has(self.spec.target.cluster)`;
   const fits = `size(self.spec.target.name) <= ${MAX_NAME_LENGTH - 'node-'.length}`;
   return openApi(
@@ -57,7 +57,7 @@ export function drainSchema(): OpenApiSchema {
   );
 }
 
-export function policySchema(): OpenApiSchema {
+function policySchema(): OpenApiSchema {
   const schema = openApi(
     z
       .object({
@@ -74,41 +74,45 @@ export function policySchema(): OpenApiSchema {
   return schema;
 }
 
-function specOnly(spec: z.ZodType, description: string): OpenApiSchema {
-  return openApi(z.object({ spec }).describe(description));
+function specOnly(spec: z.ZodType, ofSpec: string, ofKind: string): OpenApiSchema {
+  return openApi(z.object({ spec: spec.describe(ofSpec) }).describe(ofKind));
 }
 
-export function pauseSchema(): OpenApiSchema {
-  const effect = 'While it is in force no drain starts, no pod is evicted, and gated removals are refused.';
-  return specOnly(pauseSpec.describe('What is paused, when, and why.'), effect);
-}
-
-export function auditRecordSchema(): OpenApiSchema {
-  const what = "One requester's attempt to remove an object, or one override. Only draingate writes it.";
-  return specOnly(auditSpec.describe('Who did what, why, and how it ended.'), what);
-}
-
-export function reservationSetSchema(): OpenApiSchema {
-  const what =
-    "draingate's own count of the removals that have begun, for the removal rules. Only draingate writes it.";
-  return specOnly(reservationSpec.describe('The nodes.'), what);
-}
-
-export function rollSchema(): OpenApiSchema {
-  const what =
-    'The progress of one `draingate roll`, which deletes it when every node is done. Deleting it earlier stops the roll, and undoes no drain.';
-  return specOnly(rollSpec.describe('The nodes. The command is not stored.'), what);
-}
-
-export function leavingSetSchema(): OpenApiSchema {
-  const what =
-    'The nodes that a running `draingate delete` or `roll` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.';
-  return specOnly(leavingSetSpec.describe('The nodes.'), what);
-}
+/** By kind. */
+export const SCHEMAS = {
+  Drain: drainSchema(),
+  DrainPolicy: policySchema(),
+  DrainPause: specOnly(
+    pauseSpec,
+    'What is paused, when, and why.',
+    'While it is in force no drain starts, no pod is evicted, and gated removals are refused.',
+  ),
+  AuditRecord: specOnly(
+    auditSpec,
+    'Who did what, why, and how it ended.',
+    "One requester's attempt to remove an object, or one override. Only draingate writes it.",
+  ),
+  LeavingSet: specOnly(
+    leavingSetSpec,
+    'The nodes.',
+    'The nodes that a running `draingate delete` or `roll` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.',
+  ),
+  ReservationSet: specOnly(
+    reservationSpec,
+    'The nodes.',
+    "draingate's own count of the removals that have begun, for the removal rules. Only draingate writes it.",
+  ),
+  Roll: specOnly(
+    rollSpec,
+    'The nodes. The command is not stored.',
+    'The progress of one `draingate roll`, which deletes it when every node is done. Deleting it earlier stops the roll, and undoes no drain.',
+  ),
+};
 
 type Column = [name: string, type: string, jsonPath: string, priority?: number];
 
-function definition(kind: string, plural: string, openAPIV3Schema: OpenApiSchema, columns: Column[]): object {
+function definition(kind: keyof typeof SCHEMAS, plural: string, columns: Column[]): object {
+  const openAPIV3Schema = SCHEMAS[kind];
   // `kubectl get draingate` would drown in records.
   const categories = kind === 'AuditRecord' ? undefined : ['draingate'];
   const age: Column = ['Age', 'date', '.metadata.creationTimestamp'];
@@ -141,7 +145,7 @@ function definition(kind: string, plural: string, openAPIV3Schema: OpenApiSchema
 
 export function customResourceDefinitions(): object[] {
   return [
-    definition('Drain', 'drains', drainSchema(), [
+    definition('Drain', 'drains', [
       ['Phase', 'string', '.status.phase'],
       ['Outcome', 'string', '.status.outcome'],
       ['Blocker', 'string', '.status.blockers[0].reason'],
@@ -150,17 +154,17 @@ export function customResourceDefinitions(): object[] {
       ['Attempt', 'integer', '.status.attempt', 1],
       ['Deadline', 'string', '.status.deadline', 1],
     ]),
-    definition('DrainPolicy', 'drainpolicies', policySchema(), [
+    definition('DrainPolicy', 'drainpolicies', [
       ['Mode', 'string', '.spec.mode'],
       ['Windows valid', 'string', '.status.conditions[?(@.type=="WindowsValid")].status'],
       ['Namespaces labelled', 'string', '.status.conditions[?(@.type=="NamespacesLabelled")].status'],
     ]),
-    definition('DrainPause', 'drainpauses', pauseSchema(), [
+    definition('DrainPause', 'drainpauses', [
       ['From', 'string', '.spec.from'],
       ['Until', 'string', '.spec.until'],
       ['Reason', 'string', '.spec.reason'],
     ]),
-    definition('AuditRecord', 'auditrecords', auditRecordSchema(), [
+    definition('AuditRecord', 'auditrecords', [
       ['Action', 'string', '.spec.action'],
       ['User', 'string', '.spec.user'],
       ['Kind', 'string', '.spec.object.kind'],
@@ -171,9 +175,9 @@ export function customResourceDefinitions(): object[] {
       ['Given reason', 'string', '.spec.givenReason', 1],
       ['Message', 'string', '.spec.message', 1],
     ]),
-    definition('LeavingSet', 'leavingsets', leavingSetSchema(), []),
-    definition('ReservationSet', 'reservationsets', reservationSetSchema(), []),
-    definition('Roll', 'rolls', rollSchema(), [
+    definition('LeavingSet', 'leavingsets', []),
+    definition('ReservationSet', 'reservationsets', []),
+    definition('Roll', 'rolls', [
       ['Selector', 'string', '.spec.selector'],
       ['Runner', 'string', '.spec.runner.id'],
     ]),

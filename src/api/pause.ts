@@ -1,3 +1,4 @@
+import { maxBy } from 'es-toolkit';
 import { z } from 'zod';
 import { rules, time } from './fields.js';
 import type { KubeObject, Labels } from './object.js';
@@ -43,12 +44,7 @@ export function pauseOf(
 ): DrainPause | undefined {
   const covers = ({ spec: { nodeSelector } }: DrainPause): boolean =>
     !nodeSelector || labels === 'Unknown' || (labels !== undefined && matches(nodeSelector, labels));
-  return inForce
-    .filter(covers)
-    .reduce<DrainPause | undefined>(
-      (last, next) => (last && periodOf(last).until >= periodOf(next).until ? last : next),
-      undefined,
-    );
+  return maxBy(inForce.filter(covers), (pause) => periodOf(pause).until);
 }
 
 /** Such as "paused until 2030-01-01T06:00:00Z by DrainPause freeze: the sale". */

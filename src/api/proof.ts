@@ -16,6 +16,11 @@ export function formatProof({ uid, drain, outcome, time }: Omit<Proof, 'version'
   return JSON.stringify({ version: 1, uid, drain, outcome, time } satisfies Proof);
 }
 
+/** With null, it removes the annotation. */
+export function proofPatch(proof: string | null): { metadata: { annotations: Record<string, string | null> } } {
+  return { metadata: { annotations: { [PROOF_ANNOTATION]: proof } } };
+}
+
 export function readProof(object: KubeObject): Proof | undefined {
   return readAnnotation(object, PROOF_ANNOTATION, proof);
 }

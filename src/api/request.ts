@@ -45,6 +45,14 @@ export const recordedRequest = drainRequest.extend({
 });
 export type RecordedRequest = z.infer<typeof recordedRequest>;
 
+/** When a review reached the gate. */
+export interface RequestTime {
+  /** By the gate's wall clock, for people to read. */
+  time: number;
+  /** The highest sequence number that the gate had seen. Whatever has that number or a lower one came before. */
+  afterSequence: number;
+}
+
 export const deniedRequest = z.object({
   user: z.string().describe('Who asked.'),
   operation: z.string().describe('DELETE, UPDATE, or CREATE for an eviction.'),

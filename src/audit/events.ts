@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import { messageOf, plain } from '../api/text.js';
+import { plain } from '../api/text.js';
 import { timestamp } from '../api/time.js';
 import type { KubeClient } from '../kube/client.js';
+import { warnOf } from '../kube/keep-current.js';
 import { EVENTS } from '../kube/resources.js';
 
 const REPEAT_AFTER_MS = 60_000;
@@ -16,16 +17,12 @@ export interface Involved {
   uid?: string;
 }
 
-export function newEvent(
-  involvedObject: Involved,
-  type: 'Normal' | 'Warning',
-  reason: string,
-  message: string,
-  now: number,
-): object {
+type EventType = 'Normal' | 'Warning';
+
+export function newEvent(involved: Involved, type: EventType, reason: string, message: string, now: number): object {
   return {
     metadata: { generateName: 'draingate-' },
-    involvedObject,
+    involvedObject: involved,
     type,
     reason,
     message: plain(message),
@@ -41,34 +38,19 @@ export class Events {
   private readonly sent = new LRUCache<string, number>({ max: 4096 });
   private minute = { start: 0, count: 0 };
 
-  constructor(
-    private readonly client: KubeClient,
-    private readonly log: Logger,
-  ) {}
-
-  /** The same rate limits, with writes through another client. */
-  through(client: KubeClient): Pick<Events, 'emit'> {
-    return { emit: (involved, type, reason, message) => this.emit(involved, type, reason, message, client) };
-  }
+  constructor(private readonly log: Logger) {}
 
   /** Returns whether the limits let it be sent. */
-  emit(
-    involvedObject: Involved,
-    type: 'Normal' | 'Warning',
-    reason: string,
-    message: string,
-    client = this.client,
-  ): boolean {
+  emit(client: KubeClient, involved: Involved, type: EventType, reason: string, message: string): boolean {
     const now = client.clock.now();
-    const key = `${involvedObject.uid ?? `${involvedObject.namespace}/${involvedObject.name}`} ${reason}`;
+    const key = `${involved.uid ?? `${involved.namespace}/${involved.name}`} ${reason}`;
     if (now - (this.sent.get(key) ?? -Infinity) < REPEAT_AFTER_MS) return false;
     if (now - this.minute.start >= 60_000) this.minute = { start: now, count: 0 };
     if (++this.minute.count > MAX_PER_MINUTE) return false;
     this.sent.set(key, now);
-    const event = newEvent(involvedObject, type, reason, message, now);
-    client.create(EVENTS, event, involvedObject.namespace ?? 'default').catch((error: unknown) => {
-      if (!client.signal.aborted) this.log.warn(`an Event could not be written: ${messageOf(error)}`);
-    });
+    const event = newEvent(involved, type, reason, message, now);
+    const warn = warnOf({ client, log: this.log }, 'an Event could not be written');
+    client.create(EVENTS, event, involved.namespace ?? 'default').catch(warn);
     return true;
   }
 }

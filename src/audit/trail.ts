@@ -25,7 +25,7 @@ export interface Verdict {
 export interface Requester {
   user: string;
   operation: string;
-  /** One of the gated kinds, or Unknown. */
+  /** The kind of the resource itself, also for `/scale`. Pod for an eviction, and Unknown for what is not gated. */
   kind: string;
   namespace?: string;
   name: string;

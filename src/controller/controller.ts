@@ -1,14 +1,11 @@
 import { type Drain, isActive } from '../api/drain.js';
 import { drainName } from '../api/names.js';
 import { withoutManagedFields } from '../api/object.js';
-import type { DrainPolicy } from '../api/policy.js';
 import type { Target } from '../api/target.js';
 import { messageOf } from '../api/text.js';
 import { RecordUpkeep } from '../audit/records/upkeep.js';
 import { backoff, pause } from '../kube/clock.js';
-import type { Informer } from '../kube/informer.js';
 import { DRAINS } from '../kube/resources.js';
-import type { MachineCache } from '../providers/machine-cache.js';
 import { ReservationUpkeep } from '../rules/reservation-upkeep.js';
 import { followDenials } from './denials.js';
 import type { ControllerDeps } from './deps.js';
@@ -16,13 +13,6 @@ import { reportOnPolicy } from './policy-status.js';
 import { Queues } from './queue.js';
 import { undoOrphanedChanges } from './undo.js';
 import { Worker } from './worker.js';
-
-export interface Watches {
-  policies: Informer<DrainPolicy>;
-  machineCache: MachineCache;
-  /** Whether all that every replica watches has been listed. */
-  areSynced: () => boolean;
-}
 
 /** Repeats the work after each error, for as long as the term lasts and it `isNeeded`. */
 async function untilDone(
@@ -51,9 +41,9 @@ class Controller {
     this.queues = new Queues(deps.drainers, deps.client.clock, (name) => this.notify(name));
   }
 
-  async run({ policies, machineCache }: Watches): Promise<void> {
-    const { drains, drainers, drainsOfMachine, drainsOfMachineSet, causes, pauses, drainPauses } = this.deps;
-    const reservations = new ReservationUpkeep(this.deps);
+  async run(): Promise<void> {
+    const { drains, policies, drainers, drainPauses } = this.deps;
+    const { machineCache, drainsOfMachine, drainsOfMachineSet, causes, pauses } = this.deps;
     const notifyActive = (): void => {
       for (const { metadata } of drains.values().filter(isActive)) this.notify(metadata.name);
     };
@@ -74,7 +64,7 @@ class Controller {
         for (const { metadata } of concerned) this.notify(metadata.name);
       }),
       pauses.subscribe(notifyActive),
-      drainPauses.subscribe(notifyActive),
+      drainPauses.informer.subscribe(notifyActive),
     ];
     for (const drainer of Object.values(drainers)) {
       drainer.subscribe?.({
@@ -84,12 +74,12 @@ class Controller {
     }
 
     await Promise.all([
-      reportOnPolicy(this.deps, policies),
+      reportOnPolicy(this.deps),
       followDenials(this.deps, (name, denied) => {
         this.workers.get(name)?.worker.denials.push(denied);
         this.notify(name);
       }),
-      reservations.run(),
+      new ReservationUpkeep(this.deps).run(),
       this.deps.leavingTaints.run(),
       new RecordUpkeep(this.deps).run(),
     ]);
@@ -138,14 +128,14 @@ class Controller {
 }
 
 /** Coordinates every Drain until the client's signal aborts, and resolves when all work on them has stopped. */
-export async function coordinate(deps: ControllerDeps, watches: Watches): Promise<void> {
+export async function coordinate(deps: ControllerDeps): Promise<void> {
   const { client, drains } = deps;
   const { clock, signal } = client;
-  await Promise.all([drains.start(), watches.policies.start()]);
-  while (!watches.areSynced() && !signal.aborted) await pause(clock, 200, signal);
+  await Promise.all([drains.start(), deps.policies.start()]);
+  while (deps.syncError() && !signal.aborted) await pause(clock, 200, signal);
   // The last coordinator's final writes may not have reached this replica's cache yet.
   await untilDone(deps, 'list the Drains', async () => {
     for (const drain of (await client.list(DRAINS, {}, withoutManagedFields)).items) drains.upsert(drain);
   });
-  await new Controller(deps).run(watches);
+  await new Controller(deps).run();
 }

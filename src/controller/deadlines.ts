@@ -114,7 +114,8 @@ export function nextMomentOf(status: DrainStatus, observed: Observed, now: numbe
   const moments = status.goneTime
     ? [retentionEndsAt(status, policy)]
     : [...ofTarget, ...(mayBeAbandoned ? [idleAt, abandonAt] : [])];
-  return Math.min(...moments.filter((moment) => moment > now));
+  const ofPauses = status.goneTime ? undefined : observed.pausesChangeAt;
+  return Math.min(ofPauses ?? Infinity, ...moments.filter((moment) => moment > now));
 }
 
 /** The status with the deadline that follows from the settings as they are now. */

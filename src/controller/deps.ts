@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Drain } from '../api/drain.js';
+import type { DrainPolicy } from '../api/policy.js';
 import type { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
 import type { Drainers } from '../drainers/drainer.js';
@@ -15,10 +16,7 @@ import type { ReservationStore } from '../rules/store.js';
 import type { LeavingTaints } from './leaving-taints.js';
 
 /** What the coordinator works with, for one term of the Lease. */
-export interface ControllerDeps extends Pick<
-  ResolveDeps,
-  'causes' | 'pauses' | 'drainsOfMachine' | 'drainsOfMachineSet'
-> {
+export interface ControllerDeps extends Omit<ResolveDeps, 'policy' | 'clusters' | 'owners' | 'backend'> {
   /** It checks the Lease before every write, and its signal aborts when the term ends. So do the drainers' clients. */
   client: KubeClient;
   drainers: Drainers;
@@ -27,11 +25,14 @@ export interface ControllerDeps extends Pick<
   localData: LocalDataCheck;
   reservations: ReservationStore;
   drains: Informer<Drain>;
+  policies: Informer<DrainPolicy>;
+  /** Why the caches cannot be trusted, if they cannot. */
+  syncError: () => string | undefined;
   scaleDowns: ScaleDowns;
   leavingTaints: LeavingTaints;
   nextSequence: () => number;
   policy: PolicySource;
-  events: Pick<Events, 'emit'>;
+  events: Events;
   metrics: Metrics;
   log: Logger;
 }

@@ -4,12 +4,11 @@ import { LEAVING_SET_RENEW_MS, type LeavingNode, type LeavingSet } from '../api/
 import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
 import type { ClusterRef } from '../api/target.js';
-import { messageOf } from '../api/text.js';
 import { CONCURRENT_READS } from '../kube/client.js';
 import { Notifier, orElse, pause } from '../kube/clock.js';
 import { clusterKey } from '../kube/clusters.js';
 import { Informer } from '../kube/informer.js';
-import { keepCurrent } from '../kube/keep-current.js';
+import { keepCurrent, warnOf } from '../kube/keep-current.js';
 import { hasOurLeavingTaint } from '../kube/leaving-taint.js';
 import { isCordoned } from '../kube/nodes.js';
 import { LEAVING_SETS, type Node } from '../kube/resources.js';
@@ -126,21 +125,16 @@ export class LeavingTaints {
   ): Promise<void> {
     const { nodes } = this.deps.drainers.Node;
     if (isWanted) this.keepLookingAt(cluster);
-    const all = (await nodes.all(cluster).catch((error: unknown) => this.warn(error))) ?? [];
+    const warn = warnOf(this.deps, 'cannot update the taints of the nodes that are to be drained');
+    const all = (await nodes.all(cluster).catch(warn)) ?? [];
     await pLimit(CONCURRENT_READS).map(
       all.filter((node) => !isTerminating(node) && picks(node)),
-      (node) => nodes.setLeavingTaint(cluster, node, isWanted).catch((error: unknown) => this.warn(error)),
+      (node) => nodes.setLeavingTaint(cluster, node, isWanted).catch(warn),
     );
   }
 
   private keepLookingAt(cluster: ClusterRef | undefined): void {
     const until = this.deps.client.clock.monotonic() + SET_EXPIRES_MS;
     if (cluster) this.clusters.set(clusterKey(cluster), { cluster, until });
-  }
-
-  private warn(error: unknown): undefined {
-    const { client, log } = this.deps;
-    if (!client.signal.aborted)
-      log.warn(`cannot update the taints of the nodes that are to be drained: ${messageOf(error)}`);
   }
 }

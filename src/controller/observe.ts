@@ -7,7 +7,7 @@ import type { Policy } from '../api/policy.js';
 import { hasOwnProof } from '../api/proof.js';
 import type { CauseReason } from '../api/request.js';
 import type { TargetState } from '../drainers/drainer.js';
-import { groupOf, hasOurPin } from '../providers/machines.js';
+import { groupOf, hasOurPin, isClusterGone } from '../providers/machines.js';
 import type { Machine } from '../providers/provider.js';
 import { providerOf } from '../providers/registry.js';
 import { isPending, machineOf, requestOf } from '../requests/record.js';
@@ -42,6 +42,8 @@ export interface ClusterState {
   clusterPaused?: string;
   /** The DrainPause that holds the target. */
   pause?: DrainPause;
+  /** When any DrainPause next begins or ends. */
+  pausesChangeAt?: number;
   /** The target's cluster has been deleted, so nothing there can or need be undone. */
   clusterGone?: boolean;
   /** What could not be read, or what this reconciliation failed to do. */
@@ -57,7 +59,7 @@ export interface Observed extends ClusterState {
   scaleDown?: ScaleDownState;
 }
 
-type Deps = Pick<ControllerDeps, 'drainers' | 'machines' | 'drainsOfMachine'>;
+type Deps = Pick<ControllerDeps, 'client' | 'drainers' | 'machines' | 'drainsOfMachine'>;
 
 /** A Drain that is only history, or is wrongly named, needs no look at the cluster. */
 function needsNoReads(drain: Drain): boolean {
@@ -98,7 +100,7 @@ export async function observe(drain: Drain, live: boolean, deps: Deps): Promise<
   if (target.status === 'fulfilled') return { ...base, target: target.value, machine: machine.value };
 
   const error = blockerFor(target.reason, subject);
-  const clusterGone = !machine.value && (await deps.machines.isClusterGone(drain, error).catch(() => false));
+  const clusterGone = !machine.value && (await isClusterGone(deps.client, drain, error).catch(() => false));
   return clusterGone ? { ...base, clusterGone } : { ...base, machine: machine.value, error };
 }
 
@@ -131,6 +133,7 @@ async function observeController(
 export async function observeAll(drain: Drain, live: boolean, deps: ControllerDeps): Promise<ClusterState> {
   const state = await observe(drain, live, deps);
   const labels = state.target ? state.target.labels : 'Unknown';
+  state.pausesChangeAt = deps.drainPauses.changesAt();
   state.pause = pauseOf(deps.drainPauses.inForce(), labels);
   try {
     // A deadline cannot be taken back, so a running drain does not rely on the cache to say that there is no pause.

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Condition, withTransitionTime } from '../api/fields.js';
-import { API_VERSION, POLICY_NAME, STATEFULSETS_LABEL } from '../api/names.js';
+import { POLICY_NAME, STATEFULSETS_LABEL } from '../api/names.js';
 import type { DrainPolicy, Policy } from '../api/policy.js';
 import { policyWarnings } from '../api/policy-warnings.js';
 import { withDefaults } from '../api/settings.js';
@@ -9,7 +9,6 @@ import { timestamp } from '../api/time.js';
 import { windowError } from '../api/windows.js';
 import type { KubeClient } from '../kube/client.js';
 import { Notifier } from '../kube/clock.js';
-import type { Informer } from '../kube/informer.js';
 import { keepCurrent } from '../kube/keep-current.js';
 import { NAMESPACES, POLICIES } from '../kube/resources.js';
 import type { ControllerDeps } from './deps.js';
@@ -74,13 +73,13 @@ async function report(deps: ControllerDeps, object: DrainPolicy): Promise<DrainP
     ),
   );
   if (isDeepStrictEqual(conditions, object.status?.conditions)) return object;
-  const body = { ...object, apiVersion: API_VERSION, kind: 'DrainPolicy', status: { conditions } };
-  return client.replace(POLICIES, body, 'status');
+  return client.replace(POLICIES, { ...object, status: { conditions } }, 'status');
 }
 
 /** Keeps the policy's conditions current. They inform; the gate never reads them. */
-export async function reportOnPolicy(deps: ControllerDeps, policies: Informer<DrainPolicy>): Promise<void> {
-  const changed = new Notifier(deps.client.clock);
+export async function reportOnPolicy(deps: ControllerDeps): Promise<void> {
+  const { client, policies } = deps;
+  const changed = new Notifier(client.clock);
   const unsubscribe = policies.subscribe(changed.notify);
   await keepCurrent(deps, "write the policy's conditions", changed, async () => {
     const object = policies.get(POLICY_NAME);

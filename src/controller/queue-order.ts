@@ -1,6 +1,7 @@
 // Which queued Drains of one queue may start, as a pure function.
+import { sortBy } from 'es-toolkit';
 import type { DrainStatus } from '../api/drain.js';
-import { compareText, count, firstFew } from '../api/text.js';
+import { count, firstFew } from '../api/text.js';
 import { instant } from '../api/time.js';
 import type { Limits } from '../drainers/drainer.js';
 import { requestOf } from '../requests/record.js';
@@ -115,12 +116,12 @@ function oneRequestAtATime(entries: readonly QueueEntry[]): Admit {
   };
 }
 
-function oldestFirst(a: QueueEntry, b: QueueEntry): number {
-  return (
-    (a.status.sequence?.queued ?? 0) - (b.status.sequence?.queued ?? 0) ||
-    instant(a.status.queueTime) - instant(b.status.queueTime) ||
-    compareText(a.name, b.name)
-  );
+function oldestFirst(entries: readonly QueueEntry[]): QueueEntry[] {
+  return sortBy(entries, [
+    ({ status }) => status.sequence?.queued ?? 0,
+    ({ status }) => instant(status.queueTime),
+    'name',
+  ]);
 }
 
 /** The position of each Drain that waits only for a slot. `entries` are those whose target is still there. */
@@ -129,7 +130,7 @@ export function orderQueue(entries: readonly QueueEntry[], byRequest = false): M
   const positions = new Map<string, QueuePosition>();
   // The node of a running drain may have changed pools while no coordinator was there to record it.
   let isUndecided = entries.some((entry) => takesSlot(entry) && !entry.limits);
-  for (const entry of entries.filter(isWaiting).sort(oldestFirst)) {
+  for (const entry of oldestFirst(entries.filter(isWaiting))) {
     const { name, limits } = entry;
     if (!limits) isUndecided = true;
     else if (limits !== 'NotWaiting') positions.set(name, isUndecided ? 'Undecided' : admit(entry, limits));

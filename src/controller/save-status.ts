@@ -17,7 +17,7 @@ function isWorthWriting(next: DrainStatus, before: DrainStatus): boolean {
   return !isDeepStrictEqual({ ...next, ...ignored }, { ...before, ...ignored });
 }
 
-function announce({ log, events, metrics }: Deps, { metadata, status = {} }: Drain, before: DrainStatus): void {
+function announce({ client, log, events, metrics }: Deps, { metadata, status = {} }: Drain, before: DrainStatus): void {
   const { phase = 'Queued', outcome, reason, attempt, message = '', warnings = [], nodeNotReady } = status;
   const involved = { apiVersion: API_VERSION, kind: 'Drain', name: metadata.name, uid: metadata.uid };
   if (status.phase !== before.phase || attempt !== before.attempt) {
@@ -25,13 +25,13 @@ function announce({ log, events, metrics }: Deps, { metadata, status = {} }: Dra
     if (phase !== 'Queued' && phase !== 'Draining') metrics.finished.inc({ phase, outcome: outcome ?? '' });
     const type = phase === 'Failed' || outcome === 'TimedOut' || outcome === 'Forced' ? 'Warning' : 'Normal';
     // A node that was empty has had no drain to tell of, and an autoscaler removes those by the hundred.
-    if (before.phase || outcome !== 'Complete') events.emit(involved, type, phase, message);
+    if (before.phase || outcome !== 'Complete') events.emit(client, involved, type, phase, message);
   }
   if (warnings.length <= (before.warnings?.length ?? 0)) return;
   for (const harm of new Set(warnings.map((warning) => warning.reason))) {
     const alike = warnings.filter((warning) => warning.reason === harm);
     const text = `Evicting ${firstFew(alike.map(describeSubject))}. ${alike[0]?.message}`;
-    events.emit(involved, 'Warning', harm, withNotice(text, nodeNotReady));
+    events.emit(client, involved, 'Warning', harm, withNotice(text, nodeNotReady));
   }
 }
 
@@ -41,8 +41,7 @@ export async function saveStatus(deps: Deps, drain: Drain, status: DrainStatus):
   const before = drain.status ?? {};
   const next = JSON.parse(JSON.stringify(withConditions({ ...drain, status }, client.clock.now()))) as DrainStatus;
   if (!isWorthWriting(next, before)) return drain;
-  const body = { ...drain, apiVersion: API_VERSION, kind: 'Drain', status: next };
-  const saved = drains.upsert(await client.replace(DRAINS, body, 'status'));
+  const saved = drains.upsert(await client.replace(DRAINS, { ...drain, status: next }, 'status'));
   announce(deps, saved, before);
   return saved;
 }

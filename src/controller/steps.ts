@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import { blockerFor, summarize } from '../api/blocker.js';
 import { type Drain, type DrainStatus, type RemovedPod, withRemovedPods } from '../api/drain.js';
-import type { Drainer, Findings, Job, Progress, Terms } from '../drainers/drainer.js';
+import { instant } from '../api/time.js';
+import type { Drainer, Findings, Job, Progress } from '../drainers/drainer.js';
 import { retryConflicts } from '../kube/client.js';
 import { backoff, childOf, type Clock, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
@@ -27,7 +28,6 @@ export class Steps {
   private readonly clock: Clock;
   private readonly oneRecordAtATime = pLimit(1);
   private running?: { life: AbortController; ended: Promise<void> };
-  private terms?: Terms;
   private hasVolumes = false;
   private failures = 0;
   private stoppedAt?: number;
@@ -53,9 +53,8 @@ export class Steps {
     return this.clock.monotonic() - (this.stoppedAt ?? this.clock.monotonic());
   }
 
-  /** Starts the steps unless they are running, and gives them the latest settings. Their end leads to another reconciliation. */
-  run(drain: Drain, terms: Terms, hasVolumes: boolean): void {
-    this.terms = terms;
+  /** Starts the steps unless they are running, and gives them the latest deadline. Their end leads to another reconciliation. */
+  run(drain: Drain, hasVolumes: boolean): void {
     this.hasVolumes = hasVolumes;
     this.stoppedAt = undefined;
     this.nextReportAt ??= this.clock.monotonic() + FIRST_REPORT_MS;
@@ -72,7 +71,7 @@ export class Steps {
         });
       this.running = { life, ended };
     }
-    this.abortAt(terms.deadline);
+    this.abortAt(instant(drain.status?.deadline));
   }
 
   /** Resolves once the drainer has let go of the target. The progress is then as it stood at the end. */
@@ -108,7 +107,7 @@ export class Steps {
   private async inOrder(job: Job): Promise<void> {
     const { drainer } = this;
     if (!this.hasEvicted) {
-      await drainer.cordon(job);
+      await drainer.cordon?.(job);
       job.signal.throwIfAborted();
       await drainer.evict(job);
       job.signal.throwIfAborted();
@@ -117,7 +116,7 @@ export class Steps {
     if (this.hasVolumes) {
       // The Machine's timeout for volumes counts from here.
       this.wake();
-      await drainer.waitForVolumes(job);
+      await drainer.waitForVolumes?.(job);
       job.signal.throwIfAborted();
     }
     this.isDone = true;
@@ -150,7 +149,6 @@ export class Steps {
     return {
       signal,
       drain,
-      terms: () => this.terms as Terms,
       siblings: () => scaleDowns.siblingsOf(drain()).filter(mayJoin),
       taintOthers: () => leavingTaints.taintOthers(drain(), signal),
       record: (change) => this.oneRecordAtATime(() => retryConflicts(() => record(change))),

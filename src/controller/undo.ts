@@ -3,9 +3,10 @@ import { drainName } from '../api/names.js';
 import { hasOwnProof } from '../api/proof.js';
 import type { Target } from '../api/target.js';
 import { retryConflicts } from '../kube/client.js';
-import { hasUndoAnnotation } from '../kube/late-writes.js';
+import { hasUndoAnnotation, rejectLateWrites } from '../kube/late-writes.js';
 import { DRAINS } from '../kube/resources.js';
 import { isBeingRemoved, pinChange } from '../providers/machines.js';
+import { machinesOf } from '../providers/provider.js';
 import { machineOf } from '../requests/record.js';
 import type { ControllerDeps } from './deps.js';
 import { isLeaving } from './reasons.js';
@@ -15,8 +16,11 @@ import type { DrainScope } from './scope.js';
  * Removes the pin, the proofs and whatever the drainer changed. It can be repeated. Returns false, having changed
  * nothing, while the Machine is being removed.
  */
-export async function undoDrain(drain: Drain, deps: Pick<ControllerDeps, 'machines' | 'drainers'>): Promise<boolean> {
-  const { machines, drainers } = deps;
+export async function undoDrain(
+  drain: Drain,
+  deps: Pick<ControllerDeps, 'client' | 'machines' | 'drainers'>,
+): Promise<boolean> {
+  const { client, machines, drainers } = deps;
   const { metadata, spec, status = {} } = drain;
   const machineStays = await retryConflicts(async () => {
     const machine = await machines.read(status.held ? status.machine : machineOf(status));
@@ -24,7 +28,8 @@ export async function undoDrain(drain: Drain, deps: Pick<ControllerDeps, 'machin
     if (isBeingRemoved(machine)) return false;
     const proof = hasOwnProof(machine, metadata.name) ? null : undefined;
     const changed = await machines.annotate(machine, { proof, pin: pinChange(machine, false) });
-    if (!changed && (status.held || hasUndoAnnotation(machine))) await machines.rejectLateWrites(machine);
+    if (!changed && (status.held || hasUndoAnnotation(machine)))
+      await rejectLateWrites(client, machinesOf(machine.apiVersion ?? ''), machine);
     return true;
   });
   if (machineStays) await drainers[spec.target.kind].undo(drain);

@@ -1,6 +1,7 @@
 // A scale-down of more nodes than maxUnavailable drains in waves. Its drained nodes stay until the whole write passes,
 // so they cannot count against the next wave. They stop counting only for a request that came after the wave finished.
 import type { DrainStatus } from '../api/drain.js';
+import { getOrInsert } from '../api/map.js';
 import { requestOf } from '../requests/record.js';
 
 /** A request later than everything that has happened, and earlier than anything that has yet to. */
@@ -22,7 +23,7 @@ export class Waves {
       if (!scaleDown) continue;
       this.asked.set(scaleDown.id, Math.max(this.asked.get(scaleDown.id) ?? -1, waveSequence));
       if (group === undefined || status.phase === 'Queued') continue;
-      if (!this.started.get(group)?.push(status)) this.started.set(group, [status]);
+      getOrInsert(this.started, group, () => []).push(status);
     }
   }
 
@@ -39,16 +40,13 @@ export class Waves {
 
   /** How many of the group's drained nodes, in all and in one pool, do not count for a request. */
   earlierWaves(group: string | undefined, pool: string | undefined, asked: number): { total: number; inPool: number } {
-    const key = `${group} ${pool} ${asked}`;
-    const known = this.answers.get(key);
-    if (known) return known;
-    const before = (this.started.get(group) ?? []).filter(({ sequence }) => (sequence?.started ?? 0) <= asked);
-    const hadFinished = before.every(
-      ({ phase, sequence }) => phase === 'Drained' && (sequence?.finished ?? Infinity) <= asked,
-    );
-    const earlier = hadFinished ? before : [];
-    const answer = { total: earlier.length, inPool: earlier.filter((status) => status.pool === pool).length };
-    this.answers.set(key, answer);
-    return answer;
+    return getOrInsert(this.answers, `${group} ${pool} ${asked}`, () => {
+      const before = (this.started.get(group) ?? []).filter(({ sequence }) => (sequence?.started ?? 0) <= asked);
+      const hadFinished = before.every(
+        ({ phase, sequence }) => phase === 'Drained' && (sequence?.finished ?? Infinity) <= asked,
+      );
+      const earlier = hadFinished ? before : [];
+      return { total: earlier.length, inPool: earlier.filter((status) => status.pool === pool).length };
+    });
   }
 }

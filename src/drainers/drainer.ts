@@ -1,11 +1,10 @@
 import type { Blocker } from '../api/blocker.js';
 import type { Drain, DrainStatus, Outcome, RemovedPod } from '../api/drain.js';
-import type { NoRoom, OnTimeout } from '../api/fields.js';
 import type { NotReady } from '../api/not-ready.js';
 import type { KubeObject, Labels } from '../api/object.js';
 import type { Settings } from '../api/settings.js';
-import type { ClusterRef, Target } from '../api/target.js';
-import type { Node } from '../kube/resources.js';
+import type { Target } from '../api/target.js';
+import type { ClusterNodes } from './node/nodes.js';
 
 /** The object that carries a target's proof: its Node, or the member's pod. */
 export interface AnnotatedObject {
@@ -13,7 +12,7 @@ export interface AnnotatedObject {
   /** It is in another cluster, where an installation of that cluster's own may annotate it too. */
   shared?: boolean;
   /** Sets the proof annotation, or removes it with null. Fails with 409 if the object has changed. */
-  setProof(proof: string | null): Promise<void>;
+  setProof(proof: string | null): Promise<unknown>;
 }
 
 /** How many nodes of a cluster, and of one pool in it, may be draining or drained at once. */
@@ -80,18 +79,10 @@ export type Findings = Pick<
   'podsAtCordon' | 'landedPods' | 'retryPods' | 'warnings' | 'moreWarnings' | 'removedPods' | 'moreRemovedPods'
 >;
 
-/** What the Drain, its Machine and the policy add up to for one attempt. */
-export interface Terms {
-  deadline: number;
-  onTimeout: OnTimeout;
-  noRoom: NoRoom;
-}
-
 /** One step of a drain. After a restart, another job takes over from what the cluster holds. */
 export interface Job {
-  /** The Drain as last seen. */
+  /** The Drain as last seen, with the deadline that is now in force. */
   drain(): Drain;
-  terms(): Terms;
   /** The Drains of the other victims of the same request. */
   siblings(): Drain[];
   /** Resolves when the other nodes that the same scale-down or command has yet to drain are tainted. */
@@ -136,13 +127,13 @@ export interface Drainer {
   /** Whether the target has nothing left to move. `known` is the target's object, if the caller has just read it. */
   isEmpty(target: Target, known?: KubeObject): Promise<boolean>;
 
-  /** The three steps of a drain. Each resolves when it is done, and rejects when its job is aborted. */
-  cordon(job: Job): Promise<void>;
+  /** The steps of a drain, as far as the target has them. Each resolves when it is done, and rejects when its job is aborted. */
+  cordon?(job: Job): Promise<void>;
   evict(job: Job): Promise<void>;
-  waitForVolumes(job: Job): Promise<void>;
+  waitForVolumes?(job: Job): Promise<void>;
 
-  /** Prepares the target for a proof without the three steps. For Forced, this deletes the pods, and tells of each. */
-  prepareProof(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void>;
+  /** Prepares the target for a proof without those steps. For Forced, this deletes the pods, and tells of each. */
+  prepareProof?(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void>;
   /** The live condition of an outcome: for the proof of a Drain that is Drained, and otherwise for a new proof. */
   verify(drain: Drain, outcome: Outcome, known?: KubeObject): Promise<Verification>;
   /** Whether reads alone show that what a failed attempt ended on has gone. */
@@ -151,14 +142,4 @@ export interface Drainer {
   undo(drain: Drain): Promise<void>;
 }
 
-/** The Nodes of every cluster, for the removal rules. Caches may answer. */
-export interface NodeDirectory {
-  /** Nothing if that very Node is gone. */
-  find(target: Target, uid: string): Promise<Node | undefined>;
-  all(cluster: ClusterRef | undefined): Promise<Node[]>;
-  setAutoscalerMark(target: Target, reason: string | null): Promise<void>;
-  /** Changes nothing if the Node has been replaced. */
-  setLeavingTaint(cluster: ClusterRef | undefined, node: Node, isWanted: boolean): Promise<void>;
-}
-
-export type Drainers = Record<Target['kind'], Drainer> & { Node: { nodes: NodeDirectory } };
+export type Drainers = Record<Target['kind'], Drainer> & { Node: { nodes: ClusterNodes } };

@@ -15,7 +15,7 @@ const CONFLICT_TRIES = 8;
 const THROTTLED_RETRIES = 10;
 const LONGEST_RETRY_AFTER_SECONDS = 30;
 const MAX_CALLS_IN_FLIGHT = 32;
-/** How many reads one request or one pass has in flight. */
+/** How many reads one request or one reconciliation has in flight. */
 export const CONCURRENT_READS = 16;
 /** A read of one object costs about as much as this many items of a list. */
 const LIST_ITEMS_PER_READ = 8;
@@ -65,16 +65,23 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
+/** For `catch`: an error with one of these statuses gives nothing instead. */
+export function ignoring(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
+}
+
 /** Whether the same call may succeed later: no reply came, or the server was unable to answer. */
 export function isTransient(error: unknown): boolean {
   return !(error instanceof ApiError) || error.status >= 500 || error.status === 429;
 }
 
-/** Repeats a read-and-write until nobody else has written in between. */
-export async function retryConflicts<T>(work: () => Promise<T>): Promise<T> {
+/** Repeats a read-and-write until nobody else has written in between. Only the first try may go by a cache. */
+export async function retryConflicts<T>(work: (isFirstTry: boolean) => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
-      return await work();
+      return await work(tries === 1);
     } catch (error) {
       if (!hasStatus(error, 409) || tries === CONFLICT_TRIES) throw error;
     }
@@ -102,6 +109,8 @@ export interface MergePatch {
   spec?: object;
   [field: string]: unknown;
 }
+
+export type PatchFor<T> = (object: T) => MergePatch | false | undefined;
 
 /** For code that only reads, and can be given a snapshot instead. */
 export type Reader = Pick<KubeClient, 'get' | 'list' | 'listRecent' | 'clock'>;
@@ -158,17 +167,8 @@ export class KubeClient {
     return reply.body as T;
   }
 
-  private async unlessMissing<T>(call: Call): Promise<T | undefined> {
-    try {
-      return await this.call<T>(call);
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
-    }
-  }
-
   async get<T>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {
-    const stored = await this.unlessMissing<T>({ method: 'GET', path: pathOf(resource, ref) });
+    const stored = await this.call<T>({ method: 'GET', path: pathOf(resource, ref) }).catch(ignoring(404));
     return stored && converted(resource, stored);
   }
 
@@ -214,12 +214,7 @@ export class KubeClient {
 
   /** An empty list if the API server does not serve the resource. */
   async listIfServed<T>(resource: Resource<T>, scope?: Scope): Promise<T[]> {
-    try {
-      return (await this.list(resource, scope)).items;
-    } catch (error) {
-      if (hasStatus(error, 404)) return [];
-      throw error;
-    }
+    return (await this.list(resource, scope).catch(ignoring(404)))?.items ?? [];
   }
 
   /** Cluster-scoped objects by name: one by one, or by a list where they are a large part of their collection. */
@@ -240,14 +235,16 @@ export class KubeClient {
     return sizeOf(await this.page(resource, {}, 1));
   }
 
-  async create<T>(resource: Resource<T>, body: object, namespace?: string): Promise<T> {
+  async create<T>(resource: Resource<T>, object: object, namespace?: string): Promise<T> {
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...object };
     return converted(resource, await this.call({ method: 'POST', path: pathOf(resource, { namespace }), body }));
   }
 
   /** Fails with 409 if the object has changed since it was read. */
   async replace<T extends KubeObject>(resource: Resource<T>, object: T, subresource?: 'status'): Promise<T> {
     const path = pathOf(resource, object.metadata, subresource);
-    return converted(resource, await this.call({ method: 'PUT', path, body: object }));
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...object };
+    return converted(resource, await this.call({ method: 'PUT', path, body }));
   }
 
   /** A JSON merge patch, in which null removes a key. Fails with 409 if the object has changed since it was read. */
@@ -256,10 +253,19 @@ export class KubeClient {
     return converted(resource, await this.call({ method: 'PATCH', path: pathOf(resource, metadata), body }));
   }
 
+  /** Reads the object and patches it if `patchFor` gives a patch, again after a conflict. Returns it as it then is. */
+  update<T extends KubeObject>(resource: Resource<T>, ref: Ref, patchFor: PatchFor<T>): Promise<T | undefined> {
+    return retryConflicts(async () => {
+      const object = await this.get(resource, ref);
+      const patch = object && patchFor(object);
+      return patch ? this.patch(resource, object, patch) : object;
+    });
+  }
+
   /** Deletes this very object, not a later one of the same name. One that is already gone is no error. */
   async delete(resource: Resource<unknown>, { metadata }: KubeObject): Promise<void> {
     const body = { preconditions: { uid: metadata.uid } };
-    await this.unlessMissing({ method: 'DELETE', path: pathOf(resource, metadata), body });
+    await this.call({ method: 'DELETE', path: pathOf(resource, metadata), body }).catch(ignoring(404));
   }
 
   /** Evictions have slots and retries of their own, so one drain's slow webhook holds up no other call. */
@@ -280,8 +286,8 @@ export class KubeClient {
   /** The `group/version` that the API server prefers, or nothing if it does not serve the group. */
   async preferredVersion(group: string): Promise<string | undefined> {
     const path = `/apis/${encodeURIComponent(group)}`;
-    const found = await this.unlessMissing<{ preferredVersion: { groupVersion: string } }>({ method: 'GET', path });
-    return found?.preferredVersion.groupVersion;
+    const reading = this.call<{ preferredVersion: { groupVersion: string } }>({ method: 'GET', path });
+    return (await reading.catch(ignoring(404)))?.preferredVersion.groupVersion;
   }
 
   watch(

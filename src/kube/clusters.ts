@@ -1,6 +1,7 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import { LRUCache } from 'lru-cache';
 import { blocked, BlockedError } from '../api/blocker.js';
+import { getOrInsert } from '../api/map.js';
 import type { ClusterRef } from '../api/target.js';
 import { messageOf } from '../api/text.js';
 import { KubeClient } from './client.js';
@@ -94,12 +95,9 @@ export class Clusters {
 
   client(cluster: ClusterRef | undefined): KubeClient {
     if (!cluster) return this.local;
-    let client = this.remote.get(clusterKey(cluster));
-    if (!client) {
-      const { clock, signal } = this.local;
-      client = new KubeClient(new RemoteTransport(cluster, this.secrets, this.connect, clock), clock, signal).limited();
-      this.remote.set(clusterKey(cluster), client);
-    }
-    return client;
+    const { clock, signal } = this.local;
+    const open = (): KubeClient =>
+      new KubeClient(new RemoteTransport(cluster, this.secrets, this.connect, clock), clock, signal).limited();
+    return getOrInsert(this.remote, clusterKey(cluster), open);
   }
 }

@@ -1,4 +1,4 @@
-import { hasStatus, type KubeClient } from './client.js';
+import type { KubeClient } from './client.js';
 import { RecentReads } from './recent-reads.js';
 
 interface GroupList {
@@ -21,14 +21,7 @@ export class Discovery {
   /** The preferred one comes first. It may lack some of the group's kinds. */
   async versionsOf(group: string): Promise<string[]> {
     if (group === '') return ['v1'];
-    const { groups } = await this.lists.get('', false, () => this.read());
+    const { groups } = await this.lists.get('', false, () => this.client.call({ method: 'GET', path: '/apis' }));
     return groups.find(({ name }) => name === group)?.versions.map(({ groupVersion }) => groupVersion) ?? [];
-  }
-
-  private read(): Promise<GroupList> {
-    return this.client.call<GroupList>({ method: 'GET', path: '/apis' }).catch((error: unknown) => {
-      if (hasStatus(error, 404)) return { groups: [] };
-      throw error;
-    });
   }
 }

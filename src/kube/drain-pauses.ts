@@ -12,7 +12,7 @@ export class DrainPauses {
 
   constructor(
     private readonly client: KubeClient,
-    private readonly informer: Informer<DrainPause>,
+    readonly informer: Informer<DrainPause>,
   ) {
     informer.subscribe(() => (this.known = undefined));
   }
@@ -28,25 +28,9 @@ export class DrainPauses {
     return items.filter((pause) => isInForce(pause, this.client.clock.now()));
   }
 
-  /** Calls back when a pause begins, ends or changes. Returns the function that unsubscribes. */
-  subscribe(listener: () => void): () => void {
-    const { clock } = this.client;
-    let cancel: (() => void) | undefined;
-    const arm = (): void => {
-      cancel?.();
-      const { changesAt } = this.current();
-      cancel = changesAt < Infinity ? clock.after(changesAt - clock.now(), changed) : undefined;
-    };
-    const changed = (): void => {
-      arm();
-      listener();
-    };
-    arm();
-    const unsubscribe = this.informer.subscribe(changed);
-    return () => {
-      cancel?.();
-      unsubscribe();
-    };
+  /** When a pause next begins or ends, of which no watch will tell. */
+  changesAt(): number {
+    return this.current().changesAt;
   }
 
   private current(): { inForce: readonly DrainPause[]; changesAt: number } {

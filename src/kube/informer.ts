@@ -66,11 +66,6 @@ export class Informer<T extends KubeObject> {
     return this.listed;
   }
 
-  /** Listed, and in touch as far as it knows. */
-  get isCurrent(): boolean {
-    return this.listed && !this.failure;
-  }
-
   /** Listed, and not out of touch for long. */
   get synced(): boolean {
     return this.listed && (!this.failure || this.client.clock.monotonic() - this.failure.since < STALE_AFTER_MS);

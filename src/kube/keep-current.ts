@@ -6,6 +6,16 @@ import { backoff, type Notifier, pause } from './clock.js';
 /** Prevents a busy loop when another writer, such as a GitOps tool, keeps erasing what the server writes. */
 const MIN_INTERVAL_MS = 100;
 
+/** For `catch`, where work is tried again or can be done without. It says nothing of what the client's own end causes. */
+export function warnOf(
+  { client, log }: { client: KubeClient; log: Logger },
+  what: string,
+): (error: unknown) => undefined {
+  return (error) => {
+    if (!client.signal.aborted) log.warn(`${what}: ${messageOf(error)}`);
+  };
+}
+
 /**
  * Runs `sync` at once and after each change, until the client's signal aborts. `sync` returns the milliseconds after
  * which it has to run again if nothing changes. A failure is logged as "cannot TASK", and retried.

@@ -24,14 +24,19 @@ function parse(text: string): KubeConfig {
   return config;
 }
 
-export function readKubeconfig(file: string): KubeConfig {
+/** Has any error name the file. */
+export function inFile<T>(file: string, read: () => T): T {
   try {
-    const config = parse(readFileSync(file, 'utf8'));
-    config.makePathsAbsolute(dirname(file));
-    return config;
+    return read();
   } catch (error) {
     throw new Error(`cannot use the kubeconfig ${file}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+export function readKubeconfig(file: string): KubeConfig {
+  const config = inFile(file, () => parse(readFileSync(file, 'utf8')));
+  config.makePathsAbsolute(dirname(file));
+  return config;
 }
 
 const UNSAFE_FIELDS: Record<string, string> = {

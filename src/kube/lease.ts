@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { V1Lease } from '@kubernetes/client-node';
-import type { Logger } from 'pino';
+import { INSTALLATION_NAME as name, ownedByDeployment } from './installation.js';
 import { messageOf } from '../api/text.js';
 import { timestamp } from '../api/time.js';
-import { hasStatus, type KubeClient, retryConflicts } from './client.js';
-import { backoff, Notifier, childOf, pause, within } from './clock.js';
-import { INSTALLATION_NAME as name, ownedByDeployment } from './installation.js';
+import { hasStatus, type KubeClient, type PatchFor } from './client.js';
+import { backoff, childOf, Notifier, pause, within } from './clock.js';
 import { Informer } from './informer.js';
+import type { InstallationDeps } from './installation.js';
 import { resource, type Wire } from './resources.js';
 
 export type Lease = Wire<V1Lease>;
@@ -32,12 +32,7 @@ export interface Term {
   assertHeld: () => void;
 }
 
-interface Deps {
-  client: KubeClient;
-  namespace: string;
-  identity: string;
-  log: Logger;
-}
+type Deps = InstallationDeps & { identity: string };
 
 /**
  * Contends for the Lease until the client's signal aborts, and runs `coordinate` for each term. The Lease is
@@ -188,12 +183,10 @@ class LeaderElector {
   private async release(): Promise<void> {
     const { client, namespace, log } = this.deps;
     if (!this.term) return;
+    const patchFor: PatchFor<Lease> = ({ spec }) =>
+      spec?.holderIdentity === this.holder && { spec: { holderIdentity: null } };
     await within(client.clock, RELEASE_TIMEOUT_MS, new AbortController().signal, (signal) =>
-      retryConflicts(async () => {
-        const lease = await client.until(signal).get(LEASES, { namespace, name });
-        if (lease?.spec?.holderIdentity !== this.holder) return;
-        await client.until(signal).patch(LEASES, lease, { spec: { holderIdentity: null } });
-      }),
+      client.until(signal).update(LEASES, { namespace, name }, patchFor),
     ).catch((error: unknown) => log.warn(`cannot release the Lease, so it has to expire: ${messageOf(error)}`));
   }
 }

@@ -3,7 +3,7 @@ import { isTerminating, type Metadata } from '../api/object.js';
 import { type LabelSelector, matches } from '../api/selector.js';
 import { instant } from '../api/time.js';
 import type { Reader, Scope } from './client.js';
-import { type Budget, BUDGETS, type Pod, PODS } from './resources.js';
+import { type Budget, BUDGETS, CLAIMS, type Pod, PODS, type Volume, VOLUMES } from './resources.js';
 
 export function onNode(name: string): Scope {
   return { fieldSelector: `spec.nodeName=${name}` };
@@ -135,6 +135,16 @@ export function claimsOf({ metadata, spec }: Pod): string[] {
     ({ name, persistentVolumeClaim, ephemeral }) =>
       persistentVolumeClaim?.claimName ?? (ephemeral ? `${metadata.name}-${name}` : []),
   );
+}
+
+/** The PersistentVolume that a claim is bound to. */
+export async function volumeOf(
+  client: Reader,
+  namespace: string | undefined,
+  claim: string,
+): Promise<Volume | undefined> {
+  const name = (await client.get(CLAIMS, { namespace, name: claim }))?.spec?.volumeName;
+  return name ? client.get(VOLUMES, { name }) : undefined;
 }
 
 /** A budget without a selector covers nothing; one with an empty selector covers its namespace. */

@@ -28,12 +28,14 @@ export type Secret = Wire<k8s.V1Secret>;
 export interface Resource<T = KubeObject> {
   apiVersion: string;
   plural: string;
+  /** Needed to create or replace a custom resource. */
+  kind?: string;
   /** Converts each object that the API server returns. */
   convert?(stored: T): T;
 }
 
-export function resource<T = KubeObject>(apiVersion: string, plural: string): Resource<T> {
-  return { apiVersion, plural };
+export function resource<T = KubeObject>(apiVersion: string, plural: string, kind?: string): Resource<T> {
+  return { apiVersion, plural, kind };
 }
 
 export const NODES = resource<Node>('v1', 'nodes');
@@ -51,12 +53,12 @@ export const DEPLOYMENTS = resource<Deployment>('apps/v1', 'deployments');
 export const REPLICA_SETS = resource<ReplicaSet>('apps/v1', 'replicasets');
 export const STATEFUL_SETS = resource<StatefulSet>('apps/v1', 'statefulsets');
 export const DRAINS: Resource<Drain> = {
-  ...resource(API_VERSION, 'drains'),
+  ...resource(API_VERSION, 'drains', 'Drain'),
   convert: (stored) => withLatestRequest(convertDrain(stored)),
 };
-export const POLICIES = resource<DrainPolicy>(API_VERSION, 'drainpolicies');
-export const PAUSES = resource<DrainPause>(API_VERSION, 'drainpauses');
-export const AUDIT_RECORDS = resource<AuditRecord>(API_VERSION, 'auditrecords');
-export const RESERVATION_SETS = resource<ReservationSet>(API_VERSION, 'reservationsets');
-export const ROLLS = resource<Roll>(API_VERSION, 'rolls');
-export const LEAVING_SETS = resource<LeavingSet>(API_VERSION, 'leavingsets');
+export const POLICIES = resource<DrainPolicy>(API_VERSION, 'drainpolicies', 'DrainPolicy');
+export const PAUSES = resource<DrainPause>(API_VERSION, 'drainpauses', 'DrainPause');
+export const AUDIT_RECORDS = resource<AuditRecord>(API_VERSION, 'auditrecords', 'AuditRecord');
+export const RESERVATION_SETS = resource<ReservationSet>(API_VERSION, 'reservationsets', 'ReservationSet');
+export const ROLLS = resource<Roll>(API_VERSION, 'rolls', 'Roll');
+export const LEAVING_SETS = resource<LeavingSet>(API_VERSION, 'leavingsets', 'LeavingSet');

@@ -90,7 +90,7 @@ export class Causes {
     const spec = JSON.stringify([apiVersion, set.spec?.replicas, set.spec?.deletePolicy, set.spec?.deletion]);
     const state = this.states.get(uid) ?? { changedAt: -Infinity };
     if (state.surplus?.spec === spec) return state.surplus.uids;
-    const machines = view.controlledBy(uid);
+    const machines = view.current(uid);
     const going = [...surplusOf(providerOf(apiVersion), set, machines), ...machines.filter(isTerminating)];
     const uids = new Set(going.map(({ metadata }) => metadata.uid));
     this.states.set(uid, { ...state, surplus: { spec, uids } });

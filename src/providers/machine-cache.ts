@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { BYPASS_ANNOTATION, PIN_VALUE } from '../api/names.js';
 import { controllerOf, isTerminating } from '../api/object.js';
 import type { MachineRef } from '../api/request.js';
@@ -12,17 +13,6 @@ export const IDLE_MS = 15 * 60_000;
 
 /** Besides the conditions that are False. */
 const CONDITIONS_READ = ['HealthCheckSucceeded', 'OwnerRemediated'];
-
-interface MachineView {
-  /** The Machines of all namespaces. Throws while the watch is failing. */
-  all(): Machine[];
-  /** The Machines that the object with this UID controls. Throws while the watch is failing. */
-  controlledBy(uid: string): Machine[];
-  /** The Machines that name this Node, as last seen. Throws if they could never be listed. */
-  withNode(name: string): Machine[];
-  /** Returns a test for whether a scale-down in these namespaces would still choose the same Machines. */
-  unchangedSinceNow(namespaces: readonly string[]): () => boolean;
-}
 
 /** Drops what no decision reads from the cache. */
 function trimMachine(apiVersion: string, { metadata, spec = {}, status = {} }: Machine): Machine {
@@ -60,9 +50,22 @@ function rankingInputs(machine: Machine | undefined): string | undefined {
   ]);
 }
 
+/** The Machines of one API version. */
 class MachineInformer extends Informer<Machine> {
-  readonly controlledBy = this.index((machine) => controllerOf(machine)?.uid);
-  readonly withNode = this.index(({ status }) => status?.nodeRef?.name);
+  private readonly byController = this.index((machine) => controllerOf(machine)?.uid);
+  private readonly byNode = this.index(({ status }) => status?.nodeRef?.name);
+
+  /** Those of all namespaces, or those that the object with this UID controls. Throws while the watch is failing. */
+  current(controllerUid?: string): Machine[] {
+    if (this.error) throw this.error;
+    return controllerUid === undefined ? this.values() : this.byController(controllerUid);
+  }
+
+  /** The Machines that name this Node, as last seen. Throws if they could never be listed. */
+  withNode(name: string): Machine[] {
+    if (!this.hasListed && !hasStatus(this.error, 404)) throw this.error as Error;
+    return this.byNode(name);
+  }
 }
 
 /**
@@ -98,27 +101,18 @@ export class MachineCache {
     return this.informers.subscribe(listener);
   }
 
-  async view(apiVersion: string): Promise<MachineView> {
+  /** Resolves after the first try to list. */
+  async view(apiVersion: string): Promise<MachineInformer> {
     const informer = this.informer(apiVersion);
     await informer.start();
-    const changesIn = (namespaces: readonly string[]): number =>
-      namespaces.reduce((sum, namespace) => sum + (this.changesByNamespace.get(namespace) ?? 0), 0);
-    const whileWatching = (machines: Machine[]): Machine[] => {
-      if (informer.error) throw informer.error;
-      return machines;
-    };
-    return {
-      all: () => whileWatching(informer.values()),
-      controlledBy: (uid) => whileWatching(informer.controlledBy(uid)),
-      withNode(name) {
-        const isKnown = informer.hasListed || hasStatus(informer.error, 404);
-        return isKnown ? informer.withNode(name) : whileWatching([]);
-      },
-      unchangedSinceNow: (namespaces) => {
-        const changes = changesIn(namespaces);
-        return () => this.informer(apiVersion) === informer && !informer.error && changesIn(namespaces) === changes;
-      },
-    };
+    return informer;
+  }
+
+  /** Returns a test for whether a scale-down in these namespaces would still choose the same Machines. */
+  unchangedSinceNow(apiVersion: string, namespaces: readonly string[]): () => boolean {
+    const countChanges = (): number => sumBy(namespaces, (namespace) => this.changesByNamespace.get(namespace) ?? 0);
+    const [informer, changes] = [this.informer(apiVersion), countChanges()];
+    return () => this.informer(apiVersion) === informer && !informer.error && countChanges() === changes;
   }
 
   private informer(apiVersion: string): MachineInformer {

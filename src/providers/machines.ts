@@ -4,10 +4,10 @@ import { PIN_VALUE, PROOF_ANNOTATION, WAKE_ANNOTATION } from '../api/names.js';
 import { controllerOf, isTerminating } from '../api/object.js';
 import type { MachineRef } from '../api/request.js';
 import type { KubeClient } from '../kube/client.js';
-import { rejectLateWrites } from '../kube/late-writes.js';
 import { patchVictim } from '../kube/patch-victim.js';
 import { RecentReads } from '../kube/recent-reads.js';
-import { isClusterGone } from './cluster-api/teardown.js';
+import { resource } from '../kube/resources.js';
+import { clusterApi } from './cluster-api/provider.js';
 import { nodePoolOf, readNodePoolTimeout } from './hypershift/node-pool.js';
 import type { MachineCache } from './machine-cache.js';
 import { originalOf } from './openshift/mirror.js';
@@ -92,11 +92,6 @@ export class Machines {
     return ofPool || drainTimeoutOf(machine.spec);
   }
 
-  /** For a Drain whose Machine is gone, or that has none: whether its unreachable cluster has been deleted. */
-  isClusterGone(drain: Drain, error: Blocker): Promise<boolean> {
-    return isClusterGone(this.client, drain, error);
-  }
-
   /** Fails with 409 if the Machine has changed. Returns whether it wrote. */
   async annotate(machine: Machine, changes: MachineAnnotations): Promise<boolean> {
     if (Object.values(changes).every((change) => change === undefined)) return false;
@@ -114,11 +109,24 @@ export class Machines {
     return true;
   }
 
-  rejectLateWrites(machine: Machine): Promise<void> {
-    return rejectLateWrites(this.client, machinesOf(machine.apiVersion ?? ''), machine);
-  }
-
   private cached(machine: Machine): Machine {
     return this.cache?.upsert(machine) ?? machine;
   }
+}
+
+/**
+ * Whether a workload cluster that cannot be reached is gone for good. Call it only for a Drain with no live Machine.
+ * Deleting the Cluster's namespace also takes away the right to read its Secret, so the Cluster itself is asked for.
+ */
+export async function isClusterGone(client: KubeClient, { spec, status }: Drain, error: Blocker): Promise<boolean> {
+  const { cluster } = spec.target;
+  if (!cluster) return false;
+  // A gate creates the Drain of another cluster's Node only for a Machine, even if it then fails to record which.
+  const isUnrecorded = spec.origin === 'Denial' && !status?.lastRequest;
+  const hadMachine = status?.machine !== undefined || isUnrecorded;
+  if (hadMachine && error.reason === 'SecretMissing') return true;
+  const lostSecret = status?.uid !== undefined && ['SecretMissing', 'SecretForbidden'].includes(error.reason);
+  if (!hadMachine && !lostSecret) return false;
+  const apiVersion = await client.preferredVersion(clusterApi.group);
+  return apiVersion !== undefined && !(await client.get(resource(apiVersion, 'clusters'), cluster));
 }

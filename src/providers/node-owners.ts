@@ -19,20 +19,6 @@ export type { DrainRule, DrainRuleOf } from './cluster-api/drain-rules.js';
 /** Which Node a Machine has does not change, so the reads that confirm it are shared for long. */
 const CONFIRMED_FRESH_MS = 30_000;
 
-/** With `live`, only the search for the Machine uses a cache. */
-export interface NodeOwners {
-  machineOf(target: Target, node: Node, live: boolean): Promise<Machine | undefined>;
-  /** Nothing if no rule selects the Node's Machine. */
-  drainRules(target: Target, node: Node, pods: readonly KubeObject[], live: boolean): Promise<DrainRuleOf | undefined>;
-  /** The grace period of the Node's NodeClaim, while that is being removed. */
-  gracePeriod(target: Target, node: Node, live: boolean): Promise<string | undefined>;
-}
-
-const nothing = (): Promise<undefined> => Promise.resolve(undefined);
-
-/** For a caller that only undoes drains. */
-export const NO_OWNERS: NodeOwners = { machineOf: nothing, drainRules: nothing, gracePeriod: nothing };
-
 /** A name can pass to another Node, and Machines of several clusters can name Nodes alike. */
 function mayOwn(machine: Machine, { cluster }: Target, node: Node): boolean {
   const [machineId, nodeId] = [machine.spec?.providerID, node.spec?.providerID];
@@ -41,7 +27,8 @@ function mayOwn(machine: Machine, { cluster }: Target, node: Node): boolean {
   return isInCluster && (!machineId || !nodeId || machineId === nodeId);
 }
 
-export class ClusterNodeOwners implements NodeOwners {
+/** With `live`, only the search for the Machine uses a cache. */
+export class NodeOwners {
   private readonly machines: Machines;
   private readonly rules: DrainRules;
   private readonly confirmed: RecentReads<boolean>;
@@ -69,6 +56,7 @@ export class ClusterNodeOwners implements NodeOwners {
     return undefined;
   }
 
+  /** Nothing if no rule selects the Node's Machine. */
   async drainRules(
     target: Target,
     node: Node,
@@ -79,9 +67,10 @@ export class ClusterNodeOwners implements NodeOwners {
     return machine && this.rules.for(machine, this.clusters.client(target.cluster), pods, live);
   }
 
+  /** The grace period of the Node's NodeClaim, while that is being removed. */
   gracePeriod({ cluster }: Target, node: Node, live: boolean): Promise<string | undefined> {
     const ref = nodeClaimRefOf(node);
-    if (!ref) return nothing();
+    if (!ref) return Promise.resolve(undefined);
     return this.gracePeriods.get(node.metadata.uid, live, () =>
       readGracePeriod(this.clusters.client(cluster), node, ref),
     );

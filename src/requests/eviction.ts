@@ -17,9 +17,8 @@ export async function resolveEviction(
   const { namespace = '', name } = removal;
   if (!policy.statefulSets.some((sets) => sets.namespace === namespace)) return UNGUARDED;
   const pod = await client.get(PODS, { namespace, name });
-  const options = removal.object?.deleteOptions as { preconditions?: { uid?: unknown } } | null | undefined;
   // The API server answers these with 404 and 409, which the caller must see to know that its pod has gone.
-  if (!pod || (options?.preconditions?.uid ?? pod.metadata.uid) !== pod.metadata.uid) {
+  if (!pod || (removal.object?.deleteOptions?.preconditions?.uid ?? pod.metadata.uid) !== pod.metadata.uid) {
     return { type: 'harmless', reason: 'Gone' };
   }
   if (removal.uid !== undefined && removal.uid !== pod.metadata.uid) return { type: 'stale' };

@@ -2,15 +2,13 @@ import pLimit from 'p-limit';
 import { isTerminating } from '../api/object.js';
 import { protectsLocalData } from '../api/settings.js';
 import { CONCURRENT_READS, type KubeClient } from '../kube/client.js';
-import { clusterKey } from '../kube/clusters.js';
 import { type Node, resource } from '../kube/resources.js';
 import { locateNodes } from '../providers/locate-nodes.js';
 import { authoritativeMachine, groupOf, refOf } from '../providers/machines.js';
 import type { Machine, Pass, Provider } from '../providers/provider.js';
 import { providerOf, PROVIDERS } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
-import { notReadyOf } from './not-ready.js';
-import { bypassOf, namespaceTeardown, type Victim } from './removal.js';
+import { bypassOf, namespaceTeardown, notReadyOf, type Victim } from './removal.js';
 
 export interface MachineVictim extends Victim {
   machine: Machine;
@@ -45,25 +43,15 @@ function passOf(asked: Machine, machine: Machine): Pass | undefined {
   return bypassOf(asked) ?? bypassOf(machine) ?? provider.passOf(machine);
 }
 
-/** Returns a lookup of the refusal for a Machine whose Cluster is paused. */
-async function readPauses(
-  { pauses }: ResolveDeps,
-  provider: Provider,
-  machines: readonly Machine[],
-): Promise<(machine: Machine) => Victim['refusal']> {
-  const paused = new Map<string, string | undefined>();
-  for (const machine of machines) {
-    const cluster = provider.clusterOf(machine);
-    const key = clusterKey(cluster);
-    if (!paused.has(key)) paused.set(key, await pauses.describe(cluster, true, machine.apiVersion));
-  }
-  return (machine) => {
-    const key = clusterKey(provider.clusterOf(machine));
-    const remedy = 'Ask again when its spec.paused is no longer set.';
-    return paused.get(key)
-      ? { reason: 'ClusterPaused', message: `cluster ${key} is paused, so no drain starts. ${remedy}` }
-      : undefined;
-  };
+/** Nothing unless the Machine's Cluster is paused. */
+async function refusalOf({ pauses }: ResolveDeps, machine: Machine): Promise<Victim['refusal']> {
+  const paused = await pauses.describe(
+    providerOf(machine.apiVersion ?? '').clusterOf(machine),
+    true,
+    machine.apiVersion,
+  );
+  const message = `${paused}, so no drain starts. Ask again when its spec.paused is no longer set.`;
+  return paused ? { reason: 'ClusterPaused', message } : undefined;
 }
 
 async function locateVictims(
@@ -71,9 +59,10 @@ async function locateVictims(
   provider: Provider,
   machines: Machine[],
 ): Promise<(MachineVictim | Pass)[]> {
-  const [locations, refusalOf] = await Promise.all([
+  // The Machines of one request are all of one pool.
+  const [locations, refusal] = await Promise.all([
     locateNodes(deps.clusters, provider, machines),
-    readPauses(deps, provider, machines),
+    machines[0] && refusalOf(deps, machines[0]),
   ]);
   return machines.map((machine, index) => {
     const located = locations[index];
@@ -86,16 +75,12 @@ async function locateVictims(
     const ref = refOf(machine);
     return {
       target: located.target,
-      request: {
-        uid: node?.metadata.uid,
-        machine: ref,
-        group: groupOf(ref.apiVersion, machine),
-      },
+      request: { uid: node?.metadata.uid, machine: ref, group: groupOf(ref.apiVersion, machine) },
       object: node,
       notReady: node && notReadyOf(deps, located.target, node, machine),
       machine,
       blocker: located.type === 'unknown' ? located.blocker : undefined,
-      refusal: refusalOf(machine),
+      refusal,
     };
   });
 }

@@ -46,7 +46,7 @@ async function othersOfSet(deps: ResolveDeps, { apiVersion = '', metadata }: Mac
   const isUnderWay = (uid: string): boolean =>
     deps.drainsOfMachine(uid).some((drain) => isActive(drain) && drain.status?.cause === cause.reason);
   const others = (await deps.machineCache.view(apiVersion))
-    .controlledBy(cause.machineSet ?? '')
+    .current(cause.machineSet ?? '')
     .filter((other) => other.metadata.uid !== metadata.uid && !isTerminating(other) && !isUnderWay(other.metadata.uid));
   const { victims } = await machineVictims(deps, others);
   return victims.map((victim) => ({ ...victim, request: { ...victim.request, cause } }));

@@ -1,13 +1,12 @@
 import { isTerminating } from '../api/object.js';
 import type { Target } from '../api/target.js';
-import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import { NODES } from '../kube/resources.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import { isBeingRemoved, refOf } from '../providers/machines.js';
 import { hasAnnotation, type Machine, type Pass } from '../providers/provider.js';
 import { providerOf } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
-import { notReadyOf } from './not-ready.js';
-import { bypassOf, type Removal, type Resolution } from './removal.js';
+import { bypassOf, notReadyOf, type Removal, type Resolution } from './removal.js';
 
 /** A Machine controller deletes the Node last, when the VM has gone. Cluster API gives up on a refusal after 10 s. */
 function machineDeleted(machine: Machine | undefined, now: number): Pass | undefined {

@@ -4,14 +4,6 @@ import { type Drain, type DrainStatus, isActive } from '../api/drain.js';
 import type { DrainRequest, MachineRef, RecordedRequest } from '../api/request.js';
 import { timestamp } from '../api/time.js';
 
-/** The moment at which a review reached the gate. */
-export interface Arrival {
-  /** By the gate's wall clock, for people to read. */
-  time: number;
-  /** The highest sequence number that the gate had seen. Whatever has that number or a lower one came before. */
-  afterSequence: number;
-}
-
 /** The latest request, unless it was for an earlier object of the same name. */
 export function requestOf({ lastRequest, uid }: DrainStatus): RecordedRequest | undefined {
   return lastRequest?.uid === undefined || uid === undefined || lastRequest.uid === uid ? lastRequest : undefined;

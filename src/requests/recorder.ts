@@ -1,14 +1,16 @@
-import pLimit from 'p-limit';
+import { LRUCache } from 'lru-cache';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Logger } from 'pino';
 import { type Drain, isActive, newDrain } from '../api/drain.js';
-import { API_VERSION, drainName } from '../api/names.js';
-import type { DrainRequest, RecordedRequest } from '../api/request.js';
-import { messageOf } from '../api/text.js';
+import { getOrInsert } from '../api/map.js';
+import { drainName } from '../api/names.js';
+import type { DrainRequest, RecordedRequest, RequestTime } from '../api/request.js';
 import { timestamp } from '../api/time.js';
 import { hasStatus, type KubeClient, retryConflicts } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';
+import { warnOf } from '../kube/keep-current.js';
 import { DRAINS } from '../kube/resources.js';
-import { type Arrival, covers, isForMachine, isPending } from './record.js';
+import { covers, isForMachine, isPending } from './record.js';
 import type { Victim } from './removal.js';
 
 export const CONCURRENT_WRITES = 8;
@@ -29,26 +31,26 @@ function merged(drain: Drain | undefined, request: DrainRequest): DrainRequest {
 export function asked(
   drain: Drain | undefined,
   request: DrainRequest,
-  arrival: Arrival,
+  received: RequestTime,
   empty?: boolean,
 ): RecordedRequest {
   const { serial = 0, afterSequence = 0, waveSequence } = drain?.status?.lastRequest ?? {};
   return {
     ...merged(drain, request),
     serial: serial + 1,
-    time: timestamp(arrival.time),
-    afterSequence: Math.max(arrival.afterSequence, afterSequence),
-    waveSequence: request.scaleDown ? Math.max(arrival.afterSequence, waveSequence ?? 0) : waveSequence,
+    time: timestamp(received.time),
+    afterSequence: Math.max(received.afterSequence, afterSequence),
+    waveSequence: request.scaleDown ? Math.max(received.afterSequence, waveSequence ?? 0) : waveSequence,
     empty: empty || undefined,
   };
 }
 
 /** The record once the same request has come again. Nothing if that request has since been replaced. */
-export function repeated(drain: Drain, request: DrainRequest, arrival: Arrival): RecordedRequest | undefined {
+export function repeated(drain: Drain, request: DrainRequest, received: RequestTime): RecordedRequest | undefined {
   const { status = {} } = drain;
   const last = status.lastRequest;
   if (!covers(last, request)) return undefined;
-  return { ...last, ...asked(drain, request, arrival, isPending(status) && last.empty) };
+  return { ...last, ...asked(drain, request, received, isPending(status) && last.empty) };
 }
 
 /** The record once a later scale-down has chosen other victims. */
@@ -59,8 +61,8 @@ export function withdrawn(last: RecordedRequest): RecordedRequest {
 /** Writes requests to `spec.request` of their Drains, which is all that a gate writes on a Drain. */
 export class RequestRecorder {
   /** By Drain: the latest repeat that has yet to be written. */
-  private readonly repeats = new Map<string, { request: DrainRequest; arrival: Arrival }>();
-  private readonly writing = new Map<string, Promise<unknown>>();
+  private readonly repeats = new Map<string, { request: DrainRequest; received: RequestTime }>();
+  private readonly writing = new LRUCache<string, LimitFunction>({ max: 10_000 });
   private nextFlushAt = -Infinity;
   private cancelFlush?: () => void;
 
@@ -76,23 +78,23 @@ export class RequestRecorder {
    */
   record(
     { target, request }: Victim,
-    arrival: Arrival,
+    received: RequestTime,
     empty: boolean,
     isNeeded: (drain: Drain) => boolean = () => true,
   ): Promise<number> {
     // A repeat can wait, and would compete with the start of the drain.
     this.nextFlushAt = this.client.clock.monotonic() + FLUSH_EVERY_MS;
     return this.write(drainName(target), (drain) => {
-      if (drain) return isNeeded(drain) ? this.replace(drain, asked(drain, request, arrival, empty)) : drain;
-      const first = asked(undefined, request, arrival, empty);
+      if (drain) return isNeeded(drain) ? this.replace(drain, asked(drain, request, received, empty)) : drain;
+      const first = asked(undefined, request, received, empty);
       return this.client.create(DRAINS, newDrain({ target, origin: 'Denial', request: first }));
     });
   }
 
   /** Records, with the next batch, that a request has come again. */
-  recordLater(name: string, request: DrainRequest, arrival: Arrival): void {
+  recordLater(name: string, request: DrainRequest, received: RequestTime): void {
     const { clock } = this.client;
-    this.repeats.set(name, { request, arrival });
+    this.repeats.set(name, { request, received });
     this.cancelFlush ??= clock.after(this.nextFlushAt - clock.monotonic(), () => void this.flush());
   }
 
@@ -111,18 +113,16 @@ export class RequestRecorder {
     this.nextFlushAt = this.client.clock.monotonic() + FLUSH_EVERY_MS;
     const batch = [...this.repeats];
     this.repeats.clear();
-    await pLimit(CONCURRENT_WRITES).map(batch, ([name, { request, arrival }]) =>
-      this.write(name, (drain) => this.replace(drain, drain && repeated(drain, request, arrival))).catch((error) => {
-        if (!this.client.signal.aborted)
-          this.log.warn({ drain: name }, `a repeat is not recorded: ${messageOf(error)}`);
-      }),
+    const warn = warnOf({ client: this.client, log: this.log }, 'a repeated request is not recorded');
+    await pLimit(CONCURRENT_WRITES).map(batch, ([name, { request, received }]) =>
+      this.write(name, (drain) => this.replace(drain, drain && repeated(drain, request, received))).catch(warn),
     );
   }
 
   private async replace(drain: Drain | undefined, request: RecordedRequest | undefined): Promise<Drain | undefined> {
     if (!drain || !request) return drain;
     const spec = { ...drain.spec, request };
-    return this.client.replace(DRAINS, { apiVersion: API_VERSION, kind: 'Drain', metadata: drain.metadata, spec });
+    return this.client.replace(DRAINS, { metadata: drain.metadata, spec });
   }
 
   /** One write at a time for each Drain, so that this replica does not conflict with itself. The first try trusts the cache. */
@@ -130,22 +130,15 @@ export class RequestRecorder {
     name: string,
     change: (drain?: Drain) => Promise<Drain | undefined> | Drain | undefined,
   ): Promise<number> {
-    let tries = 0;
-    const attempt = async (): Promise<number> => {
+    const attempt = async (isCached: boolean): Promise<number> => {
       try {
-        const written = await change(tries++ === 0 ? this.drains.get(name) : await this.client.get(DRAINS, { name }));
+        const written = await change(isCached ? this.drains.get(name) : await this.client.get(DRAINS, { name }));
         return (written && this.drains.upsert(written).status?.lastRequest?.serial) ?? 0;
       } catch (error) {
-        if (hasStatus(error, 404) && tries === 1) return attempt();
+        if (hasStatus(error, 404) && isCached) return attempt(false);
         throw error;
       }
     };
-    const result = (this.writing.get(name) ?? Promise.resolve()).then(() => retryConflicts(attempt));
-    const done = (): void => {
-      if (this.writing.get(name) === settled) this.writing.delete(name);
-    };
-    const settled: Promise<void> = result.then(done, done);
-    this.writing.set(name, settled);
-    return result;
+    return getOrInsert(this.writing, name, () => pLimit(1))(() => retryConflicts(attempt));
   }
 }

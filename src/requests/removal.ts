@@ -1,42 +1,46 @@
+import { z } from 'zod';
 import type { Blocker } from '../api/blocker.js';
+import { largeArray, largeRecord } from '../api/json.js';
 import { BYPASS_ANNOTATION } from '../api/names.js';
 import type { NotReady } from '../api/not-ready.js';
-import { isTerminating, type KubeObject, type Labels } from '../api/object.js';
+import { isTerminating, type KubeObject } from '../api/object.js';
 import type { DrainRequest } from '../api/request.js';
-import type { Target } from '../api/target.js';
+import { settingsFor } from '../api/settings.js';
+import type { ClusterRef, Target } from '../api/target.js';
 import { plain } from '../api/text.js';
+import type { Requester } from '../audit/trail.js';
 import type { KubeClient } from '../kube/client.js';
-import { NAMESPACES } from '../kube/resources.js';
-import type { Pass } from '../providers/provider.js';
+import { NAMESPACES, type Node } from '../kube/resources.js';
+import { describeNotReady } from '../providers/dead-nodes.js';
+import type { Machine, Pass } from '../providers/provider.js';
+import type { ResolveDeps } from './deps.js';
+
+const text = z.string().max(1024);
 
 /** An object in a review. Anyone can post one, so only its identity is checked, and the rest is read live. */
-export interface ReviewedObject {
-  metadata: {
-    name?: string;
-    uid?: string;
-    resourceVersion?: string;
-    labels?: Labels;
-    annotations?: Record<string, string>;
-  };
-  spec?: unknown;
-  deleteOptions?: unknown;
-}
+export const reviewedObject = z.object({
+  metadata: z.object({
+    name: text.optional(),
+    uid: text.optional(),
+    resourceVersion: text.optional(),
+    labels: largeRecord(z.string()).optional(),
+    annotations: largeRecord(z.string()).optional(),
+  }),
+  spec: z.unknown().optional(),
+  deleteOptions: z
+    .object({ dryRun: largeArray(z.string()).nullish(), preconditions: z.object({ uid: text.nullish() }).nullish() })
+    .nullish(),
+});
+export type ReviewedObject = z.infer<typeof reviewedObject>;
 
 /** An admission request. `name` and `uid` come from `oldObject` where there is one. */
-export interface Removal {
+export interface Removal extends Requester {
   operation: 'CREATE' | 'UPDATE' | 'DELETE';
   group: string;
   version: string;
   resource: string;
   subresource?: string;
-  /** The kind of the resource itself, also for `/scale`; Pod for an eviction. */
-  kind: string;
-  namespace?: string;
-  name: string;
-  uid?: string;
-  user: string;
   groups: string[];
-  dryRun: boolean;
   object?: ReviewedObject;
   oldObject?: ReviewedObject;
   options?: { propagationPolicy?: string; orphanDependents?: boolean };
@@ -88,6 +92,21 @@ export type Resolution =
       /** Finds the victims that later requests are sure to name, so that their drains need not wait for those. */
       following?: () => Promise<Victim[]>;
     };
+
+/** A Node that no request is for, to ask what would refuse its removal. */
+export function asVictim(node: KubeObject, cluster?: ClusterRef): Victim {
+  return { target: { kind: 'Node', name: node.metadata.name, cluster }, request: {}, object: node };
+}
+
+export function notReadyOf(
+  { policy, client }: ResolveDeps,
+  target: Target,
+  node: Node,
+  machine: Machine | undefined,
+): NotReady | undefined {
+  const { deadNodeAfter } = settingsFor(policy, node.metadata.labels ?? {});
+  return describeNotReady({ target, node, deadNodeAfter, machine, now: client.clock.now() });
+}
 
 export function bypassOf(object: Pick<ReviewedObject, 'metadata'> | undefined): Pass | undefined {
   const reason = object?.metadata.annotations?.[BYPASS_ANNOTATION];

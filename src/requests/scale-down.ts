@@ -1,8 +1,7 @@
 import { isTerminating, withoutManagedFields } from '../api/object.js';
-import { settingsFor } from '../api/settings.js';
-import { readUnavailableLimit } from '../kube/unavailable-limit.js';
+import { poolOf, type Settings, settingsFor, unavailableLimit } from '../api/settings.js';
 import type { KubeClient } from '../kube/client.js';
-import { resource } from '../kube/resources.js';
+import { type Node, NODES, resource } from '../kube/resources.js';
 import { chooseVictims, orderOf } from '../providers/deletion-order.js';
 import { groupOf, hasOurPin } from '../providers/machines.js';
 import type { PoolKind } from '../providers/pool.js';
@@ -30,14 +29,23 @@ async function listCandidates(
   namespace: string,
   pool: Owner,
 ): Promise<{ machines: Machine[]; sets: Owner[] }> {
-  const labels = Object.entries(pool.spec?.selector?.matchLabels ?? {});
-  const labelSelector = labels.map(([key, value]) => `${key}=${value}`).join(',') || undefined;
+  const labelSelector = { matchLabels: pool.spec?.selector?.matchLabels };
   const trim = (machine: Machine): Machine => ({ apiVersion, ...withoutManagedFields(machine) });
   const [machines, sets] = await Promise.all([
     client.list(machinesOf(apiVersion), { namespace, labelSelector }, trim),
     client.list(machineSetsOf(apiVersion), { namespace }),
   ]);
   return { machines: machines.items, sets: sets.items };
+}
+
+/** How many nodes with these settings may be unavailable at once. The gate does not watch Nodes. */
+async function readUnavailableLimit(client: KubeClient, settings: Settings): Promise<number> {
+  const { pool } = settings;
+  const ofCluster = unavailableLimit(settings.maxUnavailable, await client.count(NODES));
+  if (typeof pool?.maxUnavailable !== 'string') return Math.min(ofCluster, pool?.maxUnavailable ?? Infinity);
+  const { items } = await client.list(NODES, {}, ({ metadata }): Node => ({ metadata }));
+  const inPool = items.filter(({ metadata }) => poolOf(settings, metadata.labels ?? {}) === pool);
+  return Math.min(ofCluster, unavailableLimit(pool.maxUnavailable, inPool.length));
 }
 
 /** Whether so many nodes like these may drain at once. A write that passes could then empty one wave at most. */
@@ -67,8 +75,8 @@ export async function resolveScaleDown(kind: PoolKind, removal: Removal, deps: R
   if (!apiVersion) return { type: 'harmless', reason: 'NoVictims' };
 
   const view = await machineCache.view(apiVersion);
-  const namespaces = kind.namespacesOf(pool, () => view.all());
-  const unchanged = view.unchangedSinceNow(namespaces);
+  const namespaces = kind.namespacesOf(pool, () => view.current());
+  const unchanged = machineCache.unchangedSinceNow(apiVersion, namespaces);
   const lists = await Promise.all(namespaces.map((namespace) => listCandidates(client, apiVersion, namespace, pool)));
   const sets = lists.flatMap((list) => list.sets);
   const candidates = lists.flatMap((list) => list.machines);

@@ -1,9 +1,11 @@
+import { getOrInsert } from '../api/map.js';
 import type { Reservations } from '../api/reservation.js';
 import { selectorText } from '../api/selector.js';
 import type { ClusterRef } from '../api/target.js';
-import { trimNode } from '../kube/nodes.js';
+import { batched } from '../kube/batch.js';
 import { childOf } from '../kube/clock.js';
 import { clusterKey, type Clusters } from '../kube/clusters.js';
+import { trimNode } from '../kube/nodes.js';
 import { type Node, NODES } from '../kube/resources.js';
 import { countsNodes } from './limits.js';
 import type { RuleRequest } from './reserve.js';
@@ -15,14 +17,14 @@ export type Change = (content: Reservations, listNodes: () => Promise<Node[]>) =
 interface Waiting {
   request: RuleRequest;
   change: Change;
-  resolve: () => void;
-  reject: (error: unknown) => void;
+  /** Set if `change` has thrown, which fails this request alone. */
+  error?: Error;
 }
 
 /** Requests that come together share one list of Nodes and one write, so that they do not conflict with each other. */
 export class ReservationBatches {
   /** By cluster, so that one which does not answer holds up no other. */
-  private readonly waiting = new Map<string, Waiting[]>();
+  private readonly batches = new Map<string, (waiting: Waiting) => Promise<void>>();
 
   constructor(
     private readonly store: ReservationStore,
@@ -30,33 +32,21 @@ export class ReservationBatches {
   ) {}
 
   /** Resolves once the change is stored. */
-  update(request: RuleRequest, cluster: ClusterRef | undefined, change: Change): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const queue = this.waiting.get(clusterKey(cluster)) ?? [];
-      queue.push({ request, change, resolve, reject });
-      if (!this.waiting.has(clusterKey(cluster))) void this.work(cluster, queue);
-    });
-  }
-
-  private async work(cluster: ClusterRef | undefined, queue: Waiting[]): Promise<void> {
-    this.waiting.set(clusterKey(cluster), queue);
-    while (queue.length > 0) {
-      const batch = queue.splice(0);
-      await this.store
-        .update((content) => this.apply(content, cluster, batch))
-        .catch((error: unknown) => batch.forEach(({ reject }) => reject(error)));
-      for (const { resolve } of batch) resolve();
-    }
-    this.waiting.delete(clusterKey(cluster));
+  async update(request: RuleRequest, cluster: ClusterRef | undefined, change: Change): Promise<void> {
+    const write = (batch: Waiting[]): Promise<void> =>
+      this.store.update((content) => this.apply(content, cluster, batch));
+    const waiting: Waiting = { request, change };
+    await getOrInsert(this.batches, clusterKey(cluster), () => batched(this.clusters.local, write))(waiting);
+    if (waiting.error) throw waiting.error;
   }
 
   private async apply(content: Reservations, cluster: ClusterRef | undefined, batch: Waiting[]): Promise<Reservations> {
     let nodes: Promise<Node[]> | undefined;
-    for (const { change, reject } of batch) {
+    for (const waiting of batch.filter(({ error }) => !error)) {
       try {
-        content = await change(content, () => (nodes ??= this.listNodes(cluster, batch)));
+        content = await waiting.change(content, () => (nodes ??= this.listNodes(cluster, batch)));
       } catch (error) {
-        reject(error);
+        waiting.error = error as Error;
       }
     }
     return content;

@@ -1,7 +1,7 @@
 // Whether a removal would lose a node's own data. The gate, the coordinator and the commands share this decision.
 import pLimit from 'p-limit';
-import type { Drain } from '../api/drain.js';
-import { BYPASS_ANNOTATION, describeTarget, DISPOSABLE_ANNOTATION } from '../api/names.js';
+import { type Drain, isDrained } from '../api/drain.js';
+import { BYPASS_ANNOTATION, describeTarget, DISPOSABLE_ANNOTATION, drainName } from '../api/names.js';
 import { controllerOf, isTerminating, type KubeObject } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
 import { settingsFor } from '../api/settings.js';
@@ -9,11 +9,19 @@ import type { ClusterRef } from '../api/target.js';
 import { compareText, firstFew } from '../api/text.js';
 import { CONCURRENT_READS, type Reader, type Ref } from '../kube/client.js';
 import { clusterKey } from '../kube/clusters.js';
+import { parseMemberName } from '../kube/members.js';
 import { RecentReads } from '../kube/recent-reads.js';
-import { type Claim, CLAIMS, type Node, type Resource, STORAGE_CLASSES } from '../kube/resources.js';
+import {
+  type Claim,
+  CLAIMS,
+  DRAINS,
+  type Node,
+  type Resource,
+  STATEFUL_SETS,
+  STORAGE_CLASSES,
+} from '../kube/resources.js';
 import type { Victim } from '../requests/removal.js';
 import { type BoundVolume, isDisposable } from './bound-volumes.js';
-import { memberDrainOf } from './member-claims.js';
 import type { Refusal } from './why-refused.js';
 
 const NODES_SHOWN = 3;
@@ -41,6 +49,24 @@ function keepsData(claim: Claim | undefined, volume: BoundVolume): boolean {
   const owner = controllerOf(claim);
   const isEphemeral = owner?.apiVersion === 'v1' && owner.kind === 'Pod';
   return !isBoundToAnother && !isEphemeral;
+}
+
+/** The finished Drain of the guarded member that has this claim, if there is one. */
+async function memberDrainOf(client: Reader, policy: Policy, claim: Ref): Promise<Drain | undefined> {
+  const { namespace } = claim;
+  if (!policy.statefulSets.some((sets) => sets.namespace === namespace)) return undefined;
+  // A member's claim is named TEMPLATE-SET-ORDINAL, and both names can hold dashes.
+  for (const { index } of claim.name.matchAll(/-/g)) {
+    const [template, name] = [claim.name.slice(0, index), claim.name.slice(index + 1)];
+    const setName = parseMemberName(name)?.setName;
+    if (setName === undefined) continue;
+    const drain = await client.get(DRAINS, { name: drainName({ kind: 'Pod', namespace, name }) });
+    if (!isDrained(drain)) continue;
+    const set = await client.get(STATEFUL_SETS, { namespace, name: setName });
+    const hasTemplate = set?.spec?.volumeClaimTemplates?.some(({ metadata }) => metadata?.name === template);
+    if (hasTemplate && set?.metadata.uid === drain?.status?.uid) return drain;
+  }
+  return undefined;
 }
 
 function describe({ victim, volume, unread }: LocalData): string {

@@ -1,11 +1,11 @@
 // What a request adds to the ReservationSet, as pure functions.
 import type { Policy } from '../api/policy.js';
 import { binds, selects } from '../api/removal-rule.js';
+import type { RequestTime } from '../api/request.js';
 import { MAX_RESERVATIONS, type Reservation, type Reservations } from '../api/reservation.js';
 import { timestamp } from '../api/time.js';
-import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import type { Node } from '../kube/resources.js';
-import type { Arrival } from '../requests/record.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import type { Removal, Victim } from '../requests/removal.js';
 import { isDead } from './why-refused.js';
 
@@ -16,7 +16,7 @@ const MAX_STORED_GROUPS = 16;
 export interface RuleRequest {
   removal: Removal;
   policy: Policy;
-  arrival: Arrival;
+  received: RequestTime;
   /** When it came, on the monotonic clock. */
   began: number;
   /** Aborts when it has taken too long, and has been answered without a verdict. */
@@ -60,13 +60,13 @@ export function withReserved(
 }
 
 function reservationFor(
-  { removal, policy, arrival }: RuleRequest,
+  { removal, policy, received }: RuleRequest,
   victim: Victim,
   known: Reservation | undefined,
   opensLaterSteps: boolean,
 ): Reservation | undefined {
   const { target, object, request } = victim;
-  const isCounted = isSelected(victim, policy) && !isDead(victim, policy, arrival.time);
+  const isCounted = isSelected(victim, policy) && !isDead(victim, policy, received.time);
   if (!object || (!known && !isCounted && !opensLaterSteps)) return undefined;
   const rules = policy.removalRules.filter(
     (rule) => rule.maxRemovals && binds(rule, removal) && selects(rule, object.metadata.labels),
@@ -75,7 +75,7 @@ function reservationFor(
     ...{ name: target.name, uid: object.metadata.uid, cluster: target.cluster, user: removal.user },
     rules: isCounted && rules.length > 0 ? rules.map(({ name }) => name) : undefined,
     ...known,
-    ...{ time: timestamp(arrival.time), afterSequence: arrival.afterSequence, idleTime: undefined },
+    ...{ time: timestamp(received.time), afterSequence: received.afterSequence, idleTime: undefined },
     machine: request.machine ?? known?.machine,
     allowed: opensLaterSteps ? stepOf(removal) : undefined,
   };

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { API_VERSION } from '../api/names.js';
 import { contentOf, RESERVATION_SET_NAME, type Reservations, type ReservationSet } from '../api/reservation.js';
 import { ApiError, hasStatus, type KubeClient, retryConflicts } from '../kube/client.js';
 import type { Informer } from '../kube/informer.js';
@@ -26,9 +25,7 @@ export class ReservationStore {
 
   /** Applies `change` to the cached content, and again to the live content if the cache was out of date. */
   update(change: (content: Reservations) => Promise<Reservations>): Promise<void> {
-    let tries = 0;
-    return retryConflicts(async () => {
-      const isCached = tries++ === 0;
+    return retryConflicts(async (isCached) => {
       const before = isCached ? this.cached() : await this.read();
       const content = await change(contentOf(before));
       const now = this.client.clock.monotonic();
@@ -46,10 +43,9 @@ export class ReservationStore {
   async write(before: ReservationSet | undefined, content: Reservations): Promise<boolean> {
     const spec = JSON.parse(JSON.stringify(content)) as Reservations;
     if (isDeepStrictEqual(spec, contentOf(before))) return false;
-    const created = { apiVersion: API_VERSION, kind: 'ReservationSet', metadata: { name: RESERVATION_SET_NAME }, spec };
     const writing = before
-      ? this.client.replace(RESERVATION_SETS, { ...created, metadata: before.metadata })
-      : this.client.create(RESERVATION_SETS, created);
+      ? this.client.replace(RESERVATION_SETS, { metadata: before.metadata, spec })
+      : this.client.create(RESERVATION_SETS, { metadata: { name: RESERVATION_SET_NAME }, spec });
     try {
       this.informer.upsert(await writing);
       return true;

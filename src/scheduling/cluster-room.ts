@@ -1,4 +1,5 @@
 // The room check of one cluster, which all its drains share so that no two count on the same room.
+import { orderBy } from 'es-toolkit';
 import pLimit from 'p-limit';
 import { controllerOf, isTerminating } from '../api/object.js';
 import type { Reader } from '../kube/client.js';
@@ -51,21 +52,9 @@ function countNodeDemands({ spec }: Pod): number {
 
 /** The scheduler takes the highest priority first. Then pods with few nodes to choose from, and large ones, waste the least. */
 function inPlacingOrder(pods: readonly Pod[]): Pod[] {
-  return pods
-    .map((pod) => ({
-      pod,
-      priority: pod.spec?.priority ?? 0,
-      demands: countNodeDemands(pod),
-      requests: requestsOf(pod),
-    }))
-    .sort(
-      (a, b) =>
-        b.priority - a.priority ||
-        b.demands - a.demands ||
-        (b.requests.cpu ?? 0) - (a.requests.cpu ?? 0) ||
-        (b.requests.memory ?? 0) - (a.requests.memory ?? 0),
-    )
-    .map(({ pod }) => pod);
+  const priorityOf = ({ spec }: Pod): number => spec?.priority ?? 0;
+  const requestOf = (resource: string) => (pod: Pod) => requestsOf(pod)[resource] ?? 0;
+  return orderBy(pods, [priorityOf, countNodeDemands, requestOf('cpu'), requestOf('memory')], ['desc']);
 }
 
 /** Each of the node's workloads, with one of its pods to stand for the others. */

@@ -1,5 +1,6 @@
 // What rules a node out for a pod because of other pods: resources, host ports, and required affinity and anti-affinity.
 import type { V1PodAffinityTerm } from '@kubernetes/client-node';
+import { memoized } from '../api/map.js';
 import { type LabelSelector, matches } from '../api/selector.js';
 import type { Node } from '../kube/resources.js';
 import { namespacesOf, type Occupant } from './reads.js';
@@ -20,12 +21,11 @@ export function selects(term: V1PodAffinityTerm, owner: Occupant, other: Occupan
   return isInScope && term.labelSelector !== undefined && matches(term.labelSelector as LabelSelector, other.labels);
 }
 
-const allocatables = new WeakMap<Node, Resources>();
+const allocatableOf = memoized(({ status }: Node) => resourcesOf(status?.allocatable));
 
 export function whatIsShort(node: Node, requests: Resources, occupants: readonly Occupant[]): string | undefined {
   if (!node.status?.allocatable) return undefined;
-  const allocatable = allocatables.get(node) ?? resourcesOf(node.status.allocatable);
-  allocatables.set(node, allocatable);
+  const allocatable = allocatableOf(node);
   const used = (name: string): number => occupants.reduce((total, other) => total + (other.requests[name] ?? 0), 0);
   const short = Object.entries(requests)
     .filter(([name, amount]) => amount > 0 && amount + used(name) > (allocatable[name] ?? 0))

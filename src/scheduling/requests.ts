@@ -1,7 +1,8 @@
 // What a pod takes up on a node, counted as the scheduler counts it.
+import { memoized } from '../api/map.js';
 import { thousandthsOf } from '../api/quantity.js';
-import type { Node, Pod } from '../kube/resources.js';
 import { type Container, isResizeInfeasible } from '../kube/pods.js';
+import type { Node, Pod } from '../kube/resources.js';
 
 /** By resource name, in thousandths, so that sums are exact. */
 export type Resources = Record<string, number>;
@@ -37,17 +38,8 @@ function containerRequestsOf(pod: Pod, { name, resources }: Container): Resource
     : combine(wanted, resourcesOf(running.requests), Math.max);
 }
 
-const requestsByPod = new WeakMap<Pod, Resources>();
-
-/** A plan asks this several times of every pod, so the answer is kept. */
-export function requestsOf(pod: Pod): Readonly<Resources> {
-  const requests = requestsByPod.get(pod) ?? peakRequestsOf(pod);
-  requestsByPod.set(pod, requests);
-  return requests;
-}
-
 /** The most that it needs at any moment of its start or its life, and one of the pods that a node allows. */
-function peakRequestsOf(pod: Pod): Resources {
+export const requestsOf = memoized((pod: Pod): Readonly<Resources> => {
   const { spec } = pod;
   let sidecars: Resources = {};
   let whileStarting: Resources = {};
@@ -61,7 +53,7 @@ function peakRequestsOf(pod: Pod): Resources {
     .reduce(sum, sidecars);
   const peak = { ...combine(whileRunning, whileStarting, Math.max), ...resourcesOf(spec?.resources?.requests) };
   return { ...sum(peak, resourcesOf(spec?.overhead)), pods: 1000 };
-}
+});
 
 /** What the pod's own node does not advertise is managed by a scheduler extender or by DRA, and no node will. */
 export function advertisedBy(node: Node | undefined, requests: Resources): Resources {

@@ -1,24 +1,25 @@
 // Whether another node could take a pod's replacement. It errs one way only: where it is unsure, the pod fits.
 import type { V1PodAffinityTerm } from '@kubernetes/client-node';
+import { getOrInsert } from '../api/map.js';
 import { type LabelSelector, matches } from '../api/selector.js';
-import type { Node, Pod, Volume } from '../kube/resources.js';
 import { isCordoned } from '../kube/nodes.js';
+import type { Node, Pod, Volume } from '../kube/resources.js';
 import { isFiller, type Replica } from '../workloads/workload.js';
+import { type Selection, selects, sharesDomain, whatIsShort } from './neighbours.js';
+import { type Constraint, constraintsOf, HOSTNAME_LABEL, meets, namesNode, whyUnsuited } from './node-constraints.js';
+import { byPreference, type Preemption, preemptionOn, whoIsHarmed } from './preemption.js';
+import { type Occupant, occupantOf, type RoomReads } from './reads.js';
 import {
-  type Replacement,
   dependsOnOtherPods,
   type IsGone,
   type Neighbourhood,
   NOBODY,
   preemptibleBy,
+  type Replacement,
   whyAlone,
   whyInConflict,
   whyKeptApart,
 } from './replacement.js';
-import { type Selection, selects, sharesDomain, whatIsShort } from './neighbours.js';
-import { type Constraint, constraintsOf, HOSTNAME_LABEL, meets, namesNode, whyUnsuited } from './node-constraints.js';
-import { byPreference, type Preemption, preemptionOn, whoIsHarmed } from './preemption.js';
-import { type Occupant, occupantOf, type RoomReads } from './reads.js';
 import { advertisedBy, requestsOf, type Resources } from './requests.js';
 import { addCause, describeShortage, newSearch, NodeResults, type Search } from './search.js';
 import { spreadsOf } from './spread.js';
@@ -43,17 +44,17 @@ export type Placement =
   /** With `withSiblings`, no other pod of its workload can run anywhere else either. */
   | { type: 'NodeBound'; constraint: Constraint; withSiblings?: boolean };
 
-/** A cluster at one moment, into which allPlaced are placed one after another. Calls must not overlap. */
+/** A cluster at one moment, into which replacements are placed one after another. Calls must not overlap. */
 export class Room {
   private readonly placements = new Map<string, Placement>();
   private readonly searches = new Map<string, Search>();
-  /** The allPlaced that have been placed, by node. Each has the UID of the pod that it replaces. */
+  /** The replacements that have been placed, by node. Each has the UID of the pod that it replaces. */
   private readonly placed = new Map<string, Occupant[]>();
   /** By node: pods that a later read has shown there, which the read of that node may lack. */
   private readonly assumed = new Map<string, { replica: Replica; like: Pod }[]>();
   /** For the pods of each shape: what nodes are short of, now that replacements have been placed there. */
   private readonly shortages = new Map<NodeResults, Map<Node, string>>();
-  /** The UIDs of the pods that the placed allPlaced preempt. */
+  /** The UIDs of the pods that the placed replacements preempt. */
   private readonly preempted = new Set<string>();
 
   constructor(
@@ -86,8 +87,7 @@ export class Room {
 
   /** Counts a replica on its node, whether or not the read of that node shows it yet. `like` is one of its siblings. */
   assume(replica: Replica, like: Pod): void {
-    const { node = '' } = replica;
-    if (!this.assumed.get(node)?.push({ replica, like })) this.assumed.set(node, [{ replica, like }]);
+    getOrInsert(this.assumed, replica.node ?? '', () => []).push({ replica, like });
   }
 
   async canRunOnlyOn(node: string, pod: Pod): Promise<boolean> {
@@ -298,8 +298,7 @@ export class Room {
       search.crowded++;
       addCause(search, cause, 1);
     };
-    const shortages = this.shortages.get(nodeResults) ?? new Map<Node, string>();
-    this.shortages.set(nodeResults, shortages);
+    const shortages = getOrInsert(this.shortages, nodeResults, () => new Map<Node, string>());
     if (shortages.has(node)) return ruleOut(shortages.get(node) as string);
 
     if (search.crowded >= READ_AHEAD) this.readAhead(search.next, replacement);

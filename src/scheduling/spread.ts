@@ -85,14 +85,8 @@ export async function spreadsOf(
       if (domain !== undefined && !podsByDomain.get(domain)?.push(other)) podsByDomain.set(domain, [other]);
     }
     const countsItself = labelSelector !== undefined && matches(labelSelector, pod.metadata.labels);
-    spreads.push({
-      topologyKey,
-      maxSkew,
-      domains,
-      hasEnoughDomains: domains >= minDomains,
-      countsItself,
-      podsByDomain,
-    });
+    const hasEnoughDomains = domains >= minDomains;
+    spreads.push({ topologyKey, maxSkew, domains, hasEnoughDomains, countsItself, podsByDomain });
   }
   return spreads;
 }

@@ -12,7 +12,6 @@ import { coordinate } from '../controller/controller.js';
 import { LeavingTaints } from '../controller/leaving-taints.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { NodeDrainer } from '../drainers/node/drainer.js';
-import type { Backend } from '../drainers/backend.js';
 import { StatefulSetDrainer } from '../drainers/statefulset/drainer.js';
 import { OpenSearchBackend } from '../drainers/statefulset/opensearch/backend.js';
 import type { OpenSearchHttp } from '../drainers/statefulset/opensearch/http.js';
@@ -29,15 +28,15 @@ import { guardWrites } from '../kube/transport.js';
 import { Causes } from '../providers/causes.js';
 import { MachineCache } from '../providers/machine-cache.js';
 import { Machines } from '../providers/machines.js';
-import { ClusterNodeOwners, type NodeOwners } from '../providers/node-owners.js';
+import { NodeOwners } from '../providers/node-owners.js';
 import { OwnerCache } from '../providers/owner-cache.js';
 import { PausedClusters } from '../providers/pauses.js';
 import type { ResolveDeps } from '../requests/deps.js';
 import { RequestRecorder } from '../requests/recorder.js';
-import { ServerLocalDataCheck } from '../rules/server-local-data.js';
-import { ReservationStore } from '../rules/store.js';
 import { ScaleDowns } from '../requests/scale-downs.js';
 import { SequenceCounter } from '../requests/sequence.js';
+import { ServerLocalDataCheck } from '../rules/server-local-data.js';
+import { ReservationStore } from '../rules/store.js';
 
 /** Everything through which draingate meets the world. */
 export interface Edges {
@@ -50,29 +49,28 @@ export interface Edges {
   metrics: Metrics;
 }
 
-export function createClusters({
-  client,
-  namespace,
-  connect,
-}: Pick<Edges, 'client' | 'namespace' | 'connect'>): Clusters {
-  return new Clusters(client, new Secrets(client, namespace), connect);
-}
+export type DrainerDeps = Edges & { policy: PolicySource; events: Events };
 
-type DrainerDeps = Edges & { policy: PolicySource; owners: NodeOwners; events: Pick<Events, 'emit'> };
+/** What it takes to read a target and to drain it, through these edges. */
+export type Targets = Pick<ResolveDeps, 'clusters' | 'machineCache' | 'owners' | 'backend'> & {
+  discovery: Discovery;
+  drainers: Drainers;
+};
 
-function createBackend(deps: Edges & { policy: PolicySource }): Backend {
-  return new OpenSearchBackend({ ...deps, secrets: new Secrets(deps.client, deps.namespace) });
-}
-
-export function createDrainers(
-  deps: DrainerDeps,
-  clusters = createClusters(deps),
-  backend = createBackend(deps),
-): Drainers {
-  return {
-    Node: new NodeDrainer({ ...deps, clusters }),
-    Pod: new StatefulSetDrainer(deps.client, deps.policy, backend),
+/** A coordinator's writes go through edges of its own, and it shares the gate's `owners`, which only read. */
+export function createTargets(deps: DrainerDeps, sharedOwners?: NodeOwners): Targets {
+  const { client, namespace, connect, policy } = deps;
+  const secrets = new Secrets(client, namespace);
+  const clusters = new Clusters(client, secrets, connect);
+  const machineCache = new MachineCache(client);
+  const discovery = new Discovery(client);
+  const owners = sharedOwners ?? new NodeOwners(clusters, discovery, machineCache);
+  const backend = new OpenSearchBackend({ ...deps, secrets });
+  const drainers = {
+    Node: new NodeDrainer({ ...deps, clusters, owners }),
+    Pod: new StatefulSetDrainer(client, policy, backend),
   };
+  return { clusters, machineCache, discovery, owners, backend, drainers };
 }
 
 /** The same edges for one term of the Lease. Every write, to any cluster, first checks that the term still runs. */
@@ -91,19 +89,13 @@ function duringTerm(edges: Edges, { signal, assertHeld }: Term): Edges {
 }
 
 /** What it takes to find out what a request would remove, and whether that is drained. */
-export function createReads(
-  deps: Omit<DrainerDeps, 'owners'>,
-  drains: Informer<Drain>,
-): Omit<ResolveDeps, 'policy'> & { drainers: Drainers } {
+export function createReads(deps: DrainerDeps, drains: Informer<Drain>): Omit<ResolveDeps, 'policy'> & Targets {
   const { client } = deps;
-  const machineCache = new MachineCache(client);
-  const clusters = createClusters(deps);
-  const discovery = new Discovery(client);
-  const owners = new ClusterNodeOwners(clusters, discovery, machineCache);
-  const backend = createBackend(deps);
+  const targets = createTargets(deps);
+  const { machineCache, discovery } = targets;
   return {
-    ...{ client, clusters, machineCache, owners, backend },
-    drainers: createDrainers({ ...deps, owners }, clusters, backend),
+    ...targets,
+    client,
     causes: new Causes(client.clock, machineCache, new OwnerCache(client, 'machinesets')),
     pauses: new PausedClusters(discovery, new OwnerCache(client, 'clusters')),
     drainsOfMachine: drains.index(({ status }) => status?.machine?.uid),
@@ -138,7 +130,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const sequence = new SequenceCounter(drains);
   const scaleDowns = new ScaleDowns(drains, client.clock);
   const policy = policySource(policies, mode);
-  const events = new Events(client, log);
+  const events = new Events(log);
   const reads = createReads({ ...edges, client, policy, events }, drains);
   for (const informer of informers) void informer.start();
   const syncError = (): string | undefined => {
@@ -147,22 +139,13 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   };
 
   const recorder = new RequestRecorder(client, drains, log);
-  const { machineCache, owners, causes, pauses, drainsOfMachine, drainsOfMachineSet } = reads;
   const localData = new ServerLocalDataCheck(reads.clusters, reads.drainers.Pod, onError);
-  const shared = { drains, drainsOfMachine, drainsOfMachineSet, causes, pauses, drainPauses, localData, policy, log };
+  const shared = { ...reads, drains, drainPauses, localData, policy, events, syncError, log };
   const reservations = new ReservationStore(client, reservationSets);
   // Outside the gate's bound on calls in flight, so that no verdict queues behind a record.
-  const records = new RecordBatches({
-    client: edges.client,
-    isGateBusy: () => client.isSaturated(),
-    drains,
-    sequence,
-    metrics,
-    log,
-  });
-  const gate = { ...shared, ...reads, reservations, recorder, sequence, events, syncError };
+  const records = new RecordBatches({ ...edges, drains, sequence, isGateBusy: () => client.isSaturated() });
   return {
-    handle: new AdmissionHandler(gate).handle,
+    handle: new AdmissionHandler({ ...shared, reservations, recorder, sequence }).handle,
     syncError,
     drains: () => drains.values(),
     pauses: () => drainPauses.inForce(),
@@ -173,18 +156,15 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
       const deps = {
         ...shared,
         client: guarded.client,
-        drainers: createDrainers({ ...guarded, policy, owners, events }),
-        machines: new Machines(guarded.client, machineCache),
-        events: events.through(guarded.client),
+        drainers: createTargets({ ...guarded, policy, events }, reads.owners).drainers,
+        machines: new Machines(guarded.client, reads.machineCache),
+        policies,
         reservations: new ReservationStore(guarded.client, reservationSets),
         nextSequence: sequence.issuer(),
         scaleDowns,
         metrics,
       };
-      return coordinate(
-        { ...deps, leavingTaints: new LeavingTaints(deps) },
-        { policies, machineCache, areSynced: () => !syncError() },
-      );
+      return coordinate({ ...deps, leavingTaints: new LeavingTaints(deps) });
     },
   };
 }

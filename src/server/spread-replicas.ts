@@ -1,26 +1,22 @@
 // The scheduler puts two replicas on one node when it has no other, and never moves them. The coordinator does.
-import type { Logger } from 'pino';
 import { isTerminating } from '../api/object.js';
-import { isCordoned, readyStatusOf, trimNode } from '../kube/nodes.js';
-import { isFinished, isReady, tolerates, trimPod } from '../kube/pods.js';
-import { repels, whatIsShort } from '../scheduling/neighbours.js';
-import { constraintsOf, whyUnsuited } from '../scheduling/node-constraints.js';
-import { occupantOf, RoomReads } from '../scheduling/reads.js';
 import { ApiError, type KubeClient } from '../kube/client.js';
 import { Notifier } from '../kube/clock.js';
 import { Informer } from '../kube/informer.js';
-import { INSTALLATION_NAME } from '../kube/installation.js';
+import { INSTALLATION_NAME, type InstallationDeps } from '../kube/installation.js';
 import { keepCurrent } from '../kube/keep-current.js';
+import { isCordoned, readyStatusOf, trimNode } from '../kube/nodes.js';
+import { isFinished, isReady, tolerates, trimPod } from '../kube/pods.js';
 import { DEPLOYMENTS, type Node, NODES, type Pod, PODS } from '../kube/resources.js';
 import { SharedInformers } from '../kube/shared-informers.js';
+import { repels, whatIsShort } from '../scheduling/neighbours.js';
+import { constraintsOf, whyUnsuited } from '../scheduling/node-constraints.js';
+import { occupantOf, RoomReads } from '../scheduling/reads.js';
 import { HASH_LABEL } from '../workloads/surge.js';
 
-interface Deps {
-  client: KubeClient;
-  namespace: string;
+interface Deps extends InstallationDeps {
   /** The coordinator's own pod, which is never the one to move. */
   podName: string;
-  log: Logger;
 }
 
 /** No watch here reports that a full node has room again. */

@@ -3,11 +3,12 @@ import type { Logger } from 'pino';
 import { messageOf } from '../api/text.js';
 import { type Clock, every, Notifier, pause } from '../kube/clock.js';
 import { Informer } from '../kube/informer.js';
+import type { InstallationDeps } from '../kube/installation.js';
 import { keepCurrent } from '../kube/keep-current.js';
 import { SECRETS } from '../kube/resources.js';
 import { bundleOf, expiryOf, keyMatchesCertificate, trusts } from './rotation.js';
 import { SECRET_NAME, syncSecretAndBundle } from './secret.js';
-import { type ClusterDeps, webhookInformer } from './webhook-configuration.js';
+import { webhookInformer } from './webhook-entries.js';
 
 export interface ServingCertificate {
   cert: string;
@@ -28,7 +29,7 @@ const FILE_POLL_MS = 2000;
  * Keeps draingate's own CA, its serving certificate and the caBundle current, until the client's signal aborts.
  * `onCertificate` gets only certificates that the caBundle trusts. Every replica runs this.
  */
-export function maintainOwnCertificate(deps: ClusterDeps, onCertificate: CertificateListener): void {
+export function maintainOwnCertificate(deps: InstallationDeps, onCertificate: CertificateListener): void {
   const { client, namespace } = deps;
   const changed = new Notifier(client.clock);
   const watches = [

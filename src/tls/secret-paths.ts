@@ -2,20 +2,17 @@ import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { Notifier } from '../kube/clock.js';
 import type { Informer } from '../kube/informer.js';
-import { INSTALLATION_NAME } from '../kube/installation.js';
+import { INSTALLATION_NAME, type InstallationDeps } from '../kube/installation.js';
 import { keepCurrent } from '../kube/keep-current.js';
 import {
   assertInstalledIn,
-  type ClusterDeps,
-  type WebhookConfiguration,
-  webhookInformer,
-  WEBHOOKS,
-} from './webhook-configuration.js';
-import {
   entriesOf,
   entryNameIn,
   ROUTES_ANNOTATION,
+  type WebhookConfiguration,
   type WebhookEntry,
+  webhookInformer,
+  WEBHOOKS,
   withNewPaths,
   withUnreachableNodesFailingOpen,
 } from './webhook-entries.js';
@@ -61,7 +58,7 @@ export class SecretPaths {
   private outageOverAt = Infinity;
   private term?: AbortSignal;
 
-  constructor(private readonly deps: ClusterDeps) {
+  constructor(private readonly deps: InstallationDeps) {
     this.changed = new Notifier(deps.client.clock);
     this.watch = webhookInformer(deps.client);
   }

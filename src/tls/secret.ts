@@ -1,18 +1,19 @@
-import { INSTALLATION_NAME, ownedByDeployment } from '../kube/installation.js';
+import { mapValues } from 'es-toolkit';
+import { INSTALLATION_NAME, type InstallationDeps, ownedByDeployment } from '../kube/installation.js';
 import { type Secret, SECRETS } from '../kube/resources.js';
 import { bundleOf, rotate, type Stored } from './rotation.js';
-import { assertInstalledIn, type ClusterDeps, WEBHOOKS } from './webhook-configuration.js';
+import { assertInstalledIn, WEBHOOKS } from './webhook-entries.js';
 
 export const SECRET_NAME = 'draingate-tls';
 
 const encode = (text: string): string => Buffer.from(text).toString('base64');
 const decode = (base64 = ''): string => Buffer.from(base64, 'base64').toString();
 
-function mapValues(record: object, change: (value: string) => string): Record<string, string> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value as string)]));
-}
-
-async function save({ client, namespace }: ClusterDeps, secret: Secret | undefined, stored: Stored): Promise<Secret> {
+async function save(
+  { client, namespace }: InstallationDeps,
+  secret: Secret | undefined,
+  stored: Stored,
+): Promise<Secret> {
   const data = mapValues(stored, encode);
   if (secret) return client.patch(SECRETS, secret, { data });
   const metadata = {
@@ -28,7 +29,7 @@ async function save({ client, namespace }: ClusterDeps, secret: Secret | undefin
  * Brings the Secret up to date, then the caBundle of every webhook entry, and returns what they hold.
  * When replicas race, one write wins and the others fail with 409.
  */
-export async function syncSecretAndBundle(deps: ClusterDeps): Promise<Stored> {
+export async function syncSecretAndBundle(deps: InstallationDeps): Promise<Stored> {
   const { client, namespace, log } = deps;
   // In this order, the Secret is at least as new as the caBundle: a slow replica cannot put an old CA back.
   const configuration = await client.get(WEBHOOKS, { name: INSTALLATION_NAME });
@@ -36,7 +37,7 @@ export async function syncSecretAndBundle(deps: ClusterDeps): Promise<Stored> {
   const entries = configuration?.webhooks ?? [];
   const trusted = entries.map(({ clientConfig }) => decode(clientConfig.caBundle)).join('');
 
-  const found = mapValues(secret?.data ?? {}, decode);
+  const found = mapValues(secret?.data ?? {}, (value) => decode(value));
   const stored = await rotate(found, `${INSTALLATION_NAME}.${namespace}.svc`, trusted, client.clock.now());
   const changed = Object.entries(stored).flatMap(([key, value]) => (value === (found[key] ?? '') ? [] : [key]));
   if (changed.length > 0) {

@@ -1,7 +1,33 @@
-// The entries of the webhook configuration: the route of each, and the secret path on which the API server calls it.
+// The webhook configuration and its entries: the route of each, and the secret path on which the API server calls it.
 import { randomBytes } from 'node:crypto';
+import type { V1ValidatingWebhookConfiguration } from '@kubernetes/client-node';
 import { z } from 'zod';
-import type { WebhookConfiguration } from './webhook-configuration.js';
+import type { KubeClient } from '../kube/client.js';
+import { Informer } from '../kube/informer.js';
+import { INSTALLATION_NAME } from '../kube/installation.js';
+import { resource, type Wire } from '../kube/resources.js';
+
+export type WebhookConfiguration = Wire<V1ValidatingWebhookConfiguration>;
+export const WEBHOOKS = resource<WebhookConfiguration>(
+  'admissionregistration.k8s.io/v1',
+  'validatingwebhookconfigurations',
+);
+
+export function webhookInformer(client: KubeClient): Informer<WebhookConfiguration> {
+  return new Informer(client, WEBHOOKS, { fieldSelector: `metadata.name=${INSTALLATION_NAME}` });
+}
+
+/** Throws unless the configuration exists and belongs to the installation in this namespace. */
+export function assertInstalledIn(
+  namespace: string,
+  configuration: WebhookConfiguration | undefined,
+): asserts configuration is WebhookConfiguration {
+  if (!configuration) throw new Error(`there is no ValidatingWebhookConfiguration ${INSTALLATION_NAME}: install it`);
+  for (const { clientConfig } of configuration.webhooks ?? []) {
+    const called = clientConfig.service?.namespace ?? namespace;
+    if (called !== namespace) throw new Error(`the webhook calls namespace ${called}, not ${namespace}`);
+  }
+}
 
 /** The chart leaves the paths out, and says here which route answers each entry. */
 export const ROUTES_ANNOTATION = 'draingate.io/routes';

@@ -1,11 +1,12 @@
 // A surge starts a Deployment pod's replacement while the pod is still serving.
 import { z } from 'zod';
+import { memoized } from '../api/map.js';
 import { SURGE_ANNOTATION } from '../api/names.js';
 import { controllerOf, isTerminating, readAnnotation } from '../api/object.js';
 import { timestamp } from '../api/time.js';
-import { type KubeClient, type Reader, retryConflicts } from '../kube/client.js';
-import { CLAIMS, type Deployment, type Pod, PODS } from '../kube/resources.js';
+import type { KubeClient, Reader } from '../kube/client.js';
 import { isReady } from '../kube/pods.js';
+import { CLAIMS, type Deployment, type Pod, PODS } from '../kube/resources.js';
 
 export const HASH_LABEL = 'pod-template-hash';
 const SHARED_ACCESS_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
@@ -18,14 +19,7 @@ const releaseAnnotation = z.object({
 });
 type Release = z.infer<typeof releaseAnnotation>;
 
-const releases = new WeakMap<Pod, Release | undefined>();
-
-/** A drain asks this of every pod again and again, so the annotation is parsed once. */
-export function releaseOf(pod: Pod): Release | undefined {
-  if (pod.metadata.annotations?.[SURGE_ANNOTATION] === undefined) return undefined;
-  if (!releases.has(pod)) releases.set(pod, readAnnotation(pod, SURGE_ANNOTATION, releaseAnnotation));
-  return releases.get(pod);
-}
+export const releaseOf = memoized((pod: Pod) => readAnnotation(pod, SURGE_ANNOTATION, releaseAnnotation));
 
 /** As far as the pod itself tells. `canSurge` has the last word. */
 export function mightSurge(pod: Pod): boolean {
@@ -58,12 +52,9 @@ export function release(client: KubeClient, pod: Pod): Promise<Pod> {
 
 /** Returns the pod as it then is. */
 export function restore(client: KubeClient, { metadata }: Pod): Promise<Pod | undefined> {
-  return retryConflicts(async () => {
-    const pod = await client.get(PODS, metadata);
-    const hash = pod && releaseOf(pod)?.hash;
-    if (!pod || hash === undefined || isTerminating(pod)) return pod;
-    return client.patch(PODS, pod, {
-      metadata: { labels: { [HASH_LABEL]: hash }, annotations: { [SURGE_ANNOTATION]: null } },
-    });
+  return client.update(PODS, metadata, (pod) => {
+    const hash = releaseOf(pod)?.hash;
+    if (hash === undefined || isTerminating(pod)) return undefined;
+    return { metadata: { labels: { [HASH_LABEL]: hash }, annotations: { [SURGE_ANNOTATION]: null } } };
   });
 }

@@ -1,8 +1,9 @@
 // A workload is the pods of one controller. These are the predicates on it; read.ts reads it.
+import { memoized } from '../api/map.js';
 import { controllerOf, isTerminating, type OwnerReference } from '../api/object.js';
 import { instant } from '../api/time.js';
-import type { Pod } from '../kube/resources.js';
 import { isServing } from '../kube/pods.js';
+import type { Pod } from '../kube/resources.js';
 import { HASH_LABEL, releaseOf } from './surge.js';
 
 /** Pods below this priority only fill room that nothing else wants. No autoscaler adds a node for them. */
@@ -51,23 +52,15 @@ export function refTo(namespace: string, owner: Omit<OwnerReference, 'uid'>, has
   return { namespace, apiVersion, kind, name, key, hash: kind === 'ReplicaSet' ? hash : undefined };
 }
 
-const refs = new WeakMap<Pod, WorkloadRef | undefined>();
-
-/** A drain asks often, so the answer is kept. */
-export function workloadRefOf(pod: Pod): WorkloadRef | undefined {
-  if (!refs.has(pod)) refs.set(pod, ownerRefOf(pod));
-  return refs.get(pod);
-}
-
 /** A pod that a surge has released still belongs to its ReplicaSet. */
-function ownerRefOf(pod: Pod): WorkloadRef | undefined {
+export const workloadRefOf = memoized((pod: Pod): WorkloadRef | undefined => {
   const { namespace = '', labels } = pod.metadata;
   const released = releaseOf(pod);
   if (released)
     return refTo(namespace, { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: released.replicaSet }, released.hash);
   const owner = controllerOf(pod);
   return owner && refTo(namespace, owner, labels?.[HASH_LABEL]);
-}
+});
 
 export function isFiller(priority = 0): boolean {
   return priority < LOWEST_SERVICE_PRIORITY;

@@ -5,16 +5,7 @@ import type { Command, Option } from 'commander';
 import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { BLOCKER_REASONS } from '../../src/api/blocker.js';
-import {
-  auditRecordSchema,
-  drainSchema,
-  type OpenApiSchema,
-  pauseSchema,
-  policySchema,
-  leavingSetSchema,
-  reservationSetSchema,
-  rollSchema,
-} from '../../src/api/crds.js';
+import { type OpenApiSchema, SCHEMAS } from '../../src/api/crds.js';
 import { KINDS } from '../../src/cli/terminal/arguments.js';
 import { EXIT_MEANINGS } from '../../src/cli/terminal/exit.js';
 import { createProgram } from '../../src/cli/program.js';
@@ -100,8 +91,8 @@ export async function renderReference(): Promise<string> {
   ]);
   const selector = 'label selector';
   const ownChoices = '`timeout`, `onTimeout`, `noRoom` and `now`, as in the spec';
-  const drain = drainSchema();
-  const policy = policySchema();
+  const drain = SCHEMAS.Drain;
+  const policy = SCHEMAS.DrainPolicy;
   const inOutput = {
     drains: 'list of [drains](#a-drain)',
     pauses: 'as for [pause](#pause-and-resume)',
@@ -195,15 +186,15 @@ ${fields(drain, {
 
 The reasons of blockers, in the order in which they are listed: ${BLOCKER_REASONS.map(code).join(', ')}.
 
-${section('DrainPause', pauseSchema(), { nodeSelector: selector })}
+${section('DrainPause', SCHEMAS.DrainPause, { nodeSelector: selector })}
 
-${section('AuditRecord', auditRecordSchema())}
+${section('AuditRecord', SCHEMAS.AuditRecord)}
 
-${section('Roll', rollSchema())}
+${section('Roll', SCHEMAS.Roll)}
 
-${section('LeavingSet', leavingSetSchema())}
+${section('LeavingSet', SCHEMAS.LeavingSet)}
 
-${section('ReservationSet', reservationSetSchema())}
+${section('ReservationSet', SCHEMAS.ReservationSet)}
 `;
   return format(text, { ...(await resolveConfig(referenceFile)), parser: 'markdown' });
 }

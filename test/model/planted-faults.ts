@@ -124,7 +124,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     firstSeed: 3,
     shows: /allowed without/,
     edits: [
-      ['proof/check.ts', ' || uid !== subject.request.uid', ''],
+      ['proof/check.ts', ' || uid !== victim.request.uid', ''],
       ['proof/check.ts', 'live.uid !== uid', 'false'],
       ['proof/check.ts', 'vouchesFor(drain, object)', "object.metadata.annotations?.['draingate.io/drained']"],
       ['admission/victims.ts', ' && (victim.request.uid ?? uid) === uid', ''],
@@ -170,7 +170,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     name: 'a drain starts over while its evictions are still out',
     firstSeed: 4,
     shows: /more evictions than slots/,
-    edits: [['drainers/node/drainer.ts', 'this.slots.get(metadata.name) ?? ', '']],
+    edits: [['drainers/node/drainer.ts', 'getOrInsert(this.slots, ', 'getOrInsert(new Map(), ']],
     focus: {
       ...maintenance,
       troubles: ['uncordon for a moment'],
@@ -327,7 +327,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a pin lands after its undo',
     shows: /left over: the pin/,
-    edits: [['controller/undo.ts', 'await machines.rejectLateWrites(machine)', 'void 0']],
+    edits: [['controller/undo.ts', 'await rejectLateWrites(', 'void (']],
     focus: { ...quiet, requests: ['undo a pin before it lands'] },
   },
   {

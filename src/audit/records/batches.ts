@@ -2,14 +2,15 @@ import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import type { AuditRecord, AuditSpec } from '../../api/audit-record.js';
 import type { Drain } from '../../api/drain.js';
-import { messageOf } from '../../api/text.js';
+import type { RequestTime } from '../../api/request.js';
 import { timestamp } from '../../api/time.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import type { Informer } from '../../kube/informer.js';
+import { warnOf } from '../../kube/keep-current.js';
 import type { Metrics } from '../metrics.js';
 import type { Override, Requester, Verdict } from '../trail.js';
-import { endedBy, ends, merged, type RequestTime, ofOverride, ofVerdict, withAttempts } from './content.js';
+import { endedBy, ends, merged, ofOverride, ofVerdict, withAttempts } from './content.js';
 import { isOverride, RecordStore, requestKeyOf } from './store.js';
 
 const FLUSH_EVERY_MS = 1500;
@@ -53,10 +54,12 @@ export class RecordBatches {
   private readonly sizes = { overrides: 0, others: 0 };
   private readonly store: RecordStore;
   private readonly oneFlushAtATime = pLimit(1);
+  private readonly warn: (error: unknown) => void;
   private isFlushing = false;
 
   constructor(private readonly deps: RecordBatchesDeps) {
     this.store = new RecordStore(deps.client);
+    this.warn = warnOf(deps, 'audit records could not be written');
   }
 
   addVerdict(requester: Requester, verdict: Verdict): void {
@@ -90,15 +93,13 @@ export class RecordBatches {
       const dueBy = all ? Infinity : this.deps.client.clock.monotonic();
       const keys = [...this.waiting].filter(([, [first]]) => first && first.dueAt <= dueBy).map(([key]) => key);
       for (let at = 0; at < keys.length; at += REQUESTS_PER_LIST) {
-        await this.writeRequests(keys.slice(at, at + REQUESTS_PER_LIST), dueBy).catch((error: unknown) =>
-          this.warn(error),
-        );
+        await this.writeRequests(keys.slice(at, at + REQUESTS_PER_LIST), dueBy).catch(this.warn);
       }
     });
   }
 
   private now(): RequestTime {
-    return { time: timestamp(this.deps.client.clock.now()), afterSequence: this.deps.sequence.latest() };
+    return { time: this.deps.client.clock.now(), afterSequence: this.deps.sequence.latest() };
   }
 
   private addDenial(spec: AuditSpec, requester: Requester, verdict: Verdict): void {
@@ -178,9 +179,5 @@ export class RecordBatches {
     for (const record of ended) await store.update(record, (stored) => endedBy(stored, spec));
     if (spec.verdict !== 'Allowed' || !own || !ended.includes(own)) await store.add(spec);
     return open.filter((record) => !ended.includes(record));
-  }
-
-  private warn(error: unknown): void {
-    if (!this.deps.client.signal.aborted) this.deps.log.warn(`audit records could not be written: ${messageOf(error)}`);
   }
 }

@@ -2,18 +2,14 @@
 import { type AuditSpec, MAX_RECORDED_PODS, MAX_VICTIMS, type RecordedVictim } from '../../api/audit-record.js';
 import { type Drain, isDrained } from '../../api/drain.js';
 import { drainName } from '../../api/names.js';
+import type { RequestTime } from '../../api/request.js';
 import type { Target } from '../../api/target.js';
 import { compareText, plain } from '../../api/text.js';
+import { timestamp } from '../../api/time.js';
 import type { Override, Requester, Verdict } from '../trail.js';
 
 const MAX_REFUSALS = 10;
 const MAX_REASONS = 32;
-
-/** When a request came. */
-export interface RequestTime {
-  time: string;
-  afterSequence: number;
-}
 
 function victimOf(target: Target): RecordedVictim {
   return { kind: target.kind, namespace: target.namespace, name: target.name, drain: drainName(target) };
@@ -34,8 +30,8 @@ function firstOf(
     operation: plain(operation, 16),
     object,
     count: 1,
-    firstTime: time,
-    lastTime: time,
+    firstTime: timestamp(time),
+    lastTime: timestamp(time),
     afterSequence,
   };
 }
@@ -45,7 +41,7 @@ export function ofVerdict(
   { verdict, reason, givenReason, ...more }: Verdict,
   at: RequestTime,
 ): AuditSpec {
-  const { time } = at;
+  const time = timestamp(at.time);
   const [reasons, message] = [[...(more.obstacles ?? []), reason].slice(-MAX_REASONS), plain(more.message)];
   const victims = more.victims?.length ? more.victims.slice(0, MAX_VICTIMS).map(victimOf) : undefined;
   const common = { ...firstOf(requester, at), action: 'Remove', verdict, reasons, message, givenReason };
@@ -61,7 +57,7 @@ export function ofVerdict(
 /** A drain that a user starts stays open until it has ended, so that it gets its outcome and its pods. */
 export function ofOverride(override: Override, at: RequestTime): AuditSpec {
   const { action, message, givenReason, victim } = override;
-  const end = action === 'Drain' || action === 'Force' ? {} : { ending: 'Done', endTime: at.time };
+  const end = action === 'Drain' || action === 'Force' ? {} : { ending: 'Done', endTime: timestamp(at.time) };
   const victims = victim && [victimOf(victim)];
   return {
     ...firstOf(override, at),

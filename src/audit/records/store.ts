@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AuditRecord, type AuditSpec, OPEN_LABEL, OVERRIDE_LABEL, REQUEST_LABEL } from '../../api/audit-record.js';
-import { API_VERSION, digest } from '../../api/names.js';
+import { digest } from '../../api/names.js';
 import type { Labels } from '../../api/object.js';
-import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
+import { ignoring, type KubeClient, retryConflicts } from '../../kube/client.js';
 import { AUDIT_RECORDS } from '../../kube/resources.js';
 import { merged } from './content.js';
 
@@ -49,12 +49,9 @@ export class RecordStore {
     const identity = [requestKeyOf(spec), action, user, verdict, givenReason, verdict === 'Denied' ? '' : message];
     for (let attempt = 0; ; attempt++) {
       const name = `${namePrefix(spec.firstTime)}-${digest(JSON.stringify([identity, attempt]))}`;
-      const body = { apiVersion: API_VERSION, kind: 'AuditRecord', metadata: { name, labels: labelsOf(spec) }, spec };
-      try {
-        return await this.client.create(AUDIT_RECORDS, body);
-      } catch (error) {
-        if (!hasStatus(error, 409)) throw error;
-      }
+      const metadata = { name, labels: labelsOf(spec) };
+      const created = await this.client.create(AUDIT_RECORDS, { metadata, spec }).catch(ignoring(409));
+      if (created) return created;
       const known = await this.client.get(AUDIT_RECORDS, { name });
       const joined =
         known &&
@@ -65,16 +62,13 @@ export class RecordStore {
 
   /** Returns nothing if the record has gone, or if `change` finds that it no longer applies. */
   update(record: AuditRecord, change: (spec: AuditSpec) => AuditSpec | undefined): Promise<AuditRecord | undefined> {
-    let tries = 0;
-    return retryConflicts(async () => {
-      const stored = tries++ === 0 ? record : await this.client.get(AUDIT_RECORDS, record.metadata);
+    return retryConflicts(async (isFirstTry) => {
+      const stored = isFirstTry ? record : await this.client.get(AUDIT_RECORDS, record.metadata);
       const spec = stored && change(stored.spec);
       if (!stored || !spec) return undefined;
       if (isDeepStrictEqual(JSON.parse(JSON.stringify(spec)), stored.spec)) return stored;
       const metadata = { ...stored.metadata, labels: labelsOf(spec) };
-      return this.client
-        .replace(AUDIT_RECORDS, { apiVersion: API_VERSION, kind: 'AuditRecord', metadata, spec })
-        .catch((error: unknown) => (hasStatus(error, 404) ? undefined : Promise.reject(error as Error)));
+      return this.client.replace(AUDIT_RECORDS, { metadata, spec }).catch(ignoring(404));
     });
   }
 }

@@ -1,4 +1,4 @@
-import { compareText } from '../../api/text.js';
+import { sortBy } from 'es-toolkit';
 import { instant } from '../../api/time.js';
 import type { AuditRow, ObjectId } from '../terminal/results.js';
 
@@ -34,7 +34,5 @@ export function matches(filter: AuditFilter, row: AuditRow): boolean {
 }
 
 export function oldestFirst(rows: readonly AuditRow[]): AuditRow[] {
-  return rows.toSorted(
-    (a, b) => instant(a.firstTime) - instant(b.firstTime) || compareText(a.object.name, b.object.name),
-  );
+  return sortBy(rows, [({ firstTime }) => instant(firstTime), ({ object }) => object.name]);
 }

@@ -1,7 +1,9 @@
+import { sortBy } from 'es-toolkit';
 import { z } from 'zod';
 import { MAX_RECORDED_PODS } from '../../api/audit-record.js';
 import type { RemovedPod } from '../../api/drain.js';
 import { largeArray } from '../../api/json.js';
+import { getOrInsert } from '../../api/map.js';
 import { instant, timestamp } from '../../api/time.js';
 import type { AuditRow } from '../terminal/results.js';
 import { type AuditFilter, isInPeriod, matches, oldestFirst } from './filter.js';
@@ -83,8 +85,7 @@ export class AuditLog {
   }
 
   private addPod({ time, drain, ...pod }: z.infer<typeof podLine>): void {
-    const entry = { pod, time: instant(time) };
-    if (!this.pods.get(drain)?.push(entry)) this.pods.set(drain, [entry]);
+    getOrInsert(this.pods, drain, () => []).push({ pod, time: instant(time) });
   }
 
   private addOverride({ action, drains = [], msg: message, ...line }: z.infer<typeof overrideLine>): void {
@@ -104,10 +105,7 @@ export class AuditLog {
 
   private addVerdict({ time, ...verdict }: z.infer<typeof verdictLine>): void {
     if (verdict.dryRun) return;
-    const key = JSON.stringify(verdict);
-    const known = this.verdicts.get(key) ?? { verdict, times: [] };
-    this.verdicts.set(key, known);
-    known.times.push(instant(time));
+    getOrInsert(this.verdicts, JSON.stringify(verdict), () => ({ verdict, times: [] })).times.push(instant(time));
   }
 
   /** The pods that the row's Drains removed while it was open. A first denial is logged after its first evictions. */
@@ -133,8 +131,7 @@ export class AuditLog {
       const { user, operation, kind, namespace, name, uid, verdict, reason, givenReason } = line;
       const time = timestamp(ms);
       const request = JSON.stringify([operation, kind, namespace, name, uid]);
-      const open = openByRequest.get(request) ?? new Map<string, AuditRow>();
-      openByRequest.set(request, open);
+      const open = getOrInsert(openByRequest, request, () => new Map<string, AuditRow>());
       const wasRefused = open.has(JSON.stringify([user, 'Denied']));
       const end = { ending: verdict === 'Passed' ? 'Passed' : 'Allowed', endTime: time };
       if (verdict !== 'Denied') closeDenials(open, { ...end, endedBy: { user, reason, givenReason } });
@@ -163,7 +160,6 @@ export class AuditLog {
     const events = [...this.verdicts.values()].flatMap(({ verdict, times }) =>
       times.map((time) => ({ verdict, time })),
     );
-    const denied = ({ verdict }: { verdict: Verdict }): number => Number(verdict.verdict === 'Denied');
-    return events.sort((a, b) => a.time - b.time || denied(b) - denied(a));
+    return sortBy(events, ['time', ({ verdict }) => verdict.verdict !== 'Denied']);
   }
 }

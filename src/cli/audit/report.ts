@@ -1,9 +1,8 @@
 import { describeSubject } from '../../api/blocker.js';
 import { firstFew } from '../../api/text.js';
+import { instant, toTheSecond } from '../../api/time.js';
 import type { AuditResult, AuditRow } from '../terminal/results.js';
-import { table, type Terminal } from '../terminal/terminal.js';
-
-const toSecond = (time: string): string => time.replace(/\.\d+Z$/, 'Z');
+import { type CsvColumns, table, type Terminal } from '../terminal/terminal.js';
 
 function podNames({ pods = [] }: AuditRow, action: string): string[] {
   return pods.filter((pod) => pod.action === action).map(({ namespace, name }) => `${namespace}/${name}`);
@@ -29,8 +28,8 @@ function details(row: AuditRow): string[] {
 
 function asTable(rows: readonly AuditRow[]): string[] {
   const cells = rows.map((row) => [
-    toSecond(row.firstTime),
-    toSecond(row.lastTime),
+    toTheSecond(instant(row.firstTime)),
+    toTheSecond(instant(row.lastTime)),
     row.user,
     `${row.operation} ${row.requestKind}`,
     describeSubject(row.object),
@@ -46,7 +45,7 @@ function asTable(rows: readonly AuditRow[]): string[] {
   return [head, ...rows.flatMap((row, index) => [lines[index] ?? '', ...details(row)])];
 }
 
-const COLUMNS: Record<string, (row: AuditRow) => string | number | undefined> = {
+const COLUMNS: CsvColumns<AuditRow> = {
   firstTime: (row) => row.firstTime,
   lastTime: (row) => row.lastTime,
   action: (row) => row.action,
@@ -73,11 +72,7 @@ const COLUMNS: Record<string, (row: AuditRow) => string | number | undefined> = 
 export async function report(terminal: Terminal, result: AuditResult, output: string | undefined): Promise<void> {
   const { records } = result;
   if (output === 'json') terminal.json(result);
-  else if (output === 'csv')
-    await terminal.csv([
-      Object.keys(COLUMNS),
-      ...records.map((row) => Object.values(COLUMNS).map((read) => read(row))),
-    ]);
+  else if (output === 'csv') await terminal.csv(COLUMNS, records);
   else if (records.length === 0) terminal.note('No blocked requests match.');
   else terminal.print(asTable(records));
 }

@@ -1,20 +1,24 @@
-import { pino } from 'pino';
-import type { Events } from '../../audit/events.js';
+import pino from 'pino';
+import { withDefaults } from '../../api/settings.js';
+import { Events } from '../../audit/events.js';
 import { Metrics } from '../../audit/metrics.js';
 import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
 import type { KubeClient } from '../../kube/client.js';
+import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { connect } from '../../kube/transport.js';
-import type { Edges } from '../../server/compose.js';
+import type { DrainerDeps } from '../../server/compose.js';
 
-/** For a command that runs parts of the server with the caller's credentials. It logs nothing and emits no Event. */
-export function commandEdges(client: KubeClient, namespace: string): Edges & { events: Pick<Events, 'emit'> } {
+/** For a command that runs parts of the server with the caller's credentials. It logs nothing. */
+export function commandEdges(client: KubeClient, policy = withDefaults(), namespace = INSTALLATION_NAME): DrainerDeps {
+  const [log, metrics] = [pino({ level: 'silent' }), new Metrics()];
   return {
     client,
     namespace,
     connect,
     http: openSearchHttp,
-    log: pino({ level: 'silent' }),
-    metrics: new Metrics(),
-    events: { emit: () => false },
+    policy: () => policy,
+    log,
+    metrics,
+    events: new Events(log),
   };
 }

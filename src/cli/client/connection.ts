@@ -115,8 +115,7 @@ export function notInstalled(error: unknown): never {
 export function unlessUnavailable<T>({ terminal }: Connection, what: string, read: Promise<T>): Promise<T | undefined> {
   return read.catch((error: unknown) => {
     if (!hasStatus(error, 403, 404)) throw error;
-    if (hasStatus(error, 403))
-      terminal.note({ text: `Warning: this leaves out ${what}: ${messageOf(error)}`, style: 'yellow' });
+    if (hasStatus(error, 403)) terminal.warn(`this leaves out ${what}: ${messageOf(error)}`);
     return undefined;
   });
 }

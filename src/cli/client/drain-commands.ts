@@ -47,12 +47,9 @@ export function endDrain(
   name: string,
   { reason, roll }: Pick<DrainSpec, 'reason' | 'roll'>,
 ): Promise<Drain | undefined> {
-  return retryConflicts(async () => {
-    const live = await client.get(DRAINS, { name });
-    if (!live || !isCancellable(live) || (roll && !isOfRoll(live, roll))) return live;
-    const command = { action: roll ? 'Release' : 'Cancel', id: randomUUID() };
-    return client.patch(DRAINS, live, { spec: { reason: reason ?? null, command } });
-  });
+  const command = { action: roll ? 'Release' : 'Cancel', id: randomUUID() };
+  const isToEnd = (live: Drain): boolean => isCancellable(live) && (!roll || isOfRoll(live, roll));
+  return client.update(DRAINS, { name }, (live) => isToEnd(live) && { spec: { reason: reason ?? null, command } });
 }
 
 /** A denial may have begun another attempt since the roll's. */

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../api/object.js';
-import { hasStatus, type KubeClient } from '../../kube/client.js';
+import { ignoring, type KubeClient } from '../../kube/client.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { resource, type Resource } from '../../kube/resources.js';
 
@@ -75,12 +75,9 @@ export function readPart<T>(client: KubeClient, object: Part<T>, namespace?: str
 
 /** draingate's namespace. Undefined if the webhook and the ClusterRoleBinding are both missing or forbidden. */
 export async function findNamespace(client: KubeClient): Promise<string | undefined> {
-  const ignoreForbidden = (error: unknown): undefined => {
-    if (!hasStatus(error, 403)) throw error;
-  };
-  const webhook = await readPart(client, WEBHOOK).catch(ignoreForbidden);
+  const webhook = await readPart(client, WEBHOOK).catch(ignoring(403));
   return (
     webhook?.webhooks?.[0]?.clientConfig.service?.namespace ??
-    (await readPart(client, BINDING).catch(ignoreForbidden))?.subjects?.[0]?.namespace
+    (await readPart(client, BINDING).catch(ignoring(403)))?.subjects?.[0]?.namespace
   );
 }

@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { LEAVING_SET_RENEW_MS, type LeavingNode, type LeavingSet, MAX_LEAVING_NODES } from '../../api/leaving-set.js';
-import { API_VERSION } from '../../api/names.js';
 import { messageOf } from '../../api/text.js';
 import { timestamp } from '../../api/time.js';
 import { hasStatus } from '../../kube/client.js';
@@ -33,13 +32,12 @@ export async function withLeavingSet<T>(
     try {
       stored = await (stored
         ? writer.patch<LeavingSet>(LEAVING_SETS, stored, { spec })
-        : writer.create(LEAVING_SETS, { apiVersion: API_VERSION, kind: 'LeavingSet', metadata, spec }));
+        : writer.create(LEAVING_SETS, { metadata, spec }));
     } catch (error) {
       // The next write makes a new set, and the coordinator deletes one that nobody renews.
       if (hasStatus(error, 404, 409)) stored = undefined;
       isForbidden = hasStatus(error, 403);
-      if (isForbidden)
-        terminal.note({ text: `Warning: a pod may be moved more than once: ${messageOf(error)}`, style: 'yellow' });
+      if (isForbidden) terminal.warn(`a pod may be moved more than once: ${messageOf(error)}`);
     }
   };
   // A write that is still queued will include this change.

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../api/map.js';
 import type { ClusterRef } from '../../api/target.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { type Node, VOLUMES } from '../../kube/resources.js';
@@ -11,9 +12,7 @@ export class LocalDataReads extends LocalDataCheck {
   volumesOf(cluster: ClusterRef | undefined): Promise<BoundVolumes> {
     const list = async (): Promise<BoundVolumes> =>
       new BoundVolumes((await this.readerOf(cluster).list(VOLUMES, {}, summarizeVolume)).items);
-    const volumes = this.volumes.get(clusterKey(cluster)) ?? list();
-    this.volumes.set(clusterKey(cluster), volumes);
-    return volumes;
+    return getOrInsert(this.volumes, clusterKey(cluster), list);
   }
 
   protected async *volumesOn(node: Node, cluster: ClusterRef | undefined): AsyncGenerator<BoundVolume[]> {

@@ -1,28 +1,23 @@
+import pLimit from 'p-limit';
 import type { Drain } from '../../api/drain.js';
-import type { Target } from '../../api/target.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
-import type { Clusters } from '../../kube/clusters.js';
+import type { Target } from '../../api/target.js';
 import { Discovery } from '../../kube/discovery.js';
-import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { NODES, resource, type Resource } from '../../kube/resources.js';
-import { connect } from '../../kube/transport.js';
 import { locateNodes } from '../../providers/locate-nodes.js';
 import { providerOf } from '../../providers/registry.js';
+import { createTargets } from '../../server/compose.js';
 import { KINDS, type Named, type Selection } from '../terminal/arguments.js';
-import { createClusters } from '../../server/compose.js';
-import type { Connection } from './connection.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import type { ObjectId } from '../terminal/results.js';
+import { commandEdges } from './command-edges.js';
+import type { Connection } from './connection.js';
 
 export interface Found {
   id: ObjectId;
   resource: Resource;
   object: KubeObject;
-}
-
-export function clustersOf({ client }: Connection): Clusters {
-  return createClusters({ client, namespace: INSTALLATION_NAME, connect });
 }
 
 export async function find({ client, namespace }: Connection, { kind, groups, name }: Named): Promise<Found> {
@@ -51,14 +46,14 @@ export async function find({ client, namespace }: Connection, { kind, groups, na
   throw new Error(`there is no ${word} ${name}${where} and --context`);
 }
 
-async function targetOf(connection: Connection, named: Named): Promise<Target> {
-  return targetOfFound(connection, await find(connection, named));
-}
-
-export async function targetOfFound(connection: Connection, { id, resource, object }: Found): Promise<Target> {
+export async function targetOf(connection: Connection, { id, resource, object }: Found): Promise<Target> {
   if (id.kind === 'Drain') return (object as Drain).spec.target;
   if (id.kind === 'Node' || id.kind === 'Pod') return { ...id, kind: id.kind };
-  const [located] = await locateNodes(clustersOf(connection), providerOf(resource.apiVersion), [object]);
+  const [located] = await locateNodes(
+    createTargets(commandEdges(connection.client)).clusters,
+    providerOf(resource.apiVersion),
+    [object],
+  );
   if (located && located.type !== 'none') return located.target;
   throw new Error(`machine ${id.name} has no node, so there is nothing to drain and its deletion is not held`);
 }
@@ -70,16 +65,23 @@ export async function nodesWith({ client }: Connection, labelSelector: string): 
   return items;
 }
 
-/** Resolves every name first, so that a wrong name stops the command before it has changed anything. */
-export async function targetsOf(connection: Connection, selection: Selection): Promise<Target[]> {
-  if ('selector' in selection)
-    return (await nodesWith(connection, selection.selector)).map(({ metadata: { name } }) => ({ kind: 'Node', name }));
-  const targets = new Map<string, Target>();
-  for (const named of selection.names) {
-    const target = await targetOf(connection, named);
-    targets.set(drainName(target), target);
+/** Finds every object first, so that a wrong name stops the command before it has changed anything. */
+export async function findAll(connection: Connection, selection: Selection): Promise<Found[]> {
+  if ('selector' in selection) {
+    const nodes = await nodesWith(connection, selection.selector);
+    return nodes.map((object) => ({ id: { kind: 'Node', name: object.metadata.name }, resource: NODES, object }));
   }
-  return [...targets.values()];
+  const byUid = new Map<string, Found>();
+  for (const named of selection.names) {
+    const found = await find(connection, named);
+    byUid.set(found.object.metadata.uid, found);
+  }
+  return [...byUid.values()];
+}
+
+export async function targetsOf(connection: Connection, selection: Selection): Promise<Target[]> {
+  const targets = await pLimit(1).map(await findAll(connection, selection), (found) => targetOf(connection, found));
+  return [...new Map(targets.map((target) => [drainName(target), target])).values()];
 }
 
 function isDrainOfMachine({ status }: Drain, { name, groups }: Named, namespace: string): boolean {
@@ -102,7 +104,8 @@ async function findDrain(connection: Connection, named: Named, all: Drain[]): Pr
   if (kind === 'Drain') return byName(name, `named ${name}`);
   if (kind === 'Node') return byTarget({ kind, name });
   if (kind === 'Pod') return byTarget({ kind, namespace, name });
-  return all.find((drain) => isDrainOfMachine(drain, named, namespace)) ?? byTarget(await targetOf(connection, named));
+  const ofMachine = all.find((drain) => isDrainOfMachine(drain, named, namespace));
+  return ofMachine ?? byTarget(await targetOf(connection, await find(connection, named)));
 }
 
 export async function drainsNamed(connection: Connection, names: readonly Named[], all: Drain[]): Promise<Drain[]> {

@@ -6,11 +6,11 @@ import { contentOf, type Reservation, RESERVATION_SET_NAME } from '../../api/res
 import { firstFew } from '../../api/text.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { type Node, PAUSES, RESERVATION_SETS } from '../../kube/resources.js';
-import type { Victim } from '../../requests/removal.js';
+import { asVictim, type Victim } from '../../requests/removal.js';
 import { NodeCounts } from '../../rules/limits.js';
 import { byRule, isEnforced, type ObservedState, type Refusal, whyRefused } from '../../rules/why-refused.js';
-import { type Connection, unlessUnavailable } from './connection.js';
 import type { PlannedNode, RuleView } from '../terminal/results.js';
+import { type Connection, unlessUnavailable } from './connection.js';
 
 function requestersOf(rule: RemovalRule): string[] | undefined {
   return bindsEverybody(rule) ? undefined : [...(rule.requesters?.users ?? []), ...(rule.requesters?.groups ?? [])];
@@ -59,11 +59,7 @@ export class RemovalLimits {
   ruleViews(nodes: readonly Node[]): Promise<RuleView[]> {
     const { policy, counts } = this.state;
     this.nodes.set(clusterKey(undefined), nodes);
-    const victims = nodes.map((object): Victim => ({
-      target: { kind: 'Node', name: object.metadata.name },
-      request: {},
-      object,
-    }));
+    const victims = nodes.map((node) => asVictim(node));
     const viewOf = async (rule: RemovalRule): Promise<RuleView> => {
       const answers = await Promise.all(victims.map((victim) => byRule(rule, [victim], this.state)));
       const refusals = answers.filter((refusal) => refusal !== undefined);

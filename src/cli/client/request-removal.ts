@@ -7,7 +7,7 @@ import { drainName } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import { messageOf } from '../../api/text.js';
 import { newCommand } from '../../controller/reasons.js';
-import { ApiError, isTransient, retryConflicts } from '../../kube/client.js';
+import { ApiError, isTransient } from '../../kube/client.js';
 import { DRAINS } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
 import { summary, viewsOf } from '../terminal/drain-view.js';
@@ -146,9 +146,8 @@ class RepeatedRequest {
     const giving = this.giveReason([...ownDrains.started, ...(dryRun ? drainsAwaited(dryRun) : []), ...this.denied]);
     if (reply.status >= 300) return giving.then(() => this.follow(reply));
     await giving.catch(() => {});
-    const text = 'Warning: this needed no drain, so the audit trail does not have the --reason.';
     if (request.reason !== undefined && this.haveReason.size === 0)
-      this.connection.terminal.note({ text, style: 'yellow' });
+      this.connection.terminal.warn('this needed no drain, so the audit trail does not have the --reason.');
     follower.names = [...new Set([...follower.names, ...ownDrains.started])];
     return reply;
   }
@@ -175,11 +174,9 @@ class RepeatedRequest {
   private async giveReason(names: readonly string[]): Promise<void> {
     const [{ client }, { reason }] = [this.connection, this.request];
     for (const name of new Set(reason === undefined ? [] : names)) {
-      await retryConflicts(async () => {
-        const drain = this.haveReason.has(name) ? undefined : await client.get(DRAINS, { name });
-        if (drain && drain.spec.reason !== reason) await client.patch(DRAINS, drain, { spec: { reason } });
-        if (drain) this.haveReason.add(name);
-      });
+      if (this.haveReason.has(name)) continue;
+      const drain = await client.update(DRAINS, { name }, ({ spec }) => spec.reason !== reason && { spec: { reason } });
+      if (drain) this.haveReason.add(name);
     }
   }
 
@@ -243,7 +240,7 @@ export async function remove(connection: Connection, follower: Follower, request
     const live = await connection.client.get(DRAINS, metadata).catch(() => undefined);
     if (live) follower.drains.upsert(live);
   }
-  if (warning) connection.terminal.note({ text: `Warning: ${warning.replace(/^299 - "|"$/g, '')}`, style: 'yellow' });
+  if (warning) connection.terminal.warn(warning.replace(/^299 - "|"$/g, ''));
 }
 
 export async function requestRemoval(connection: Connection, request: RemovalRequest): Promise<void> {

@@ -40,16 +40,13 @@ export async function updateAndWait<T>(
     if (isHandled(drain) && isDone?.(drain)) results.set(drain.metadata.name, drain);
   };
   follower.drains.subscribe(saveIfDone);
+  const writeOne = async (item: T): Promise<void> => {
+    const written = await write(item);
+    if (written) follower.names.push(follower.drains.upsert(written).metadata.name);
+  };
   const limit = pLimit(CONCURRENT_WRITES);
   try {
-    const writes = await Promise.allSettled(
-      items.map((item) =>
-        limit(async () => {
-          const written = await write(item);
-          if (written) follower.names.push(follower.drains.upsert(written).metadata.name);
-        }),
-      ),
-    );
+    const writes = await Promise.allSettled(items.map((item) => limit(writeOne, item)));
     const failed = writes.find((outcome) => outcome.status === 'rejected');
     if (failed) throw failed.reason;
     follower.current().forEach(saveIfDone);

@@ -1,8 +1,8 @@
 // What a command's request would remove. It calls the gate's own code, with the caller's credentials.
 import type { Drain } from '../../api/drain.js';
+import { getOrInsert } from '../../api/map.js';
 import { withDefaults } from '../../api/settings.js';
 import type { Informer } from '../../kube/informer.js';
-import { INSTALLATION_NAME } from '../../kube/installation.js';
 import type { Removal, Victim } from '../../requests/removal.js';
 import { routeOf } from '../../requests/routes.js';
 import { createReads } from '../../server/compose.js';
@@ -36,10 +36,7 @@ export async function findVictims(
   drains: Informer<Drain>,
   { found, replicas }: { found: Found; replicas?: number },
 ): Promise<FoundVictims> {
-  const reads =
-    readsByWatch.get(drains) ??
-    createReads({ ...commandEdges(client, INSTALLATION_NAME), policy: withDefaults }, drains);
-  readsByWatch.set(drains, reads);
+  const reads = getOrInsert(readsByWatch, drains, () => createReads(commandEdges(client), drains));
   // Whoever may only delete Nodes need not be able to read the policy, which has no say in what that removes.
   const policy = found.id.kind === 'Node' ? withDefaults() : await readPolicy(client);
   const removal = removalOf(found, replicas);

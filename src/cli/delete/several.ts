@@ -4,7 +4,7 @@ import { count, messageOf } from '../../api/text.js';
 import type { Connection } from '../client/connection.js';
 import { Follower, LONG_OUTAGE_MS } from '../client/follower.js';
 import { withLeavingSet } from '../client/leaving-set.js';
-import { targetOfFound } from '../client/locate.js';
+import { targetOf } from '../client/locate.js';
 import { type Batch, type RemovalRequest, remove, REQUESTS_AT_ONCE } from '../client/request-removal.js';
 import { viewsOf } from '../terminal/drain-view.js';
 import { codeOf, EXIT, type ExitCode, Stop, worstOf } from '../terminal/exit.js';
@@ -34,7 +34,7 @@ async function nodesOf(
 ): Promise<Map<RemovalRequest, LeavingNode>> {
   const nodes = new Map<RemovalRequest, LeavingNode>();
   for (const request of requests) {
-    const target = await targetOfFound(connection, request.found).catch(() => undefined);
+    const target = await targetOf(connection, request.found).catch(() => undefined);
     if (target?.kind === 'Node') nodes.set(request, { name: target.name, cluster: target.cluster });
   }
   return nodes;

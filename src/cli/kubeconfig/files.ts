@@ -3,8 +3,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import YAML from 'yaml';
 import { z } from 'zod';
-import { messageOf } from '../../api/text.js';
-import { withoutQuotingInput } from '../../kube/kubeconfig.js';
+import { inFile, withoutQuotingInput } from '../../kube/kubeconfig.js';
 
 /** kubectl writes null for what is not set, and reads an empty string the same way. */
 function optional<T>(type: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
@@ -70,14 +69,6 @@ function check<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
   throw new Error(field ? `${what} has no valid ${field}` : `${what} is not a mapping`);
 }
 
-function inFile<T>(file: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new Error(`cannot use the kubeconfig ${file}: ${messageOf(error)}`, { cause: error });
-  }
-}
-
 /** The first file to set something wins. An entry is checked only when it is asked for. */
 export class KubeconfigFiles {
   private readonly parts: { file: string; content: z.infer<typeof document> }[];
@@ -86,11 +77,8 @@ export class KubeconfigFiles {
     const read = (file: string): z.infer<typeof document> => {
       const source = readFileSync(file, 'utf8');
       const options = { logLevel: 'error', uniqueKeys: false, merge: true } as const;
-      return check(
-        document,
-        withoutQuotingInput((): unknown => YAML.parse(source, options)),
-        'it',
-      );
+      const parsed = withoutQuotingInput((): unknown => YAML.parse(source, options));
+      return check(document, parsed, 'it');
     };
     this.parts = files.map((file) => ({ file, content: inFile(file, () => read(file)) }));
   }

@@ -1,14 +1,13 @@
+import { pause as sleep } from '../../kube/clock.js';
 import { type Drain, isActive } from '../../api/drain.js';
-import { API_VERSION } from '../../api/names.js';
 import { type DrainPause, isInForce } from '../../api/pause.js';
 import { count, firstFew } from '../../api/text.js';
 import { parseDuration, toTheSecond } from '../../api/time.js';
 import { retryConflicts } from '../../kube/client.js';
-import { pause as sleep } from '../../kube/clock.js';
 import { PAUSES } from '../../kube/resources.js';
 import { type Connection, listDrains, notInstalled } from '../client/connection.js';
-import { EXIT, Stop } from '../terminal/exit.js';
 import { MANUAL_PAUSE, pauseLine, pauseViews } from '../client/pauses.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 import type { PausesResult } from '../terminal/results.js';
 
 /** Long enough for a standby to take over. */
@@ -18,7 +17,6 @@ const POLL_MS = 200;
 function store({ client, terminal }: Connection, spec: DrainPause['spec']): Promise<DrainPause> {
   return retryConflicts(async () => {
     const known = await client.get(PAUSES, { name: MANUAL_PAUSE });
-    const body = { apiVersion: API_VERSION, kind: 'DrainPause', metadata: { name: MANUAL_PAUSE }, spec };
     if (known && isInForce(known, client.clock.now())) {
       const replaced = await client.replace(PAUSES, { ...known, spec });
       terminal.note(
@@ -28,7 +26,7 @@ function store({ client, terminal }: Connection, spec: DrainPause['spec']): Prom
     }
     // A pause counts from its creation.
     if (known) await client.delete(PAUSES, known);
-    return client.create(PAUSES, body).catch(notInstalled);
+    return client.create(PAUSES, { metadata: { name: MANUAL_PAUSE }, spec }).catch(notInstalled);
   });
 }
 

@@ -1,9 +1,10 @@
 // A plan as each team needs it: by workload, and only what needs somebody.
+import { sortBy } from 'es-toolkit';
+import { getOrInsert } from '../../api/map.js';
 import type { KubeObject } from '../../api/object.js';
-import { compareText } from '../../api/text.js';
 import type { Reader } from '../../kube/client.js';
 import { NAMESPACES, type Pod } from '../../kube/resources.js';
-import type { WorkloadReport, PlanGroup, PlannedNode } from '../terminal/results.js';
+import type { PlanGroup, PlannedNode, WorkloadReport } from '../terminal/results.js';
 
 /** Without a label, by namespace. */
 export interface GroupBy {
@@ -37,9 +38,9 @@ export function blockingPods({ dead, pods }: Pick<PlannedNode, 'dead' | 'pods'>)
   return dead ? [] : pods.filter(({ action, progress }) => action === 'Block' && !progress);
 }
 
-function inOrder(a: WorkloadReport, b: WorkloadReport): number {
+function inOrder(reports: Iterable<WorkloadReport>): WorkloadReport[] {
   const nameOf = ({ namespace, workload, pods }: WorkloadReport): string => `${namespace}/${workload?.name ?? pods[0]}`;
-  return Number(!a.reason) - Number(!b.reason) || compareText(nameOf(a), nameOf(b));
+  return sortBy([...reports], [({ reason }) => !reason, nameOf]);
 }
 
 export function groupsOf(nodes: readonly PlannedNode[]): PlanGroup[] {
@@ -48,30 +49,17 @@ export function groupsOf(nodes: readonly PlannedNode[]): PlanGroup[] {
     const blocking = new Set(blockingPods(node));
     for (const pod of node.pods.filter(({ action }) => action !== 'Leave')) {
       const { namespace, name, workload, budget, group, warnings = [] } = pod;
-      const reports = groups.get(group) ?? new Map<string, WorkloadReport>();
-      groups.set(group, reports);
+      const reports = getOrInsert(groups, group, () => new Map<string, WorkloadReport>());
       const { reason, message }: Partial<PodResult> = blocking.has(pod) ? pod : {};
       if (!reason && warnings.length === 0) continue;
       const key = JSON.stringify([namespace, workload ?? name, budget, reason]);
-      const report = reports.get(key) ?? {
-        namespace,
-        workload,
-        budget,
-        reason,
-        message,
-        warnings: [],
-        pods: [],
-        nodes: [],
-      };
-      reports.set(key, report);
+      const cause = { namespace, workload, budget, reason, message };
+      const report = getOrInsert(reports, key, (): WorkloadReport => ({ ...cause, warnings: [], pods: [], nodes: [] }));
       report.pods.push(name);
       if (report.nodes.at(-1) !== node.target.name) report.nodes.push(node.target.name);
       report.warnings.push(...warnings.filter((each) => !report.warnings.some(({ reason }) => reason === each.reason)));
     }
   }
-  return [...groups]
-    .map(([name, reports]) => ({ name, workloads: [...reports.values()].sort(inOrder) }))
-    .sort(
-      (a, b) => Number(a.name === undefined) - Number(b.name === undefined) || compareText(a.name ?? '', b.name ?? ''),
-    );
+  const all = [...groups].map(([name, reports]) => ({ name, workloads: inOrder(reports.values()) }));
+  return sortBy(all, ['name']);
 }

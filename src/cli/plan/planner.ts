@@ -6,12 +6,31 @@ import type { Policy } from '../../api/policy.js';
 import { settingsFor } from '../../api/settings.js';
 import type { ClusterRef, Target } from '../../api/target.js';
 import { messageOf } from '../../api/text.js';
-import { trimNode } from '../../kube/nodes.js';
-import { isDead } from '../../rules/why-refused.js';
+import { type ClassifiedPod, isRemaining, listAndClassify } from '../../drainers/node/classify.js';
 import { evict, type EvictionResult, predictEviction } from '../../drainers/node/eviction.js';
 import { withNodeState } from '../../drainers/node/not-ready.js';
+import { ignoring, type Reader } from '../../kube/client.js';
+import { clusterKey, type Clusters } from '../../kube/clusters.js';
+import { INSTALLATION_NAME } from '../../kube/installation.js';
+import { trimNode } from '../../kube/nodes.js';
+import { type Budget, DRAINS, type Node, NODES, type Pod } from '../../kube/resources.js';
 import { describeNotReady } from '../../providers/dead-nodes.js';
-import { type ClassifiedPod, isRemaining, listAndClassify } from '../../drainers/node/classify.js';
+import { isBeingRemoved } from '../../providers/machines.js';
+import type { NodeOwners } from '../../providers/node-owners.js';
+import { isDead } from '../../rules/why-refused.js';
+import { ClusterRoom, type DrainingNode } from '../../scheduling/cluster-room.js';
+import { RoomReads } from '../../scheduling/reads.js';
+import { createTargets } from '../../server/compose.js';
+import { Departures } from '../../workloads/departures.js';
+import { readWorkloads } from '../../workloads/read.js';
+import { serviceOf, type Workload } from '../../workloads/workload.js';
+import { commandEdges } from '../client/command-edges.js';
+import { type Connection, readPolicy } from '../client/connection.js';
+import { findNamespace } from '../client/installation.js';
+import { LocalDataReads } from '../client/local-data.js';
+import { RemovalLimits } from '../client/removal-limits.js';
+import type { PlannedNode, PlanResult } from '../terminal/results.js';
+import { blockingPods, type GroupBy, groupNames } from './groups.js';
 import {
   asDraining,
   checkRoomAlone,
@@ -20,25 +39,6 @@ import {
   type Placements,
   planPods,
 } from './plan-pods.js';
-import { ClusterRoom, type DrainingNode } from '../../scheduling/cluster-room.js';
-import { RoomReads } from '../../scheduling/reads.js';
-import { Departures } from '../../workloads/departures.js';
-import { readWorkloads } from '../../workloads/read.js';
-import { serviceOf, type Workload } from '../../workloads/workload.js';
-import { hasStatus, type Reader } from '../../kube/client.js';
-import { clusterKey, type Clusters } from '../../kube/clusters.js';
-import { Discovery } from '../../kube/discovery.js';
-import { type Budget, DRAINS, type Node, NODES, type Pod } from '../../kube/resources.js';
-import { MachineCache } from '../../providers/machine-cache.js';
-import { isBeingRemoved } from '../../providers/machines.js';
-import { ClusterNodeOwners, type NodeOwners } from '../../providers/node-owners.js';
-import { type Connection, readPolicy } from '../client/connection.js';
-import { findNamespace } from '../client/installation.js';
-import { LocalDataReads } from '../client/local-data.js';
-import { clustersOf } from '../client/locate.js';
-import { RemovalLimits } from '../client/removal-limits.js';
-import type { PlannedNode, PlanResult } from '../terminal/results.js';
-import { blockingPods, type GroupBy, groupNames } from './groups.js';
 import { podResults } from './pod-results.js';
 import { ClusterSnapshot } from './snapshot.js';
 
@@ -86,17 +86,17 @@ export class Planner {
     private readonly drains: ReadonlyMap<string, Drain>,
     private readonly limits: RemovalLimits,
   ) {
-    const { client } = connection;
-    this.clusters = clustersOf(connection);
-    this.owners = new ClusterNodeOwners(this.clusters, new Discovery(client), new MachineCache(client));
+    ({ clusters: this.clusters, owners: this.owners } = createTargets(commandEdges(connection.client)));
   }
 
   static async open(connection: Connection, options: PlanOptions): Promise<Planner> {
     const { client } = connection;
-    const listing = client
-      .listIfServed(DRAINS)
-      .catch((error: unknown) => (hasStatus(error, 403) ? [] : Promise.reject(error as Error)));
-    const [policy, home = 'draingate', all] = await Promise.all([readPolicy(client), findNamespace(client), listing]);
+    const listing = client.listIfServed(DRAINS).catch(ignoring(403));
+    const [policy, home = INSTALLATION_NAME, all = []] = await Promise.all([
+      readPolicy(client),
+      findNamespace(client),
+      listing,
+    ]);
     const drains = new Map(all.filter(isActive).map((drain) => [drain.metadata.name, drain]));
     return new Planner(connection, options, policy, home, drains, await RemovalLimits.read(connection, policy));
   }
@@ -241,8 +241,7 @@ export class Planner {
   /** Returns a handler for the error of a read that the plan can do without. It tells of each kind once. */
   private leavesOut(what: string): (error: unknown) => undefined {
     return (error) => {
-      const text = `Warning: the plan leaves out ${what}: ${messageOf(error)}`;
-      if (!this.noted.has(what)) this.connection.terminal.note({ text, style: 'yellow' });
+      if (!this.noted.has(what)) this.connection.terminal.warn(`the plan leaves out ${what}: ${messageOf(error)}`);
       this.noted.add(what);
       return undefined;
     };

@@ -1,8 +1,8 @@
-import { compareText } from '../../api/text.js';
-import type { PlannedPod } from './plan-pods.js';
+import { sortBy } from 'es-toolkit';
 import type { Pod } from '../../kube/resources.js';
 import { workloadRefOf } from '../../workloads/workload.js';
 import type { PlannedNode } from '../terminal/results.js';
+import type { PlannedPod } from './plan-pods.js';
 
 const ACTIONS = ['Block', 'Surge', 'Evict', 'Leave'];
 
@@ -21,28 +21,22 @@ export function podResults(
   groupOf: (pod: Pod) => string | undefined,
 ): PlannedNode['pods'] {
   const tiers = [...new Set(planned.flatMap((each) => ('tier' in each ? [each.tier] : [])))].sort((a, b) => a - b);
-  return planned
-    .map((each) => {
-      const { pod, budgets, action, warnings } = each;
-      const blocker = each.action === 'Block' ? each.blocker : undefined;
-      return {
-        namespace: pod.metadata.namespace ?? '',
-        name: pod.metadata.name,
-        workload: ownerNameOf(pod),
-        budget: budgets.map(({ metadata }) => metadata.name).join(',') || undefined,
-        group: groupOf(pod),
-        action,
-        tier: each.action === 'Leave' ? undefined : tiers.indexOf(each.tier) + 1,
-        reason: blocker?.reason,
-        message: each.action === 'Leave' ? each.why : blocker?.message,
-        progress: blocker?.progress,
-        warnings: warnings.map(({ reason, message }) => ({ reason, message })),
-      };
-    })
-    .sort(
-      (a, b) =>
-        ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action) ||
-        (a.tier ?? 0) - (b.tier ?? 0) ||
-        compareText(`${a.namespace}/${a.name}`, `${b.namespace}/${b.name}`),
-    );
+  const results = planned.map((each) => {
+    const { pod, budgets, action, warnings } = each;
+    const blocker = each.action === 'Block' ? each.blocker : undefined;
+    return {
+      namespace: pod.metadata.namespace ?? '',
+      name: pod.metadata.name,
+      workload: ownerNameOf(pod),
+      budget: budgets.map(({ metadata }) => metadata.name).join(',') || undefined,
+      group: groupOf(pod),
+      action,
+      tier: each.action === 'Leave' ? undefined : tiers.indexOf(each.tier) + 1,
+      reason: blocker?.reason,
+      message: each.action === 'Leave' ? each.why : blocker?.message,
+      progress: blocker?.progress,
+      warnings: warnings.map(({ reason, message }) => ({ reason, message })),
+    };
+  });
+  return sortBy(results, [({ action }) => ACTIONS.indexOf(action), 'tier', (pod) => `${pod.namespace}/${pod.name}`]);
 }

@@ -2,8 +2,8 @@
 import { describeTarget } from '../../api/names.js';
 import { withoutNotice } from '../../api/not-ready.js';
 import { count, firstFew } from '../../api/text.js';
-import type { WorkloadReport, PlanGroup, PlannedNode, PlanResult } from '../terminal/results.js';
-import { type Line, type Style, table } from '../terminal/terminal.js';
+import type { PlanGroup, PlannedNode, PlanResult, WorkloadReport } from '../terminal/results.js';
+import { type CsvColumns, type Line, type Style, table } from '../terminal/terminal.js';
 import { blockingPods, type GroupBy } from './groups.js';
 import type { PlanOptions } from './planner.js';
 
@@ -47,16 +47,8 @@ function nodeLines(node: PlannedNode, listed: readonly PodResult[]): Line[] {
   ];
 }
 
-function workloadLines({
-  namespace,
-  workload,
-  budget,
-  reason,
-  message,
-  warnings,
-  pods,
-  nodes,
-}: WorkloadReport): Line[] {
+function workloadLines(report: WorkloadReport): Line[] {
+  const { namespace, workload, budget, reason, message, warnings, pods, nodes } = report;
   const { kind, name } = workload ?? { kind: 'Pod', name: pods[0] };
   const where = `${count(pods.length, 'pod')} on ${firstFew(nodes)}`;
   return [
@@ -98,9 +90,9 @@ export function planLines(result: PlanResult, { all, groupBy }: PlanOptions): Li
   return [...sections, summaryLines(result)].flatMap((lines) => (lines.length > 0 ? ['', ...lines] : [])).slice(1);
 }
 
-const COLUMNS: Record<string, (pod: PodResult, node: PlannedNode) => string | number | undefined> = {
+export const COLUMNS: CsvColumns<PodResult & { node: string }> = {
   group: ({ group }) => group,
-  node: (_, { target }) => target.name,
+  node: ({ node }) => node,
   namespace: ({ namespace }) => namespace,
   pod: ({ name }) => name,
   workload: ({ workload }) => workload && `${workload.kind}/${workload.name}`,
@@ -111,9 +103,3 @@ const COLUMNS: Record<string, (pod: PodResult, node: PlannedNode) => string | nu
   message: ({ message }) => message,
   warnings: ({ warnings = [] }) => warnings.map(({ reason, message }) => `${reason}: ${message}`).join(' '),
 };
-
-/** A heading, and a row for each pod. */
-export function planRows({ nodes }: PlanResult): (string | number | undefined)[][] {
-  const rows = nodes.flatMap((node) => node.pods.map((pod) => Object.values(COLUMNS).map((read) => read(pod, node))));
-  return [Object.keys(COLUMNS), ...rows];
-}

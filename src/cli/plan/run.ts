@@ -7,7 +7,7 @@ import { targetsOf } from '../client/locate.js';
 import type { PlanResult } from '../terminal/results.js';
 import { blockingPods, groupsOf } from './groups.js';
 import { Planner, type PlanOptions } from './planner.js';
-import { planLines, planRows } from './report.js';
+import { COLUMNS, planLines } from './report.js';
 
 /** Without a selection, every node of this cluster. */
 export async function plan(
@@ -19,8 +19,10 @@ export async function plan(
   const targets = selection && (await targetsOf(connection, selection));
   const { nodes, together } = await (await Planner.open(connection, options)).plan(targets);
   const result: PlanResult = { nodes, together, groups: options.groupBy && groupsOf(nodes) };
+  const pods =
+    connection.csv && nodes.flatMap(({ target, pods }) => pods.map((pod) => ({ ...pod, node: target.name })));
   if (connection.json) terminal.json(result);
-  else if (connection.csv) await terminal.csv(planRows(result));
+  else if (pods) await terminal.csv(COLUMNS, pods);
   else terminal.print(planLines(result, options));
   const blocked = nodes.filter((node) => node.blocked);
   if (blocked.length === 0) return;

@@ -1,8 +1,9 @@
-import type { KubeObject } from '../../api/object.js';
+import { getOrInsert } from '../../api/map.js';
+import { type KubeObject, withoutManagedFields } from '../../api/object.js';
 import { matches } from '../../api/selector.js';
-import { trimPod } from '../../kube/pods.js';
-import { hasStatus, type KubeClient, pathOf, type Reader, type Ref, type Scope } from '../../kube/client.js';
+import { ignoring, type KubeClient, pathOf, type Reader, type Ref, type Scope } from '../../kube/client.js';
 import type { Clock } from '../../kube/clock.js';
+import { trimPod } from '../../kube/pods.js';
 import { BUDGETS, type Pod, PODS, REPLICA_SETS, type Resource } from '../../kube/resources.js';
 
 /** After this many reads of single objects, their whole collection is listed. */
@@ -12,11 +13,6 @@ const POD_FIELDS: Record<string, (pod: Pod) => string | undefined> = {
   'spec.nodeName': ({ spec }) => spec?.nodeName ?? '',
   'status.phase': ({ status }) => status?.phase,
 };
-
-function remembered<K, V>(known: Map<K, V>, key: K, make: () => V): V {
-  if (!known.has(key)) known.set(key, make());
-  return known.get(key) as V;
-}
 
 /** All objects of one resource. Each index is made when it is first needed. */
 class Collection {
@@ -56,10 +52,10 @@ class Collection {
   private by(name: string, keyOf: (item: KubeObject) => string | undefined, key?: string): readonly KubeObject[] {
     const build = (): Map<string | undefined, KubeObject[]> => {
       const index = new Map<string | undefined, KubeObject[]>();
-      for (const item of this.items) remembered(index, keyOf(item), () => []).push(item);
+      for (const item of this.items) getOrInsert(index, keyOf(item), () => []).push(item);
       return index;
     };
-    return remembered(this.indexes, name, build).get(key) ?? [];
+    return getOrInsert(this.indexes, name, build).get(key) ?? [];
   }
 }
 
@@ -79,12 +75,12 @@ export class ClusterSnapshot implements Reader {
   }
 
   async get<T>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {
-    const singles = remembered(this.singles, resource, () => new Map<string, Promise<unknown>>());
+    const singles = getOrInsert(this.singles, resource, () => new Map<string, Promise<unknown>>());
     const shouldList = this.collections.has(resource) || singles.size >= READS_BEFORE_LISTING;
     const collection = shouldList ? await this.collection(resource) : undefined;
     const found = collection
       ? collection.get(ref)
-      : await remembered(singles, pathOf(resource, ref), () => this.client.get(resource, ref));
+      : await getOrInsert(singles, pathOf(resource, ref), () => this.client.get(resource, ref));
     return found as T | undefined;
   }
 
@@ -104,13 +100,9 @@ export class ClusterSnapshot implements Reader {
   }
 
   private collection(resource: Resource<unknown>): Promise<Collection | undefined> {
-    const trim = (item: KubeObject): KubeObject =>
-      resource === PODS ? trimPod(item) : { ...item, metadata: { ...item.metadata, managedFields: undefined } };
-    return remembered(this.collections, resource, () =>
-      this.client.list(resource as Resource, {}, trim).then(
-        ({ items }) => new Collection(items),
-        (error: unknown) => (hasStatus(error, 403) ? undefined : Promise.reject(error as Error)),
-      ),
+    const trim = resource === PODS ? trimPod : withoutManagedFields;
+    return getOrInsert(this.collections, resource, () =>
+      this.client.list(resource as Resource, {}, trim).then(({ items }) => new Collection(items), ignoring(403)),
     );
   }
 }

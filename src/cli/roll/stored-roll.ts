@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import pLimit from 'p-limit';
-import { API_VERSION } from '../../api/names.js';
 import { isRolled, MAX_ROLL_NODES, type Roll, type RolledNode, rollName, type RollSpec } from '../../api/roll.js';
 import { compareText, firstFew } from '../../api/text.js';
 import { timestamp } from '../../api/time.js';
@@ -10,8 +9,8 @@ import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js
 import { pause } from '../../kube/clock.js';
 import { ROLLS } from '../../kube/resources.js';
 import { type Connection, notInstalled, shellQuote } from '../client/connection.js';
-import { EXIT, Stop } from '../terminal/exit.js';
 import { nodesWith } from '../client/locate.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 
 export const RENEW_MS = 3000;
 /** A runner that has not renewed for this long, by the clock of whoever watches it, has died. */
@@ -71,13 +70,11 @@ export class StoredRoll {
     const metadata = { name: rollName(selector) };
     const nodes = names.map((name): RolledNode => ({ name, step: 'Waiting' }));
     const spec: RollSpec = { selector, reboot, runner: newRunner(client), nodes };
-    const roll = await client
-      .create(ROLLS, { apiVersion: API_VERSION, kind: 'Roll', metadata, spec })
-      .catch((error: unknown) => {
-        if (!hasStatus(error, 409)) notInstalled(error);
-        const ways = howToResume(connection, { metadata, spec } as Roll);
-        throw new Stop(EXIT.blocked, `an earlier roll of ${selector} has not finished. If it has stopped: ${ways}`);
-      });
+    const roll = await client.create(ROLLS, { metadata, spec }).catch((error: unknown) => {
+      if (!hasStatus(error, 409)) notInstalled(error);
+      const ways = howToResume(connection, { metadata, spec } as Roll);
+      throw new Stop(EXIT.blocked, `an earlier roll of ${selector} has not finished. If it has stopped: ${ways}`);
+    });
     const stored = new StoredRoll(client, roll);
     await assertNoOverlap(connection, roll).catch(async (error: unknown) => {
       await stored.delete();

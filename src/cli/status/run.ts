@@ -5,17 +5,19 @@ import { protectsLocalData, withDefaults } from '../../api/settings.js';
 import { count, firstFew } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import { newCommand } from '../../controller/reasons.js';
+import { ignoring } from '../../kube/client.js';
 import { trimNode } from '../../kube/nodes.js';
 import { NODES, POLICIES, ROLLS } from '../../kube/resources.js';
-import type { Named } from '../terminal/arguments.js';
+import { asVictim } from '../../requests/removal.js';
 import { type Connection, listDrains, unlessUnavailable } from '../client/connection.js';
-import { blockerLines, countdownOf, formatDuration, stateOf, styleOf, viewsOf } from '../terminal/drain-view.js';
 import { LocalDataReads } from '../client/local-data.js';
 import { drainsNamed } from '../client/locate.js';
 import { pauseLine, pauseViews } from '../client/pauses.js';
 import { RemovalLimits } from '../client/removal-limits.js';
-import type { CoordinatorView, DrainsResult, DrainView, RuleView } from '../terminal/results.js';
 import { rollLine, rollView } from '../client/rolls.js';
+import type { Named } from '../terminal/arguments.js';
+import { blockerLines, countdownOf, formatDuration, stateOf, styleOf, viewsOf } from '../terminal/drain-view.js';
+import type { CoordinatorView, DrainsResult, DrainView, RuleView } from '../terminal/results.js';
 import { type Line, table } from '../terminal/terminal.js';
 import { readCoordinator } from './coordinator.js';
 
@@ -99,11 +101,7 @@ function localDataLine({ nodes }: NonNullable<DrainsResult['localData']>, { sugg
 async function readLocalData({ client }: Connection, policy: Policy): Promise<DrainsResult['localData']> {
   const reads = new LocalDataReads(() => client);
   if (!protectsLocalData(policy) || (await reads.volumesOf(undefined)).isEmpty) return undefined;
-  const victims = (await client.list(NODES, {}, trimNode)).items.map((object) => ({
-    target: { kind: 'Node' as const, name: object.metadata.name },
-    request: {},
-    object,
-  }));
+  const victims = (await client.list(NODES, {}, trimNode)).items.map((node) => asVictim(node));
   const refusal = await reads.refusal(victims, policy);
   return refusal && { nodes: refusal.victims.map(({ target }) => target.name), message: refusal.message };
 }
@@ -132,7 +130,7 @@ async function readOverview(connection: Connection): Promise<Omit<DrainsResult, 
 
 export async function status(connection: Connection, names: Named[], all: boolean): Promise<void> {
   const { client, terminal } = connection;
-  const [drains, coordinator] = await Promise.all([listDrains(client), readCoordinator(client)]);
+  const [drains, coordinator] = await Promise.all([listDrains(client), readCoordinator(client).catch(ignoring(403))]);
   const current = all ? drains : drains.filter(isCurrent);
   const views = viewsOf(names.length > 0 ? await drainsNamed(connection, names, drains) : current);
   const overview = await readOverview(connection);

@@ -1,40 +1,29 @@
+import { pick, sortBy } from 'es-toolkit';
 import prettyMs from 'pretty-ms';
 import { describeSubject, obstacles } from '../../api/blocker.js';
 import type { Drain } from '../../api/drain.js';
 import { describeTarget } from '../../api/names.js';
 import { diesFirst, withoutNotice } from '../../api/not-ready.js';
-import { compareText, count } from '../../api/text.js';
+import { count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import type { Warning } from '../../api/warning.js';
 import { newCommand } from '../../controller/reasons.js';
-import type { DrainView } from './results.js';
+import { type DrainView, drainView } from './results.js';
 import type { Line, Style } from './terminal.js';
 
 const PHASE_ORDER = ['Draining', 'Queued', 'Pending', 'Failed', 'Drained', 'Cancelled'];
 const PHASE_STYLES: Record<string, Style> = { Draining: 'yellow', Failed: 'red', Drained: 'green', Cancelled: 'dim' };
 
 export function viewOf(drain: Drain): DrainView {
-  const [{ name }, { target }, status] = [drain.metadata, drain.spec, drain.status ?? {}];
-  const { phase = 'Pending', outcome, reason, message, nodeNotReady, error, attempt, origin, pool } = status;
-  const { queueTime, startTime, deadline, finishTime, goneTime } = status;
-  const { blockers = [], moreBlockers = 0, warnings, moreWarnings, requests = [] } = status;
-  const waitingCommand = newCommand(drain);
-  return {
-    ...{ name, target, phase, waitingCommand, outcome, reason, message, nodeNotReady, error, attempt, origin, pool },
-    ...{ queueTime, startTime, deadline, finishTime, goneTime },
-    ...{ blockers, moreBlockers, warnings, moreWarnings, requests },
-  };
+  const { metadata, spec, status } = drain;
+  const unset = { phase: 'Pending', blockers: [], moreBlockers: 0, requests: [] };
+  const all = { ...unset, ...status, name: metadata.name, target: spec.target, waitingCommand: newCommand(drain) };
+  return pick(all, drainView.keyof().options);
 }
 
 export function viewsOf(drains: readonly Drain[]): DrainView[] {
-  return drains
-    .map(viewOf)
-    .sort(
-      (a, b) =>
-        PHASE_ORDER.indexOf(a.phase) - PHASE_ORDER.indexOf(b.phase) ||
-        instant(a.queueTime) - instant(b.queueTime) ||
-        compareText(a.name, b.name),
-    );
+  const rankOf = ({ phase }: DrainView): number => PHASE_ORDER.indexOf(phase);
+  return sortBy(drains.map(viewOf), [rankOf, ({ queueTime }) => instant(queueTime), 'name']);
 }
 
 /** At most two units, such as 4m10s or 3d2h. A stored time that cannot be parsed makes `ms` NaN. */

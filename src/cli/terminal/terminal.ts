@@ -5,6 +5,9 @@ import type { LiveDisplay } from './live-display.js';
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
 export type Line = string | { text: string; style?: Style };
 
+/** By heading. */
+export type CsvColumns<Row> = Record<string, (row: Row) => string | number | undefined>;
+
 export interface Stream {
   write(text: string): unknown;
   isTTY?: boolean;
@@ -58,6 +61,10 @@ export class Terminal {
     this.write(this.stderr, lines);
   }
 
+  warn(text: string): void {
+    this.note({ text: `Warning: ${text}`, style: 'yellow' });
+  }
+
   /** JSON leaves C1 controls and direction marks raw. Escaped, they mean the same to a parser and nothing to a terminal. */
   json(value: unknown): void {
     const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -69,11 +76,11 @@ export class Terminal {
   }
 
   /** A cell that a spreadsheet would take for a formula gets an apostrophe before it. */
-  async csv(rows: readonly (readonly (string | number | undefined)[])[]): Promise<void> {
+  async csv<Row>(columns: CsvColumns<Row>, rows: readonly Row[]): Promise<void> {
     const { stringify } = await import('csv-stringify/sync');
-    const cells = rows.map((row) =>
-      row.map((cell) => (typeof cell === 'string' ? plain(cell, LONGEST_CELL).trim() : cell)),
-    );
+    const clean = (cell?: string | number): unknown =>
+      typeof cell === 'string' ? plain(cell, LONGEST_CELL).trim() : cell;
+    const cells = [Object.keys(columns), ...rows.map((row) => Object.values(columns).map((read) => clean(read(row))))];
     this.draw([]);
     this.stdout.write(stringify(cells, { escape_formulas: true, quoted_string: true }));
   }

@@ -1,8 +1,6 @@
 // What draingate has changed in the cluster, as steps that take it back with the caller's credentials.
 import { BlockedError } from '../../api/blocker.js';
 import type { Drain } from '../../api/drain.js';
-import { contentOf, nodeTargetOf, RESERVATION_SET_NAME } from '../../api/reservation.js';
-import type { Target } from '../../api/target.js';
 import {
   describeTarget,
   drainName,
@@ -12,22 +10,23 @@ import {
   UNDO_FINALIZER,
 } from '../../api/names.js';
 import { isTerminating, type KubeObject } from '../../api/object.js';
+import type { Policy } from '../../api/policy.js';
+import { contentOf, nodeTargetOf, RESERVATION_SET_NAME } from '../../api/reservation.js';
+import type { Target } from '../../api/target.js';
 import { observe } from '../../controller/observe.js';
 import { undoDrain } from '../../controller/undo.js';
 import type { Drainers } from '../../drainers/drainer.js';
-import { hasOurAutoscalerMark } from '../../providers/cluster-autoscaler/nodes.js';
-import { trimNode } from '../../kube/nodes.js';
 import { hasChangesBy } from '../../drainers/node/cordon.js';
-import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
 import { restorePods } from '../../drainers/node/restore-pods.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
+import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
+import { trimNode } from '../../kube/nodes.js';
 import { DRAINS, NODES, PODS, RESERVATION_SETS } from '../../kube/resources.js';
+import { hasOurAutoscalerMark } from '../../providers/cluster-autoscaler/nodes.js';
 import { hasOurPin, Machines, pinChange, refOf } from '../../providers/machines.js';
-import { NO_OWNERS } from '../../providers/node-owners.js';
 import { hasAnnotation, type Machine, machinesOf } from '../../providers/provider.js';
 import { PROVIDERS } from '../../providers/registry.js';
-import { createDrainers } from '../../server/compose.js';
-import { readPolicy } from '../client/connection.js';
+import { createTargets } from '../../server/compose.js';
 import { commandEdges } from '../client/command-edges.js';
 import type { StepResult } from '../terminal/results.js';
 
@@ -43,16 +42,16 @@ function hasChanges({ status }: Drain): boolean {
 }
 
 export class Leftovers {
-  private constructor(
-    private readonly client: KubeClient,
-    private readonly drainers: Drainers,
-    private readonly machines = new Machines(client),
-  ) {}
+  private readonly drainers: Drainers;
+  private readonly machines: Machines;
 
-  static async open(client: KubeClient, namespace: string): Promise<Leftovers> {
-    const policy = await readPolicy(client);
-    const edges = commandEdges(client, namespace);
-    return new Leftovers(client, createDrainers({ ...edges, policy: () => policy, owners: NO_OWNERS }));
+  constructor(
+    private readonly client: KubeClient,
+    policy: Policy,
+    namespace: string,
+  ) {
+    this.drainers = createTargets(commandEdges(client, policy, namespace)).drainers;
+    this.machines = new Machines(client);
   }
 
   /** Each Drain is deleted only after its undo, since it is the one record of what is to be undone. */
@@ -121,7 +120,7 @@ export class Leftovers {
 
   /** False while the victim is leaving. */
   private async undo(drain: Drain): Promise<boolean> {
-    const deps = { drainers: this.drainers, machines: this.machines, drainsOfMachine: () => [] };
+    const deps = { client: this.client, drainers: this.drainers, machines: this.machines, drainsOfMachine: () => [] };
     // What only a running drain reads needs rights that an uninstall does not have.
     const cancelled: Drain = { ...drain, status: { ...drain.status, phase: 'Cancelled' } };
     const { target, error, clusterGone } = await observe(cancelled, true, deps);
@@ -139,11 +138,9 @@ export class Leftovers {
 
   private async deleteDrain(drain: Drain): Promise<void> {
     await this.client.delete(DRAINS, drain);
-    await retryConflicts(async () => {
-      const live = await this.client.get(DRAINS, drain.metadata);
-      if (!live?.metadata.finalizers?.includes(UNDO_FINALIZER)) return;
-      const finalizers = live.metadata.finalizers.filter((finalizer) => finalizer !== UNDO_FINALIZER);
-      await this.client.patch(DRAINS, live, { metadata: { finalizers } });
+    await this.client.update(DRAINS, drain.metadata, ({ metadata: { finalizers = [] } }) => {
+      const others = finalizers.filter((finalizer) => finalizer !== UNDO_FINALIZER);
+      return others.length < finalizers.length && { metadata: { finalizers: others } };
     });
   }
 

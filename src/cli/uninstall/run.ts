@@ -1,18 +1,18 @@
 import { isTerminating, type KubeObject } from '../../api/object.js';
 import { count, messageOf } from '../../api/text.js';
 import { newEvent } from '../../audit/events.js';
-import { isFinished } from '../../kube/pods.js';
 import { type KubeClient, pathOf } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { LEASES } from '../../kube/lease.js';
+import { isFinished } from '../../kube/pods.js';
 import { AUDIT_RECORDS, EVENTS, NAMESPACES, PODS } from '../../kube/resources.js';
-import { type Connection, rewordForCaller, unlessUnavailable } from '../client/connection.js';
-import { EXIT, Stop } from '../terminal/exit.js';
+import { type Connection, readPolicy, rewordForCaller, unlessUnavailable } from '../client/connection.js';
 import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../client/installation.js';
-import { Leftovers, type UninstallStep } from './leftovers.js';
+import { EXIT, Stop } from '../terminal/exit.js';
 import type { StepResult, UninstallResult } from '../terminal/results.js';
 import type { Line } from '../terminal/terminal.js';
+import { Leftovers, type UninstallStep } from './leftovers.js';
 
 export interface UninstallOptions {
   namespace?: string;
@@ -154,10 +154,7 @@ export async function uninstall(connection: Connection, options: UninstallOption
   const records = await unlessUnavailable(connection, 'the audit records', client.count(AUDIT_RECORDS));
   if (records) {
     const advice = `To keep them, first run: ${suggest('audit --all -o json')} > audit.json`;
-    terminal.note({
-      text: `Warning: the audit trail, ${count(records, 'record')}, goes with the installation. ${advice}`,
-      style: 'yellow',
-    });
+    terminal.warn(`the audit trail, ${count(records, 'record')}, goes with the installation. ${advice}`);
   }
 
   let complete = false;
@@ -169,7 +166,7 @@ export async function uninstall(connection: Connection, options: UninstallOption
       terminal.draw(['Waiting for the server to stop.']);
       await coordinatorStopped(client, namespace);
     }
-    const leftovers = await Leftovers.open(client, namespace);
+    const leftovers = new Leftovers(client, await readPolicy(client), namespace);
     await runUndoSteps(await leftovers.drains());
     await runUndoSteps(await leftovers.orphans());
     const failed = results.filter(({ state }) => state === 'Failed').length;

@@ -40,9 +40,7 @@ export async function whileDraining(scope: DrainScope): Promise<number> {
   if (await isDeadNowEvicted(scope, target)) return finishDeadNode(scope);
   if ((await hasVolumeWaitEnded(scope, target)) && !(await finish(scope, 'TimedOut'))) return 0;
   await scope.save();
-  const { choices, onTimeout } = scope.status;
-  const terms = { deadline, onTimeout: onTimeout as OnTimeout, noRoom: choices?.noRoom ?? target.settings.noRoom };
-  scope.steps.run(scope.drain, terms, target.hasVolumes === true);
+  scope.steps.run(scope.drain, target.hasVolumes === true);
   return pollMs;
 }
 

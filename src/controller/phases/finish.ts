@@ -48,7 +48,7 @@ export async function prepareProof(scope: DrainScope, outcome: Outcome): Promise
   await scope.stopSteps();
   await scope.save();
   const { drain, steps } = scope;
-  await scope.drainer.prepareProof(drain, outcome, (pod) => steps.noteRemoval(drain, pod));
+  await scope.drainer.prepareProof?.(drain, outcome, (pod) => steps.noteRemoval(drain, pod));
   scope.update(steps.findings);
 }
 

@@ -33,45 +33,41 @@ export function hasChangesBy(node: Node, drain: string): boolean {
   return ownershipOf(node)?.drain === drain || hasOwnProof(node, drain);
 }
 
-function ownershipPatch(owned: Ownership, annotations?: Record<string, string>): MergePatch {
+function ownershipPatch(owned: Ownership, proof?: string): MergePatch {
   return {
     metadata: {
-      annotations: { ...annotations, [HOLD_ANNOTATION]: JSON.stringify(owned) },
+      annotations: { [PROOF_ANNOTATION]: proof, [HOLD_ANNOTATION]: JSON.stringify(owned) },
       labels: owned.label ? { [LOAD_BALANCER_LABEL]: 'draingate' } : undefined,
     },
   };
 }
 
 /**
- * The changes and their ownership annotation, as one patch. A node that this Drain has annotated is never cordoned again.
+ * The changes, their ownership annotation and any proof, as one patch. A node that this Drain has annotated is never cordoned again.
  * Another Drain's annotation counts only beside its cordon: without one it is a copy, or is about to be undone.
  */
 export function cordonPatch(
   node: Node,
   drain: string,
   leavesLoadBalancers: boolean,
-  annotations?: Record<string, string>,
+  proof?: string,
 ): MergePatch | undefined {
   const owned = ownershipOf(node);
   if (owned && (owned.drain === drain || isCordoned(node))) return undefined;
   const found = node.metadata.labels?.[LOAD_BALANCER_LABEL];
   const label = found === undefined ? leavesLoadBalancers : owned?.label === true && found === 'draingate';
   return {
-    ...ownershipPatch({ version: 1, drain, cordon: !isCordoned(node), label }, annotations),
+    ...ownershipPatch({ version: 1, drain, cordon: !isCordoned(node), label }, proof),
     spec: { unschedulable: true },
   };
 }
 
 /** Takes a node that this Drain has cordoned out of cloud load balancers, unless that has been done. */
-export function loadBalancerPatch(
-  node: Node,
-  drain: string,
-  annotations?: Record<string, string>,
-): MergePatch | undefined {
+export function loadBalancerPatch(node: Node, drain: string, proof?: string): MergePatch | undefined {
   const owned = ownershipOf(node);
   if (owned?.drain !== drain || owned.label || node.metadata.labels?.[LOAD_BALANCER_LABEL] !== undefined)
     return undefined;
-  return ownershipPatch({ ...owned, label: true }, annotations);
+  return ownershipPatch({ ...owned, label: true }, proof);
 }
 
 export function undoPatch(node: Node, target: Target): MergePatch | undefined {

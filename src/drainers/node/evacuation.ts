@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { BlockedError, type Blocker } from '../../api/blocker.js';
 import type { Settings } from '../../api/settings.js';
 import { count } from '../../api/text.js';
+import { instant } from '../../api/time.js';
 import type { Warning } from '../../api/warning.js';
 import type { Events } from '../../audit/events.js';
 import type { Metrics } from '../../audit/metrics.js';
@@ -35,7 +36,7 @@ export interface EvacuationDeps extends SharedByDrains {
   client: KubeClient;
   metrics: Metrics;
   log: Logger;
-  events: Pick<Events, 'emit'>;
+  events: Events;
   slots: EvictionSlots;
   nodeNamed: (name: string) => Node | undefined;
   /** These three give the node, its Drain and the policy as they are at the time of the call. */
@@ -151,8 +152,8 @@ export class Evacuation {
 
   /** If the node goes at the deadline whatever is on it: the last moment at which this pod can still stop in order. */
   lastChanceOf(pod: Pod): number {
-    const { deadline, onTimeout } = this.job.terms();
-    return onTimeout === 'Fail' ? Infinity : deadline - gracePeriodMsOf(pod);
+    const { deadline, onTimeout = 'Fail' } = this.job.drain().status ?? {};
+    return onTimeout === 'Fail' ? Infinity : instant(deadline) - gracePeriodMsOf(pod);
   }
 
   /** From the first call on, a change of a budget wakes the evacuation. */
@@ -196,7 +197,8 @@ export class Evacuation {
     const budgets = pods.some(keepsReturning) ? await this.budgets().syncedValues() : [];
     const drainRuleOf = pods.length > 0 ? await readDrainRules(pods) : undefined;
     this.isRemediation = context.status?.cause === 'Remediation';
-    this.settings = { ...context.settings, noRoom: this.isRemediation ? 'Warn' : this.job.terms().noRoom };
+    const noRoom = this.isRemediation ? 'Warn' : (context.status?.choices?.noRoom ?? context.settings.noRoom);
+    this.settings = { ...context.settings, noRoom };
     const options = { ...context, keepsReturning, budgets, drainRuleOf };
     return pods
       .flatMap(({ metadata }) => this.podDrains.get(metadata.uid)?.classifyBy(options) ?? [])

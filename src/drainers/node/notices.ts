@@ -78,7 +78,8 @@ export class Notices {
   private noticeFor(pod: Pod): Notice {
     const { client, job, settings } = this.evacuation;
     const now = client.clock.now();
-    const length = Math.min(askedNoticeMs(pod), parseDuration(settings.maxNotice), (job.terms().deadline - now) / 2);
+    const msLeft = instant(job.drain().status?.deadline) - now;
+    const length = Math.min(askedNoticeMs(pod), parseDuration(settings.maxNotice), msLeft / 2);
     return { uid: pod.metadata.uid, time: toTheSecond(Math.min(now + length, this.evacuation.lastChanceOf(pod))) };
   }
 }

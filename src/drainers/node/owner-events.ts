@@ -2,7 +2,7 @@ import type { Blocker } from '../../api/blocker.js';
 import type { OnTimeout } from '../../api/fields.js';
 import { describeTarget } from '../../api/names.js';
 import { diesFirst, withNotice, withoutNotice } from '../../api/not-ready.js';
-import { timestamp, toTheSecond } from '../../api/time.js';
+import { instant, toTheSecond } from '../../api/time.js';
 import { budgetsOf } from '../../kube/pods.js';
 import { BUDGETS, type Pod } from '../../kube/resources.js';
 import { describeNotReady } from '../../providers/dead-nodes.js';
@@ -42,13 +42,12 @@ export class OwnerEvents {
 
   private tell(pod: Pod, { reason, message }: Blocker, now: number): void {
     const { job, deps } = this.evacuation;
-    const { metadata, spec } = job.drain();
-    const { deadline, onTimeout } = job.terms();
+    const { metadata, spec, status: { deadline, onTimeout } = {} } = job.drain();
     const waits = `The drain of ${describeTarget(spec.target)} (Drain ${metadata.name}) waits for pod ${pod.metadata.name}`;
     const nodeNotReady = describeNotReady(deps.nodeState());
-    const until = diesFirst({ nodeNotReady, deadline: timestamp(deadline) })
+    const until = diesFirst({ nodeNotReady, deadline })
       ? 'until then'
-      : `until ${toTheSecond(deadline)}, and ${AT_DEADLINE[onTimeout]}`;
+      : `until ${toTheSecond(instant(deadline))}, and ${AT_DEADLINE[onTimeout as OnTimeout]}`;
     const text = withNotice(`${waits} ${until}. ${reason}: ${withoutNotice(message, nodeNotReady)}`, nodeNotReady);
     const isOfBudget = reason === 'DisruptionBudget' || reason === 'MultipleBudgets';
     const budgets = isOfBudget ? budgetsOf(pod, this.evacuation.budgets().values()) : [];
@@ -60,7 +59,7 @@ export class OwnerEvents {
       const last = this.told.get(uid);
       if (last?.reason === reason && now - last.at < REPEAT_AFTER_MS) continue;
       const object = { apiVersion, kind, namespace, name, uid };
-      if (deps.events.emit(object, 'Warning', 'HoldsDrain', text, deps.client)) this.told.set(uid, { reason, at: now });
+      if (deps.events.emit(deps.client, object, 'Warning', 'HoldsDrain', text)) this.told.set(uid, { reason, at: now });
     }
   }
 }

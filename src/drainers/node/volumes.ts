@@ -1,8 +1,7 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
 import type { Reader } from '../../kube/client.js';
+import { claimsOf, isFinished, volumeOf } from '../../kube/pods.js';
 import type { Attachment, Node, Pod, Volume } from '../../kube/resources.js';
-import { volumeOf } from '../../kube/volumes.js';
-import { claimsOf, isFinished } from '../../kube/pods.js';
 
 /** What ends the volume's name among a node's attached volumes. */
 function handleOf({ spec }: Volume): string | undefined {

@@ -5,16 +5,17 @@ import type { Policy } from '../../api/policy.js';
 import { poolOf, unavailableLimit } from '../../api/settings.js';
 import type { ClusterRef, Target } from '../../api/target.js';
 import { messageOf } from '../../api/text.js';
+import type { KubeClient } from '../../kube/client.js';
 import { clusterKey, type Clusters } from '../../kube/clusters.js';
 import { Informer } from '../../kube/informer.js';
+import { trimNode } from '../../kube/nodes.js';
 import { type Attachment, ATTACHMENTS, type Budget, BUDGETS, type Node, NODES } from '../../kube/resources.js';
 import { SharedInformers } from '../../kube/shared-informers.js';
-import type { Limits, TargetListener } from '../drainer.js';
-import { trimNode } from '../../kube/nodes.js';
-import { hasChangesBy, isUnavailableWithoutDrain } from './cordon.js';
-import { Placeholders } from './availability/placeholders.js';
 import { ClusterRoom } from '../../scheduling/cluster-room.js';
 import { ClusterWorkloads } from '../../workloads/cluster-workloads.js';
+import type { Limits, TargetListener } from '../drainer.js';
+import { Placeholders } from './availability/placeholders.js';
+import { hasChangesBy, isUnavailableWithoutDrain } from './cordon.js';
 
 const IDLE_MS = 5 * 60_000;
 
@@ -43,16 +44,22 @@ function countsAlike(a: Node, b: Node): boolean {
   );
 }
 
+class NodeInformer extends Informer<Node> {
+  shared!: SharedByDrains;
+  /** Counting is slow in a large cluster, so the counts are kept until a Node comes, goes, or counts differently. */
+  sizes?: Sizes;
+}
+
+class AttachmentInformer extends Informer<Attachment> {
+  readonly ofNode = this.index(({ spec }) => spec.nodeName);
+}
+
 /** The watches that the drains of one cluster share: its nodes, its VolumeAttachments, and its budgets once one is met. */
 export class ClusterWatches {
-  private readonly nodeInformers = new SharedInformers<Node>();
+  private readonly nodeInformers = new SharedInformers<Node, NodeInformer>();
   private readonly budgetInformers = new SharedInformers<Budget>();
-  private readonly attachmentInformers = new SharedInformers<Attachment>();
-  private readonly attachmentsByNode = new WeakMap<Informer<Attachment>, (node: string) => Attachment[]>();
-  private readonly shared = new WeakMap<Informer<Node>, SharedByDrains>();
+  private readonly attachmentInformers = new SharedInformers<Attachment, AttachmentInformer>();
   private listener?: TargetListener;
-  /** Counting is slow in a large cluster, so the counts are kept until a Node comes, goes, or counts differently. */
-  private readonly sizes = new WeakMap<Informer<Node>, Sizes>();
 
   constructor(
     private readonly clusters: Clusters,
@@ -69,15 +76,15 @@ export class ClusterWatches {
   }
 
   /** This cluster's own stay watched, so that a first request need not wait for a list. */
-  nodes(cluster: ClusterRef | undefined): Informer<Node> {
+  nodes(cluster: ClusterRef | undefined): NodeInformer {
     const idleMs = cluster ? IDLE_MS : Infinity;
     return this.nodeInformers.use(this.clusters.client(cluster), clusterKey(cluster), idleMs, (client) => {
-      const informer = new Informer(client, NODES, { trim: trimNode, onError: this.onError });
+      const informer = new NodeInformer(client, NODES, { trim: trimNode, onError: this.onError });
       informer.subscribe((current, previous) => {
         const name = (current ?? previous)?.metadata.name ?? '';
         const target: Target = { kind: 'Node', name, cluster };
         if (!current || !previous || !countsAlike(current, previous)) {
-          this.sizes.delete(informer);
+          informer.sizes = undefined;
           this.listener?.limitsChanged();
         }
         this.listener?.changed(target, current !== undefined && hasChangesBy(current, drainName(target)));
@@ -86,7 +93,7 @@ export class ClusterWatches {
       const room = new ClusterRoom(client, () => informer.values(), workloads.departures);
       const { clusters, namespace, log } = this;
       const placeholders = new Placeholders({ client, cluster, local: clusters.local, namespace, log });
-      this.shared.set(informer, { room, workloads, placeholders });
+      informer.shared = { room, workloads, placeholders };
       // Only the coordinator listens, and only it may delete the placeholders that an earlier one left.
       if (this.listener) void placeholders.run();
       return informer;
@@ -107,9 +114,8 @@ export class ClusterWatches {
     };
   }
 
-  private sizesOf(nodes: Informer<Node>, policy: Policy): Sizes {
-    const known = this.sizes.get(nodes);
-    if (known?.policy === policy) return known;
+  private sizesOf(nodes: NodeInformer, policy: Policy): Sizes {
+    if (nodes.sizes?.policy === policy) return nodes.sizes;
     const sizes: Sizes = { policy, all: { nodes: 0, unavailable: 0 }, byPool: new Map() };
     for (const { name } of policy.pools) sizes.byPool.set(name, { nodes: 0, unavailable: 0 });
     for (const node of nodes.values()) {
@@ -119,12 +125,7 @@ export class ClusterWatches {
         if (isUnavailableWithoutDrain(node)) size.unavailable++;
       }
     }
-    this.sizes.set(nodes, sizes);
-    return sizes;
-  }
-
-  sharedByDrains(cluster: ClusterRef | undefined): SharedByDrains {
-    return this.shared.get(this.nodes(cluster)) as SharedByDrains;
+    return (nodes.sizes = sizes);
   }
 
   openNodes(cluster: ClusterRef | undefined): Informer<Node> | undefined {
@@ -142,16 +143,11 @@ export class ClusterWatches {
       spec: { ...spec, source: { persistentVolumeName: spec.source.persistentVolumeName } },
       status: status && { attached: status.attached, detachError: status.detachError },
     });
-    const informer = this.attachmentInformers.use(client, clusterKey(cluster), IDLE_MS, (watcher) => {
-      const opened = new Informer(watcher, ATTACHMENTS, { trim, onError: this.onError });
-      this.attachmentsByNode.set(
-        opened,
-        opened.index(({ spec }) => spec.nodeName),
-      );
-      return opened;
-    });
+    const open = (watcher: KubeClient): AttachmentInformer =>
+      new AttachmentInformer(watcher, ATTACHMENTS, { trim, onError: this.onError });
+    const informer = this.attachmentInformers.use(client, clusterKey(cluster), IDLE_MS, open);
     await informer.start();
-    if (!informer.error) return this.attachmentsByNode.get(informer)?.(name) ?? [];
+    if (!informer.error) return informer.ofNode(name);
     return (await client.list(ATTACHMENTS, {}, trim)).items.filter(({ spec }) => spec.nodeName === name);
   }
 
@@ -161,11 +157,8 @@ export class ClusterWatches {
       spec,
       status: status && { ...status, conditions: status.conditions?.filter(({ reason }) => reason === 'SyncFailed') },
     });
-    return this.budgetInformers.use(
-      this.clusters.client(cluster),
-      clusterKey(cluster),
-      IDLE_MS,
-      (client) => new Informer(client, BUDGETS, { trim, onError: this.onError }),
-    );
+    const open = (client: KubeClient): Informer<Budget> =>
+      new Informer(client, BUDGETS, { trim, onError: this.onError });
+    return this.budgetInformers.use(this.clusters.client(cluster), clusterKey(cluster), IDLE_MS, open);
   }
 }

@@ -1,15 +1,16 @@
 import type { Drain, DrainStatus, Outcome } from '../../api/drain.js';
 import { PROOF_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating } from '../../api/object.js';
+import { proofPatch } from '../../api/proof.js';
 import type { Target } from '../../api/target.js';
-import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
+import { ignoring, type KubeClient } from '../../kube/client.js';
+import { isWanted, type Member, readMember } from '../../kube/members.js';
 import type { PolicySource } from '../../kube/policy-source.js';
 import { type Pod, PODS } from '../../kube/resources.js';
-import type { AnnotatedObject, Drainer, Job, QueueRef, TargetState, Verification } from '../drainer.js';
 import type { Backend } from '../backend.js';
-import { isWanted, type Member, readMember } from '../../kube/members.js';
+import type { AnnotatedObject, Drainer, Job, QueueRef, TargetState, Verification } from '../drainer.js';
 
-function hasProof(pod: Pod | undefined): pod is Pod {
+function hasProof(pod: Pod | undefined): boolean {
   return pod?.metadata.annotations?.[PROOF_ANNOTATION] !== undefined;
 }
 
@@ -88,23 +89,9 @@ export class StatefulSetDrainer implements Drainer {
     return this.backend.isEmpty(await readMember(this.client, target), lastPoll);
   }
 
-  /** A member's cordon is its exclusion. Others can erase that, so `evict` sets it and keeps setting it. */
-  cordon(): Promise<void> {
-    return Promise.resolve();
-  }
-
+  /** A member's cordon is its exclusion. Others can erase that, so this sets it and keeps setting it. */
   evict(job: Job): Promise<void> {
     return this.backend.moveData(job);
-  }
-
-  /** A member keeps its volume. */
-  waitForVolumes(): Promise<void> {
-    return Promise.resolve();
-  }
-
-  /** A member whose Drain says Proceed goes as it is. */
-  prepareProof(): Promise<void> {
-    return Promise.resolve();
   }
 
   async verify({ spec, status }: Drain, outcome: Outcome): Promise<Verification> {
@@ -121,20 +108,13 @@ export class StatefulSetDrainer implements Drainer {
 
   async undo({ spec: { target }, status }: Drain): Promise<void> {
     const { namespace = '', name } = target;
-    await retryConflicts(async () => {
-      const pod = await this.client.get(PODS, { namespace, name });
-      if (hasProof(pod)) await this.setProof(pod, null);
-    }).catch((error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-    });
+    await this.client
+      .update(PODS, { namespace, name }, (pod) => hasProof(pod) && proofPatch(null))
+      .catch(ignoring(404));
     if (status?.exclusion) await this.backend.liftExclusion(namespace, status.exclusion);
   }
 
   private annotated(pod: Pod | undefined): AnnotatedObject | undefined {
-    return pod && { object: pod, setProof: (proof) => this.setProof(pod, proof) };
-  }
-
-  private async setProof(pod: Pod, proof: string | null): Promise<void> {
-    await this.client.patch(PODS, pod, { metadata: { annotations: { [PROOF_ANNOTATION]: proof } } });
+    return pod && { object: pod, setProof: (proof) => this.client.patch(PODS, pod, proofPatch(proof)) };
   }
 }

@@ -40,6 +40,7 @@ export class ApiServer {
     const { store } = this;
     const address = addressOf(path);
     const { plural, name, subresource } = address;
+    if (path === '/apis') return ok({ groups: [] });
     if (!plural) return refusal(404, 'discovery is not served');
     if (plural === 'events') return ok({}, 201);
     const sent: Json = body && JSON.parse(JSON.stringify(body));

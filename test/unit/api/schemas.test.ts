@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { blocked, summarize } from '../../../src/api/blocker.js';
-import { drainSchema, policySchema } from '../../../src/api/crds.js';
+import { SCHEMAS } from '../../../src/api/crds.js';
 import { drainName } from '../../../src/api/names.js';
 import { formatProof, readProof, vouchesFor } from '../../../src/api/proof.js';
 import { matches } from '../../../src/api/selector.js';
@@ -212,5 +212,5 @@ test('every field of both CRDs has a description for kubectl explain', () => {
       ...(field.description ? [] : [`${path}.${key}`]),
       ...bare(field, `${path}.${key}`),
     ]);
-  expect([...bare(drainSchema(), 'drain'), ...bare(policySchema(), 'policy')]).toEqual([]);
+  expect([...bare(SCHEMAS.Drain, 'drain'), ...bare(SCHEMAS.DrainPolicy, 'policy')]).toEqual([]);
 });

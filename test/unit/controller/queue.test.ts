@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Queues } from '../../../src/controller/queue.js';
 import { orderQueue } from '../../../src/controller/queue-order.js';
-import { createDrainers } from '../../../src/server/compose.js';
+import { createTargets } from '../../../src/server/compose.js';
 import type { Json } from '../../sandbox/client.js';
 
 /** The numbers here are sequence numbers. */
@@ -66,7 +66,7 @@ describe('nodes', () => {
   });
 
   test('queue apart from members and from the nodes of other clusters', () => {
-    const drainers = createDrainers({} as Json);
+    const drainers = createTargets({ client: {} } as Json).drainers;
     const cluster = { namespace: 'n', name: 'c' };
     const drains: Json[] = [
       ...[{ name: 'a' }, { name: 'b' }, { name: 'a', cluster }].map((target) => ({

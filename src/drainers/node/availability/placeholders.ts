@@ -1,4 +1,3 @@
-import type { Logger } from 'pino';
 import { blocked, type Blocker } from '../../../api/blocker.js';
 import type { Drain } from '../../../api/drain.js';
 import { drainName, PLACEHOLDER_DRAIN_ANNOTATION, PLACEHOLDER_NODE_ANNOTATION } from '../../../api/names.js';
@@ -8,7 +7,7 @@ import { messageOf } from '../../../api/text.js';
 import type { KubeClient, Scope } from '../../../kube/client.js';
 import { Notifier } from '../../../kube/clock.js';
 import { Informer } from '../../../kube/informer.js';
-import { INSTALLATION_NAME } from '../../../kube/installation.js';
+import { INSTALLATION_NAME, type InstallationDeps } from '../../../kube/installation.js';
 import { keepCurrent } from '../../../kube/keep-current.js';
 import { subjectOf, trimPod } from '../../../kube/pods.js';
 import { type Deployment, DEPLOYMENTS, type Pod, PODS } from '../../../kube/resources.js';
@@ -26,13 +25,10 @@ interface Wanted extends PlaceholderRequest {
   hasRoomSince?: number;
 }
 
-export interface PlaceholdersDeps {
-  /** The cluster of the nodes, and draingate's own. */
-  client: KubeClient;
+/** `client` is for the cluster of the nodes, and `local` for draingate's own. */
+export interface PlaceholdersDeps extends InstallationDeps {
   local: KubeClient;
   cluster: ClusterRef | undefined;
-  namespace: string;
-  log: Logger;
 }
 
 function scopeIn(namespace: string): Scope {

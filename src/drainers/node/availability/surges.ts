@@ -67,7 +67,7 @@ export class Surges {
   watchedSiblingsOf(pod: Pod): Pod[] | undefined {
     const { watch } = this;
     const key = releaseOf(pod) && serviceOf(pod)?.key;
-    return key && watch?.keys.has(key) && watch.informer.isCurrent ? watch.podsOf(key) : undefined;
+    return key && watch?.keys.has(key) && !watch.informer.error ? watch.podsOf(key) : undefined;
   }
 
   private openWatch(refs: readonly WorkloadRef[]): Watch {

@@ -1,14 +1,13 @@
 import { BlockedError, type Blocker } from '../../../api/blocker.js';
 import type { Exclusion } from '../../../api/drain.js';
 import type { KubeClient } from '../../../kube/client.js';
+import type { Member } from '../../../kube/members.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
 import { NAMESPACES } from '../../../kube/resources.js';
-import type { Job } from '../../drainer.js';
 import type { Backend } from '../../backend.js';
-import type { Member } from '../../../kube/members.js';
-import { addressOf, recordedAddress } from './address.js';
+import type { Job } from '../../drainer.js';
 import { clusterBlockers, completionBlockers, dataBlockers, nodeOf } from './condition.js';
-import type { ConnectionDeps } from './connection.js';
+import { addressOf, type ConnectionDeps, recordedAddress } from './connection.js';
 import { Exclusions } from './exclusions.js';
 import { explainStuck } from './explanation.js';
 import { MemberDrain } from './member-drain.js';

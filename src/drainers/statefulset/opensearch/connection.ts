@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { blocked, BlockedError, type BlockerReason } from '../../../api/blocker.js';
+import type { Exclusion } from '../../../api/drain.js';
 import { measureJson } from '../../../api/json.js';
-import type { OpenSearchEndpoint } from '../../../api/policy.js';
+import type { OpenSearchEndpoint, Policy } from '../../../api/policy.js';
+import { guardOf } from '../../../api/settings.js';
 import { messageOf } from '../../../api/text.js';
 import type { KubeClient } from '../../../kube/client.js';
 import { within } from '../../../kube/clock.js';
+import { type Member, subjectOf } from '../../../kube/members.js';
 import type { Secrets } from '../../../kube/secrets.js';
 import type { OpenSearchCall, OpenSearchHttp } from './http.js';
 
@@ -17,6 +20,22 @@ const MAX_REPLY_VALUES = 1_500_000;
 export interface Address {
   namespace: string;
   endpoint: OpenSearchEndpoint;
+}
+
+/** Where an exclusion was set. The policy's Secrets for that URL win, since the recorded ones may be retired. */
+export function recordedAddress(policy: Policy, namespace: string, { endpoint }: Exclusion): Address {
+  const current = policy.statefulSets.find(
+    (sets) => sets.namespace === namespace && sets.opensearch.url === endpoint.url,
+  );
+  return { namespace, endpoint: current?.opensearch ?? endpoint };
+}
+
+export function addressOf(policy: Policy, member: Member, recorded?: Exclusion): Address {
+  const guard = member.set && guardOf(policy, member.set);
+  if (guard) return { namespace: member.namespace, endpoint: guard.opensearch };
+  if (recorded) return recordedAddress(policy, member.namespace, recorded);
+  const message = "No entry of the DrainPolicy's statefulSets names a cluster for its StatefulSet. Add one.";
+  throw new BlockedError(blocked(subjectOf(member), 'WrongCluster', message));
 }
 
 export interface ConnectionDeps {

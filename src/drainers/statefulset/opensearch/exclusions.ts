@@ -1,4 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { getOrInsert } from '../../../api/map.js';
 import { adding, type ExcludedNode, readLists, removing, writeLists } from './exclusion-list.js';
 import type { View } from './view.js';
 
@@ -42,8 +43,6 @@ export class Exclusions {
   }
 
   private enqueue(cluster: string, change: () => Promise<void>): Promise<void> {
-    const queue = this.queues.get(cluster) ?? pLimit(1);
-    this.queues.set(cluster, queue);
-    return queue(change);
+    return getOrInsert(this.queues, cluster, () => pLimit(1))(change);
   }
 }

@@ -1,5 +1,7 @@
+import { sortBy } from 'es-toolkit';
 import { z } from 'zod';
-import { compareText, firstFew, plain } from '../../../api/text.js';
+import { getOrInsert } from '../../../api/map.js';
+import { firstFew, plain } from '../../../api/text.js';
 import type { Connection } from './connection.js';
 import type { ClusterNode, Shard } from './view.js';
 
@@ -25,16 +27,12 @@ const explainReply = z.object({
 
 const SHOWN_CAUSES = 3;
 
-function byName(a: Shard, b: Shard): number {
-  return compareText(a.index, b.index) || a.shard - b.shard;
-}
-
 /** Why no other node can take the shard, or nothing if one can. */
 async function whyStuck(connection: Connection, node: ClusterNode, one: Shard): Promise<string | undefined> {
   const { index, shard, primary } = one;
   const body = { index, shard, primary, current_node: node.id };
   const reply = await connection.call('POST', EXPLAIN_PATH, explainReply, body);
-  const others = reply.node_allocation_decisions.toSorted((a, b) => compareText(a.node_name, b.node_name));
+  const others = sortBy(reply.node_allocation_decisions, ['node_name']);
   if (reply.current_state !== 'started' || others.some(({ node_decision }) => node_decision !== 'no')) return undefined;
 
   const stuck = `Shard ${shard} of index ${index} has nowhere to go`;
@@ -42,8 +40,7 @@ async function whyStuck(connection: Connection, node: ClusterNode, one: Shard): 
   const causes = new Map<string, { nodes: string[]; explanation: string }>();
   for (const { node_name, deciders } of others) {
     for (const { decider, explanation } of deciders.filter(({ decision }) => decision === 'NO')) {
-      const cause = causes.get(decider) ?? { nodes: [], explanation };
-      causes.set(decider, { ...cause, nodes: [...cause.nodes, node_name] });
+      getOrInsert(causes, decider, () => ({ nodes: [], explanation })).nodes.push(node_name);
     }
   }
   const disabled = causes.get('enable');
@@ -65,8 +62,8 @@ export async function explainStuck(
   node: ClusterNode,
   few: number,
 ): Promise<string | undefined> {
-  const stationary = node.shards.filter(({ moving }) => !moving).sort(byName);
-  for (const shard of stationary.slice(0, few)) {
+  const stationary = node.shards.filter(({ moving }) => !moving);
+  for (const shard of sortBy(stationary, ['index', 'shard']).slice(0, few)) {
     const why = await whyStuck(connection, node, shard);
     if (why) return why;
   }

@@ -4,13 +4,12 @@ import { BlockedError } from '../../../api/blocker.js';
 import { type Drain, type Exclusion, isActive } from '../../../api/drain.js';
 import type { KubeClient } from '../../../kube/client.js';
 import { pause } from '../../../kube/clock.js';
+import { readMember } from '../../../kube/members.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
 import type { Job } from '../../drainer.js';
 import { withLostClusterRemedy } from '../lost-cluster.js';
-import { readMember } from '../../../kube/members.js';
-import { addressOf, recordedAddress } from './address.js';
 import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';
-import type { Address } from './connection.js';
+import { type Address, addressOf, recordedAddress } from './connection.js';
 import { isExcluded, scopesLacking } from './exclusion-list.js';
 import type { Exclusions } from './exclusions.js';
 import type { Poller } from './poller.js';
@@ -21,7 +20,7 @@ const SIBLING_POLL_MS = 250;
 /** Siblings start together. One that does not, because a person started only this drain, is not waited for long. */
 const SIBLING_WAIT_MS = 10_000;
 
-interface Dependencies {
+export interface MemberDrainDeps {
   client: KubeClient;
   policy: PolicySource;
   poller: Poller;
@@ -34,7 +33,7 @@ export class MemberDrain {
   private recorded: Exclusion | undefined;
 
   constructor(
-    private readonly deps: Dependencies,
+    private readonly deps: MemberDrainDeps,
     private readonly job: Job,
   ) {
     this.name = job.drain().metadata.name;

@@ -124,14 +124,13 @@ export function scriptedCluster(
 
   function drainOf(name: string, stored: Json = {}) {
     const life = new AbortController();
-    const status: Json = { uid: name, ...stored };
+    const status: Json = { uid: name, deadline: new Date(CORDONED_AT + 3_600_000).toISOString(), ...stored };
     const policy = { ...DEFAULT_POLICY, ...settings };
     const target = { kind: 'Node' as const, name };
     let progress: Json;
     const job: Json = {
       signal: life.signal,
       drain: () => ({ metadata: { name }, spec: { target }, status }),
-      terms: () => ({ onTimeout: 'Fail', noRoom: policy.noRoom, deadline: CORDONED_AT + 3_600_000 }),
       note: (change) => Object.assign(status, change),
       record: async (change) => Object.assign(status, change),
       report: (latest) => (progress = latest),
