@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { type Drain, isActive, isDrained } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import type { RequestTime } from '../api/request.js';
-import { Notifier, orElse } from '../kube/clock.js';
+import { childOf, pause, orElse } from '../kube/clock.js';
 import { warnOf } from '../kube/keep-current.js';
 import { RecentReads } from '../kube/recent-reads.js';
 import { isNews } from '../requests/record.js';
@@ -217,18 +217,16 @@ export class DrainRequests {
     hasAnswer: (drain: Drain) => boolean,
   ): Promise<void> {
     const { client, drains } = this.deps;
-    const { clock, signal } = client;
-    const notifier = new Notifier(clock);
+    const waiting = childOf(client.signal);
     const look = (drain: Drain | undefined): void => {
       const serial = drain && serials.get(drain.metadata.name);
       if (!drain || serial === undefined || (drain.status?.handledRequest ?? 0) < serial || !hasAnswer(drain)) return;
       serials.delete(drain.metadata.name);
-      if (serials.size === 0) notifier.notify();
+      if (serials.size === 0) waiting.abort();
     };
     for (const name of [...serials.keys()]) look(drains.get(name));
-    if (serials.size === 0) return;
-    const unsubscribe = drains.subscribe(look);
-    await notifier.wait(until - clock.monotonic(), signal);
-    unsubscribe();
+    drains.subscribe(look, waiting.signal);
+    if (serials.size > 0) await pause(client.clock, until - client.clock.monotonic(), waiting.signal);
+    waiting.abort();
   }
 }

@@ -51,7 +51,7 @@ export class Metrics {
   }
 
   /** Every replica reports the same Drains, so aggregate these with max, not sum. */
-  observeDrains(all: Drain[], now: number): void {
+  observe(all: Drain[], pauses: readonly DrainPause[], now: number): void {
     const present = all.flatMap(({ status }) => (status && !status.goneTime ? [status] : []));
     for (const state of STATES) {
       const alike = present.filter(({ phase, outcome = '' }) => phase === state.phase && outcome === state.outcome);
@@ -69,11 +69,8 @@ export class Metrics {
       const ages = inPhase.map(({ queueTime, startTime }) => now - instant(phase === 'Queued' ? queueTime : startTime));
       this.oldest.set({ phase }, Math.max(0, ...ages) / 1000);
     }
-  }
-
-  observePauses(inForce: readonly DrainPause[], now: number): void {
     for (const ends of [true, false]) {
-      const periods = inForce.map(periodOf).filter(({ until }) => until < Infinity === ends);
+      const periods = pauses.map(periodOf).filter(({ until }) => until < Infinity === ends);
       this.pauses.set({ ends: String(ends) }, periods.length);
       this.oldestPause.set({ ends: String(ends) }, Math.max(0, ...periods.map(({ from }) => now - from)) / 1000);
     }

@@ -43,32 +43,32 @@ class Controller {
 
   async run(): Promise<void> {
     const { drains, policies, drainers, drainPauses } = this.deps;
+    const { signal } = this.deps.client;
     const { machineCache, drainsOfMachine, drainsOfMachineSet, causes, pauses } = this.deps;
     const notifyActive = (): void => {
       for (const { metadata } of drains.values().filter(isActive)) this.notify(metadata.name);
     };
     for (const drain of drains.values()) this.queues.update(drain.metadata.name, drain);
     for (const { metadata, spec } of drains.values()) this.wake(metadata.name, spec.target);
-    const unsubscribes = [
-      drains.subscribe((current, previous) => this.drainChanged(current, previous)),
-      policies.subscribe(() => {
-        this.queues.recompute();
-        for (const name of this.workers.keys()) this.notify(name);
-      }),
-      machineCache.subscribe((current, previous) => {
-        const uid = (previous ?? current)?.metadata.uid ?? '';
-        for (const { metadata } of drainsOfMachine(uid)) this.notify(metadata.name);
-      }),
-      causes.subscribe((uid, ofSet) => {
-        const concerned = drainsOfMachineSet(uid).filter(({ status }) => ofSet || status?.cause === 'Surplus');
-        for (const { metadata } of concerned) this.notify(metadata.name);
-      }),
-      pauses.subscribe(notifyActive),
-      drainPauses.informer.subscribe(notifyActive),
-    ];
+    drains.subscribe((current, previous) => this.drainChanged(current, previous), signal);
+    policies.subscribe(() => {
+      this.queues.recompute();
+      for (const name of this.workers.keys()) this.notify(name);
+    }, signal);
+    machineCache.subscribe((current, previous) => {
+      const uid = (previous ?? current)?.metadata.uid ?? '';
+      for (const { metadata } of drainsOfMachine(uid)) this.notify(metadata.name);
+    }, signal);
+    causes.subscribe((uid, ofSet) => {
+      const concerned = drainsOfMachineSet(uid).filter(({ status }) => ofSet || status?.cause === 'Surplus');
+      for (const { metadata } of concerned) this.notify(metadata.name);
+    }, signal);
+    pauses.subscribe(notifyActive, signal);
+    drainPauses.informer.subscribe(notifyActive, signal);
     for (const drainer of Object.values(drainers)) {
       drainer.subscribe?.({
-        changed: (target, marked) => (marked ? this.wake(drainName(target), target) : this.notify(drainName(target))),
+        changed: (target, hasOwnChanges) =>
+          hasOwnChanges ? this.wake(drainName(target), target) : this.notify(drainName(target)),
         limitsChanged: () => this.queues.recompute(),
       });
     }
@@ -83,7 +83,6 @@ class Controller {
       this.deps.leavingTaints.run(),
       new RecordUpkeep(this.deps).run(),
     ]);
-    for (const unsubscribe of unsubscribes) unsubscribe();
     this.queues.stop();
     await Promise.all([...this.workers.values()].map(({ done }) => done));
   }

@@ -1,38 +1,25 @@
-import type { Logger } from 'pino';
-import type { Drain } from '../api/drain.js';
 import type { DrainPolicy } from '../api/policy.js';
 import type { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
-import type { Drainers } from '../drainers/drainer.js';
 import type { KubeClient } from '../kube/client.js';
-import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Informer } from '../kube/informer.js';
-import type { PolicySource } from '../kube/policy-source.js';
 import type { Machines } from '../providers/machines.js';
 import type { ResolveDeps } from '../requests/deps.js';
 import type { ScaleDowns } from '../requests/scale-downs.js';
-import type { LocalDataCheck } from '../rules/local-data.js';
-import type { ReservationStore } from '../rules/store.js';
+import type { RuleDeps } from '../rules/deps.js';
 import type { LeavingTaints } from './leaving-taints.js';
 
 /** What the coordinator works with, for one term of the Lease. */
-export interface ControllerDeps extends Omit<ResolveDeps, 'policy' | 'clusters' | 'owners' | 'backend'> {
+export interface ControllerDeps extends Omit<ResolveDeps, 'policy' | 'clusters' | 'owners' | 'backend'>, RuleDeps {
   /** It checks the Lease before every write, and its signal aborts when the term ends. So do the drainers' clients. */
   client: KubeClient;
-  drainers: Drainers;
   machines: Machines;
-  drainPauses: DrainPauses;
-  localData: LocalDataCheck;
-  reservations: ReservationStore;
-  drains: Informer<Drain>;
   policies: Informer<DrainPolicy>;
   /** Why the caches cannot be trusted, if they cannot. */
   syncError: () => string | undefined;
   scaleDowns: ScaleDowns;
   leavingTaints: LeavingTaints;
   nextSequence: () => number;
-  policy: PolicySource;
   events: Events;
   metrics: Metrics;
-  log: Logger;
 }

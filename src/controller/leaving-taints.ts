@@ -83,7 +83,7 @@ export class LeavingTaints {
     const { client, drains } = this.deps;
     // An earlier coordinator may have left taints in any cluster that has a Drain.
     for (const { spec, status } of drains.values()) if (!status?.goneTime) this.keepLookingAt(spec.target.cluster);
-    const unsubscribe = drains.subscribe(() => this.hasTaints && this.notifier.notify());
+    drains.subscribe(() => this.hasTaints && this.notifier.notify(), client.signal);
     await this.sets.start();
     await keepCurrent(this.deps, 'update the leaving taints', this.notifier, async () => {
       await this.oneAtATime(() => this.removeUnwantedTaints());
@@ -93,7 +93,6 @@ export class LeavingTaints {
       for (const set of this.sets.values().filter(isExpired)) await client.delete(LEAVING_SETS, set);
       return LEAVING_SET_RENEW_MS;
     });
-    unsubscribe();
   }
 
   private async removeUnwantedTaints(): Promise<void> {

@@ -26,7 +26,7 @@ export interface MachineState {
   /** Its owner. */
   group?: string;
   /** It carries this Drain's proof or a pin of draingate's, and no other Drain is using it. */
-  marked: boolean;
+  hasOwnChanges: boolean;
 }
 
 /** What one read of the cluster showed. */
@@ -82,7 +82,7 @@ async function observeMachine(drain: Drain, live: boolean, deps: Deps): Promise<
     needsPin: !provider.breaksTiesByName,
     excluded: provider.passOf(object)?.message,
     group: groupOf(ref.apiVersion, object),
-    marked: !isUsedByAnother && (hasOwnProof(object, name) || hasOurPin(object)),
+    hasOwnChanges: !isUsedByAnother && (hasOwnProof(object, name) || hasOurPin(object)),
   };
 }
 

@@ -80,11 +80,10 @@ async function report(deps: ControllerDeps, object: DrainPolicy): Promise<DrainP
 export async function reportOnPolicy(deps: ControllerDeps): Promise<void> {
   const { client, policies } = deps;
   const changed = new Notifier(client.clock);
-  const unsubscribe = policies.subscribe(changed.notify);
+  policies.subscribe(changed.notify, client.signal);
   await keepCurrent(deps, "write the policy's conditions", changed, async () => {
     const object = policies.get(POLICY_NAME);
     if (object) policies.upsert(await report(deps, object));
     return RECHECK_MS;
   });
-  unsubscribe();
 }

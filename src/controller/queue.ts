@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Drain, type DrainStatus, isActive } from '../api/drain.js';
+import { getOrInsert } from '../api/map.js';
 import { instant } from '../api/time.js';
 import type { Drainers, Limits, QueueRef } from '../drainers/drainer.js';
 import type { Clock } from '../kube/clock.js';
@@ -134,8 +135,7 @@ export class Queues {
     for (const [name, { drain, limits, starting }] of this.entries) {
       const { status = {} } = drain;
       const ref = this.drainers[drain.spec.target.kind].queueOf(drain);
-      const queue = queues.get(ref.key) ?? { ...ref, entries: [] };
-      queues.set(ref.key, queue);
+      const queue = getOrInsert(queues, ref.key, () => ({ ...ref, entries: [] }));
       const releaseAt = awaitsUndo(status) ? instant(status.finishTime) + UNDO_KEEPS_SLOT_MS : 0;
       if (releaseAt > now) nextReleaseAt = Math.min(nextReleaseAt, releaseAt);
       const isWaiting = typeof limits === 'function' && status.phase === 'Queued' && !starting;

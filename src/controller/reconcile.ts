@@ -147,6 +147,6 @@ function refreshStatus(scope: DrainScope): void {
     ...withEditedChoices(drain),
   };
   if (status.phase !== 'Draining') return;
-  scope.update(scope.steps.findings);
+  scope.update(scope.steps.results);
   if (target && !error) scope.updateDeadline(target);
 }

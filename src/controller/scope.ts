@@ -101,7 +101,7 @@ export class DrainScope {
   /** Resolves once the drainer has let go of the target, with all that it found in the status. */
   async stopSteps(): Promise<void> {
     await this.steps.stop();
-    this.update(this.steps.findings);
+    this.update(this.steps.results);
   }
 
   /** Called before each change to the target, so that the next coordinator can finish or undo it. */

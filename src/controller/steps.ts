@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { blockerFor, summarize } from '../api/blocker.js';
 import { type Drain, type DrainStatus, type RemovedPod, withRemovedPods } from '../api/drain.js';
 import { instant } from '../api/time.js';
-import type { Drainer, Findings, Job, Progress } from '../drainers/drainer.js';
+import type { Drainer, StepResults, DrainTask, Progress } from '../drainers/drainer.js';
 import { retryConflicts } from '../kube/client.js';
 import { backoff, childOf, type Clock, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
@@ -23,7 +23,7 @@ export class Steps {
   hasEvicted = false;
   isDone = false;
   progress?: Pick<DrainStatus, 'message' | 'blockers' | 'moreBlockers'>;
-  findings: Findings = {};
+  results: StepResults = {};
 
   private readonly clock: Clock;
   private readonly oneRecordAtATime = pLimit(1);
@@ -60,9 +60,9 @@ export class Steps {
     this.nextReportAt ??= this.clock.monotonic() + FIRST_REPORT_MS;
     if (!this.running && !this.isDone) {
       const life = childOf(this.deps.client.signal);
-      const job = this.jobFor(drain, life.signal);
-      const ended = this.inOrder(job)
-        .catch((error: unknown) => this.afterError(job, error))
+      const task = this.taskFor(drain, life.signal);
+      const ended = this.inOrder(task)
+        .catch((error: unknown) => this.afterError(task, error))
         .finally(() => {
           life.abort();
           this.cancelDeadline?.();
@@ -82,7 +82,7 @@ export class Steps {
   }
 
   noteRemoval({ status }: Drain, pod: RemovedPod): void {
-    this.findings = { ...this.findings, ...withRemovedPods({ ...status, ...this.findings }, [pod]) };
+    this.results = { ...this.results, ...withRemovedPods({ ...status, ...this.results }, [pod]) };
   }
 
   startOver(): void {
@@ -104,38 +104,41 @@ export class Steps {
     this.running?.life.abort();
   }
 
-  private async inOrder(job: Job): Promise<void> {
+  private async inOrder(task: DrainTask): Promise<void> {
     const { drainer } = this;
     if (!this.hasEvicted) {
-      await drainer.cordon?.(job);
-      job.signal.throwIfAborted();
-      await drainer.evict(job);
-      job.signal.throwIfAborted();
+      await drainer.cordon?.(task);
+      task.signal.throwIfAborted();
+      await drainer.evict(task);
+      task.signal.throwIfAborted();
       this.hasEvicted = true;
     }
     if (this.hasVolumes) {
       // The Machine's timeout for volumes counts from here.
       this.wake();
-      await drainer.waitForVolumes?.(job);
-      job.signal.throwIfAborted();
+      await drainer.waitForVolumes?.(task);
+      task.signal.throwIfAborted();
     }
     this.isDone = true;
   }
 
-  private async afterError(job: Job, error: unknown): Promise<void> {
-    if (job.signal.aborted) return;
+  private async afterError(task: DrainTask, error: unknown): Promise<void> {
+    if (task.signal.aborted) return;
     const pods = this.latest?.blockers.filter(({ uid }) => uid !== undefined) ?? [];
-    job.report({ message: 'retrying after an error', blockers: [blockerFor(error, job.drain().spec.target), ...pods] });
+    task.report({
+      message: 'retrying after an error',
+      blockers: [blockerFor(error, task.drain().spec.target), ...pods],
+    });
     // The error may be that an earlier step has been undone, as by an uncordon.
     this.hasEvicted = false;
-    await pause(this.clock, backoff(this.clock, ++this.failures, 500, 5000), job.signal);
+    await pause(this.clock, backoff(this.clock, ++this.failures, 500, 5000), task.signal);
   }
 
-  private jobFor(first: Drain, signal: AbortSignal): Job {
+  private taskFor(first: Drain, signal: AbortSignal): DrainTask {
     const { client, drains, scaleDowns, leavingTaints, policy } = this.deps;
     const drain = (): Drain => {
       const latest = drains.get(first.metadata.name) ?? first;
-      return { ...latest, status: { ...latest.status, ...this.findings } };
+      return { ...latest, status: { ...latest.status, ...this.results } };
     };
     // A sibling that waits for a person is not about to join in.
     const mayJoin = ({ status }: Drain): boolean =>
@@ -152,10 +155,10 @@ export class Steps {
       siblings: () => scaleDowns.siblingsOf(drain()).filter(mayJoin),
       taintOthers: () => leavingTaints.taintOthers(drain(), signal),
       record: (change) => this.oneRecordAtATime(() => retryConflicts(() => record(change))),
-      note: (findings) => {
-        this.findings = { ...this.findings, ...findings };
+      note: (results) => {
+        this.results = { ...this.results, ...results };
         // The end of a retry moves the deadline.
-        if ('retryPods' in findings) this.wake();
+        if ('retryPods' in results) this.wake();
       },
       report: (progress) => {
         if (!signal.aborted) this.report(progress);

@@ -43,7 +43,8 @@ export async function undoOrphanedChanges(target: Target, { client, drainers }: 
   const standIn = { metadata: { name: drainName(target) }, spec: { target } } as Drain;
   // A target that cannot be read now is announced by its watch when it can.
   const state = await drainer.observe(standIn).catch(() => undefined);
-  if (state?.marked && !state.leaving && !(await client.get(DRAINS, standIn.metadata))) await drainer.undo(standIn);
+  if (state?.hasOwnChanges && !state.leaving && !(await client.get(DRAINS, standIn.metadata)))
+    await drainer.undo(standIn);
 }
 
 /** Takes back draingate's changes, if it has made any. Returns how long to wait, or nothing if the reconciliation may go on. */
@@ -61,6 +62,6 @@ export async function undoIfNeeded(scope: DrainScope): Promise<number | undefine
 
 export function needsUndo({ status, observed }: DrainScope): boolean {
   const { target, machine, error, clusterGone } = observed;
-  const hasChanges = Boolean(status.held || target?.marked || machine?.marked);
+  const hasChanges = Boolean(status.held || target?.hasOwnChanges || machine?.hasOwnChanges);
   return hasChanges && !error && !clusterGone && !isLeaving(observed);
 }

@@ -1,6 +1,6 @@
 import type { Blocker } from '../api/blocker.js';
 import type { Exclusion } from '../api/drain.js';
-import type { Job } from './drainer.js';
+import type { DrainTask } from './drainer.js';
 import type { Member } from '../kube/members.js';
 
 /** The system that holds the members' data, such as OpenSearch. */
@@ -14,7 +14,7 @@ export interface Backend {
   /** Those of these members that hold data. Rejects if the cluster cannot be read, or its word cannot be taken. */
   holdingData(members: readonly Member[]): Promise<Member[]>;
   /** Keeps new data off the member and moves its data away. Resolves when it is empty. */
-  moveData(job: Job): Promise<void>;
+  moveData(task: DrainTask): Promise<void>;
   /** What stands in the way of the outcome Complete. */
   completionBlockers(member: Member, exclusion: Exclusion | undefined, afterPoll: number): Promise<Blocker[]>;
   /** Whether what a failed attempt ended on has visibly gone. */

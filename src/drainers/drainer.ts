@@ -34,7 +34,7 @@ export interface TargetState {
   /** Its removal is under way, so nothing may be undone. */
   leaving: boolean;
   /** It carries changes of draingate's. */
-  marked: boolean;
+  hasOwnChanges: boolean;
   /** Somebody else has taken the drain back, as by an uncordon. The text says how. */
   revoked?: string;
   /** It may have been removed and made again since the latest request. For a target whose UID does not show that. */
@@ -62,8 +62,8 @@ export interface TargetState {
 }
 
 export interface TargetListener {
-  /** A target has changed, with or without a Drain. `marked` says that it carries changes of draingate's. */
-  changed(target: Target, marked: boolean): void;
+  /** A target has changed, with or without a Drain. `hasOwnChanges` says that it carries changes of draingate's. */
+  changed(target: Target, hasOwnChanges: boolean): void;
   limitsChanged(): void;
 }
 
@@ -74,13 +74,13 @@ export interface Progress {
 }
 
 /** What a drainer finds out in the course of a drain. After a restart it can find it out again. */
-export type Findings = Pick<
+export type StepResults = Pick<
   DrainStatus,
   'podsAtCordon' | 'landedPods' | 'retryPods' | 'warnings' | 'moreWarnings' | 'removedPods' | 'moreRemovedPods'
 >;
 
-/** One step of a drain. After a restart, another job takes over from what the cluster holds. */
-export interface Job {
+/** One step of a drain. After a restart, another task takes over from what the cluster holds. */
+export interface DrainTask {
   /** The Drain as last seen, with the deadline that is now in force. */
   drain(): Drain;
   /** The Drains of the other victims of the same request. */
@@ -89,7 +89,7 @@ export interface Job {
   taintOthers(): Promise<void>;
   report(progress: Progress): void;
   /** Has the Drain's next status include this. */
-  note(findings: Findings): void;
+  note(results: StepResults): void;
   /** Stores something on the Drain before the change that it announces is made. Rejects if the attempt is over. */
   record(change: Pick<DrainStatus, 'exclusion' | 'surgedPods' | 'notices'>): Promise<void>;
   /** Aborts at the deadline, on a cancellation, and when this replica stops coordinating. */
@@ -127,10 +127,10 @@ export interface Drainer {
   /** Whether the target has nothing left to move. `known` is the target's object, if the caller has just read it. */
   isEmpty(target: Target, known?: KubeObject): Promise<boolean>;
 
-  /** The steps of a drain, as far as the target has them. Each resolves when it is done, and rejects when its job is aborted. */
-  cordon?(job: Job): Promise<void>;
-  evict(job: Job): Promise<void>;
-  waitForVolumes?(job: Job): Promise<void>;
+  /** The steps of a drain, as far as the target has them. Each resolves when it is done, and rejects when its task is aborted. */
+  cordon?(task: DrainTask): Promise<void>;
+  evict(task: DrainTask): Promise<void>;
+  waitForVolumes?(task: DrainTask): Promise<void>;
 
   /** Prepares the target for a proof without those steps. For Forced, this deletes the pods, and tells of each. */
   prepareProof?(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void>;

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { addAbortListener, setMaxListeners } from 'node:events';
 import pTimeout, { type Options } from 'p-timeout';
 
 /** Time and chance, passed in so that a test can own both. */
@@ -90,6 +90,12 @@ export function childOf(...parents: AbortSignal[]): AbortController {
   const aborted = parents.find((parent) => parent.aborted);
   if (aborted) child.abort(aborted.reason);
   return child;
+}
+
+/** Keeps a listener in the set until the signal aborts, or for good. */
+export function addUntil<T>(listeners: Set<T>, listener: T, signal?: AbortSignal): void {
+  listeners.add(listener);
+  if (signal) addAbortListener(signal, () => listeners.delete(listener));
 }
 
 /** Runs work under a signal that aborts with its parent, after `ms`, or when the work is done. */

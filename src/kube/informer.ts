@@ -1,6 +1,6 @@
 import { type KubeObject, withoutManagedFields } from '../api/object.js';
 import { ApiError, hasStatus, type KubeClient, type Ref, type Scope, sizeOf } from './client.js';
-import { backoff, pause } from './clock.js';
+import { addUntil, backoff, pause } from './clock.js';
 import type { Resource } from './resources.js';
 import type { WatchEvent } from './transport.js';
 
@@ -115,10 +115,8 @@ export class Informer<T extends KubeObject> {
     return [...items.values()];
   }
 
-  /** Returns the function that unsubscribes. */
-  subscribe(listener: Listener<T>): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  subscribe(listener: Listener<T>, until?: AbortSignal): void {
+    addUntil(this.listeners, listener, until);
   }
 
   /** Returns a lookup of the objects by a key of the caller's choice, which stays current. */

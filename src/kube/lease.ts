@@ -34,15 +34,7 @@ export interface Term {
 
 type Deps = InstallationDeps & { identity: string };
 
-/**
- * Contends for the Lease until the client's signal aborts, and runs `coordinate` for each term. The Lease is
- * released only once `coordinate` has returned.
- */
-export function lead(deps: Deps, coordinate: (term: Term) => Promise<void>): Promise<void> {
-  return new LeaderElector(deps).run(coordinate);
-}
-
-class LeaderElector {
+export class LeaderElector {
   private readonly holder: string;
   private readonly leases: Informer<Lease>;
   private readonly changed: Notifier;
@@ -64,6 +56,7 @@ class LeaderElector {
     this.leases.subscribe((current, previous) => this.observe(current, previous));
   }
 
+  /** Contends until the client's signal aborts. It runs `coordinate` for each term, and releases the Lease only after it. */
   async run(coordinate: (term: Term) => Promise<void>): Promise<void> {
     const { client, log } = this.deps;
     const { clock, signal } = client;

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api/object.js';
 import type { KubeClient } from './client.js';
-import { childOf, pause } from './clock.js';
+import { addUntil, childOf, pause } from './clock.js';
 import type { Informer, Listener } from './informer.js';
 
 /** Informers that exist only while somebody has used them lately, so that cost follows the drains. */
@@ -12,10 +12,9 @@ export class SharedInformers<T extends KubeObject, I extends Informer<T> = Infor
     return this.open.get(key)?.informer;
   }
 
-  /** Listens to all of the informers, those that open later too. Returns the function that unsubscribes. */
-  subscribe(listener: Listener<T>): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  /** Listens to all of the informers, those that open later too. */
+  subscribe(listener: Listener<T>, until?: AbortSignal): void {
+    addUntil(this.listeners, listener, until);
   }
 
   /** Opens the informer if need be, and keeps it open for another `idleMs`. It may not have listed yet. */

@@ -3,7 +3,7 @@
 import { LRUCache } from 'lru-cache';
 import { controllerOf, isTerminating, type OwnerReference } from '../api/object.js';
 import type { CauseReason } from '../api/request.js';
-import type { Clock } from '../kube/clock.js';
+import { addUntil, type Clock } from '../kube/clock.js';
 import { surplusOf } from './deletion-order.js';
 import type { MachineCache } from './machine-cache.js';
 import type { OwnerCache } from './owner-cache.js';
@@ -77,10 +77,8 @@ export class Causes {
     return this.clock.monotonic() - (this.states.get(machineSetUid)?.changedAt ?? -Infinity);
   }
 
-  /** Returns the function that unsubscribes. */
-  subscribe(listener: Listener): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  subscribe(listener: Listener, until: AbortSignal): void {
+    addUntil(this.listeners, listener, until);
   }
 
   /** A Machine that is already terminating counts, since the caller's copy of it may be older than the cache's. */

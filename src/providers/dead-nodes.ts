@@ -22,7 +22,7 @@ export function deadAt(node: Node, deadNodeAfter: string, machine?: Machine): nu
   if (node.spec?.taints?.some(({ key }) => key === OUT_OF_SERVICE_TAINT)) return 0;
   if (readyStatusOf(node) === 'True') return Infinity;
   // Its health check has waited already, for as long as its owner saw fit.
-  if (machine && providerOf(machine.apiVersion ?? '').isBeingRemediated(machine)) return 0;
+  if (machine && providerOf(machine.apiVersion ?? '').isBeingRemediated?.(machine)) return 0;
   return notReadySince(node) + parseDuration(deadNodeAfter);
 }
 

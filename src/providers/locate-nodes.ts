@@ -52,7 +52,7 @@ function locate(provider: Provider, machine: Machine, name: string, local: Nodes
         `node ${name} may be this cluster's own, and its kubeconfig cannot confirm it: ${remote.message}`,
       );
     }
-    if (noSecret && provider.reportsNodeGone(machine)) return { type: 'none' };
+    if (noSecret && provider.reportsNodeGone?.(machine)) return { type: 'none' };
     return { type: 'unknown', target: there, blocker: remote };
   }
   const node = (remote ?? local).get(name);

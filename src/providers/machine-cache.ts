@@ -96,9 +96,8 @@ export class MachineCache {
     return this.informers.peek(machine.apiVersion ?? '')?.upsert(machine) ?? machine;
   }
 
-  /** Returns the function that unsubscribes. */
-  subscribe(listener: Listener<Machine>): () => void {
-    return this.informers.subscribe(listener);
+  subscribe(listener: Listener<Machine>, until?: AbortSignal): void {
+    this.informers.subscribe(listener, until);
   }
 
   /** Resolves after the first try to list. */

@@ -29,7 +29,7 @@ export async function authoritativeMachine(client: KubeClient, machine: Machine)
 /** Its VM is on its way out. A Machine that is moved is deleted too, and its VM stays. */
 export function isBeingRemoved(machine: Machine | undefined): boolean {
   if (!machine || !isTerminating(machine)) return false;
-  return !providerOf(machine.apiVersion ?? '').isBeingMoved(machine);
+  return !providerOf(machine.apiVersion ?? '').isBeingMoved?.(machine);
 }
 
 /** The Machine's owner, the same whether a request names the Machine, its set, its deployment or its NodePool. */

@@ -40,11 +40,11 @@ export class OwnerCache {
     return owner && (ref.uid ?? owner.metadata.uid) === owner.metadata.uid ? informer.upsert(owner) : undefined;
   }
 
-  /** Tells of each change to what is kept. Returns the function that unsubscribes. */
-  subscribe(listener: (owner: Owner) => void): () => void {
-    return this.informers.subscribe((current, previous) => {
+  /** Tells of each change to what is kept. */
+  subscribe(listener: (owner: Owner) => void, until?: AbortSignal): void {
+    this.informers.subscribe((current, previous) => {
       const owner = current ?? previous;
       if (owner && !isDeepStrictEqual(withoutVersion(current), withoutVersion(previous))) listener(owner);
-    });
+    }, until);
   }
 }

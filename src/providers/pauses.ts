@@ -18,10 +18,8 @@ export class PausedClusters {
     return cluster?.spec?.paused ? `cluster ${ref.namespace}/${ref.name} is paused` : undefined;
   }
 
-  /** Returns the function that unsubscribes. */
-  subscribe(listener: (cluster: ClusterRef) => void): () => void {
-    return this.clusters.subscribe(({ metadata: { namespace = '', name }, spec }) => {
-      if (spec?.paused) listener({ namespace, name });
-    });
+  /** Tells of each change to a Cluster that is paused. */
+  subscribe(listener: () => void, until: AbortSignal): void {
+    this.clusters.subscribe(({ spec }) => spec?.paused && listener(), until);
   }
 }

@@ -64,7 +64,7 @@ export interface Pass {
   message: string;
 }
 
-/** How one Machine API orders, pins and describes its Machines. */
+/** How one Machine API orders, pins and describes its Machines. It leaves out the states that it does not have. */
 export interface Provider {
   group: string;
   pinAnnotation: string;
@@ -85,14 +85,14 @@ export interface Provider {
   isInterrupted(machine: Machine, node: Node | undefined): boolean;
   failsHealthCheck(machine: Machine): boolean;
   /** Whether its owner has been told to replace it. */
-  isBeingRemediated(machine: Machine): boolean;
+  isBeingRemediated?(machine: Machine): boolean;
   /** For a terminating Machine: whether its own controller has finished draining, or has given up. */
   isPastOwnDrain(machine: Machine, now: number): boolean;
   /** Whether it is deleted only to be created in another management cluster. */
-  isBeingMoved(machine: Machine): boolean;
+  isBeingMoved?(machine: Machine): boolean;
   /** Whether the Machine itself says that its Node has been deleted. */
-  reportsNodeGone(machine: Machine): boolean;
-  skipsVolumes(machine: Machine): boolean;
+  reportsNodeGone?(machine: Machine): boolean;
+  skipsVolumes?(machine: Machine): boolean;
   /** The name of the MachineDeployment that the Machine belongs to. */
   deploymentOf(machine: Machine): string | undefined;
 }

@@ -1,10 +1,11 @@
 // Which PersistentVolumes exist on one node only.
 import type { V1NodeSelectorRequirement, V1NodeSelectorTerm } from '@kubernetes/client-node';
+import { getOrInsert } from '../api/map.js';
 import { DISPOSABLE_ANNOTATION } from '../api/names.js';
 import type { KubeObject, Metadata } from '../api/object.js';
-import { HOSTNAME_LABEL, meets } from '../scheduling/node-constraints.js';
 import type { Ref } from '../kube/client.js';
 import type { Node, Volume } from '../kube/resources.js';
+import { HOSTNAME_LABEL, meets } from '../scheduling/node-constraints.js';
 
 /** As much of a PersistentVolume as the check reads. A replica may hold tens of thousands of these. */
 export interface VolumeSummary extends KubeObject {
@@ -61,9 +62,8 @@ export class BoundVolumes {
     for (const volume of volumes) {
       const key = volume.binding?.location;
       if (key === undefined) continue;
-      const group = this.byLocation.get(key) ?? { location: JSON.parse(key) as Location, volumes: [] };
+      const group = getOrInsert(this.byLocation, key, () => ({ location: JSON.parse(key) as Location, volumes: [] }));
       group.volumes.push(volume);
-      this.byLocation.set(key, group);
     }
   }
 

@@ -1,4 +1,5 @@
 // What one removal rule says about some nodes of one cluster.
+import { getOrInsert } from '../api/map.js';
 import { isTerminating } from '../api/object.js';
 import { type RemovalRule, selects } from '../api/removal-rule.js';
 import type { Reservation } from '../api/reservation.js';
@@ -35,14 +36,11 @@ export class NodeCounts {
   }
 
   staying(rule: RemovalRule, cluster?: ClusterRef): Promise<Staying> {
-    const known = this.clusters.get(clusterKey(cluster)) ?? {
+    const { ready, byRule } = getOrInsert(this.clusters, clusterKey(cluster), () => ({
       ready: this.listNodes(cluster).then((nodes) => nodes.filter((node) => isReady(node) && !this.isReserved(node))),
       byRule: new Map<RemovalRule, Promise<Staying>>(),
-    };
-    const staying = known.byRule.get(rule) ?? known.ready.then((nodes) => countSelected(rule, nodes));
-    known.byRule.set(rule, staying);
-    this.clusters.set(clusterKey(cluster), known);
-    return staying;
+    }));
+    return getOrInsert(byRule, rule, () => ready.then((nodes) => countSelected(rule, nodes)));
   }
 
   /** The coordinator takes the rule off a reservation once its period is over, so no two clocks are compared here. */

@@ -1,38 +1,21 @@
 import pLimit from 'p-limit';
-import type { Logger } from 'pino';
-import type { Drain } from '../api/drain.js';
 import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
 import { contentOf, nodeTargetOf, type Reservation } from '../api/reservation.js';
-import type { Drainers } from '../drainers/drainer.js';
-import { CONCURRENT_READS, type KubeClient } from '../kube/client.js';
+import { CONCURRENT_READS } from '../kube/client.js';
 import { Notifier, pause } from '../kube/clock.js';
-import type { DrainPauses } from '../kube/drain-pauses.js';
-import type { Informer } from '../kube/informer.js';
 import { keepCurrent } from '../kube/keep-current.js';
-import type { PolicySource } from '../kube/policy-source.js';
 import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import { isBeingRemoved, type Machines } from '../providers/machines.js';
-import type { LocalDataCheck } from './local-data.js';
-import { afterRemoval, beforeRemoval, hasDrainUnderWay } from './reservation-end.js';
 import { AutoscalerMarks } from './autoscaler-marks.js';
-import type { ReservationStore } from './store.js';
+import type { RuleDeps } from './deps.js';
+import { afterRemoval, beforeRemoval, hasDrainUnderWay } from './reservation-end.js';
 
 /** Nodes and the time change what is due, and neither is announced here. */
 const LOOK_EVERY_MS = 2000;
 const WHILE_EMPTY_MS = 60_000;
 
-export interface UpkeepDeps {
-  client: KubeClient;
-  drains: Informer<Drain>;
-  drainers: Drainers;
-  drainPauses: DrainPauses;
-  localData: LocalDataCheck;
-  machines: Machines;
-  policy: PolicySource;
-  reservations: ReservationStore;
-  log: Logger;
-}
+export type UpkeepDeps = RuleDeps & { machines: Machines };
 
 /** Ends reservations, and keeps the autoscaler's marks in step with its refusals. */
 export class ReservationUpkeep {
@@ -46,10 +29,8 @@ export class ReservationUpkeep {
     const { client, reservations: store, drains } = this.deps;
     const changed = new Notifier(client.clock);
     const marks = new AutoscalerMarks(this.deps);
-    const unsubscribes = [
-      store.informer.subscribe(changed.notify),
-      drains.subscribe(() => this.seen.size > 0 && changed.notify()),
-    ];
+    store.informer.subscribe(changed.notify, client.signal);
+    drains.subscribe(() => this.seen.size > 0 && changed.notify(), client.signal);
     await keepCurrent(this.deps, 'update the reservations', changed, async () => {
       const stored = store.cached();
       const before = contentOf(stored);
@@ -60,7 +41,6 @@ export class ReservationUpkeep {
       await pause(client.clock, reservations.length + autoscalerRefusals.length, client.signal);
       return reservations.length + autoscalerRefusals.length === 0 ? WHILE_EMPTY_MS : LOOK_EVERY_MS;
     });
-    for (const unsubscribe of unsubscribes) unsubscribe();
   }
 
   private async stillReserved(all: readonly Reservation[]): Promise<Reservation[]> {

@@ -2,7 +2,6 @@
 import type { Logger } from 'pino';
 import { AdmissionHandler } from '../admission/handler.js';
 import type { Drain } from '../api/drain.js';
-import type { DrainPause } from '../api/pause.js';
 import type { PoolSettings } from '../api/policy.js';
 import { messageOf } from '../api/text.js';
 import { Events } from '../audit/events.js';
@@ -107,8 +106,7 @@ export interface Replica {
   handle: AdmissionHandler['handle'];
   /** Why no verdict can be given, if none can. */
   syncError(): string | undefined;
-  drains(): Drain[];
-  pauses(): readonly DrainPause[];
+  updateGauges(): void;
   records: RecordBatches;
   /** Coordinates for one term of the Lease. */
   coordinate(term: Term): Promise<void>;
@@ -147,8 +145,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   return {
     handle: new AdmissionHandler({ ...shared, reservations, recorder, sequence }).handle,
     syncError,
-    drains: () => drains.values(),
-    pauses: () => drainPauses.inForce(),
+    updateGauges: () => metrics.observe(drains.values(), drainPauses.inForce(), client.clock.now()),
     records,
     flush: async () => void (await Promise.all([recorder.flush(), records.flush()])),
     coordinate(term) {

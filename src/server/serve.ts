@@ -16,7 +16,7 @@ import { probeApp } from './probes.js';
 import { KubeClient } from '../kube/client.js';
 import { childOf, orElse, pause, systemClock as clock } from '../kube/clock.js';
 import { readKubeconfig } from '../kube/kubeconfig.js';
-import { lead } from '../kube/lease.js';
+import { LeaderElector } from '../kube/lease.js';
 import { connect } from '../kube/transport.js';
 import { watchCertificateFiles, maintainOwnCertificate, type ServingCertificate } from '../tls/certificates.js';
 import { SecretPaths } from '../tls/secret-paths.js';
@@ -114,8 +114,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     return cause;
   };
   const scrape = async (): Promise<{ contentType: string; text: string }> => {
-    metrics.observeDrains(replica.drains(), clock.now());
-    metrics.observePauses(replica.pauses(), clock.now());
+    replica.updateGauges();
     metrics.ready.set(unready() ? 0 : 1);
     return { contentType: metrics.registry.contentType, text: await metrics.registry.metrics() };
   };
@@ -131,8 +130,13 @@ export async function serve(options: ServeOptions): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGINT'])
       process.once(signal, () => contending.abort(new Error('shutting down')));
 
-    const identity = hostname();
-    await lead({ client: client.until(contending.signal), namespace, identity, log }, async (term) => {
+    const elector = new LeaderElector({
+      client: client.until(contending.signal),
+      namespace,
+      identity: hostname(),
+      log,
+    });
+    await elector.run(async (term) => {
       setMaxListeners(0, term.signal);
       metrics.leader.set(1);
       paths.coordinateUntil(term.signal);

@@ -1,4 +1,4 @@
-// The floor for repeated denials: Express over TLS, parsing the review and denying it unread.
+// The lower bound for repeated denials: Express over TLS, parsing the review and denying it unread.
 import { createServer } from 'node:https';
 import express from 'express';
 

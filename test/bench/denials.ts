@@ -49,12 +49,12 @@ export async function denials(sandbox: Sandbox): Promise<Figure[]> {
     if (logged !== sent || counted < sent)
       throw new Error(`Of ${sent} denials, ${logged} logged and ${counted} counted`);
     const calls = requestsSince(sandbox, since).length;
-    const [gate, floor] = rates.map(median);
+    const [gate, lowerBound] = rates.map(median);
     return [
       atLeast(
         'Repeated denials: draingate / bare Express',
-        `${gate.toFixed(0)} / ${floor.toFixed(0)} a second`,
-        gate / floor,
+        `${gate.toFixed(0)} / ${lowerBound.toFixed(0)} a second`,
+        gate / lowerBound,
         0.7,
       ),
       atMost('API calls for each 100 denials', `${calls} calls of any kind for ${sent}`, (calls / sent) * 100, 1),

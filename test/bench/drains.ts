@@ -1,7 +1,7 @@
 import { isReady, paths, sleep, until, type Sandbox, type Scene } from '../sandbox/index.js';
 import { inParallel } from './cluster.js';
 import { atLeast, atMost, median, requestsSince, type Figure } from './figures.js';
-import { floorDrain, floorSurge } from './floor.js';
+import { lowerBoundDrain, lowerBoundSurge } from './lower-bound.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
@@ -44,8 +44,8 @@ interface Work {
   name: string;
   /** Creates the pods, on the scene's one empty node, and returns how many the scene has. */
   create: (scene: Scene) => Promise<number>;
-  floor: typeof floorDrain;
-  /** The ratio to the floor that is aimed for. */
+  lowerBound: typeof lowerBoundDrain;
+  /** The ratio to the lower bound that is aimed for. */
   target: number;
   /** Without it kubectl is left out, since it would not do the same work. */
   withKubectl?: boolean;
@@ -54,7 +54,7 @@ interface Work {
 /** The pods go back and forth between two nodes, moved by each drainer in turn. */
 async function compare(
   sandbox: Sandbox,
-  { name: work, create, floor: least, target, withKubectl }: Work,
+  { name: work, create, lowerBound: least, target, withKubectl }: Work,
 ): Promise<Figure[]> {
   const scene = await sandbox.scene();
   const nodes = [await scene.node()];
@@ -62,13 +62,13 @@ async function compare(
   nodes.push(await scene.node());
 
   const kubeconfig = sandbox.userKubeconfig('kubectl', ['system:masters']);
-  const floorApi = sandbox.api.as('floor', ['system:masters']);
+  const lowerBoundApi = sandbox.api.as('lower-bound', ['system:masters']);
   const kubectl = async (node: string) => {
     const { code, stderr } = await sandbox.kubectl('drain', node, '--kubeconfig', kubeconfig);
     if (code !== 0) throw new Error(stderr);
   };
   const drainers = [
-    { user: 'floor', drain: (node: string) => timed(() => least(floorApi, node, scene.namespace)) },
+    { user: 'lower-bound', drain: (node: string) => timed(() => least(lowerBoundApi, node, scene.namespace)) },
     { user: undefined, drain: (node: string) => gatedDrain(sandbox, node) },
     ...(process.env.BENCH_SKIP_KUBECTL || !withKubectl
       ? []
@@ -90,13 +90,13 @@ async function compare(
     }
   }
 
-  const [floor, gated, stock] = drainers.map(({ times, requests }) => {
+  const [lowerBound, gated, stock] = drainers.map(({ times, requests }) => {
     const seconds = (ms: number) => (ms / 1000).toFixed(2);
     const range = `${seconds(Math.min(...times))} to ${seconds(Math.max(...times))}`;
     return { ms: median(times), text: `${seconds(median(times))} s (${range}), ${median(requests)} requests` };
   });
   return [
-    atMost(`${work}: draingate / floor`, `${gated.text} / ${floor.text}`, gated.ms / floor.ms, target),
+    atMost(`${work}: draingate / lower bound`, `${gated.text} / ${lowerBound.text}`, gated.ms / lowerBound.ms, target),
     ...(stock ? [atLeast(`${work}: kubectl / draingate`, stock.text, stock.ms / gated.ms, 5)] : []),
   ];
 }
@@ -119,11 +119,16 @@ async function singleReplicas(scene: Scene): Promise<number> {
   return 110;
 }
 
-const evicting = { floor: floorDrain, withKubectl: true };
+const evicting = { lowerBound: lowerBoundDrain, withKubectl: true };
 
 export const free = (sandbox: Sandbox) =>
   compare(sandbox, { ...evicting, name: '110 free pods', create: freePods, target: 1.25 });
 export const budget = (sandbox: Sandbox) =>
   compare(sandbox, { ...evicting, name: '8 pods under a budget', create: budgetedPods, target: 1.1 });
 export const surge = (sandbox: Sandbox) =>
-  compare(sandbox, { name: '110 single replicas, surged', create: singleReplicas, floor: floorSurge, target: 1.25 });
+  compare(sandbox, {
+    name: '110 single replicas, surged',
+    create: singleReplicas,
+    lowerBound: lowerBoundSurge,
+    target: 1.25,
+  });

@@ -114,7 +114,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     focus: { ...quiet, policy: underRule({ maxRemovals: { count: 1, per: '30m' } }) },
   },
   {
-    name: 'rules are judged only after the drain',
+    name: 'rules are checked only after the drain',
     shows: /protected node was cordoned/,
     edits: [['admission/handler.ts', 'await this.rules.beforeDrains(request, victims, superseded)', 'undefined']],
     focus: { ...quiet, policy: underRule({ nodeSelector: { matchLabels: { protected: 'true' } }, protect: true }) },
@@ -184,9 +184,9 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     edits: [
       [
         'controller/reconcile.ts',
-        'scope.update(scope.steps.findings);',
+        'scope.update(scope.steps.results);',
         `const isNew = scope.status.blockers && !scope.steps.progress && observed.live;
-        scope.update({ ...scope.steps.findings, ...(isNew && { startTime: timestamp(now) }) });`,
+        scope.update({ ...scope.steps.results, ...(isNew && { startTime: timestamp(now) }) });`,
       ],
     ],
     focus: { ...maintenance, troubles: ['stop a replica'] },
@@ -231,7 +231,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'an exclusion is set before it is recorded',
     shows: /before that was recorded/,
-    edits: [['drainers/statefulset/opensearch/member-drain.ts', 'await this.job.record({ exclusion })', 'void 0']],
+    edits: [['drainers/statefulset/opensearch/member-drain.ts', 'await this.task.record({ exclusion })', 'void 0']],
     focus: members,
   },
   {
@@ -283,7 +283,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     focus: { ...maintenance, troubles: ['land a pod'], maxSkewMs: 60_000, policy: timesOutSoon('Proceed') },
   },
   {
-    name: "an abandoned drain's place goes to a Drain that nobody has asked for since",
+    name: "an abandoned drain's queue slot goes to a Drain that nobody has asked for since",
     shows: /it took the place of/,
     edits: [['controller/queue-order.ts', 'abandonedSequence > asked', 'false']],
     focus: { ...quiet, requests: ['ask once to delete a Node'], policy: oneAtATime },

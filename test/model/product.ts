@@ -7,8 +7,8 @@ export async function loadProduct(root = SOURCE) {
   const files = ['server/compose', 'admission/review', 'kube/client', 'kube/lease', 'audit/metrics'];
   const modules = [];
   for (const file of files) modules.push(await import(`${root}/${file}.ts`));
-  const { startReplica, decodeReview, KubeClient, lead, Metrics } = Object.assign({}, ...modules);
-  return { startReplica, decodeReview, KubeClient, lead, Metrics };
+  const { startReplica, decodeReview, KubeClient, LeaderElector, Metrics } = Object.assign({}, ...modules);
+  return { startReplica, decodeReview, KubeClient, LeaderElector, Metrics };
 }
 
 export type Product = Awaited<ReturnType<typeof loadProduct>>;

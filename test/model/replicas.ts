@@ -51,8 +51,8 @@ export class Replica {
       this.leads = true;
       await coordinate(term).finally(() => (this.leads = false));
     };
-    void product
-      .lead({ client: client.until(this.contending.signal), namespace, identity: name, log }, serve)
+    void new product.LeaderElector({ client: client.until(this.contending.signal), namespace, identity: name, log })
+      .run(serve)
       .then(flush)
       .then(() => this.kill());
   }

@@ -55,9 +55,9 @@ export class RecordUpkeep {
   async run(): Promise<void> {
     const { client, drains, policy, log } = this.deps;
     const { clock, signal } = client;
-    const unsubscribe = drains.subscribe((current, previous) => {
+    drains.subscribe((current, previous) => {
       if (hasJustEnded(current, previous)) this.ended.push({ drain: current, at: clock.monotonic() });
-    });
+    }, signal);
     const last = { cap: -Infinity, sweep: -Infinity, policy: policy() };
     await every(clock, TICK_MS, signal, async () => {
       const now = clock.monotonic();
@@ -77,7 +77,6 @@ export class RecordUpkeep {
         if (!signal.aborted) log.warn(`audit records could not be kept up: ${messageOf(error)}`);
       }
     });
-    unsubscribe();
   }
 
   private async addAttempts(now: number): Promise<void> {

@@ -28,11 +28,11 @@ export async function startDrain({ client }: Connection, target: Target, options
 /** A drain can be cancelled while it is active or about to start, and after it has ended with changes left to undo. */
 export function isCancellable(drain: Drain): boolean {
   const hasChangesToUndo = drain.status?.held === true && !drain.status.goneTime;
-  return isActive(drain) || !isHandled(drain) || hasChangesToUndo;
+  return isActive(drain) || !isObserved(drain) || hasChangesToUndo;
 }
 
 /** Whether the coordinator has handled the Drain's latest command, which is this process's or a later one. */
-export function isHandled({ spec, status }: Drain): boolean {
+export function isObserved({ spec, status }: Drain): boolean {
   return spec.command ? status?.handledCommand === spec.command.id : status?.phase !== undefined;
 }
 
@@ -54,5 +54,5 @@ export function endDrain(
 
 /** A denial may have begun another attempt since the roll's. */
 export function isOfRoll(drain: Drain, roll: string): boolean {
-  return drain.spec.roll === roll && (drain.status?.origin !== 'Denial' || !isHandled(drain));
+  return drain.spec.roll === roll && (drain.status?.origin !== 'Denial' || !isObserved(drain));
 }

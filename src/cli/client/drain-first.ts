@@ -11,7 +11,7 @@ import type { Informer } from '../../kube/informer.js';
 import type { Victim } from '../../requests/removal.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import { type Connection, readPolicy, rewordForCaller, unlessUnavailable } from './connection.js';
-import { isHandled, startDrain } from './drain-commands.js';
+import { isObserved, startDrain } from './drain-commands.js';
 import { LocalDataReads } from './local-data.js';
 import type { RemovalRequest } from './request-removal.js';
 import { findVictims, type FoundVictims } from './victims.js';
@@ -67,7 +67,7 @@ export class OwnDrains {
     // A Start makes the coordinator check the proof of a Drain that has already finished.
     for (const victim of found.victims) await this.start(victim);
     const isProved = (drain: Drain | undefined): boolean =>
-      drain !== undefined && isHandled(drain) && isDrained(drain) && !drain.status?.error;
+      drain !== undefined && isObserved(drain) && isDrained(drain) && !drain.status?.error;
     return found.victims.map(({ target }) => drainName(target)).filter((name) => !isProved(this.drains.get(name)));
   }
 

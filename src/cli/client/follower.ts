@@ -4,11 +4,12 @@ import { firstFew, messageOf } from '../../api/text.js';
 import { Notifier } from '../../kube/clock.js';
 import { Informer } from '../../kube/informer.js';
 import { DRAINS } from '../../kube/resources.js';
-import type { Connection } from './connection.js';
 import { blockerLines, headline, stateOf, viewsOf } from '../terminal/drain-view.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import type { DrainView } from '../terminal/results.js';
 import type { Line } from '../terminal/terminal.js';
+import type { Connection } from './connection.js';
+import { isObserved } from './drain-commands.js';
 
 const BLOCKERS_SHOWN = 5;
 export const REDRAW_MS = 1000;
@@ -41,8 +42,8 @@ export class Follower {
   private readonly notifier: Notifier;
   private readonly printed = new Map<string, Set<string>>();
   private readonly parts = new Set<Follower>();
-  private readonly unsubscribes: (() => void)[] = [];
-  private lastAllHandled: number;
+  private readonly following = new AbortController();
+  private lastAllObserved: number;
   private lastConnected: number;
   private drawnAt = 0;
 
@@ -55,7 +56,7 @@ export class Follower {
     const { client } = connection;
     this.drains = whole?.drains ?? new Informer(client, DRAINS);
     this.notifier = new Notifier(client.clock);
-    this.lastAllHandled = this.lastConnected = client.clock.now();
+    this.lastAllObserved = this.lastConnected = client.clock.now();
     this.subscribe((current, previous) => {
       if (this.names.includes((current ?? previous)?.metadata.name ?? '')) this.notifier.notify();
     });
@@ -67,7 +68,7 @@ export class Follower {
   }
 
   subscribe(listener: (current: Drain | undefined, previous: Drain | undefined) => void): void {
-    this.unsubscribes.push(this.drains.subscribe(listener));
+    this.drains.subscribe(listener, this.following.signal);
   }
 
   /** For one of several things that a command waits on at once. They share the watch, and are shown together. */
@@ -78,29 +79,29 @@ export class Follower {
       return await work(part);
     } finally {
       this.parts.delete(part);
-      for (const unsubscribe of part.unsubscribes) unsubscribe();
+      part.following.abort();
     }
   }
 
   /** Shows progress, and waits up to a second for a Drain to change. Throws on Ctrl-C or when --max-wait runs out. */
-  async waitForChange(isHandled: (drain: Drain) => boolean, longestMs = REDRAW_MS): Promise<void> {
+  async waitForChange(isShown = isObserved, longestMs = REDRAW_MS): Promise<void> {
     const { client, waitUntil } = this.connection;
     const now = client.clock.now();
     if (!this.drains.error) this.lastConnected = now;
     else if (now - this.lastConnected > this.maxDisconnectedMs) throw this.drains.error;
-    this.redraw(isHandled);
+    this.redraw(isShown);
     if (now >= waitUntil) throw new Stop(EXIT.stillRunning, '--max-wait ran out');
     await this.notifier.wait(Math.min(longestMs, REDRAW_MS, waitUntil - now), client.signal);
     client.signal.throwIfAborted();
   }
 
-  redraw(isHandled: (drain: Drain) => boolean): void {
+  redraw(isShown = isObserved): void {
     const [whole, now] = [this.whole ?? this, this.connection.client.clock.now()];
     // Every part redraws the whole, which for hundreds of parts would leave no time for anything else.
     if (whole.parts.size > MANY_PARTS && now - whole.drawnAt < REDRAW_MS) return;
     whole.drawnAt = now;
-    if (whole.current().every(isHandled)) whole.lastAllHandled = now;
-    whole.show(viewsOf(whole.current().filter(isHandled)), now);
+    if (whole.current().every(isShown)) whole.lastAllObserved = now;
+    whole.show(viewsOf(whole.current().filter(isShown)), now);
   }
 
   /** When a command ends early, prints the drains that continue and how to cancel them. Returns the error to throw. */
@@ -122,7 +123,7 @@ export class Follower {
   private warnings(now: number): string[] {
     const { error } = this.drains;
     if (error) return [`Lost the connection to the cluster, and retrying: ${messageOf(error)}`];
-    if (now - this.lastAllHandled < WARN_UNHANDLED_AFTER_MS) return this.advice(this.current());
+    if (now - this.lastAllObserved < WARN_UNHANDLED_AFTER_MS) return this.advice(this.current());
     return ['No coordinator has picked this up yet. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate'];
   }
 

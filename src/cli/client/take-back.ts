@@ -4,7 +4,7 @@ import { messageOf } from '../../api/text.js';
 import { DRAINS } from '../../kube/resources.js';
 import { cameAfterEnd, isPending } from '../../requests/record.js';
 import type { Connection } from './connection.js';
-import { endDrain, isHandled, isUndone } from './drain-commands.js';
+import { endDrain, isObserved, isUndone } from './drain-commands.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import type { Follower } from './follower.js';
 
@@ -27,7 +27,7 @@ export async function takeBackRestart(connection: Connection, follower: Follower
   ): Promise<Drain | undefined> => {
     let drain = latest && follower.drains.upsert(latest);
     while (drain && isWaiting(drain)) {
-      await follower.waitForChange(isHandled);
+      await follower.waitForChange();
       drain = follower.drains.get(name);
     }
     return drain;
@@ -40,5 +40,5 @@ export async function takeBackRestart(connection: Connection, follower: Follower
   const ending = await endDrain(connection, name, { reason }).catch((error: unknown) => {
     throw new Stop(EXIT.blocked, `drain/${name} cannot be stopped (${messageOf(error)}): ${reason}`);
   });
-  await waitWhile(ending, (each) => !isHandled(each) || !isUndone(each));
+  await waitWhile(ending, (each) => !isObserved(each) || !isUndone(each));
 }

@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import type { Drain, Phase } from '../../api/drain.js';
 import { type Connection, notInstalled } from './connection.js';
-import { isHandled } from './drain-commands.js';
+import { isObserved } from './drain-commands.js';
 import { summary, viewsOf } from '../terminal/drain-view.js';
 import { Stop } from '../terminal/exit.js';
 import { Follower } from './follower.js';
@@ -37,7 +37,7 @@ export async function updateAndWait<T>(
   // A finished Drain is saved as soon as it is seen, because a denial may queue it again while the others still run.
   const saveIfDone = (drain: Drain | undefined): void => {
     if (!drain || !follower.names.includes(drain.metadata.name)) return;
-    if (isHandled(drain) && isDone?.(drain)) results.set(drain.metadata.name, drain);
+    if (isObserved(drain) && isDone?.(drain)) results.set(drain.metadata.name, drain);
   };
   follower.drains.subscribe(saveIfDone);
   const writeOne = async (item: T): Promise<void> => {
@@ -51,7 +51,7 @@ export async function updateAndWait<T>(
     if (failed) throw failed.reason;
     follower.current().forEach(saveIfDone);
     while (isDone && follower.current().some(({ metadata }) => !results.has(metadata.name))) {
-      await follower.waitForChange(isHandled);
+      await follower.waitForChange();
     }
   } catch (error) {
     const explained = follower.reportUnfinished(error);

@@ -10,7 +10,7 @@ import { isTransient } from '../../kube/client.js';
 import { repeatDuring } from '../../kube/clock.js';
 import { DRAINS, NODES, PAUSES } from '../../kube/resources.js';
 import type { Connection } from '../client/connection.js';
-import { type DrainChoices, endDrain, isHandled, isOfRoll, isUndone, startDrain } from '../client/drain-commands.js';
+import { type DrainChoices, endDrain, isObserved, isOfRoll, isUndone, startDrain } from '../client/drain-commands.js';
 import { stateOf, summary, viewOf } from '../terminal/drain-view.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import { type Follower, LONG_OUTAGE_MS, REDRAW_MS } from '../client/follower.js';
@@ -71,9 +71,9 @@ export class NodeRoll {
     await this.waitWhile(async () => {
       if (problem || (this.isStopping() && !hasRunCommand)) return undefined;
       const cached = this.follower.drains.get(this.drainName);
-      if (cached && (!isHandled(cached) || (isActive(cached) && !isDrained(cached)))) return 'Drain';
+      if (cached && (!isObserved(cached) || (isActive(cached) && !isDrained(cached)))) return 'Drain';
       const drain = await client.get(DRAINS, { name: this.drainName });
-      if (drain && isActive(drain) && !(isHandled(drain) && isDrained(drain))) return 'Drain';
+      if (drain && isActive(drain) && !(isObserved(drain) && isDrained(drain))) return 'Drain';
       problem = this.whyNotEmpty(drain);
       if (problem && drain) terminal.note(...summary(viewOf(drain)));
       return problem ? undefined : this.whatHoldsCommand();
@@ -93,7 +93,7 @@ export class NodeRoll {
   private async startOwnDrain(): Promise<string | undefined> {
     const { timeout, noRoom, reason } = this.options;
     const found = await this.connection.client.get(DRAINS, { name: this.drainName });
-    if (found && (isActive(found) || !isHandled(found)) && !isOfRoll(found, this.rollUid))
+    if (found && (isActive(found) || !isObserved(found)) && !isOfRoll(found, this.rollUid))
       return `it already has a drain that this roll did not start: end that with ${this.connection.suggest(`cancel ${this.name}`)}`;
     const choices = { timeout, noRoom, reason, onTimeout: 'Fail', roll: this.rollUid } as const;
     this.follower.drains.upsert(await startDrain(this.connection, { kind: 'Node', name: this.name }, choices));
@@ -127,9 +127,9 @@ export class NodeRoll {
       bootId: stored.roll.spec.reboot ? node?.status?.nodeInfo?.bootID : undefined,
     });
     this.show('running the command');
-    this.follower.redraw(isHandled);
+    this.follower.redraw();
     const running = runCommand(this.connection, this.options.command, name);
-    const failure = await repeatDuring(client.clock, REDRAW_MS, () => this.follower.redraw(isHandled), running);
+    const failure = await repeatDuring(client.clock, REDRAW_MS, () => this.follower.redraw(), running);
     // A command that was told to stop may exit with 0 having done half of its work.
     client.signal.throwIfAborted();
     if (failure) throw new Stop(EXIT.blocked, `its command ${failure}, and it stays drained`);
@@ -166,7 +166,7 @@ export class NodeRoll {
     if (written) drains.upsert(written);
     await this.waitWhile(() => {
       const drain = drains.get(this.drainName);
-      const isOver = !drain || !isOfRoll(drain, this.rollUid) || (isHandled(drain) && isUndone(drain));
+      const isOver = !drain || !isOfRoll(drain, this.rollUid) || (isObserved(drain) && isUndone(drain));
       return Promise.resolve(isOver ? undefined : 'Drain');
     });
   }
@@ -198,7 +198,7 @@ export class NodeRoll {
       if (awaited === undefined) return;
       if (clock.monotonic() >= end) throw new Stop(EXIT.blocked, `gave up after ${timeout} of ${awaited}`);
       this.show(awaited);
-      await this.follower.waitForChange(isHandled);
+      await this.follower.waitForChange();
     }
   }
 

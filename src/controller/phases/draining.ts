@@ -47,7 +47,7 @@ export async function whileDraining(scope: DrainScope): Promise<number> {
 /** A volume may have been bound since the gate looked: the node took pods while it was queued, or had failed. */
 async function findLocalData(scope: DrainScope, target: TargetState): Promise<string | undefined> {
   const { status, steps, observed, deps } = scope;
-  const isUntouchedNode = target.labels !== undefined && !target.marked && !steps.isRunning && !steps.hasEvicted;
+  const isUntouchedNode = target.labels !== undefined && !target.hasOwnChanges && !steps.isRunning && !steps.hasEvicted;
   if (status.origin !== 'Denial' || !isUntouchedNode || isLeaving(observed)) return undefined;
   // The check can take a second, in which a repeated request would make the write that starts the drain conflict.
   await scope.save();

@@ -49,7 +49,7 @@ export async function prepareProof(scope: DrainScope, outcome: Outcome): Promise
   await scope.save();
   const { drain, steps } = scope;
   await scope.drainer.prepareProof?.(drain, outcome, (pod) => steps.noteRemoval(drain, pod));
-  scope.update(steps.findings);
+  scope.update(steps.results);
 }
 
 /** A dead node waits for neither the queue nor its pods. */

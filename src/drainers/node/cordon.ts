@@ -24,8 +24,9 @@ export function isUnavailableWithoutDrain(node: Node): boolean {
   return !node.metadata.annotations?.[HOLD_ANNOTATION] && (isCordoned(node) || readyStatusOf(node) !== 'True');
 }
 
-export function notCordoned({ metadata: { name } }: Node): Blocker {
-  return blocked({ kind: 'Node', name }, 'NotCordoned', 'It was uncordoned, so pods can land on it. Cordon it again.');
+export function notCordoned(node: Node): Blocker {
+  const state = ownershipOf(node) ? 'It was uncordoned' : 'It is not cordoned';
+  return blocked({ kind: 'Node', name: node.metadata.name }, 'NotCordoned', `${state}, so pods can land on it.`);
 }
 
 /** A workload cluster may run a draingate of its own, whose annotations name another Drain and are not ours. */

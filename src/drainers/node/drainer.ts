@@ -16,7 +16,15 @@ import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
 import { type Node, type Pod, PODS } from '../../kube/resources.js';
 import { deadAt, describeNotReady, waitsOnlyForEvictions } from '../../providers/dead-nodes.js';
 import { volumeTimeoutOf } from '../../providers/provider.js';
-import type { AnnotatedObject, Drainer, Job, QueueRef, TargetListener, TargetState, Verification } from '../drainer.js';
+import type {
+  AnnotatedObject,
+  Drainer,
+  DrainTask,
+  QueueRef,
+  TargetListener,
+  TargetState,
+  Verification,
+} from '../drainer.js';
 import { deletePlaceholders } from './availability/placeholders.js';
 import { isRemaining } from './classify.js';
 import { blockersCleared } from './cleared.js';
@@ -76,7 +84,7 @@ export class NodeDrainer implements Drainer {
       labels: node.metadata.labels ?? {},
       settings,
       leaving: isTerminating(node),
-      marked: hasChangesBy(node, name),
+      hasOwnChanges: hasChangesBy(node, name),
       revoked: wasCordoned && !isCordoned(node) ? 'somebody else uncordoned the node' : undefined,
       annotated: this.annotated(target, node),
       cordoned: isCordoned(node),
@@ -97,17 +105,17 @@ export class NodeDrainer implements Drainer {
     return node !== undefined && this.checks.isEmpty(target, node);
   }
 
-  async cordon(job: Job): Promise<void> {
-    await this.ensureCordon(job.drain(), job.signal);
+  async cordon(task: DrainTask): Promise<void> {
+    await this.ensureCordon(task.drain(), task.signal);
   }
 
-  evict(job: Job): Promise<void> {
-    return this.evacuate(job, () => Promise.resolve([]));
+  evict(task: DrainTask): Promise<void> {
+    return this.evacuate(task, () => Promise.resolve([]));
   }
 
   /** A pod that lands meanwhile is evicted too. */
-  waitForVolumes(job: Job): Promise<void> {
-    return this.evacuate(job, (node, staying) => this.afterPods(job, node, staying));
+  waitForVolumes(task: DrainTask): Promise<void> {
+    return this.evacuate(task, (node, staying) => this.afterPods(task, node, staying));
   }
 
   async prepareProof(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void> {
@@ -147,8 +155,8 @@ export class NodeDrainer implements Drainer {
     await this.nodes.update(target, (node) => !isTerminating(node) && undoPatch(node, target));
   }
 
-  private async evacuate(job: Job, attachedVolumes: AttachedVolumes): Promise<void> {
-    const { metadata, spec } = job.drain();
+  private async evacuate(task: DrainTask, attachedVolumes: AttachedVolumes): Promise<void> {
+    const { metadata, spec } = task.drain();
     const { target } = spec;
     const { checks, watches } = this;
     const nodes = watches.nodes(target.cluster);
@@ -156,7 +164,7 @@ export class NodeDrainer implements Drainer {
     if (!first) throw new Error('the node no longer exists');
     const node = (): Node => watches.nodes(target.cluster).get(target.name) ?? first;
     const slots = getOrInsert(this.slots, metadata.name, () => new EvictionSlots());
-    await new Evacuation(job, {
+    await new Evacuation(task, {
       ...this.deps,
       ...nodes.shared,
       client: this.client(target),
@@ -164,17 +172,17 @@ export class NodeDrainer implements Drainer {
       node,
       nodeNamed: (name) => nodes.get(name),
       nodeState: () => checks.stateOf(target, node()),
-      context: () => checks.contextOf(target, node(), job.drain().status, false),
+      context: () => checks.contextOf(target, node(), task.drain().status, false),
       budgets: () => watches.budgets(target.cluster),
     }).run(attachedVolumes);
   }
 
   /** The pods have left, so the node leaves the load balancers while its volumes detach. Returns those. */
-  private async afterPods(job: Job, known: Node, staying: readonly Pod[]): Promise<Blocker[]> {
-    const { target } = job.drain().spec;
+  private async afterPods(task: DrainTask, known: Node, staying: readonly Pod[]): Promise<Blocker[]> {
+    const { target } = task.drain().spec;
     const node = (await this.nodes.read(target)) ?? known;
     const patch = this.loadBalancerPatch(target, node);
-    if (patch) await this.nodes.patch(target, node, patch, job.signal);
+    if (patch) await this.nodes.patch(target, node, patch, task.signal);
     return this.checks.attachedVolumes(target, node, staying, false);
   }
 

@@ -1,11 +1,8 @@
-import type { Logger } from 'pino';
 import { BlockedError, type Blocker } from '../../api/blocker.js';
 import type { Settings } from '../../api/settings.js';
 import { count } from '../../api/text.js';
 import { instant } from '../../api/time.js';
 import type { Warning } from '../../api/warning.js';
-import type { Events } from '../../audit/events.js';
-import type { Metrics } from '../../audit/metrics.js';
 import type { KubeClient } from '../../kube/client.js';
 import { childOf, Notifier, pause } from '../../kube/clock.js';
 import { Informer } from '../../kube/informer.js';
@@ -14,11 +11,12 @@ import { gracePeriodMsOf, onNode, trimPod } from '../../kube/pods.js';
 import { type Budget, type Node, type Pod, PODS } from '../../kube/resources.js';
 import type { NodeState } from '../../providers/dead-nodes.js';
 import { workloadRefOf } from '../../workloads/workload.js';
-import type { Job } from '../drainer.js';
+import type { DrainTask } from '../drainer.js';
 import { Observations } from './availability/observations.js';
 import { Surges } from './availability/surges.js';
 import { isRemaining, type NodeContext, type RemainingPod } from './classify.js';
 import { notCordoned } from './cordon.js';
+import type { NodeDrainerDeps } from './drainer.js';
 import type { EvictionSlots } from './evictor.js';
 import { withNodeState } from './not-ready.js';
 import { Notices } from './notices.js';
@@ -32,11 +30,8 @@ import type { SharedByDrains } from './watches.js';
 const POLL_MS = 500;
 const LAST_REPLIES_MS = 2000;
 
-export interface EvacuationDeps extends SharedByDrains {
+export interface EvacuationDeps extends NodeDrainerDeps, SharedByDrains {
   client: KubeClient;
-  metrics: Metrics;
-  log: Logger;
-  events: Events;
   slots: EvictionSlots;
   nodeNamed: (name: string) => Node | undefined;
   /** These three give the node, its Drain and the policy as they are at the time of the call. */
@@ -79,10 +74,10 @@ export class Evacuation {
   private retryPods?: string[];
 
   constructor(
-    readonly job: Job,
+    readonly task: DrainTask,
     readonly deps: EvacuationDeps,
   ) {
-    this.life = childOf(job.signal, deps.client.signal);
+    this.life = childOf(task.signal, deps.client.signal);
     this.client = deps.client.until(this.life.signal);
     this.changed = new Notifier(this.client.clock);
     this.pods = new Informer(this.client, PODS, { ...onNode(deps.node().metadata.name), trim: trimPod });
@@ -90,8 +85,8 @@ export class Evacuation {
     this.observations = new Observations(this);
     this.surges = new Surges(this);
     this.notices = new Notices(this);
-    this.returningPods = new ReturningPods(job);
-    this.warn = warningsOn(job);
+    this.returningPods = new ReturningPods(task);
+    this.warn = warningsOn(task);
   }
 
   /** Resolves when only pods that may stay are left, and no volume is attached but theirs. */
@@ -108,7 +103,7 @@ export class Evacuation {
         this.assertCordoned();
         this.followRetry(remaining);
         if (remaining.length > 0) {
-          await (tainting ??= this.job.taintOthers());
+          await (tainting ??= this.task.taintOthers());
           this.setSlots(this.settings.evictionSlots);
           this.giveTurns(remaining);
           this.surges.watchReplacements();
@@ -119,7 +114,7 @@ export class Evacuation {
         await this.lastReplies();
         const blockers = await attachedVolumes(this.deps.node(), this.pods.values());
         if (blockers.length === 0) return;
-        this.job.report({ message: `${count(blockers.length, 'volume')} attached`, blockers });
+        this.task.report({ message: `${count(blockers.length, 'volume')} attached`, blockers });
         await pause(clock, POLL_MS, signal);
       }
     } finally {
@@ -141,7 +136,7 @@ export class Evacuation {
   /** Pods that are evicted from an open node come straight back, and a new Node of this name is not ours to drain. */
   assertCordoned(): void {
     const node = this.deps.node();
-    if (node.metadata.uid !== this.job.drain().status?.uid) throw new Error('the node has been replaced');
+    if (node.metadata.uid !== this.task.drain().status?.uid) throw new Error('the node has been replaced');
     if (!isCordoned(node)) throw new BlockedError(notCordoned(node));
   }
 
@@ -152,7 +147,7 @@ export class Evacuation {
 
   /** If the node goes at the deadline whatever is on it: the last moment at which this pod can still stop in order. */
   lastChanceOf(pod: Pod): number {
-    const { deadline, onTimeout = 'Fail' } = this.job.drain().status ?? {};
+    const { deadline, onTimeout = 'Fail' } = this.task.drain().status ?? {};
     return onTimeout === 'Fail' ? Infinity : instant(deadline) - gracePeriodMsOf(pod);
   }
 
@@ -161,7 +156,7 @@ export class Evacuation {
     const informer = this.deps.budgets();
     if (informer !== this.watchedBudgets && !this.life.signal.aborted) {
       this.watchedBudgets = informer;
-      this.life.signal.addEventListener('abort', informer.subscribe(this.wake));
+      informer.subscribe(this.wake, this.life.signal);
     }
     return informer;
   }
@@ -208,11 +203,11 @@ export class Evacuation {
   /** A pod that left before the retry began says nothing about those that are still there. */
   private followRetry(remaining: readonly RemainingPod[]): void {
     // A user who takes the attempt over removes the stored list.
-    const stored = this.job.drain().status?.retryPods;
+    const stored = this.task.drain().status?.retryPods;
     const present = stored?.filter((uid) => remaining.some(({ pod }) => pod.metadata.uid === uid));
     const isOver = present && (present.length === 0 || present.length < (this.retryPods?.length ?? 0));
     this.retryPods = isOver ? undefined : present;
-    if (isOver) this.job.note({ retryPods: undefined });
+    if (isOver) this.task.note({ retryPods: undefined });
   }
 
   private giveTurns(remaining: readonly RemainingPod[]): void {
@@ -230,7 +225,7 @@ export class Evacuation {
         blocker ? { pod, blocker: withNodeState(blocker, nodeState) } : [],
       );
     this.ownerEvents.update(blockedPods);
-    this.job.report({
+    this.task.report({
       get message() {
         return `${count(blockedPods().length, 'pod')} left`;
       },

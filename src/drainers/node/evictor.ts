@@ -58,12 +58,12 @@ export class Evictor {
     private readonly evacuation: Evacuation,
     private readonly podDrain: PodDrain,
   ) {
-    const earlier = evacuation.job.drain().status?.blockers ?? [];
+    const earlier = evacuation.task.drain().status?.blockers ?? [];
     this.inherited = earlier.find(({ uid, reason }) => uid === podDrain.pod.metadata.uid && REFUSALS.includes(reason));
   }
 
   async call(): Promise<void> {
-    const { client, job, deps } = this.evacuation;
+    const { client, task, deps } = this.evacuation;
     const { pod } = this.podDrain;
     const budget = this.now < this.dueAt ? this.budgetWithRoom() : undefined;
     if (budget) deps.slots.earlyRetries.set(budget, (deps.slots.earlyRetries.get(budget) ?? 0) + 1);
@@ -75,7 +75,7 @@ export class Evictor {
     deps.metrics.slotsInUse.dec();
 
     if (result.type === 'Accepted')
-      job.note(withRemovedPods(job.drain().status ?? {}, [logRemoval(deps.log, job.drain(), pod, 'Evicted')]));
+      task.note(withRemovedPods(task.drain().status ?? {}, [logRemoval(deps.log, task.drain(), pod, 'Evicted')]));
     // The drain's last report has been made.
     if (client.signal.aborted) return;
     deps.metrics.evictions.inc({ result: result.type });

@@ -36,7 +36,7 @@ function stillThere(remaining: RemainingPod): Blocker {
 }
 
 export function skipsVolumes(machine: Machine | undefined): boolean {
-  return machine !== undefined && providerOf(machine.apiVersion ?? '').skipsVolumes(machine);
+  return machine !== undefined && providerOf(machine.apiVersion ?? '').skipsVolumes?.(machine) === true;
 }
 
 export class LiveChecks {

@@ -29,7 +29,7 @@ export class Notices {
   private readonly record: (pod: Pod) => Promise<void>;
 
   constructor(private readonly evacuation: Evacuation) {
-    this.times = new Map(evacuation.job.drain().status?.notices?.map(({ uid, time }) => [uid, time]));
+    this.times = new Map(evacuation.task.drain().status?.notices?.map(({ uid, time }) => [uid, time]));
     this.record = batched(evacuation.client, (pods) => this.recordAll(pods));
   }
 
@@ -71,14 +71,16 @@ export class Notices {
 
   private async recordAll(pods: readonly Pod[]): Promise<void> {
     const added = pods.map((pod) => this.noticeFor(pod));
-    await this.evacuation.job.record({ notices: [...[...this.times].map(([uid, time]) => ({ uid, time })), ...added] });
+    await this.evacuation.task.record({
+      notices: [...[...this.times].map(([uid, time]) => ({ uid, time })), ...added],
+    });
     for (const { uid, time } of added) this.times.set(uid, time);
   }
 
   private noticeFor(pod: Pod): Notice {
-    const { client, job, settings } = this.evacuation;
+    const { client, task, settings } = this.evacuation;
     const now = client.clock.now();
-    const msLeft = instant(job.drain().status?.deadline) - now;
+    const msLeft = instant(task.drain().status?.deadline) - now;
     const length = Math.min(askedNoticeMs(pod), parseDuration(settings.maxNotice), msLeft / 2);
     return { uid: pod.metadata.uid, time: toTheSecond(Math.min(now + length, this.evacuation.lastChanceOf(pod))) };
   }

@@ -41,8 +41,8 @@ export class OwnerEvents {
   }
 
   private tell(pod: Pod, { reason, message }: Blocker, now: number): void {
-    const { job, deps } = this.evacuation;
-    const { metadata, spec, status: { deadline, onTimeout } = {} } = job.drain();
+    const { task, deps } = this.evacuation;
+    const { metadata, spec, status: { deadline, onTimeout } = {} } = task.drain();
     const waits = `The drain of ${describeTarget(spec.target)} (Drain ${metadata.name}) waits for pod ${pod.metadata.name}`;
     const nodeNotReady = describeNotReady(deps.nodeState());
     const until = diesFirst({ nodeNotReady, deadline })

@@ -4,7 +4,7 @@ import type { DrainStatus, LandedPod } from '../../api/drain.js';
 import { controllerOf, isTerminating } from '../../api/object.js';
 import { toleratesCordon } from '../../kube/pods.js';
 import type { Pod } from '../../kube/resources.js';
-import type { Job } from '../drainer.js';
+import type { DrainTask } from '../drainer.js';
 
 /** How often a controller's pods are evicted after they have landed on the cordoned node, before that counts as a loop. */
 const MAX_LANDINGS = 2;
@@ -60,7 +60,7 @@ export class ReturningPods {
   /** By controller UID: when the newest of those pods was created, by the API server's clock. */
   private readonly newest = new Map<string | undefined, string>();
 
-  constructor(private readonly job: Job) {}
+  constructor(private readonly task: DrainTask) {}
 
   /** Takes all the pods of the node, and returns the test for one that keeps returning. */
   observe(pods: readonly Pod[]): (pod: Pod) => boolean {
@@ -70,11 +70,11 @@ export class ReturningPods {
   }
 
   private observeTolerating(pods: readonly Pod[]): Landings {
-    const { podsAtCordon = podsThatCanReturn(pods), landedPods = [] } = this.stored ?? this.job.drain().status ?? {};
+    const { podsAtCordon = podsThatCanReturn(pods), landedPods = [] } = this.stored ?? this.task.drain().status ?? {};
     const landed = newlyLanded(pods, { podsAtCordon, landedPods });
     if (!this.stored || landed.length > 0) {
       this.stored = { podsAtCordon, landedPods: [...landedPods, ...landed] };
-      this.job.note(this.stored);
+      this.task.note(this.stored);
     }
     return this.stored;
   }

@@ -5,7 +5,7 @@ import { summarizeWarnings, warned, type Warning } from '../../api/warning.js';
 import type { Reader } from '../../kube/client.js';
 import { subjectOf } from '../../kube/pods.js';
 import type { Pod } from '../../kube/resources.js';
-import type { Job } from '../drainer.js';
+import type { DrainTask } from '../drainer.js';
 import { whyJobFails } from './jobs.js';
 import { askedNoticeMs } from './notices.js';
 import { isUnsafeToEvict, SAFE_TO_EVICT } from './pod-rules.js';
@@ -43,13 +43,13 @@ export function emptyDirWarning(pod: Pod): Warning | undefined {
   );
 }
 
-/** Returns the function that adds warnings to the job's Drain. It keeps one for each pod and reason. */
-export function warningsOn(job: Job): (warnings: readonly (Warning | undefined)[]) => void {
+/** Returns the function that adds warnings to the task's Drain. It keeps one for each pod and reason. */
+export function warningsOn(task: DrainTask): (warnings: readonly (Warning | undefined)[]) => void {
   const keyOf = ({ uid, reason }: Warning): string => `${uid} ${reason}`;
-  const issued = new Map(job.drain().status?.warnings?.map((warning) => [keyOf(warning), warning]));
+  const issued = new Map(task.drain().status?.warnings?.map((warning) => [keyOf(warning), warning]));
   return (warnings) => {
     const before = issued.size;
     for (const warning of warnings) if (warning) issued.set(keyOf(warning), warning);
-    if (issued.size > before) job.note(summarizeWarnings([...issued.values()]));
+    if (issued.size > before) task.note(summarizeWarnings([...issued.values()]));
   };
 }

@@ -8,7 +8,7 @@ import { isWanted, type Member, readMember } from '../../kube/members.js';
 import type { PolicySource } from '../../kube/policy-source.js';
 import { type Pod, PODS } from '../../kube/resources.js';
 import type { Backend } from '../backend.js';
-import type { AnnotatedObject, Drainer, Job, QueueRef, TargetState, Verification } from '../drainer.js';
+import type { AnnotatedObject, Drainer, DrainTask, QueueRef, TargetState, Verification } from '../drainer.js';
 
 function hasProof(pod: Pod | undefined): boolean {
   return pod?.metadata.annotations?.[PROOF_ANNOTATION] !== undefined;
@@ -66,7 +66,7 @@ export class StatefulSetDrainer implements Drainer {
       uid,
       // The policy's onTimeout is for nodes. Only a member's own Drain can choose to lose data.
       settings: { ...this.policy(), onTimeout: 'Fail' as const },
-      marked: exclusion !== undefined || hasProof(pod),
+      hasOwnChanges: exclusion !== undefined || hasProof(pod),
       annotated: this.annotated(pod),
     };
 
@@ -90,8 +90,8 @@ export class StatefulSetDrainer implements Drainer {
   }
 
   /** A member's cordon is its exclusion. Others can erase that, so this sets it and keeps setting it. */
-  evict(job: Job): Promise<void> {
-    return this.backend.moveData(job);
+  evict(task: DrainTask): Promise<void> {
+    return this.backend.moveData(task);
   }
 
   async verify({ spec, status }: Drain, outcome: Outcome): Promise<Verification> {

@@ -40,10 +40,6 @@ export const openShift: Provider = {
   isInterrupted: (_machine, node) =>
     node?.status?.conditions?.some(({ type, status }) => type === 'Terminating' && status === 'True') ?? false,
   failsHealthCheck: () => false,
-  isBeingRemediated: () => false,
   isPastOwnDrain: (machine) => conditionOf(machine, 'Drained')?.status === 'True',
-  isBeingMoved: () => false,
-  reportsNodeGone: () => false,
-  skipsVolumes: () => false,
   deploymentOf: () => undefined,
 };

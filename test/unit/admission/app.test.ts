@@ -152,6 +152,13 @@ describe('a review', () => {
     expect(decodeReview(deleteNodeReview(node, { name: undefined })).removal.name).toBe('worker-1');
   });
 
+  test('of an eviction keeps the UID of the pod that it is meant for', () => {
+    const resource = { group: '', version: 'v1', resource: 'pods' };
+    const object = { metadata: {}, deleteOptions: { preconditions: { uid: 'an-earlier-pod' } } };
+    const eviction = review({ operation: 'CREATE', subResource: 'eviction', name: 'data-0', resource, object });
+    expect(decodeReview(eviction).removal.object.deleteOptions.preconditions.uid).toBe('an-earlier-pod');
+  });
+
   test('of /scale has the kind of its owner', () => {
     const set = { ...node, apiVersion: 'apps/v1', kind: 'StatefulSet', spec: { replicas: 1 } };
     expect(decodeReview(scaleReview(set, 0)).removal).toMatchObject({ kind: 'StatefulSet', subresource: 'scale' });

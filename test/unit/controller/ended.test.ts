@@ -18,9 +18,9 @@ import {
 describe('a Drain that has ended', async () => {
   test.each([failed, cancelled])('is undone before anything else when $phase', async (status) => {
     expect((await reconcileOnce({ ...status, held: true, ...request() }, { spec: start })).actions).toEqual(['Undo']);
-    expect((await reconcileOnce(status, { target: { marked: true } })).actions).toEqual(['Undo']);
+    expect((await reconcileOnce(status, { target: { hasOwnChanges: true } })).actions).toEqual(['Undo']);
     expect(
-      (await reconcileOnce({ ...status, machine: machineRef }, { machine: machine({ marked: true }) })).actions,
+      (await reconcileOnce({ ...status, machine: machineRef }, { machine: machine({ hasOwnChanges: true }) })).actions,
     ).toEqual(['Undo']);
   });
 
@@ -210,7 +210,7 @@ describe('a failed drain', async () => {
     );
 
     test('becomes an ordinary drain once one of them has gone, or a user starts it', async () => {
-      for (const options of [{ steps: { findings: { retryPods: undefined } } }, { spec: start }]) {
+      for (const options of [{ steps: { results: { retryPods: undefined } } }, { spec: start }]) {
         const { status } = await reconcileOnce(await retry(), { ...options, ...later(6) });
         expect([status.retryPods, status.deadline]).toEqual([undefined, at(65)]);
       }

@@ -40,7 +40,9 @@ const observations = merged(
       { machine: machine({}, terminating) },
       { machine: machine({ timeout: '1m' }) },
     ],
-    ...[{ leaving: true }, { marked: true }, { revoked: 'uncordoned' }, { uid: 'uid-2' }].map((target) => ({ target })),
+    ...[{ leaving: true }, { hasOwnChanges: true }, { revoked: 'uncordoned' }, { uid: 'uid-2' }].map((target) => ({
+      target,
+    })),
   ),
   oneOf({}, { spec: cancel }, { spec: start }, { spec: { origin: 'User' } }, { spec: { timeout: '1m' } }),
   oneOf({}, {}, { metadata: terminating }),

@@ -38,7 +38,7 @@ describe('a new Drain', async () => {
   test('fails under any name but that of its target, and its deletion undoes nothing', async () => {
     const { status } = await reconcileOnce({}, { metadata: { name: 'mine' } });
     expect(status).toMatchObject({ phase: 'Failed', reason: 'WrongName' });
-    const deleted = { metadata: { name: 'mine', ...terminating }, target: { marked: true } };
+    const deleted = { metadata: { name: 'mine', ...terminating }, target: { hasOwnChanges: true } };
     expect((await reconcileOnce(status, deleted)).actions).toEqual(['RemoveFinalizer']);
   });
 

@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { KubeClient } from '../../../src/kube/client.js';
 import { pause, systemClock } from '../../../src/kube/clock.js';
-import { lead } from '../../../src/kube/lease.js';
+import { LeaderElector } from '../../../src/kube/lease.js';
 import type { Json } from '../../sandbox/index.js';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -57,7 +57,8 @@ function cluster() {
       },
     };
     const client = new KubeClient(transport, clock, stop.signal);
-    const done = lead({ client, namespace: 'draingate', identity, log: pino({ enabled: false }) }, async (term) => {
+    const elector = new LeaderElector({ client, namespace: 'draingate', identity, log: pino({ enabled: false }) });
+    const done = elector.run(async (term) => {
       if (fails) throw new Error('broken');
       if (replicas.some((other) => other.leading)) overlaps.push(identity);
       replica.leading = true;

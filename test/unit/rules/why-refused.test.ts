@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { withDefaults } from '../../../src/api/settings.js';
+import { systemClock } from '../../../src/kube/clock.js';
 import { ReservationBatches } from '../../../src/rules/batches.js';
 import { NodeCounts } from '../../../src/rules/limits.js';
 import { firstRefusal, type ObservedState, whyRefused } from '../../../src/rules/why-refused.js';
@@ -66,7 +67,8 @@ test('the gate lists the Nodes once for all rules, and stops when its request is
       return new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
     },
   });
-  const clusters: Json = { client: () => ({ signal: new AbortController().signal, until }) };
+  const local = { clock: systemClock, signal: new AbortController().signal, until };
+  const clusters: Json = { local, client: () => local };
   const store: Json = { update: (change: Json) => change({}) };
   const request = new AbortController();
   const policy = withDefaults({ removalRules: [counting('one', 1), counting('two', 2)] });

@@ -39,7 +39,7 @@ export class AvailabilityGuard {
 
   /** For a pod whose turn it is. Returns whether it may go now, and otherwise surges it or asks for a node if that helps. */
   async prepare(): Promise<boolean> {
-    const { client, job, observations, deps } = this.evacuation;
+    const { client, task, observations, deps } = this.evacuation;
     const { pod } = this;
     const result = this.check();
     this.blocker = undefined;
@@ -53,7 +53,7 @@ export class AvailabilityGuard {
       return askedNoticeMs(pod) === 0 || this.isDeparting || this.depart();
     }
     if (result.action === 'Wait' && result.needs)
-      blocker = deps.placeholders.ask(pod, result.needs, job.drain(), blocker);
+      blocker = deps.placeholders.ask(pod, result.needs, task.drain(), blocker);
     this.blocker = this.surgeError ?? blocker;
     this.waitingSince ??= client.clock.monotonic();
     const change = result.action === 'Surge' ? this.nextSurgeChange() : undefined;

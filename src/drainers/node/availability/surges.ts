@@ -32,8 +32,8 @@ export class Surges {
   private readonly approve: (surge: Surge) => Promise<Pod[]>;
 
   constructor(private readonly evacuation: Evacuation) {
-    const { client, job } = evacuation;
-    this.recorded = new Set(job.drain().status?.surgedPods);
+    const { client, task } = evacuation;
+    this.recorded = new Set(task.drain().status?.surgedPods);
     this.approve = batched(client, (surges) => this.approveAll(surges));
   }
 
@@ -96,14 +96,14 @@ export class Surges {
 
   /** Puts the pods on the Drain before they are changed, so that an undo can find a write that lands late. */
   private async approveAll(surges: readonly Surge[]): Promise<Pod[]> {
-    const { client, job } = this.evacuation;
+    const { client, task } = this.evacuation;
     this.watchReplacements();
     const workloads = surges.map(({ workload }) => workload);
     const deploymentOf = await readDeployments(client, workloads);
     const answers = await Promise.all(surges.map(({ pod, workload }) => canSurge(client, pod, deploymentOf(workload))));
     const approved = surges.filter((_, index) => answers[index]).map(({ pod }) => pod);
     for (const { metadata } of approved) this.recorded.add(metadata.uid);
-    if (approved.length > 0) await job.record({ surgedPods: [...this.recorded] });
+    if (approved.length > 0) await task.record({ surgedPods: [...this.recorded] });
     return approved;
   }
 }

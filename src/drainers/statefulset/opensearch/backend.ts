@@ -1,11 +1,10 @@
 import { BlockedError, type Blocker } from '../../../api/blocker.js';
 import type { Exclusion } from '../../../api/drain.js';
-import type { KubeClient } from '../../../kube/client.js';
 import type { Member } from '../../../kube/members.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
 import { NAMESPACES } from '../../../kube/resources.js';
 import type { Backend } from '../../backend.js';
-import type { Job } from '../../drainer.js';
+import type { DrainTask } from '../../drainer.js';
 import { clusterBlockers, completionBlockers, dataBlockers, nodeOf } from './condition.js';
 import { addressOf, type ConnectionDeps, recordedAddress } from './connection.js';
 import { Exclusions } from './exclusions.js';
@@ -19,14 +18,10 @@ const EXPLAINED_SHARDS = 5;
 
 /** Empties a member of an OpenSearch or Elasticsearch cluster by excluding it from shard allocation. */
 export class OpenSearchBackend implements Backend {
-  private readonly client: KubeClient;
-  private readonly policy: PolicySource;
   private readonly poller: Poller;
   private readonly exclusions = new Exclusions();
 
-  constructor({ policy, ...deps }: ConnectionDeps & { policy: PolicySource }) {
-    this.client = deps.client;
-    this.policy = policy;
+  constructor(private readonly deps: ConnectionDeps & { policy: PolicySource }) {
     this.poller = new Poller(deps);
   }
 
@@ -39,31 +34,30 @@ export class OpenSearchBackend implements Backend {
   }
 
   async isEmpty(member: Member, afterPoll: number): Promise<boolean> {
-    const view = await this.poller.view(addressOf(this.policy(), member), afterPoll);
+    const view = await this.poller.view(addressOf(this.deps.policy(), member), afterPoll);
     return clusterBlockers(view, member).length === 0 && dataBlockers(view, member).length === 0;
   }
 
   async holdingData(members: readonly Member[]): Promise<Member[]> {
     const [first] = members;
     if (!first) return [];
-    const view = await this.poller.view(addressOf(this.policy(), first));
+    const view = await this.poller.view(addressOf(this.deps.policy(), first));
     const [doubt] = clusterBlockers(view, first);
     if (doubt) throw new BlockedError(doubt);
     return members.filter((member) => dataBlockers(view, member).length > 0);
   }
 
-  moveData(job: Job): Promise<void> {
-    const { client, policy, poller, exclusions } = this;
-    return new MemberDrain({ client, policy, poller, exclusions }, job).run();
+  moveData(task: DrainTask): Promise<void> {
+    return new MemberDrain({ ...this.deps, poller: this.poller, exclusions: this.exclusions }, task).run();
   }
 
   async completionBlockers(member: Member, exclusion: Exclusion | undefined, afterPoll: number): Promise<Blocker[]> {
-    const view = await this.poller.view(addressOf(this.policy(), member, exclusion), afterPoll);
+    const view = await this.poller.view(addressOf(this.deps.policy(), member, exclusion), afterPoll);
     return completionBlockers(view, member, exclusion);
   }
 
   async blockersCleared(member: Member, blockers: readonly Blocker[]): Promise<boolean> {
-    const view = await this.poller.view(addressOf(this.policy(), member));
+    const view = await this.poller.view(addressOf(this.deps.policy(), member));
     if (clusterBlockers(view, member).length > 0) return false;
     const node = nodeOf(view, member.name);
     if (!node?.shards.length) return true;
@@ -90,9 +84,9 @@ export class OpenSearchBackend implements Backend {
   /** Nothing if the cluster, or the Secrets that open it, went with the namespace: no retry would ever reach it. */
   private async recordedView(namespace: string, exclusion: Exclusion, afterPoll?: number): Promise<View | undefined> {
     try {
-      return await this.poller.view(recordedAddress(this.policy(), namespace, exclusion), afterPoll);
+      return await this.poller.view(recordedAddress(this.deps.policy(), namespace, exclusion), afterPoll);
     } catch (error) {
-      if (await this.client.get(NAMESPACES, { name: namespace })) throw error;
+      if (await this.deps.client.get(NAMESPACES, { name: namespace })) throw error;
       return undefined;
     }
   }

@@ -10,7 +10,7 @@ interface PendingExclusion extends ExcludedNode {
 
 /**
  * The only writer of exclusions. OpenSearch has no conditional write, so changes to one cluster's list run one at a time.
- * An ID is written only while its own job runs. An ID read from another Drain could have been undone since.
+ * An ID is written only while its own task runs. An ID read from another Drain could have been undone since.
  */
 export class Exclusions {
   private readonly pending = new Map<string, PendingExclusion>();

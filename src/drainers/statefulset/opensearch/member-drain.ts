@@ -6,7 +6,7 @@ import type { KubeClient } from '../../../kube/client.js';
 import { pause } from '../../../kube/clock.js';
 import { readMember } from '../../../kube/members.js';
 import type { PolicySource } from '../../../kube/policy-source.js';
-import type { Job } from '../../drainer.js';
+import type { DrainTask } from '../../drainer.js';
 import { withLostClusterRemedy } from '../lost-cluster.js';
 import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';
 import { type Address, addressOf, recordedAddress } from './connection.js';
@@ -27,34 +27,34 @@ export interface MemberDrainDeps {
   exclusions: Exclusions;
 }
 
-/** One job: keeps a member excluded until it holds no shard. */
+/** One task: keeps a member excluded until it holds no shard. */
 export class MemberDrain {
   private readonly name: string;
   private recorded: Exclusion | undefined;
 
   constructor(
     private readonly deps: MemberDrainDeps,
-    private readonly job: Job,
+    private readonly task: DrainTask,
   ) {
-    this.name = job.drain().metadata.name;
-    this.recorded = job.drain().status?.exclusion;
+    this.name = task.drain().metadata.name;
+    this.recorded = task.drain().status?.exclusion;
   }
 
   run(): Promise<void> {
-    return this.empty().finally(() => this.deps.exclusions.unregister(this.name, this.job.signal));
+    return this.empty().finally(() => this.deps.exclusions.unregister(this.name, this.task.signal));
   }
 
   private async empty(): Promise<void> {
     const { client, policy, poller, exclusions } = this.deps;
-    const { job } = this;
+    const { task } = this;
     const { clock } = client;
     const reporter = new ProgressReporter(clock);
     const awaitsSiblingsUntil = clock.monotonic() + SIBLING_WAIT_MS;
     let afterPoll = poller.lastPoll;
     let justWrote = false;
     for (;;) {
-      job.signal.throwIfAborted();
-      const member = await readMember(client.until(job.signal), job.drain().spec.target);
+      task.signal.throwIfAborted();
+      const member = await readMember(client.until(task.signal), task.drain().spec.target);
       const address = addressOf(policy(), member, this.recorded);
       const view = await this.unlessAborted(poller.view(address, afterPoll)).catch((error: unknown) => {
         throw error instanceof BlockedError ? new BlockedError(withLostClusterRemedy(error.blocker, member)) : error;
@@ -66,7 +66,7 @@ export class MemberDrain {
       if (nodeId !== undefined && scopesLacking(view.lists, nodeId).length > 0 && !justWrote) {
         if (
           clock.monotonic() < awaitsSiblingsUntil &&
-          job.siblings().some((sibling) => this.isAwaited(view, sibling))
+          task.siblings().some((sibling) => this.isAwaited(view, sibling))
         ) {
           waitMs = SIBLING_POLL_MS;
         } else {
@@ -82,16 +82,16 @@ export class MemberDrain {
         withLostClusterRemedy(each, member),
       );
       if (blockers.length === 0) return;
-      job.report(await this.unlessAborted(reporter.describe(view, member, blockers)));
+      task.report(await this.unlessAborted(reporter.describe(view, member, blockers)));
       // Any poll from here on will do, so the victims of one cluster share theirs.
       afterPoll = poller.lastPoll;
-      await pause(clock, waitMs, job.signal);
+      await pause(clock, waitMs, task.signal);
     }
   }
 
-  /** Others may share the read, so it goes on; but a silent cluster must not hold this job past its deadline. */
+  /** Others may share the read, so it goes on; but a silent cluster must not hold this task past its deadline. */
   private unlessAborted<T>(read: Promise<T>): Promise<T> {
-    return pTimeout(read, { milliseconds: Infinity, signal: this.job.signal });
+    return pTimeout(read, { milliseconds: Infinity, signal: this.task.signal });
   }
 
   /** Puts on the Drain every scope that is about to get the ID, and only then lets it be written. */
@@ -100,14 +100,14 @@ export class MemberDrain {
     const earlier = this.recorded;
     if (earlier && earlier.nodeId !== nodeId) {
       // The member came back on a new volume, and the record of its old ID is about to be overwritten.
-      exclusions.unregister(this.name, this.job.signal);
+      exclusions.unregister(this.name, this.task.signal);
       await exclusions.remove(await poller.view(recordedAddress(policy(), namespace, earlier)), earlier);
     }
     const ours = earlier?.nodeId === nodeId ? earlier.scopes : [];
     const exclusion = { nodeId, scopes: [...new Set([...ours, ...scopesLacking(view.lists, nodeId)])], endpoint };
-    if (!isDeepStrictEqual(exclusion, earlier)) await this.job.record({ exclusion });
+    if (!isDeepStrictEqual(exclusion, earlier)) await this.task.record({ exclusion });
     this.recorded = exclusion;
-    exclusions.register(this.name, view, exclusion, this.job.signal);
+    exclusions.register(this.name, view, exclusion, this.task.signal);
   }
 
   /** Excluding one victim before another would send shards to the other, and move them twice. */

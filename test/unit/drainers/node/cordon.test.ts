@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cordonPatch, loadBalancerPatch, undoPatch } from '../../../../src/drainers/node/cordon.js';
+import { cordonPatch, loadBalancerPatch, notCordoned, undoPatch } from '../../../../src/drainers/node/cordon.js';
 import { deadAt } from '../../../../src/providers/dead-nodes.js';
 import type { Json } from '../../../sandbox/index.js';
 
@@ -76,4 +76,9 @@ test('a node is dead some time after it stopped being Ready, or at once when out
   expect(deadAt({ ...reporting('True'), spec: { taints: [{ key: 'node.kubernetes.io/out-of-service' }] } }, '5m')).toBe(
     0,
   );
+});
+
+test('only a node that a drain had cordoned is said to have been uncordoned', () => {
+  expect(notCordoned(uncordoned(held(node()))).message).toContain('It was uncordoned');
+  expect(notCordoned(node()).message).toContain('It is not cordoned');
 });

@@ -84,7 +84,7 @@ test('no pod that waits for a slot is evicted once the node has been uncordoned'
   drain.uncordoned.add('a');
   await drain.answer(ACCEPTED);
   expect(await drain.after(0)).toEqual([]);
-  expect((await drain.ended).message).toContain('uncordoned');
+  expect((await drain.ended).blocker.reason).toBe('NotCordoned');
 });
 
 test('the next tier starts as soon as the last pod of a tier has gone', async () => {

@@ -94,7 +94,7 @@ describe('a member', () => {
     expect(await drainer.observe(memberDrain('data-2'))).toEqual({
       uid: setUid,
       leaving: false,
-      marked: false,
+      hasOwnChanges: false,
       settings: world.policy,
     });
   });
@@ -108,7 +108,7 @@ describe('a member', () => {
     const { world, cluster, drainer, drained } = threeMembers();
     const drain = await drained();
     removal(world);
-    expect(await drainer.observe(drain)).toMatchObject({ uid: setUid, leaving: true, marked: true });
+    expect(await drainer.observe(drain)).toMatchObject({ uid: setUid, leaving: true, hasOwnChanges: true });
     world.pods.delete('data-2');
     expect(await drainer.observe(drain)).toMatchObject({ uid: setUid, leaving: true });
     cluster.leave('data-2');

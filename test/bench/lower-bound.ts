@@ -5,7 +5,7 @@ import { isReady, paths, type Client, type Json } from '../sandbox/index.js';
  * The least that any drainer must do: cordon, evict through five slots, wait for the pods to go. A refused pod is
  * tried again when the budget has room. It keeps no record, issues no proof and survives no error.
  */
-export async function floorDrain(api: Client, node: string, namespace: string): Promise<void> {
+export async function lowerBoundDrain(api: Client, node: string, namespace: string): Promise<void> {
   await api.patch(paths.node(node), { spec: { unschedulable: true } });
   const present = new Set<string>();
   const due: string[] = [];
@@ -46,7 +46,7 @@ export async function floorDrain(api: Client, node: string, namespace: string): 
 }
 
 /** The least that surging takes: release every pod, evict each when its replacement is Ready, wait for them to go. */
-export async function floorSurge(api: Client, node: string, namespace: string): Promise<void> {
+export async function lowerBoundSurge(api: Client, node: string, namespace: string): Promise<void> {
   await api.patch(paths.node(node), { spec: { unschedulable: true } });
   const [writes, slots] = [pLimit(32), pLimit(5)];
   /** By application, the name of its old pod. */
