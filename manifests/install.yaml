@@ -1069,7 +1069,7 @@ spec:
                         description: None of the nodes may be removed, not even a dead one.
                         type: boolean
                       minNodes:
-                        description: How many Ready nodes of the selection must stay.
+                        description: How many nodes of the selection must stay Ready and not cordoned.
                         type: integer
                         minimum: 1
                       minNodesPerZone:

@@ -20,7 +20,7 @@ export const removalRule = z
       .optional()
       .describe('Whom it binds. With neither users nor groups, everybody.'),
     protect: z.boolean().optional().describe('None of the nodes may be removed, not even a dead one.'),
-    minNodes: z.int().min(1).optional().describe('How many Ready nodes of the selection must stay.'),
+    minNodes: z.int().min(1).optional().describe('How many nodes of the selection must stay Ready and not cordoned.'),
     minNodesPerZone: z.int().min(1).optional().describe('The same for each value of topology.kubernetes.io/zone.'),
     maxRemovals: z
       .object({

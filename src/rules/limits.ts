@@ -8,12 +8,19 @@ import { count } from '../api/text.js';
 import { instant, parseDuration, toTheSecond } from '../api/time.js';
 import { describeOpening, nextOpen } from '../api/windows.js';
 import { clusterKey } from '../kube/clusters.js';
-import { readyStatusOf, zoneOf } from '../kube/nodes.js';
+import { isCordoned, readyStatusOf, zoneOf } from '../kube/nodes.js';
 import type { Node } from '../kube/resources.js';
+import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 
 const isReady = (node: Node): boolean => readyStatusOf(node) === 'True' && !isTerminating(node);
 
-/** A rule's Ready nodes that are not reserved. */
+/**
+ * cluster-autoscaler cordons a whole batch, and takes that back when it is refused. Where its taint is not gated, those
+ * cordons would put every node of the batch below the minimum, again and again.
+ */
+const takesPods = (node: Node): boolean => isReady(node) && (!isCordoned(node) || hasAutoscalerTaint(node));
+
+/** A rule's nodes that can take pods, and are not reserved. */
 export interface Staying {
   uids: Set<string>;
   inZone: Map<string | undefined, number>;
@@ -37,7 +44,7 @@ export class NodeCounts {
 
   staying(rule: RemovalRule, cluster?: ClusterRef): Promise<Staying> {
     const { ready, byRule } = getOrInsert(this.clusters, clusterKey(cluster), () => ({
-      ready: this.listNodes(cluster).then((nodes) => nodes.filter((node) => isReady(node) && !this.isReserved(node))),
+      ready: this.listNodes(cluster).then((nodes) => nodes.filter((node) => takesPods(node) && !this.isReserved(node))),
       byRule: new Map<RemovalRule, Promise<Staying>>(),
     }));
     return getOrInsert(byRule, rule, () => ready.then((nodes) => countSelected(rule, nodes)));
@@ -69,7 +76,7 @@ export function countsNodes({ minNodes, minNodesPerZone }: RemovalRule): boolean
 
 function tooFewLeft(least: number, left: number, nodes: Node[], where = ''): Refused {
   if (nodes.length === 0 || left >= least) return undefined;
-  const remedy = `It allows this once ${least - left} more ${least - left === 1 ? 'is' : 'are'} Ready.`;
+  const remedy = `It allows this once ${least - left} more ${least - left === 1 ? 'is' : 'are'} Ready and not cordoned.`;
   return {
     nodes,
     message: `${count(least, 'Ready node')} must stay${where}, and ${left} would, after the removals under way. ${remedy}`,

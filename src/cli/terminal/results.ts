@@ -58,7 +58,9 @@ const ruleView = z.object({
   requesters: z.array(z.string()).optional().describe('The users and groups that it binds, unless it binds everybody.'),
   readyNodes: z
     .int()
-    .describe('How many Ready nodes of this cluster it selects, without those whose removal has begun.'),
+    .describe(
+      'How many Ready nodes of this cluster it selects, without those that are cordoned or whose removal has begun.',
+    ),
   recentRemovals: z.int().optional().describe('How many removals count against its maxRemovals.'),
   refusedNodes: z.int().describe('How many of its nodes it would refuse now, each taken alone.'),
   message: z.string().optional().describe('Its refusal for the first of those.'),

@@ -22,6 +22,8 @@ const RULES = {
   dead: { windows: [{ schedule: '0 0 29 2 *', duration: '1s' }] },
   five: { ...ofAutoscaler, ...rate(5) },
   shown: { minNodes: 2 },
+  cordoned: { minNodes: 2 },
+  batch: { minNodes: 2 },
   lifted: { protect: true },
 };
 const removalRules = (without?: string) =>
@@ -181,6 +183,25 @@ describe.concurrent('a rule', () => {
     await command(node, 'Cancel');
     await undone(node);
     await removed(other);
+  });
+
+  test('counts no cordoned node toward its minimum, and lets one go only while that holds', async ({ expect }) => {
+    const [open, first, second] = await (await sandbox.scene()).nodes(3, under('cordoned'));
+    await Promise.all([cordon(first), cordon(second)]);
+    expect(await remove(open)).toMatchObject(refusedBy('cordoned', 'and 0 would.*2 more are Ready and not cordoned'));
+    expect(await remove(first)).toMatchObject(refusedBy('cordoned', 'and 1 would'));
+    await cordon(second, false);
+    await removed(first);
+  });
+
+  test('counts the nodes that an autoscaler has cordoned unseen, so a part of its batch can go', async ({ expect }) => {
+    const pool = await newPool({ kind: 'MachineDeployment', replicas: 3, nodeLabels: { rule: 'batch' } });
+    const spec = { unschedulable: true, taints: [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }] };
+    for (const node of pool.names)
+      await sandbox.api.as('ci', ['system:masters', 'teardown']).patch(paths.node(node), { spec });
+    expect(await autoscaler.removeTainted(pool, pool.names[0])).toBe(true);
+    await until('the node to go', async () => !(await pool.machine(pool.names[0])));
+    expect(await autoscaler.removeTainted(pool, pool.names[1])).toBe(false);
   });
 
   test('gives a dry run the same refusal, and reserves nothing for one', async ({ expect }) => {
