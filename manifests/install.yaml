@@ -2173,6 +2173,24 @@ spec:
                         type: array
                         items:
                           type: string
+                      periods:
+                        description: How long it is kept for each of those rules, whatever becomes of the rule.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            rule:
+                              type: string
+                              description: Its name.
+                            per:
+                              type: string
+                              description: Its longest period so far.
+                          required:
+                            - rule
+                            - per
+                      count:
+                        description: How many past removals it stands for, if earlier ones were merged into it.
+                        type: integer
                       machine:
                         description: Its Machine.
                         type: object

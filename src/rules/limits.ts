@@ -2,7 +2,7 @@
 import { getOrInsert } from '../api/map.js';
 import { isTerminating } from '../api/object.js';
 import { type RemovalRule, selects } from '../api/removal-rule.js';
-import type { Reservation } from '../api/reservation.js';
+import { countOf, MAX_RESERVATIONS, type Reservation } from '../api/reservation.js';
 import type { ClusterRef } from '../api/target.js';
 import { count } from '../api/text.js';
 import { instant, parseDuration, toTheSecond } from '../api/time.js';
@@ -11,6 +11,7 @@ import { clusterKey } from '../kube/clusters.js';
 import { isCordoned, readyStatusOf, zoneOf } from '../kube/nodes.js';
 import type { Node } from '../kube/resources.js';
 import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
+import { countsAgainst } from './past-removals.js';
 
 const isReady = (node: Node): boolean => readyStatusOf(node) === 'True' && !isTerminating(node);
 
@@ -28,6 +29,8 @@ export interface Staying {
 
 /** What the rules count at one moment. A cluster's Nodes are listed once, and only if a rule has to count them. */
 export class NodeCounts {
+  /** In all clusters together. */
+  readonly underWay: number;
   private readonly reserved: Set<string>;
   private readonly clusters = new Map<string, { ready: Promise<Node[]>; byRule: Map<RemovalRule, Promise<Staying>> }>();
 
@@ -36,6 +39,7 @@ export class NodeCounts {
     private readonly listNodes: (cluster: ClusterRef | undefined) => Promise<readonly Node[]>,
   ) {
     this.reserved = new Set(reservations.map(({ uid }) => uid));
+    this.underWay = reservations.filter(({ goneTime }) => !goneTime).length;
   }
 
   isReserved({ metadata }: Node): boolean {
@@ -50,10 +54,9 @@ export class NodeCounts {
     return getOrInsert(byRule, rule, () => ready.then((nodes) => countSelected(rule, nodes)));
   }
 
-  /** The coordinator takes the rule off a reservation once its period is over, so no two clocks are compared here. */
-  recentRemovals({ name }: RemovalRule, cluster?: ClusterRef): Reservation[] {
+  recentRemovals(rule: RemovalRule, now: number, cluster?: ClusterRef): Reservation[] {
     return this.reservations.filter(
-      (each) => each.rules?.includes(name) && clusterKey(each.cluster) === clusterKey(cluster),
+      (each) => countsAgainst(rule, each, now) && clusterKey(each.cluster) === clusterKey(cluster),
     );
   }
 }
@@ -100,17 +103,20 @@ export function belowMinimum(rule: RemovalRule, leaving: readonly Node[], { uids
 export function overRate(rule: RemovalRule, nodes: Node[], recent: readonly Reservation[]): Refused {
   if (!rule.maxRemovals) return undefined;
   const { count: most, per } = rule.maxRemovals;
-  const excess = recent.length + nodes.length - most;
+  const counted = countOf(recent);
+  const excess = counted + nodes.length - most;
   if (excess <= 0) return undefined;
   const limit = `at most ${count(most, 'node')} may go in ${per}`;
   if (nodes.length > most)
     return { nodes, message: `${limit}, and this would remove ${nodes.length}. Remove fewer at a time.` };
-  const goneTimes = recent.flatMap(({ goneTime }) => (goneTime ? instant(goneTime) : [])).sort((a, b) => a - b);
-  const freedAt = goneTimes[excess - 1];
+  const goneTimes = recent.flatMap(({ goneTime, count = 1 }) =>
+    goneTime ? Array<number>(count).fill(instant(goneTime)) : [],
+  );
+  const freedAt = goneTimes.sort((a, b) => a - b)[excess - 1];
   const when = freedAt
     ? `from ${toTheSecond(freedAt + parseDuration(per))}`
     : `${per} after the removals under way have ended`;
-  return { nodes, message: `${limit}, and ${recent.length} have gone or are going. It allows this ${when}.` };
+  return { nodes, message: `${limit}, and ${counted} have gone or are going. It allows this ${when}.` };
 }
 
 export function outsideWindows({ windows = [] }: RemovalRule, nodes: Node[], now: number): Refused {
@@ -118,4 +124,13 @@ export function outsideWindows({ windows = [] }: RemovalRule, nodes: Node[], now
   return opensAt > now
     ? { nodes, message: `none of its windows is open. The next opens: ${describeOpening(opensAt)}.` }
     : undefined;
+}
+
+export function overCapacity(nodes: Node[], underWay: number): Refused {
+  if (underWay + nodes.length <= MAX_RESERVATIONS) return undefined;
+  const remedy = 'It allows this once enough of those nodes have gone, or their drains are cancelled.';
+  return {
+    nodes,
+    message: `at most ${MAX_RESERVATIONS} removals can be under way under all rules together, and ${underWay} are. ${remedy}`,
+  };
 }

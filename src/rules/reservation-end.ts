@@ -1,8 +1,7 @@
 // When a reservation ends, as a pure function. The times in it are on the coordinator's own clock.
 import { type Drain, isActive } from '../api/drain.js';
-import type { Policy } from '../api/policy.js';
 import type { Reservation } from '../api/reservation.js';
-import { instant, parseDuration, timestamp } from '../api/time.js';
+import { instant, timestamp } from '../api/time.js';
 import { isPending } from '../requests/record.js';
 
 const LAPSES_AFTER_MS = 5 * 60_000;
@@ -24,17 +23,6 @@ export function hasDrainUnderWay(drain: Drain | undefined): boolean {
     !status.goneTime &&
     (isActive(drain) || isPending(status) || Boolean(status.held ?? status.cause))
   );
-}
-
-/** Once its Node has gone, it stays only for the rules whose period still runs. */
-export function afterRemoval(reservation: Reservation, { removalRules }: Policy, now: number): Reservation | undefined {
-  const goneTime = reservation.goneTime ?? timestamp(now);
-  const stillCounts = (name: string): boolean => {
-    const per = removalRules.find((rule) => rule.name === name)?.maxRemovals?.per;
-    return per !== undefined && now < instant(goneTime) + parseDuration(per);
-  };
-  const rules = reservation.rules?.filter(stillCounts);
-  return rules?.length ? { ...reservation, goneTime, rules, machine: undefined, idleTime: undefined } : undefined;
 }
 
 /** The reservation of a Node that still exists, as it should be stored now. Nothing if it has ended. */

@@ -7,9 +7,10 @@ import { Notifier, pause } from '../kube/clock.js';
 import { keepCurrent } from '../kube/keep-current.js';
 import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
 import { isBeingRemoved, type Machines } from '../providers/machines.js';
+import { afterRemoval, withPastMerged } from './past-removals.js';
 import { AutoscalerMarks } from './autoscaler-marks.js';
 import type { RuleDeps } from './deps.js';
-import { afterRemoval, beforeRemoval, hasDrainUnderWay } from './reservation-end.js';
+import { beforeRemoval, hasDrainUnderWay } from './reservation-end.js';
 
 /** Nodes and the time change what is due, and neither is announced here. */
 const LOOK_EVERY_MS = 2000;
@@ -34,7 +35,7 @@ export class ReservationUpkeep {
     await keepCurrent(this.deps, 'update the reservations', changed, async () => {
       const stored = store.cached();
       const before = contentOf(stored);
-      const reservations = await this.stillReserved(before.reservations);
+      const reservations = withPastMerged(await this.stillReserved(before.reservations));
       const autoscalerRefusals = await marks.update({ ...before, reservations });
       await store.write(stored, { reservations, autoscalerRefusals });
       // A large set is costly to go through and to write, so more changes are left to come together.

@@ -54,9 +54,10 @@ export function withReserved(
     const next = known && !isRenewed(victim) ? known : reservationFor(request, victim, known, opensLaterSteps);
     if (next) byUid.set(next.uid, next);
   }
-  if (byUid.size > MAX_RESERVATIONS)
-    throw new Error(`more than ${MAX_RESERVATIONS} nodes would be reserved for removal`);
-  return [...byUid.values()];
+  const next = [...byUid.values()];
+  if (next.filter(({ goneTime }) => !goneTime).length > MAX_RESERVATIONS)
+    throw new Error(`more than ${MAX_RESERVATIONS} removals would be under way`);
+  return next;
 }
 
 function reservationFor(
@@ -68,12 +69,12 @@ function reservationFor(
   const { target, object, request } = victim;
   const isCounted = isSelected(victim, policy) && !isDead(victim, policy, received.time);
   if (!object || (!known && !isCounted && !opensLaterSteps)) return undefined;
-  const rules = policy.removalRules.filter(
-    (rule) => rule.maxRemovals && binds(rule, removal) && selects(rule, object.metadata.labels),
-  );
+  const periods = policy.removalRules
+    .filter((rule) => isCounted && binds(rule, removal) && selects(rule, object.metadata.labels))
+    .flatMap(({ name, maxRemovals }) => (maxRemovals ? { rule: name, per: maxRemovals.per } : []));
   return {
     ...{ name: target.name, uid: object.metadata.uid, cluster: target.cluster, user: removal.user },
-    rules: isCounted && rules.length > 0 ? rules.map(({ name }) => name) : undefined,
+    ...(periods.length > 0 && { rules: periods.map(({ rule }) => rule), periods }),
     ...known,
     ...{ time: timestamp(received.time), afterSequence: received.afterSequence, idleTime: undefined },
     machine: request.machine ?? known?.machine,

@@ -9,7 +9,7 @@ import { firstFew } from '../api/text.js';
 import { deadAt } from '../providers/dead-nodes.js';
 import type { Node } from '../kube/resources.js';
 import type { Victim } from '../requests/removal.js';
-import { belowMinimum, countsNodes, type NodeCounts, outsideWindows, overRate } from './limits.js';
+import { belowMinimum, countsNodes, type NodeCounts, outsideWindows, overCapacity, overRate } from './limits.js';
 
 const PROTECTED = 'it is protected. Change the rule or the labels that it selects, or break glass.';
 
@@ -84,7 +84,7 @@ export async function byRule(
   const cluster = all[0]?.target.cluster;
   let refused = rule.protect ? { nodes, message: PROTECTED } : outsideWindows(rule, nodes, now);
   if (countsNodes(rule)) refused ??= belowMinimum(rule, nodes, await counts.staying(rule, cluster));
-  refused ??= overRate(rule, nodes, counts.recentRemovals(rule, cluster));
+  refused ??= overRate(rule, nodes, counts.recentRemovals(rule, now, cluster)) ?? overCapacity(nodes, counts.underWay);
   if (!refused) return undefined;
 
   const victims = all.filter(({ object }) => refused.nodes.includes(object as Node));

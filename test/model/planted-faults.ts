@@ -110,7 +110,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'a removal stops counting when its node has gone',
     shows: /over maxRemovals/,
-    edits: [['rules/reservation-end.ts', 'rules?.length ?', 'false ?']],
+    edits: [['rules/past-removals.ts', 'rules.length\n    ?', 'false ?']],
     focus: { ...quiet, policy: underRule({ maxRemovals: { count: 1, per: '30m' } }) },
   },
   {

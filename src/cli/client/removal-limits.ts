@@ -2,7 +2,7 @@
 import { type DrainPause, isInForce } from '../../api/pause.js';
 import type { Policy } from '../../api/policy.js';
 import { bindsEverybody, type RemovalRule } from '../../api/removal-rule.js';
-import { contentOf, type Reservation, RESERVATION_SET_NAME } from '../../api/reservation.js';
+import { contentOf, countOf, type Reservation, RESERVATION_SET_NAME } from '../../api/reservation.js';
 import { firstFew } from '../../api/text.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { type Node, PAUSES, RESERVATION_SETS } from '../../kube/resources.js';
@@ -57,7 +57,7 @@ export class RemovalLimits {
 
   /** For the Nodes of this cluster. */
   ruleViews(nodes: readonly Node[]): Promise<RuleView[]> {
-    const { policy, counts } = this.state;
+    const { policy, counts, now } = this.state;
     this.nodes.set(clusterKey(undefined), nodes);
     const victims = nodes.map((node) => asVictim(node));
     const viewOf = async (rule: RemovalRule): Promise<RuleView> => {
@@ -67,7 +67,7 @@ export class RemovalLimits {
         name: rule.name,
         requesters: requestersOf(rule),
         readyNodes: (await counts.staying(rule)).uids.size,
-        recentRemovals: rule.maxRemovals && counts.recentRemovals(rule).length,
+        recentRemovals: rule.maxRemovals && countOf(counts.recentRemovals(rule, now)),
         refusedNodes: refusals.length,
         message: refusals[0]?.message,
       };

@@ -24,6 +24,10 @@ const RULES = {
   shown: { minNodes: 2 },
   cordoned: { minNodes: 2 },
   batch: { minNodes: 2 },
+  edited: rate(2),
+  busy: rate(1000),
+  busier: rate(1000),
+  quiet: rate(1),
   lifted: { protect: true },
 };
 const removalRules = (without?: string) =>
@@ -277,6 +281,43 @@ test("a refusal at /scale bans the autoscaler's node until the rule goes, and so
   await expect.poll(() => autoscaler.banned(pool)).toEqual([ours, theirs]);
   await sandbox.setPolicy({ ...policy, removalRules: removalRules('lifted') });
   await expect.poll(() => autoscaler.banned(pool)).toEqual([theirs]);
+});
+
+test('what a rule has counted is still there when the rule comes back to the policy', async () => {
+  const scene = await sandbox.scene();
+  const nodes = await scene.nodes(3, under('edited'));
+  for (const node of nodes.slice(0, 2)) await removed(node);
+  await age(nodes.slice(0, 2), 'goneTime', 0);
+  await sandbox.setPolicy({ ...policy, removalRules: removalRules('edited') });
+  // Once this node is seen gone, the coordinator has been through the reservations without the rule.
+  const other = await scene.node(under('busy'));
+  await removed(other);
+  await age([other], 'goneTime', HOUR);
+  await sandbox.setPolicy(policy);
+  await expect.poll(() => remove(nodes[2], { dryRun: ['All'] })).toMatchObject(refusedBy('edited', '2 have gone'));
+});
+
+test("2,000 past removals under two rules stop those rules, and not a third one's pool", async () => {
+  const goneTime = (index: number) => new Date(Date.now() - MINUTE - index * 1000).toISOString();
+  const past = ['busy', 'busier'].flatMap((rule) =>
+    Array.from({ length: 1000 }, (_, index) => ({
+      ...{ name: `${rule}-${index}`, uid: `${rule}-${index}`, user: 'bot', afterSequence: 0, rules: [rule] },
+      ...{ time: goneTime(index), goneTime: goneTime(index) },
+    })),
+  );
+  await until('the history to be stored', async () => {
+    const set = await sandbox.api.get(paths.reservations);
+    const reservations = [...set.spec.reservations, ...past];
+    return (await sandbox.api.request('PUT', set, { ...set, spec: { ...set.spec, reservations } })).status === 200;
+  });
+  const scene = await sandbox.scene();
+  const [quiet, busier] = [await scene.node(under('quiet')), await scene.node(under('busier'))];
+  await removed(quiet);
+  await expect.poll(async () => (await sandbox.api.get(paths.reservations)).spec.reservations.length).toBeLessThan(600);
+  expect(await remove(busier)).toMatchObject(refusedBy('busier', '1000 have gone.*allows this from 20'));
+  expect((await sandbox.cli('status')).stdout).toContain(
+    'Removal rule busier (1 Ready node, 1000 recent removals) refuses',
+  );
 });
 
 test("one user's three removals an hour hold across a restart of both replicas, and bind nobody else", async () => {

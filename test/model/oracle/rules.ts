@@ -1,3 +1,4 @@
+import { parseDuration } from '../../../src/api/time.js';
 import type { Json } from '../../sandbox/client.js';
 import { isTearingDown } from '../cluster/machines.js';
 import { isUp } from '../cluster/workloads.js';
@@ -62,8 +63,13 @@ export function checkRules(world: World) {
       }
     });
   }
+  // A past removal is remembered for its rule's period, even once the rule has gone.
+  const isRemembered = ({ goneTime, periods = [] }: Json) =>
+    goneTime &&
+    periods.some(({ per }: Json) => world.clock.now() < Date.parse(goneTime) + parseDuration(per) + world.maxSkewMs);
   return () =>
     world.installations
       .flatMap(({ store }) => store.get('reservationsets', 'default')?.spec.reservations ?? [])
+      .filter((reservation: Json) => !isRemembered(reservation))
       .map(({ name }: Json) => `the reservation of ${name}`);
 }

@@ -57,3 +57,18 @@ test('only protect holds a node that is dead or reserved', async () => {
   for (const rule of [closed, { minNodes: 9 }]) expect(await refusal(rule, ['a1'], [], true)).toBeUndefined();
   expect(await refusal({ protect: true }, ['a1'], [], true)).toContain('protected');
 });
+
+test('merged removals count as many as they stand for', async () => {
+  const merged = { uid: 'x', rules: ['r'], count: 3, goneTime: '2030-01-01T11:30:00Z' };
+  expect(await refusal({ maxRemovals: { count: 3, per: '1h' } }, ['a1'], [merged])).toMatch(
+    /3 have gone.*from 2030-01-01T12:30:00Z/,
+  );
+});
+
+test('the bound on removals under way is named', async () => {
+  const underWay = Array.from({ length: 2000 }, (_, index) => ({ uid: String(index) }));
+  expect(await refusal({ minNodes: 1 }, ['a1'], underWay)).toMatch(
+    /^at most 2000 removals can be under way.*It allows this once/,
+  );
+  expect(await refusal({ minNodes: 1 }, ['a1'], underWay.slice(1))).toBeUndefined();
+});
