@@ -37,7 +37,7 @@ const generic = ['admission', 'controller', 'rules', 'requests', 'proof'].map((f
 const noBranchOnKind = [
   "BinaryExpression > MemberExpression[property.name='kind']:matches([object.name='target'], [object.property.name='target'])",
   "SwitchStatement > MemberExpression[property.name='kind']",
-  'ImportDeclaration[source.value=/providers.(cluster-api|openshift|hypershift|karpenter)/]',
+  'ImportDeclaration[source.value=/providers.(cluster-api|openshift|hypershift|karpenter|cluster-autoscaler)/]',
   String.raw`ImportDeclaration[source.value=/drainers.(node|statefulset)\x2f/]`,
 ].map((selector) => ({
   selector,

@@ -2230,7 +2230,7 @@ spec:
                       - time
                       - afterSequence
                 autoscalerRefusals:
-                  description: The nodes that cluster-autoscaler was refused, and is told to leave alone until it would be allowed.
+                  description: The nodes that an autoscaler was refused, and is told to leave alone until it would be allowed.
                   type: array
                   items:
                     type: object
@@ -3026,10 +3026,14 @@ metadata:
     admissions.enforcer/disabled: "true"
     draingate.io/routes: |-
       {
+        "autoscaler-taint.draingate.io": "rules",
         "evictions.draingate.io": "validate",
+        "karpenter-taint.draingate.io": "rules",
         "machines.draingate.io": "validate",
         "nodes.draingate.io": "validate",
+        "observe-autoscaler-taint.draingate.io": "observe",
         "observe-bypasses.draingate.io": "overrides",
+        "observe-karpenter-taint.draingate.io": "observe",
         "observe-machines.draingate.io": "observe",
         "observe-nodes.draingate.io": "observe",
         "observe-overrides.draingate.io": "overrides",
@@ -3142,6 +3146,134 @@ webhooks:
           && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
           || request.userInfo.username in ["system:gcp-controller-manager"]
           || request.userInfo.username in ["system:serviceaccount:kube-system:karpenter","system:serviceaccount:karpenter:karpenter"])
+  - name: autoscaler-taint.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - nodes
+        scope: Cluster
+    matchConditions:
+      - name: adds-autoscaler-taint
+        expression: |-
+          object.?spec.?taints.orValue([]).exists(t, t.key == 'ToBeDeletedByClusterAutoscaler')
+          && !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'ToBeDeletedByClusterAutoscaler')
+      - name: not-terminating
+        expression: |-
+          !(has(oldObject.metadata.deletionTimestamp))
+      - name: not-bypassed
+        expression: |-
+          !(oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != '')
+  - name: observe-autoscaler-taint.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - nodes
+        scope: Cluster
+    matchConditions:
+      - name: adds-autoscaler-taint
+        expression: |-
+          object.?spec.?taints.orValue([]).exists(t, t.key == 'ToBeDeletedByClusterAutoscaler')
+          && !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'ToBeDeletedByClusterAutoscaler')
+      - name: not-terminating
+        expression: |-
+          !(has(oldObject.metadata.deletionTimestamp))
+      - name: bypassed
+        expression: |-
+          oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
+  - name: karpenter-taint.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - nodes
+        scope: Cluster
+    matchConditions:
+      - name: adds-karpenter-taint
+        expression: |-
+          object.?spec.?taints.orValue([]).exists(t, t.key == 'karpenter.sh/disrupted')
+          && !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'karpenter.sh/disrupted')
+      - name: not-terminating
+        expression: |-
+          !(has(oldObject.metadata.deletionTimestamp))
+      - name: not-bypassed
+        expression: |-
+          !(oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != '')
+  - name: observe-karpenter-taint.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - nodes
+        scope: Cluster
+    matchConditions:
+      - name: adds-karpenter-taint
+        expression: |-
+          object.?spec.?taints.orValue([]).exists(t, t.key == 'karpenter.sh/disrupted')
+          && !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'karpenter.sh/disrupted')
+      - name: not-terminating
+        expression: |-
+          !(has(oldObject.metadata.deletionTimestamp))
+      - name: bypassed
+        expression: |-
+          oldObject.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
   - name: machines.draingate.io
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent

@@ -15,10 +15,10 @@ image:
 imagePullSecrets: []
 
 gates:
-  # At cluster-autoscaler's ToBeDeletedByClusterAutoscaler taint. rules: check removal rules and pauses, and leave the
-  # drain to it. true: also deny the taint until draingate has drained the node.
-  autoscalerTaint: false
-  # Gate Karpenter's own Node deletes instead of observing them. A spot interruption will not wait.
+  # At the taint with which cluster-autoscaler or Karpenter begins a removal. rules: check removal rules, pauses and
+  # local data, and leave the drain to it. true: also deny cluster-autoscaler's until draingate has drained the node.
+  autoscalerTaint: rules
+  # Have draingate drain a node that Karpenter consolidates, or replaces for drift. An interruption never waits.
   karpenter: false
   # Refuse to delete a MachineDeployment, MachineSet or NodePool until all its nodes are drained.
   poolDeletes: false
@@ -32,7 +32,7 @@ users:
   # They delete a Node, Ready or not, once its VM has been created anew. Observed only: the new VM cannot join before.
   vmRecreation:
     - system:gcp-controller-manager
-  # Their Node deletes are observed only, unless gates.karpenter is set.
+  # Their Node deletes are observed only, apart from those that gates.karpenter holds.
   karpenter:
     - system:serviceaccount:kube-system:karpenter
     - system:serviceaccount:karpenter:karpenter

@@ -5,7 +5,7 @@ import type { SequenceCounter } from '../requests/sequence.js';
 import type { RuleDeps } from '../rules/deps.js';
 
 /** What the gate works with. */
-export interface GateDeps extends Omit<ResolveDeps, 'policy'>, RuleDeps {
+export interface GateDeps extends Omit<ResolveDeps, 'policy' | 'drainPauses'>, RuleDeps {
   recorder: RequestRecorder;
   sequence: SequenceCounter;
   events: Events;

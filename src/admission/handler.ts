@@ -7,7 +7,7 @@ import type { Verdict } from '../audit/trail.js';
 import { orElse } from '../kube/clock.js';
 import { checkProofs } from '../proof/check.js';
 import type { Removal } from '../requests/removal.js';
-import type { Route } from '../requests/routes.js';
+import { type Route, TAINT_ROUTE } from '../requests/routes.js';
 import type { RuleRequest } from '../rules/reserve.js';
 import { DenialCache, fingerprint } from './denial-cache.js';
 import type { GateDeps } from './deps.js';
@@ -69,7 +69,7 @@ export class AdmissionHandler {
       }
       const life = new AbortController();
       const request: Request = { removal, route, key, policy, received, began: clock.monotonic(), signal: life.signal };
-      const deciding = rulesOnly ? this.decideByRules(request) : this.decide(request);
+      const deciding = rulesOnly ? this.decideByRules({ ...request, route: TAINT_ROUTE }) : this.decide(request);
       const verdict = deciding.catch((error) => undecided(policy, error));
       return orElse(clock, VERDICT_WITHIN_MS, verdict, () => {
         life.abort();

@@ -161,7 +161,7 @@ export function refused({ reason, name, message, victims }: Refusal, verdict: 'D
   };
 }
 
-/** For cluster-autoscaler's taint, where only rules, pauses and local data are checked. */
+/** For an autoscaler's taint, where only rules, pauses and local data are checked. */
 export function allowedByRules({ enforced, audited }: { enforced: VictimState[]; audited: VictimState[] }): Verdict {
   const message = 'no rule or pause refuses it, and the autoscaler drains it';
   return { verdict: 'Allowed', reason: 'RulesAllow', message, victims: targetsOf([...enforced, ...audited]) };

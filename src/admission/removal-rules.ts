@@ -7,7 +7,14 @@ import type { Verdict } from '../audit/trail.js';
 import type { Victim } from '../requests/removal.js';
 import { ReservationBatches } from '../rules/batches.js';
 import { NodeCounts } from '../rules/limits.js';
-import { atFirstStep, isSelected, type RuleRequest, withAutoscalerRefusals, withReserved } from '../rules/reserve.js';
+import {
+  atFirstStep,
+  isSelected,
+  isTaint,
+  type RuleRequest,
+  withAutoscalerRefusals,
+  withReserved,
+} from '../rules/reserve.js';
 import { firstRefusal, isEnforced, pauseOn, type Refusal } from '../rules/why-refused.js';
 import type { GateDeps } from './deps.js';
 import { refused } from './messages.js';
@@ -111,10 +118,12 @@ export class RemovalRules {
       // A Machine that needs a drain is refused anyway while its Node cannot be read.
       const undrained = victims.filter(({ needsNoDrain }) => needsNoDrain);
       if (protectsLocalData(policy)) throwIfUnread(undrained, "localData: Block needs to see the node's volumes");
-      return (reading ??= this.deps.localData.refusal(victims, policy, began));
+      return (reading ??= this.deps.localData.refusal(victims, policy, began, isTaint(removal)));
     };
     const isFree = !victims.some((each) => isSelected(each, policy) || pauseOn(each, pauses)) && !(await localData());
-    if (isFree && !(opensLaterSteps && victims.some(({ object }) => object))) return undefined;
+    // An autoscaler's taint shows by itself that the removal has begun.
+    const isWorthRecording = opensLaterSteps && !isTaint(removal) && victims.some(({ object }) => object);
+    if (isFree && !isWorthRecording) return undefined;
 
     let refusal: Refusal | undefined;
     const storing = this.batches.update(request, victims[0]?.target.cluster, async (content, listNodes) => {

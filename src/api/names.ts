@@ -23,6 +23,8 @@ export const UNDO_ANNOTATION = `${GROUP}/undo`;
 export const WAKE_ANNOTATION = `${GROUP}/wake`;
 /** On a Node: its cluster-autoscaler annotation `scale-down-disabled` is draingate's, and this is why. */
 export const SCALE_DOWN_DISABLED_MARK = `${GROUP}/scale-down-disabled`;
+/** The same for Karpenter's annotation `do-not-disrupt`. */
+export const DO_NOT_DISRUPT_MARK = `${GROUP}/do-not-disrupt`;
 /** On a DrainPause: why it is being deleted, for the audit trail. */
 export const REASON_ANNOTATION = `${GROUP}/reason`;
 /** On a claim, a volume or a StorageClass, with the value "true": its data may go with its node. */

@@ -42,7 +42,7 @@ export const reservationSpec = z.object({
   autoscalerRefusals: z
     .array(refusal)
     .optional()
-    .describe('The nodes that cluster-autoscaler was refused, and is told to leave alone until it would be allowed.'),
+    .describe('The nodes that an autoscaler was refused, and is told to leave alone until it would be allowed.'),
 });
 export type Reservations = Required<z.infer<typeof reservationSpec>>;
 

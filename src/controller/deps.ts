@@ -10,7 +10,8 @@ import type { RuleDeps } from '../rules/deps.js';
 import type { LeavingTaints } from './leaving-taints.js';
 
 /** What the coordinator works with, for one term of the Lease. */
-export interface ControllerDeps extends Omit<ResolveDeps, 'policy' | 'clusters' | 'owners' | 'backend'>, RuleDeps {
+export interface ControllerDeps
+  extends Omit<ResolveDeps, 'policy' | 'drainPauses' | 'clusters' | 'owners' | 'backend'>, RuleDeps {
   /** It checks the Lease before every write, and its signal aborts when the term ends. So do the drainers' clients. */
   client: KubeClient;
   machines: Machines;

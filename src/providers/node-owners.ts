@@ -7,7 +7,7 @@ import type { Discovery } from '../kube/discovery.js';
 import { RecentReads } from '../kube/recent-reads.js';
 import type { Node } from '../kube/resources.js';
 import { type DrainRuleOf, DrainRules } from './cluster-api/drain-rules.js';
-import { nodeClaimRefOf, readGracePeriod } from './karpenter/node-claim.js';
+import { type NodeClaimRemoval, nodeClaimRefOf, readGracePeriod, readRemoval } from './karpenter/node-claim.js';
 import { locateNodes } from './locate-nodes.js';
 import type { MachineCache } from './machine-cache.js';
 import { authoritativeMachine, Machines, refOf } from './machines.js';
@@ -15,6 +15,7 @@ import type { Machine } from './provider.js';
 import { providerOf, PROVIDERS } from './registry.js';
 
 export type { DrainRule, DrainRuleOf } from './cluster-api/drain-rules.js';
+export type { NodeClaimRemoval };
 
 /** Which Node a Machine has does not change, so the reads that confirm it are shared for long. */
 const CONFIRMED_FRESH_MS = 30_000;
@@ -33,6 +34,7 @@ export class NodeOwners {
   private readonly rules: DrainRules;
   private readonly confirmed: RecentReads<boolean>;
   private readonly gracePeriods: RecentReads<string | undefined>;
+  private readonly removals: RecentReads<NodeClaimRemoval | undefined>;
 
   constructor(
     private readonly clusters: Clusters,
@@ -44,6 +46,7 @@ export class NodeOwners {
     this.rules = new DrainRules(local);
     this.confirmed = new RecentReads(local.clock, CONFIRMED_FRESH_MS);
     this.gracePeriods = new RecentReads(local.clock);
+    this.removals = new RecentReads(local.clock);
   }
 
   /** Goes by the Machines' references to their Nodes. A kubelet can write anything on its own Node. */
@@ -74,6 +77,13 @@ export class NodeOwners {
     return this.gracePeriods.get(node.metadata.uid, live, () =>
       readGracePeriod(this.clusters.client(cluster), node, ref),
     );
+  }
+
+  /** Nothing unless Karpenter is removing the Node's NodeClaim. */
+  nodeClaimRemoval({ cluster }: Target, node: Node, live: boolean): Promise<NodeClaimRemoval | undefined> {
+    const ref = nodeClaimRefOf(node);
+    if (!ref) return Promise.resolve(undefined);
+    return this.removals.get(node.metadata.uid, live, () => readRemoval(this.clusters.client(cluster), node, ref));
   }
 
   /** A host can be reused while its earlier Machine is still terminating, so live Machines come first. */

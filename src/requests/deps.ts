@@ -3,6 +3,7 @@ import type { Policy } from '../api/policy.js';
 import type { Backend } from '../drainers/backend.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Clusters } from '../kube/clusters.js';
+import type { DrainPauses } from '../kube/drain-pauses.js';
 import type { Causes } from '../providers/causes.js';
 import type { MachineCache } from '../providers/machine-cache.js';
 import type { NodeOwners } from '../providers/node-owners.js';
@@ -16,6 +17,8 @@ export interface ResolveDeps {
   machineCache: MachineCache;
   causes: Causes;
   pauses: PausedClusters;
+  /** Missing in a command. */
+  drainPauses?: DrainPauses;
   owners: NodeOwners;
   backend: Backend;
   /** The Drains that name a Machine, by its UID. */

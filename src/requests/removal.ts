@@ -17,16 +17,18 @@ import type { ResolveDeps } from './deps.js';
 
 const text = z.string().max(1024);
 
-/** An object in a review. Anyone can post one, so only its identity is checked, and the rest is read live. */
+/** An object in a review. Only its identity is checked. */
 export const reviewedObject = z.object({
   metadata: z.object({
     name: text.optional(),
     uid: text.optional(),
     resourceVersion: text.optional(),
+    creationTimestamp: text.nullish(),
     labels: largeRecord(z.string()).optional(),
     annotations: largeRecord(z.string()).optional(),
   }),
   spec: z.unknown().optional(),
+  status: z.unknown().optional(),
   deleteOptions: z
     .object({ dryRun: largeArray(z.string()).nullish(), preconditions: z.object({ uid: text.nullish() }).nullish() })
     .nullish(),

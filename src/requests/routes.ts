@@ -2,7 +2,7 @@ import { POOL_KINDS, PROVIDERS } from '../providers/registry.js';
 import type { ResolveDeps } from './deps.js';
 import { resolveEviction } from './eviction.js';
 import { resolveMachine } from './machine.js';
-import { resolveNode } from './node.js';
+import { resolveNode, resolveTaint } from './node.js';
 import type { Removal, Resolution } from './removal.js';
 import { resolveScaleDown } from './scale-down.js';
 import { resolveStatefulSet } from './statefulset.js';
@@ -32,6 +32,8 @@ function scaled(resource: string, route: Route): Entry[] {
 }
 
 const nodes: Route = { kind: 'Node', resolve: resolveNode };
+/** For the webhook entries that check only rules, pauses and local data. */
+export const TAINT_ROUTE: Route = { kind: 'Node', resolve: resolveTaint };
 const machines: Route = { kind: 'Machine', resolve: resolveMachine };
 const statefulSets: Route = { kind: 'StatefulSet', resolve: resolveStatefulSet };
 

@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
 import { isAmong } from '../api/removal-rule.js';
 import { type AutoscalerRefusal, nodeTargetOf, type Reservations } from '../api/reservation.js';
+import type { Target } from '../api/target.js';
 import { messageOf } from '../api/text.js';
-import { hasOurAutoscalerMark } from '../providers/cluster-autoscaler/nodes.js';
+import { hasOurAutoscalerMark } from '../providers/autoscalers.js';
 import { CONCURRENT_READS } from '../kube/client.js';
 import type { Node } from '../kube/resources.js';
 import { NodeCounts } from './limits.js';
@@ -21,10 +22,10 @@ const CAUSES: Record<Refusal['reason'], string> = {
   LocalData: 'local data of claim',
 };
 
-/** Tells cluster-autoscaler to leave alone the nodes that it was refused, until it would be allowed. */
+/** Tells an autoscaler to leave alone the nodes that it was refused, until it would be allowed. */
 export class AutoscalerMarks {
   private searchedAt = -Infinity;
-  /** The version of each Node that was found to carry somebody else's mark, so that it is not read again and again. */
+  /** By UID, the Node's version and the reason when its mark was last checked. The cache lacks the autoscaler's annotation. */
   private readonly settled = new Map<string, string>();
 
   constructor(private readonly deps: UpkeepDeps) {}
@@ -46,12 +47,16 @@ export class AutoscalerMarks {
     const target = nodeTargetOf(refusal);
     const node = await nodes.find(target, refusal.uid);
     const reason = node && (await this.causeOfMark(node, refusal, state));
-    const isSettled =
-      node && (hasOurAutoscalerMark(node) || this.settled.get(refusal.uid) === node.metadata.resourceVersion);
-    if (node && !(reason && isSettled)) await nodes.setAutoscalerMark(target, reason ?? null);
-    if (reason) this.settled.set(refusal.uid, node.metadata.resourceVersion);
-    else this.settled.delete(refusal.uid);
+    if (node) await this.mark(target, node, reason);
+    if (!reason) this.settled.delete(refusal.uid);
     return reason !== undefined;
+  }
+
+  private async mark(target: Target, { metadata }: Node, reason: string | undefined): Promise<void> {
+    const checked = `${metadata.resourceVersion} ${reason}`;
+    if (this.settled.get(metadata.uid) === checked) return;
+    await this.deps.drainers.Node.nodes.setAutoscalerMark(target, reason ?? null);
+    this.settled.set(metadata.uid, checked);
   }
 
   private async causeOfMark(node: Node, who: AutoscalerRefusal, state: ObservedState): Promise<string | undefined> {
@@ -77,7 +82,7 @@ export class AutoscalerMarks {
 
   private warn(node: string, error: unknown): true {
     const { client, log } = this.deps;
-    if (!client.signal.aborted) log.warn(`cannot update scale-down-disabled on ${node}: ${messageOf(error)}`);
+    if (!client.signal.aborted) log.warn(`cannot update the autoscaler mark on ${node}: ${messageOf(error)}`);
     return true;
   }
 }

@@ -10,7 +10,7 @@ import { describeOpening, nextOpen } from '../api/windows.js';
 import { clusterKey } from '../kube/clusters.js';
 import { isCordoned, readyStatusOf, zoneOf } from '../kube/nodes.js';
 import type { Node } from '../kube/resources.js';
-import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
+import { hasAutoscalerTaint, hasClusterAutoscalerTaint } from '../providers/autoscalers.js';
 import { countsAgainst } from './past-removals.js';
 
 const isReady = (node: Node): boolean => readyStatusOf(node) === 'True' && !isTerminating(node);
@@ -19,7 +19,9 @@ const isReady = (node: Node): boolean => readyStatusOf(node) === 'True' && !isTe
  * cluster-autoscaler cordons a whole batch, and takes that back when it is refused. Where its taint is not gated, those
  * cordons would put every node of the batch below the minimum, again and again.
  */
-const takesPods = (node: Node): boolean => isReady(node) && (!isCordoned(node) || hasAutoscalerTaint(node));
+function takesPods(node: Node): boolean {
+  return isReady(node) && (hasClusterAutoscalerTaint(node) || !(isCordoned(node) || hasAutoscalerTaint(node)));
+}
 
 /** A rule's nodes that can take pods, and are not reserved. */
 export interface Staying {

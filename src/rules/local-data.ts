@@ -88,6 +88,7 @@ export abstract class LocalDataCheck {
     node: Node,
     cluster: ClusterRef | undefined,
     since: number,
+    trustsWatch: boolean,
   ): AsyncIterable<BoundVolume[]>;
 
   /** Whether the data of a member whose Drain has finished is still off it. */
@@ -95,10 +96,18 @@ export abstract class LocalDataCheck {
 
   /**
    * Why these victims may not be removed, if any has data of its own. It throws if that cannot be told. It sees every
-   * volume that was Bound before `since`, on the monotonic clock. By default any earlier read may answer.
+   * volume that was Bound before `since`, on the monotonic clock. By default any earlier read may answer. With
+   * `trustsWatch`, a watch that is in touch answers for the volumes.
    */
-  async refusal(victims: readonly Victim[], policy: Policy, since = -Infinity): Promise<Refusal | undefined> {
-    const checked = await pLimit(CONCURRENT_READS).map(victims, (victim) => this.dataOn(victim, policy, since));
+  async refusal(
+    victims: readonly Victim[],
+    policy: Policy,
+    since = -Infinity,
+    trustsWatch = false,
+  ): Promise<Refusal | undefined> {
+    const checked = await pLimit(CONCURRENT_READS).map(victims, (victim) =>
+      this.dataOn(victim, policy, since, trustsWatch),
+    );
     const held = checked.filter((data) => data !== undefined);
     if (!held[0]) return undefined;
     const more = held.length > NODES_SHOWN ? [`So it is with ${held.length - NODES_SHOWN} more of the nodes.`] : [];
@@ -106,7 +115,12 @@ export abstract class LocalDataCheck {
     return { reason: 'LocalData', name: claimOf(held[0].volume), message, victims: held.map(({ victim }) => victim) };
   }
 
-  private async dataOn(victim: Victim, policy: Policy, since: number): Promise<LocalData | undefined> {
+  private async dataOn(
+    victim: Victim,
+    policy: Policy,
+    since: number,
+    trustsWatch: boolean,
+  ): Promise<LocalData | undefined> {
     // Once a Machine is being deleted, keeping its Node saves nothing.
     const { object: node, target, isLaterStep } = victim;
     if (!node || isLaterStep || settingsFor(policy, node.metadata.labels ?? {}).localData === 'Discard')
@@ -117,7 +131,7 @@ export abstract class LocalDataCheck {
       return this.objects.since(key, since - freshMs, () => reader.get(resource, ref)) as Promise<T | undefined>;
     };
 
-    for await (const volumes of this.volumesOn(node, target.cluster, since)) {
+    for await (const volumes of this.volumesOn(node, target.cluster, since, trustsWatch)) {
       const kept: BoundVolume[] = [];
       for (const volume of volumes.toSorted((a, b) => compareText(claimOf(a), claimOf(b)))) {
         const name = volume.storageClass;

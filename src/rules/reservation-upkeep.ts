@@ -5,7 +5,7 @@ import { contentOf, nodeTargetOf, type Reservation } from '../api/reservation.js
 import { CONCURRENT_READS } from '../kube/client.js';
 import { Notifier, pause } from '../kube/clock.js';
 import { keepCurrent } from '../kube/keep-current.js';
-import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
+import { hasAutoscalerTaint } from '../providers/autoscalers.js';
 import { isBeingRemoved, type Machines } from '../providers/machines.js';
 import { afterRemoval, withPastMerged } from './past-removals.js';
 import { AutoscalerMarks } from './autoscaler-marks.js';

@@ -5,7 +5,7 @@ import type { RequestTime } from '../api/request.js';
 import { MAX_RESERVATIONS, type Reservation, type Reservations } from '../api/reservation.js';
 import { timestamp } from '../api/time.js';
 import type { Node } from '../kube/resources.js';
-import { hasAutoscalerTaint } from '../providers/cluster-autoscaler/nodes.js';
+import { hasAutoscalerTaint } from '../providers/autoscalers.js';
 import type { Removal, Victim } from '../requests/removal.js';
 import { isDead } from './why-refused.js';
 
@@ -24,6 +24,8 @@ export interface RuleRequest {
 }
 
 const stepOf = ({ operation, kind }: Removal): string => `${operation} ${kind}`;
+
+export const isTaint = (removal: Removal): boolean => stepOf(removal) === AUTOSCALER_TAINT_STEP;
 
 /** Whoever asks, the removal of such a node counts toward a rule's minimum. */
 export function isSelected({ object }: Victim, { removalRules }: Policy): boolean {
@@ -86,8 +88,7 @@ function reservationFor(
 export function withAutoscalerRefusals(content: Reservations, removal: Removal, refused: Victim[]): Reservations {
   const { operation, user, groups } = removal;
   const added = refused.flatMap(({ target: { name, cluster }, object, request: { uid } }) => {
-    const isAutoscalers =
-      stepOf(removal) === AUTOSCALER_TAINT_STEP || (operation === 'UPDATE' && hasAutoscalerTaint(object as Node));
+    const isAutoscalers = isTaint(removal) || (operation === 'UPDATE' && hasAutoscalerTaint(object as Node));
     if (!uid || !isAutoscalers || content.autoscalerRefusals.some((each) => each.uid === uid)) return [];
     return { name, uid, cluster, user, groups: groups.slice(0, MAX_STORED_GROUPS) };
   });

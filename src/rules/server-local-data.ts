@@ -16,6 +16,8 @@ const IDLE_MS = 15 * 60_000;
 /** PersistentVolumes cannot be listed by their node. One page of them is read live, and more than that are watched. */
 export class ServerLocalDataCheck extends LocalDataCheck {
   private readonly informers = new SharedInformers<VolumeSummary>();
+  /** The watches of the clusters whose volumes have not fitted in one page. */
+  private readonly areMany = new WeakSet<Informer<VolumeSummary>>();
   private readonly reads: RecentReads<BoundVolumes>;
 
   constructor(
@@ -35,25 +37,31 @@ export class ServerLocalDataCheck extends LocalDataCheck {
 
   /**
    * What the watch holds, which is enough to refuse a removal. Then what was stored at `since` or later, by the monotonic
-   * clock, which alone can allow one. Requests that come together share the reads.
+   * clock, which alone can allow a delete. Requests that come together share the reads.
    */
   protected async *volumesOn(
     node: Node,
     cluster: ClusterRef | undefined,
     since: number,
+    trustsWatch: boolean,
   ): AsyncGenerator<BoundVolume[]> {
     const key = clusterKey(cluster);
-    if (this.informers.peek(key)?.synced) {
+    if (trustsWatch) await this.watch(cluster).start();
+    const watch = this.informers.peek(key);
+    if (watch?.synced && (trustsWatch || this.areMany.has(watch))) {
       const fromWatch = (): Promise<BoundVolumes> => Promise.resolve(new BoundVolumes(this.watch(cluster).values()));
       yield (await this.reads.since(`watched ${key}`, since, fromWatch)).onlyOn(node);
+      if (trustsWatch && watch.isCurrent) return;
     }
     yield (await this.reads.since(`current ${key}`, since, () => this.readCurrent(cluster))).onlyOn(node);
   }
 
   private async readCurrent(cluster: ClusterRef | undefined): Promise<BoundVolumes> {
-    if (!this.informers.peek(clusterKey(cluster))) {
+    const watch = this.informers.peek(clusterKey(cluster));
+    if (!watch || !this.areMany.has(watch)) {
       const { items, metadata } = await this.clusters.client(cluster).page(VOLUMES);
       if (!metadata.continue) return new BoundVolumes(items.map(summarizeVolume));
+      this.areMany.add(this.watch(cluster));
     }
     return new BoundVolumes(await this.watch(cluster).currentValues());
   }

@@ -1,13 +1,14 @@
 // Why a removal is refused before any drain: by a pause, a removal rule or local data. The gate, the autoscaler marks
 // and the commands all ask here.
 import { describeTarget } from '../api/names.js';
-import { describePause, type DrainPause, pauseOf } from '../api/pause.js';
+import { describePause, type DrainPause, pauseOf, periodOf } from '../api/pause.js';
 import type { Policy } from '../api/policy.js';
 import { binds, type Identity, type RemovalRule, selects } from '../api/removal-rule.js';
 import { enforcesAnywhere, settingsFor } from '../api/settings.js';
 import { firstFew } from '../api/text.js';
 import { deadAt } from '../providers/dead-nodes.js';
 import type { Node } from '../kube/resources.js';
+import { wasTaintedBefore } from '../providers/autoscalers.js';
 import type { Victim } from '../requests/removal.js';
 import { belowMinimum, countsNodes, type NodeCounts, outsideWindows, overCapacity, overRate } from './limits.js';
 
@@ -107,5 +108,7 @@ export function isDead({ object, machine }: Pick<Victim, 'object' | 'machine'>, 
 }
 
 export function pauseOn(victim: Victim, pauses: readonly DrainPause[]): DrainPause | undefined {
-  return pauseOf(pauses, victim.blocker ? 'Unknown' : victim.object && (victim.object.metadata.labels ?? {}));
+  // A removal that began before a pause is allowed to finish.
+  const earlier = pauses.filter((pause) => !wasTaintedBefore(victim.object as Node, periodOf(pause).from));
+  return pauseOf(earlier, victim.blocker ? 'Unknown' : victim.object && (victim.object.metadata.labels ?? {}));
 }

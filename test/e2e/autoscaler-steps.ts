@@ -3,7 +3,7 @@ import { v1beta2, type Pool } from '../sandbox/machines/index.js';
 
 export const AUTOSCALER = 'system:serviceaccount:kube-system:cluster-autoscaler';
 export const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
-const TAINT = { key: 'ToBeDeletedByClusterAutoscaler', value: '1', effect: 'NoSchedule' };
+const TAINT = { key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' };
 
 /** A simulated cluster-autoscaler with the Cluster API provider. */
 export function autoscalerSteps(sandbox: Sandbox) {
@@ -16,8 +16,11 @@ export function autoscalerSteps(sandbox: Sandbox) {
         const reply = await api().request('PUT', live, { ...live, spec: { ...live.spec, ...change(live.spec) } });
         return reply.status !== 409 && reply;
       }),
-    addTaint: (node: string, more?: Json) =>
-      steps.updateSpec(node, ({ taints = [] }) => ({ taints: [...taints, TAINT], ...more })),
+    addTaint: (node: string, more?: Json, time = Date.now()) =>
+      steps.updateSpec(node, ({ taints = [] }) => ({
+        taints: [...taints, { ...TAINT, value: String(Math.floor(time / 1000)) }],
+        ...more,
+      })),
     removeTaint: (node: string, more?: Json) =>
       steps.updateSpec(node, ({ taints = [] }) => ({ taints: taints.filter(({ key }) => key !== TAINT.key), ...more })),
 

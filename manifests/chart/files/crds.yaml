@@ -2241,7 +2241,7 @@ spec:
                       - time
                       - afterSequence
                 autoscalerRefusals:
-                  description: The nodes that cluster-autoscaler was refused, and is told to leave alone until it would be allowed.
+                  description: The nodes that an autoscaler was refused, and is told to leave alone until it would be allowed.
                   type: array
                   items:
                     type: object

@@ -23,14 +23,24 @@ oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.statu
 && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
 {{- /* An upgrade with --reuse-values has no value here. */}}
 || request.userInfo.username in {{ toJson (dig "vmRecreation" (list "system:gcp-controller-manager") .Values.users) }}
-{{- if not .Values.gates.karpenter }}
 || request.userInfo.username in {{ toJson .Values.users.karpenter }}
-{{- end }}
 {{- end }}
 
 {{- define "draingate.cel.addsAutoscalerTaint" -}}
 object.?spec.?taints.orValue([]).exists(t, t.key == 'ToBeDeletedByClusterAutoscaler')
 && !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'ToBeDeletedByClusterAutoscaler')
+{{- end }}
+
+{{- define "draingate.cel.addsKarpenterTaint" -}}
+object.?spec.?taints.orValue([]).exists(t, t.key == 'karpenter.sh/disrupted')
+&& !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'karpenter.sh/disrupted')
+{{- end }}
+
+{{/* Only a voluntary disruption taints the Node before it deletes it. */}}
+{{- define "draingate.cel.karpenterDisruption" -}}
+request.userInfo.username in {{ toJson .Values.users.karpenter }}
+&& oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'karpenter.sh/disrupted')
+&& !({{ include "draingate.cel.bypassed" . }})
 {{- end }}
 
 {{/* A Scale omits replicas when they are 0. */}}

@@ -1,7 +1,7 @@
 {{- /*
 Each gate lists the requests that it is about (when) and those that it leaves alone (unless). What its `observed`
 condition matches goes to a twin entry that fails open, so those requests pass while draingate is down.
-What its `except` condition matches is left to another gate, unless it is observed.
+What its `except` condition matches is left to another gate, unless it is observed. What it `leaves` is another gate's in any case.
 The conditions are in _match.tpl. No rule covers what a new draingate pod needs in order to start.
 
 No entry has a path. The server writes a secret one, and learns each entry's route from the annotation.
@@ -11,6 +11,9 @@ No entry has a path. The server writes a secret one, and learns each entry's rou
   rules:
     - {apiGroups: [''], apiVersions: [v1], resources: [nodes], operations: [DELETE], scope: Cluster}
   unless: terminating
+  {{- if .Values.gates.karpenter }}
+  leaves: karpenterDisruption
+  {{- end }}
   except: unreachable
   observed: observedNodeDelete
 # These deletes pass while draingate is down: its own pods may be on those nodes, and stay until the Nodes are deleted.
@@ -32,6 +35,25 @@ No entry has a path. The server writes a secret one, and learns each entry's rou
   when: addsAutoscalerTaint
   unless: terminating
   observed: bypassed
+{{- end }}
+{{- if or .Values.gates.autoscalerTaint .Values.gates.karpenter }}
+# After an interruption Karpenter taints a Node that is terminating already, so that write does not come here.
+- name: karpenter-taint
+  rules:
+    - {apiGroups: [''], apiVersions: [v1], resources: [nodes], operations: [UPDATE], scope: Cluster}
+  route: rules
+  when: addsKarpenterTaint
+  unless: terminating
+  observed: bypassed
+{{- end }}
+{{- if .Values.gates.karpenter }}
+# Its NodeClaim has been deleted by now. While draingate is down, a refusal would leave the node half removed.
+- name: karpenter-nodes
+  rules:
+    - {apiGroups: [''], apiVersions: [v1], resources: [nodes], operations: [DELETE], scope: Cluster}
+  when: karpenterDisruption
+  unless: terminating
+  failsOpen: true
 {{- end }}
 - name: machines
   rules:
@@ -101,7 +123,7 @@ No entry has a path. The server writes a secret one, and learns each entry's rou
   sideEffects: None
   timeoutSeconds: 2
   {{- else }}
-  {{- if eq .root.Values.mode "Audit" }}
+  {{- if or .gate.failsOpen (eq .root.Values.mode "Audit") }}
   failurePolicy: Ignore
   {{- else if not .gate.serverSetsFailurePolicy }}
   failurePolicy: Fail
@@ -127,7 +149,7 @@ No entry has a path. The server writes a secret one, and learns each entry's rou
     {{- with .gate.when }}
     {{- include "draingate.condition" (dict "root" $.root "name" . "negate" false) | trim | nindent 4 }}
     {{- end }}
-    {{- range compact (list .gate.unless (ternary "" .gate.except .observe)) }}
+    {{- range compact (list .gate.unless .gate.leaves (ternary "" .gate.except .observe)) }}
     {{- include "draingate.condition" (dict "root" $.root "name" . "negate" true) | trim | nindent 4 }}
     {{- end }}
     {{- with .gate.observed }}

@@ -22,7 +22,7 @@ import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
 import { trimNode } from '../../kube/nodes.js';
 import { DRAINS, NODES, PODS, RESERVATION_SETS } from '../../kube/resources.js';
-import { hasOurAutoscalerMark } from '../../providers/cluster-autoscaler/nodes.js';
+import { hasOurAutoscalerMark } from '../../providers/autoscalers.js';
 import { hasOurPin, Machines, pinChange, refOf } from '../../providers/machines.js';
 import { hasAnnotation, type Machine, machinesOf } from '../../providers/provider.js';
 import { PROVIDERS } from '../../providers/registry.js';
@@ -85,7 +85,12 @@ export class Leftovers {
 
     const liftMark = (target: Target): void => {
       const run = (): Promise<void> => drainers.Node.nodes.setAutoscalerMark(target, null);
-      steps.push({ action: 'Undo', object: { kind: 'Node', name: target.name }, message: 'scale-down-disabled', run });
+      steps.push({
+        action: 'Undo',
+        object: { kind: 'Node', name: target.name },
+        message: 'scale-down-disabled or do-not-disrupt',
+        run,
+      });
     };
     const { autoscalerRefusals } = contentOf(await client.get(RESERVATION_SETS, { name: RESERVATION_SET_NAME }));
     for (const refusal of autoscalerRefusals) if (refusal.cluster) liftMark(nodeTargetOf(refusal));

@@ -5,7 +5,7 @@ import type { Clusters } from '../../kube/clusters.js';
 import { leavingTaintPatch } from '../../kube/leaving-taint.js';
 import { patchVictim } from '../../kube/patch-victim.js';
 import { type Node, NODES } from '../../kube/resources.js';
-import { autoscalerMarkPatch } from '../../providers/cluster-autoscaler/nodes.js';
+import { autoscalerMarkPatch } from '../../providers/autoscalers.js';
 import type { ClusterWatches } from './watches.js';
 
 /** Reads and writes the Nodes of every cluster. Each reply also updates the cache of that cluster's watch. */

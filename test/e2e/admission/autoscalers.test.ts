@@ -1,10 +1,24 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { installYaml } from '../../generate/manifests.js';
-import { paths, until, useSandbox } from '../../sandbox/index.js';
+import { paths, serviceAccountUser, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
-import { autoscalerSteps } from '../autoscaler-steps.js';
+import { autoscalerSteps, SCALE_DOWN_DISABLED } from '../autoscaler-steps.js';
 
-const sandbox = useSandbox({ policy: { maxUnavailable: '100%' } });
+const sandbox = useSandbox({
+  audit: true,
+  policy: {
+    maxUnavailable: '100%',
+    removalRules: [
+      { name: 'kept', nodeSelector: { matchLabels: { rule: 'kept' } }, protect: true },
+      {
+        name: 'counted',
+        nodeSelector: { matchLabels: { rule: 'counted' } },
+        minNodes: 1,
+        maxRemovals: { count: 9, per: '1h' },
+      },
+    ],
+  },
+});
 beforeAll(() => installCrds(sandbox.api, v1beta2));
 const newPool = usePools(sandbox, v1beta2);
 
@@ -22,7 +36,34 @@ async function blockedNode() {
   return { node, release: () => sandbox.api.delete(pod, { gracePeriodSeconds: 0 }) };
 }
 
-const { updateSpec, addTaint, removeTaint, tryToRemove } = autoscalerSteps(sandbox);
+const { updateSpec, addTaint, removeTaint, removeTainted, tryToRemove } = autoscalerSteps(sandbox);
+
+test('the review of a taint makes no call without a rule, and at most three with one', async () => {
+  const scene = await sandbox.scene();
+  const [first, free] = await scene.nodes(2);
+  const [counted] = await scene.nodes(2, { labels: { rule: 'counted' } });
+  // The first one opens the watch of the volumes.
+  await addTaint(first);
+  const isOfReview = ({ verb, objectRef, requestURI }: Json) =>
+    verb !== 'watch' &&
+    (/nodes|volume|storage|reservation|machine/.test(objectRef?.resource) || requestURI === '/apis');
+  const callsDuring = async (node: string) => {
+    const taints = [{ key: 'karpenter.sh/disrupted', effect: 'NoSchedule' }];
+    await as('karpenter').patch(paths.node(node), { spec: { taints } });
+    const isTaint = ({ objectRef }: Json) => objectRef?.name === node;
+    const taint = await until('the audit event', () => sandbox.requests(account('karpenter')).find(isTaint));
+    return sandbox
+      .requests(serviceAccountUser)
+      .filter(
+        ({ requestReceivedTimestamp: time }) => time > taint.requestReceivedTimestamp && time < taint.stageTimestamp,
+      )
+      .filter(isOfReview)
+      .map(({ verb, requestURI }) => `${verb} ${requestURI}`);
+  };
+  expect(await callsDuring(free)).toEqual([]);
+  const calls = await callsDuring(counted);
+  expect(calls.length, calls.join()).toBeOneOf([2, 3]);
+});
 
 describe.concurrent('by default', () => {
   test('cluster-autoscaler removes a node that it has emptied on its first try', async ({ expect }) => {
@@ -53,10 +94,35 @@ describe.concurrent('by default', () => {
     },
   );
 
-  test("cluster-autoscaler's taint is not gated", async ({ expect }) => {
+  test("cluster-autoscaler's taint starts no drain", async ({ expect }) => {
     const { node } = await blockedNode();
     expect((await addTaint(node)).status).toBe(200);
     expect(await drainOf(node)).toBeUndefined();
+  });
+
+  test('on a cloud, its taint is refused by a rule, and the mark comes back if somebody takes it off', async ({
+    expect,
+  }) => {
+    const node = await (await sandbox.scene()).node({ labels: { rule: 'kept' } });
+    const annotations = async () => (await sandbox.api.get(paths.node(node))).metadata.annotations;
+    const marked = { [SCALE_DOWN_DISABLED]: 'true', 'draingate.io/scale-down-disabled': 'removal rule kept' };
+    expect((await addTaint(node)).status).toBe(403);
+    await expect.poll(annotations).toEqual(marked);
+    await sandbox.api.patch(paths.node(node), { metadata: { annotations: { [SCALE_DOWN_DISABLED]: 'false' } } });
+    await expect.poll(annotations).toEqual(marked);
+  });
+
+  test('a pause refuses its taint, and lets it finish with a node that it had tainted before', async ({ expect }) => {
+    const pool = await newPool({ kind: 'MachineDeployment', replicas: 2, nodeLabels: { paused: 'late' } });
+    const [early, late] = pool.names;
+    expect((await addTaint(early, { unschedulable: true }, Date.now() - 5000)).status).toBe(200);
+    const spec = { reason: 'too late', nodeSelector: { matchLabels: { paused: 'late' } } };
+    await sandbox.api.create({ apiVersion: 'draingate.io/v1', kind: 'DrainPause', metadata: { name: 'late' }, spec });
+    const dryRun = async () => (await sandbox.api.delete(paths.node(late), { dryRun: ['All'] })).body.message;
+    await expect.poll(dryRun).toContain('too late');
+    expect((await addTaint(late)).body.message).toContain('too late');
+    expect(await removeTainted(pool, early)).toBe(true);
+    await pool.settle(1);
   });
 
   test("Karpenter's delete of a busy Node is only observed", async ({ expect }) => {
@@ -80,7 +146,17 @@ describe.concurrent('by default', () => {
 });
 
 describe('with draingate down', () => {
-  beforeAll(() => sandbox.replicas.shutDown());
+  let tainted: string;
+  beforeAll(async () => {
+    tainted = await (await sandbox.scene()).node();
+    await addTaint(tainted, { unschedulable: true });
+    await sandbox.replicas.shutDown();
+  });
+
+  test('cluster-autoscaler can begin no removal, and can give back a node that it has tainted', async () => {
+    expect((await addTaint((await blockedNode()).node, { unschedulable: true })).status).toBe(500);
+    expect((await removeTaint(tainted, { unschedulable: false })).status).toBe(200);
+  });
 
   test('Karpenter and the cloud controller go on, and a pool can grow but not shrink', async () => {
     const [spot, lost, pool] = await Promise.all([blockedNode(), blockedNode(), newPool({ replicas: 1 })]);
@@ -93,10 +169,10 @@ describe('with draingate down', () => {
   });
 });
 
-describe.concurrent('with gates.autoscalerTaint and gates.karpenter', () => {
+describe.concurrent('with gates.autoscalerTaint: true', () => {
   beforeAll(async () => {
     await sandbox.replicas.shutDown();
-    await sandbox.install(await installYaml({ gates: { autoscalerTaint: true, karpenter: true } }));
+    await sandbox.install(await installYaml({ gates: { autoscalerTaint: true } }));
     await sandbox.replicas.start();
   });
 
@@ -116,13 +192,5 @@ describe.concurrent('with gates.autoscalerTaint and gates.karpenter', () => {
   test('the taint on an empty node passes without a denial', async ({ expect }) => {
     const node = await (await sandbox.scene()).node();
     expect(await addTaint(node)).toMatchObject({ status: 200 });
-  });
-
-  test("Karpenter's delete waits for the drain", async ({ expect }) => {
-    const { node, release } = await blockedNode();
-    const ask = async () => (await as('karpenter').delete(paths.node(node))).status;
-    expect(await ask()).toBe(403);
-    await release();
-    await expect.poll(ask).toBe(200);
   });
 });

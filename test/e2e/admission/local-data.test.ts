@@ -14,7 +14,7 @@ import { inPool, nodeSteps, pools } from '../node-steps.js';
 import { affinityTo, boundClaim, claimPath, DISPOSABLE, localDisk, volumePath } from '../volume-steps.js';
 
 const sandbox = useSandbox({
-  install: await installYaml({ gates: { autoscalerTaint: 'rules', poolDeletes: true } }),
+  install: await installYaml({ gates: { poolDeletes: true } }),
 });
 const newPool = usePools(sandbox, v1beta2);
 beforeAll(() => installCrds(sandbox.api, v1beta2));

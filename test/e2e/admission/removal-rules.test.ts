@@ -1,6 +1,5 @@
-/** Removal rules on two replicas, with `gates.autoscalerTaint: rules`. Each test has nodes and a rule of its own. */
+/** Removal rules on two replicas. Each test has nodes and a rule of its own. */
 import { beforeAll, describe, expect, test } from 'vitest';
-import { installYaml } from '../../generate/manifests.js';
 import { deleteNodeReview } from '../../reviews.js';
 import { paths, patchTypes, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
@@ -43,7 +42,6 @@ const policy = {
 
 const sandbox = useSandbox({
   evictsWithoutRoom: true,
-  install: await installYaml({ gates: { autoscalerTaint: 'rules' } }),
   replicas: 2,
   policy,
 });
@@ -271,7 +269,7 @@ test("a refusal at /scale bans the autoscaler's node until the rule goes, and so
   const [ours, theirs] = pool.names;
   await sandbox.api.patch(paths.node(theirs), { metadata: { annotations: { [SCALE_DOWN_DISABLED]: 'true' } } });
   for (const node of pool.names) {
-    // As without gates.autoscalerTaint: the taint is not judged.
+    // As in a workload cluster, whose taints the gate does not see.
     await sandbox.api.as('ci', ['system:masters', 'teardown']).patch(paths.node(node), {
       metadata: under('lifted'),
       spec: { taints: [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }] },

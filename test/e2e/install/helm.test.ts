@@ -70,23 +70,23 @@ test('an upgrade to Enforce keeps the CA, and gives a new entry its caBundle', a
   const bundles = async () =>
     (await sandbox.api.get(WEBHOOK)).webhooks.map((entry: Json) => entry.clientConfig.caBundle);
   const old = await bundles();
-  await helm('upgrade', 'gate', chart, '--set=mode=Enforce,gates.autoscalerTaint=true', ...FIRST_POLICY, '--wait');
+  await helm('upgrade', 'gate', chart, '--set=mode=Enforce,gates.karpenter=true', ...FIRST_POLICY, '--wait');
   await settled();
-  expect(await bundles()).toEqual([...old, old[0], old[0]]);
+  expect(await bundles()).toEqual([...old, old[0]]);
   expect((await sandbox.api.delete(paths.node(busy))).status).toBe(403);
   await sandbox.waitForDrain(`node-${busy}`, ({ status }) => status?.blockers?.[0]?.reason === 'DisruptionBudget');
 });
 
 test('an upgrade changes the policy in place, and removes what the values no longer have', async () => {
   const { metadata } = await sandbox.api.get(POLICY);
-  await helm('upgrade', 'gate', chart, '--set=gates.autoscalerTaint=true,policy.maxUnavailable=100%');
+  await helm('upgrade', 'gate', chart, '--set=gates.karpenter=true,policy.maxUnavailable=100%');
   const policy = await sandbox.api.get(POLICY);
   expect([policy.metadata.uid, policy.spec]).toEqual([metadata.uid, { maxUnavailable: '100%' }]);
 });
 
 test('a policy that somebody else made is taken over, and stays when the value is removed', async () => {
   const { apiVersion, kind, spec } = await sandbox.api.get(POLICY);
-  await helm('upgrade', 'gate', chart, '--set=gates.autoscalerTaint=true');
+  await helm('upgrade', 'gate', chart, '--set=gates.karpenter=true');
   await sandbox.api.delete(POLICY);
   const { metadata } = await sandbox.api.create({ apiVersion, kind, metadata: { name: 'default' }, spec });
   const takeOver = ['upgrade', 'gate', chart, '--reuse-values', '--set=policy.maxUnavailable=100%', '--take-ownership'];
@@ -94,7 +94,7 @@ test('a policy that somebody else made is taken over, and stays when the value i
   await expect(helm(...takeOver)).rejects.toThrow(`kubectl ${annotate.join(' ')}`);
   await sandbox.kubectl(annotate);
   await helm(...takeOver);
-  await helm('upgrade', 'gate', chart, '--set=gates.autoscalerTaint=true');
+  await helm('upgrade', 'gate', chart, '--set=gates.karpenter=true');
   expect(await sandbox.api.get(POLICY)).toMatchObject({ metadata: { uid: metadata.uid }, spec });
 });
 

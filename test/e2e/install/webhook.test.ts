@@ -15,6 +15,7 @@ const bypassed = { annotations: { [BYPASS]: 'the disk is on fire' } };
 const CLOUD = 'system:serviceaccount:kube-system:node-controller';
 const KARPENTER = 'system:serviceaccount:kube-system:karpenter';
 const taint = { key: 'ToBeDeletedByClusterAutoscaler', value: '1', effect: 'NoSchedule' };
+const disrupted = { key: 'karpenter.sh/disrupted', effect: 'NoSchedule' };
 
 /** The API server drops a warning that repeats another. */
 let calls = 0;
@@ -125,10 +126,26 @@ describe.concurrent('with the default values', () => {
     );
   });
 
-  test("Karpenter is observed, and cluster-autoscaler's taint is not seen", async ({ expect }) => {
-    expect(await routeOf(remove(await node(), sandbox.api.as(KARPENTER)))).toBe('/observe');
-    expect(await routeOf(patch(await node(), { spec: { taints: [taint] } }))).toBe('unseen');
+  test("Karpenter's deletes are observed", async ({ expect }) => {
+    for (const taints of [[], [disrupted]])
+      expect(await routeOf(remove(await node({ spec: { taints } }), sandbox.api.as(KARPENTER)))).toBe('/observe');
   });
+
+  test.for([taint, disrupted])(
+    'of the writes to a Node, only that which adds $key is seen',
+    async (own, { expect }) => {
+      const other = { key: 'other', effect: 'NoSchedule' };
+      const write = async (options: Json, spec: Json) => routeOf(patch(await node(options), { spec }));
+      expect(await write({}, { taints: [other, own] })).toBe('/rules');
+      expect(await write(bypassed, { taints: [own] })).toBe('/observe');
+      expect(await write({}, { taints: [other], unschedulable: true })).toBe('unseen');
+      expect(await write({ spec: { taints: [own] } }, { taints: [own, other] })).toBe('unseen');
+      expect(await write({ spec: { taints: [own] } }, { taints: null })).toBe('unseen');
+      const leaving = await sandbox.api.patch(await node(), { metadata: { finalizers: ['example.com/hold'] } });
+      await sandbox.api.delete(leaving);
+      expect(await routeOf(patch(leaving, { spec: { taints: [own] } }))).toBe('unseen');
+    },
+  );
 
   test.for(machineApis)('a Machine delete of %s is gated likewise', async (apiVersion, { expect }) => {
     expect(await routeOf(remove(await create(apiVersion, 'Machine', {})))).toBe('/validate');
@@ -207,20 +224,20 @@ describe('with both autoscaler gates on', () => {
     );
   });
 
-  test('only the write that adds the taint is seen', async () => {
-    const other = { key: 'other', effect: 'NoSchedule' };
-    const write = async (options: Json, spec: Json) => routeOf(patch(await node(options), { spec }));
-    expect(await write({}, { taints: [other, taint] })).toBe('/validate');
-    expect(await write(bypassed, { taints: [taint] })).toBe('/observe');
-    expect(await write({}, { taints: [other], unschedulable: true })).toBe('unseen');
-    expect(await write({ spec: { taints: [taint] } }, { taints: [taint, other] })).toBe('unseen');
-    expect(await write({ spec: { taints: [taint] } }, { taints: null })).toBe('unseen');
+  test("cluster-autoscaler's taint waits for a drain, and Karpenter's does not", async () => {
+    expect(await routeOf(patch(await node(), { spec: { taints: [taint] } }))).toBe('/validate');
+    expect(await routeOf(patch(await node(), { spec: { taints: [disrupted] } }))).toBe('/rules');
   });
 
-  test('Karpenter is gated, and so is a cloud controller that is not listed', async () => {
-    const down = await node();
+  test("Karpenter's delete is gated only after its taint, and a cloud controller that is not listed is gated", async () => {
+    const tainted = { spec: { taints: [disrupted] } };
+    const [voluntary, down] = [await node(tainted), await node(tainted)];
     await sandbox.kubelets.markNotReady(down.metadata.name);
-    expect(await routeOf(remove(down, sandbox.api.as(KARPENTER)))).toBe('/validate');
+    const routes = [voluntary, down, await node(), await node({ ...tainted, ...bypassed })].map((each) =>
+      routeOf(remove(each, sandbox.api.as(KARPENTER))),
+    );
+    expect(await Promise.all(routes)).toEqual(['/validate', '/validate', '/observe', '/observe']);
+    expect(await routeOf(remove(voluntary))).toBe('/validate');
     expect(await routeOf(remove(down, sandbox.api.as(CLOUD)))).toBe('/validate');
   });
 });

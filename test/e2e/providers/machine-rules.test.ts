@@ -14,7 +14,7 @@ const sandbox = useSandbox({
 });
 const newPool = usePools(sandbox, v1beta1);
 const { remove: removeNode, drain, reaches, blockedBy, status, expire, heldNode } = nodeSteps(sandbox);
-const { age, coordinatorCatchesUp, survives } = drainSteps(sandbox);
+const { age, coordinatorCatchesUp } = drainSteps(sandbox);
 const { blockedPool, remove, setConditions, passOf, hasDrain } = machineSteps(sandbox, newPool);
 
 beforeAll(() =>
@@ -232,34 +232,38 @@ describe.concurrent.each([v1beta1, openShift])('on $name', (provider) => {
 describe.concurrent("a NodeClaim's terminationGracePeriod", () => {
   const karpenter = () => sandbox.api.as('system:serviceaccount:kube-system:karpenter', ['system:masters']);
 
-  async function claimedNode(terminationGracePeriod: string, annotations?: Json) {
-    const { node, pod } = await heldNode();
+  /** Karpenter has tainted it for drift. Its pod has 30 s of grace. */
+  async function claimedNode(terminationGracePeriod: string, annotations?: Json, reason = 'Drifted') {
+    const { node, pod } = await heldNode({
+      spec: { taints: [{ key: 'karpenter.sh/disrupted', effect: 'NoSchedule' }] },
+    });
     const metadata = { name: node, annotations, finalizers: ['karpenter.sh/termination'] };
+    const conditions = reason ? [{ type: 'DisruptionReason', status: 'True', reason }] : [];
     const kind = { apiVersion: 'karpenter.sh/v1', kind: 'NodeClaim' };
     const claim = await sandbox.api.create({ ...kind, metadata, spec: { terminationGracePeriod } });
-    await sandbox.api.patch(`${await sandbox.api.pathOf(claim)}/status`, { status: { nodeName: node } });
+    await sandbox.api.patch(`${await sandbox.api.pathOf(claim)}/status`, { status: { nodeName: node, conditions } });
     await sandbox.api.patch(paths.node(node), {
       metadata: { ownerReferences: [{ ...kind, name: node, uid: claim.metadata.uid }] },
     });
     return { node, pod, claim };
   }
 
-  test('ends the drain of a node that Karpenter is removing', async ({ expect }) => {
-    const { node, pod, claim } = await claimedNode('2s');
+  test('holds the Node of a drifted NodeClaim for its drain', async ({ expect }) => {
+    const { node, claim } = await claimedNode('48h');
     await sandbox.api.delete(claim);
-    await karpenter().delete(paths.node(node));
-    const drained = await reaches(node, 'Drained');
-    expect([drained.outcome, timeoutOf(drained), await survives(pod)]).toEqual(['TimedOut', 2000, true]);
-    expect((await karpenter().delete(paths.node(node))).status).toBeOneOf([200, 404]);
+    expect((await karpenter().delete(paths.node(node))).status).toBe(403);
+    await blockedBy(node, 'Unmanaged');
   });
 
-  test('is cut short when Karpenter repairs the node', async ({ expect }) => {
-    const { node, claim } = await claimedNode('48h', {
-      'karpenter.sh/nodeclaim-termination-timestamp': new Date().toISOString(),
-    });
+  test.for<[string, string, Json?, string?]>([
+    ['its pod needs all the time that is left', '30s'],
+    ['Karpenter repairs it', '48h', { 'karpenter.sh/nodeclaim-termination-timestamp': new Date().toISOString() }],
+    ['its NodeClaim has no DisruptionReason', '48h', undefined, ''],
+  ])('leaves the Node to Karpenter at once when %s', async ([, ...made], { expect }) => {
+    const { node, claim } = await claimedNode(...made);
     await sandbox.api.delete(claim);
-    await karpenter().delete(paths.node(node));
-    expect(timeoutOf(await reaches(node, 'Drained'))).toBe(1000);
+    expect((await karpenter().delete(paths.node(node))).status).toBe(200);
+    expect(await hasDrain(node)).toBe(false);
   });
 
   test("leaves a person's drain to the policy", async ({ expect }) => {

@@ -101,11 +101,11 @@ test('an upgrade allows nothing, not even the delete of an unreachable Node', as
 });
 
 test('a later upgrade and its rollback fail no review', async () => {
-  const upgrade = () => helm('upgrade', 'gate', chart, '--set=image.tag=newer,gates.autoscalerTaint=rules');
+  const upgrade = () => helm('upgrade', 'gate', chart, '--set=image.tag=newer,gates.poolDeletes=true');
   expect(await statusesDuring(upgrade)).toEqual([403]);
-  expect((await webhookPaths(sandbox.api))['autoscaler-taint']).toMatch(/\/[0-9a-f]{32}$/);
+  expect((await webhookPaths(sandbox.api))['pool-deletes']).toMatch(/\/[0-9a-f]{32}$/);
   expect(await statusesDuring(() => helm('rollback', 'gate', '2'))).toEqual([403]);
-  expect(await webhookPaths(sandbox.api)).not.toHaveProperty('autoscaler-taint');
+  expect(await webhookPaths(sandbox.api)).not.toHaveProperty('pool-deletes');
 });
 
 test('a rollback to the release needs no force, allows nothing, and brings its paths back', async () => {

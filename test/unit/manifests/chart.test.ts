@@ -68,6 +68,18 @@ test('gates fail closed and observers open, and in Audit mode all fail open', as
   expect(audit.container.args.join(' ')).toBe('serve --namespace draingate --port 10250 --mode Audit');
 });
 
+test.for([
+  [{}, ['autoscaler-taint rules Fail', 'karpenter-taint rules Fail']],
+  [{ autoscalerTaint: false }, []],
+  [{ autoscalerTaint: false, karpenter: true }, ['karpenter-taint rules Fail', 'karpenter-nodes validate Ignore']],
+] as const)('the gates %j hold autoscalers at %j', async ([gates, expected]) => {
+  const { entries, routes } = await render({ gates });
+  const found = entries
+    .filter(({ name }: Json) => /^(autoscaler|karpenter)-/.test(name))
+    .map(({ name, failurePolicy }: Json) => `${name.split('.')[0]} ${routes[name]} ${failurePolicy}`);
+  expect(found).toEqual(expected);
+});
+
 test('every entry has a route, and none has a field that the server writes', async () => {
   const { entries, routes } = await render({ gates: { autoscalerTaint: true, poolDeletes: true } });
   expect(Object.keys(routes).sort()).toEqual(entries.map(({ name }: Json) => name).sort());

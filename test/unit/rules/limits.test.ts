@@ -9,7 +9,13 @@ const node = (name: string, status = 'True'): Json => ({
   metadata: { name, uid: name, labels: { 'topology.kubernetes.io/zone': name[0] } },
   status: { conditions: [{ type: 'Ready', status }] },
 });
-const nodes = [node('a1'), node('a2'), node('b1'), node('b2', 'False')];
+const nodes = [
+  node('a1'),
+  node('a2'),
+  node('b1'),
+  node('b2', 'False'),
+  { ...node('b3'), spec: { taints: [{ key: 'karpenter.sh/disrupted', effect: 'NoSchedule' }] } },
+];
 
 const OUT_OF_SERVICE = { taints: [{ key: 'node.kubernetes.io/out-of-service', effect: 'NoExecute' }] };
 
@@ -27,7 +33,7 @@ async function refusal(rule: Json, names: string[], reservations: Json[] = [], i
   return (await byRule({ name: 'r', ...rule }, victims, state))?.message.replace(/^.*?: /, '');
 }
 
-test('a minimum counts the Ready nodes that are not reserved, and does not hold a node that is not Ready', async () => {
+test('a minimum counts the Ready nodes that are not reserved or disrupted, and does not hold a node that is not Ready', async () => {
   expect(await refusal({ minNodes: 2 }, ['a1'])).toBeUndefined();
   expect(await refusal({ minNodes: 2 }, ['a1'], [{ uid: 'b1' }])).toMatch(
     /^2 Ready nodes must stay, and 1 would.*once 1 more is Ready/,
