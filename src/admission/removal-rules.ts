@@ -15,7 +15,7 @@ import {
   withAutoscalerRefusals,
   withReserved,
 } from '../rules/reserve.js';
-import { firstRefusal, isEnforced, pauseOn, type Refusal } from '../rules/why-refused.js';
+import { firstRefusal, isEnforced, isInRoll, pauseOn, type Refusal } from '../rules/why-refused.js';
 import type { GateDeps } from './deps.js';
 import { refused } from './messages.js';
 import { stateOf, type Victims } from './victims.js';
@@ -112,7 +112,8 @@ export class RemovalRules {
   ): Promise<Refusal | undefined> {
     const { removal, policy, received, began } = request;
     const { replaces = [], opensLaterSteps = false } = options;
-    const pauses = this.deps.drainPauses.inForce();
+    const { drains, drainPauses } = this.deps;
+    const pauses = drainPauses.inForce();
     let reading: Promise<Refusal | undefined> | undefined;
     const localData = (): Promise<Refusal | undefined> => {
       // A Machine that needs a drain is refused anyway while its Node cannot be read.
@@ -120,7 +121,9 @@ export class RemovalRules {
       if (protectsLocalData(policy)) throwIfUnread(undrained, "localData: Block needs to see the node's volumes");
       return (reading ??= this.deps.localData.refusal(victims, policy, began, isTaint(removal)));
     };
-    const isFree = !victims.some((each) => isSelected(each, policy) || pauseOn(each, pauses)) && !(await localData());
+    const mayBeHeld = (each: Victim): unknown =>
+      isSelected(each, policy) || pauseOn(each, pauses) || isInRoll(each, drains);
+    const isFree = !victims.some(mayBeHeld) && !(await localData());
     // An autoscaler's taint shows by itself that the removal has begun.
     const isWorthRecording = opensLaterSteps && !isTaint(removal) && victims.some(({ object }) => object);
     if (isFree && !isWorthRecording) return undefined;
@@ -129,13 +132,13 @@ export class RemovalRules {
     const storing = this.batches.update(request, victims[0]?.target.cluster, async (content, listNodes) => {
       const kept = content.reservations.filter(({ uid, allowed }) => allowed ?? !replaces.includes(uid));
       const first = atFirstStep(victims, removal, kept);
-      const state = { policy, pauses, counts: new NodeCounts(kept, listNodes), now: received.time };
+      const state = { policy, pauses, drains, counts: new NodeCounts(kept, listNodes), now: received.time };
       refusal = await firstRefusal(first, state, localData, removal);
       if (removal.dryRun) return content;
       if (refusal) return withAutoscalerRefusals(content, removal, refusal.victims);
       // Without an active drain a new attempt may begin, and the last one's undo must not end its reservation.
       const isRenewed = (victim: Victim): boolean => {
-        const { drain } = stateOf(victim, this.deps.drains);
+        const { drain } = stateOf(victim, drains);
         return opensLaterSteps || !drain || !isActive(drain);
       };
       return { ...content, reservations: withReserved(kept, request, first, isRenewed, opensLaterSteps) };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type Drain, isActive } from './drain.js';
 import { objectName, time } from './fields.js';
 import { digest } from './names.js';
 import type { KubeObject } from './object.js';
@@ -61,4 +62,11 @@ export function isUnderWay({ step }: RolledNode): boolean {
 
 export function isRolled({ step }: Pick<RolledNode, 'step'>): boolean {
   return step === 'Done' || step === 'Gone';
+}
+
+/** Whether a roll has the Drain's node: from its start of that drain until it asks to give the node back. */
+export function isHeldByRoll(drain: Drain): boolean {
+  const { spec, status } = drain;
+  const isEnding = spec.command !== undefined && spec.command.action !== 'Start';
+  return spec.roll !== undefined && isActive(drain) && status?.origin !== 'Denial' && !isEnding;
 }

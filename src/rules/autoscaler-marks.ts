@@ -1,6 +1,8 @@
 import pLimit from 'p-limit';
+import type { Drain } from '../api/drain.js';
 import { isAmong } from '../api/removal-rule.js';
 import { type AutoscalerRefusal, nodeTargetOf, type Reservations } from '../api/reservation.js';
+import { isHeldByRoll } from '../api/roll.js';
 import type { Target } from '../api/target.js';
 import { messageOf } from '../api/text.js';
 import { hasOurAutoscalerMark } from '../providers/autoscalers.js';
@@ -10,7 +12,7 @@ import { NodeCounts } from './limits.js';
 import type { UpkeepDeps } from './reservation-upkeep.js';
 import { firstRefusal, isEnforced, type ObservedState, type Refusal } from './why-refused.js';
 
-/** How often the Nodes are searched for a mark that no refusal accounts for. */
+/** How often the Nodes are searched for a mark that no refusal or roll accounts for. */
 const ORPHANS_EVERY_MS = 60_000;
 /** How often the volumes of a marked node are read again. */
 const LOCAL_DATA_EVERY_MS = 10_000;
@@ -18,11 +20,12 @@ const LOCAL_DATA_EVERY_MS = 10_000;
 /** What a mark says before the refusal's name. */
 const CAUSES: Record<Refusal['reason'], string> = {
   Paused: 'DrainPause',
+  Roll: 'roll, with Drain',
   RemovalRule: 'removal rule',
   LocalData: 'local data of claim',
 };
 
-/** Tells an autoscaler to leave alone the nodes that it was refused, until it would be allowed. */
+/** Tells an autoscaler to leave alone the nodes that it was refused, until it would be allowed, and those of a roll. */
 export class AutoscalerMarks {
   private searchedAt = -Infinity;
   /** By UID, the Node's version and the reason when its mark was last checked. The cache lacks the autoscaler's annotation. */
@@ -32,13 +35,24 @@ export class AutoscalerMarks {
 
   /** Returns the refusals that still apply. One is dropped only once its mark has been lifted. */
   async update(content: Reservations): Promise<AutoscalerRefusal[]> {
-    const { client, drainers, drainPauses, policy } = this.deps;
+    const { client, drains, drainers, drainPauses, policy } = this.deps;
     const counts = new NodeCounts(content.reservations, (cluster) => drainers.Node.nodes.all(cluster));
-    const state = { policy: policy(), pauses: drainPauses.inForce(), counts, now: client.clock.now() };
+    const state = { policy: policy(), pauses: drainPauses.inForce(), drains, counts, now: client.clock.now() };
     const applies = await pLimit(CONCURRENT_READS).map(content.autoscalerRefusals, (refusal) =>
       this.updateOne(refusal, state).catch((error: unknown) => this.warn(refusal.name, error)),
     );
-    await this.liftOrphans(content).catch((error: unknown) => this.warn('a node', error));
+    const refused = new Set(content.autoscalerRefusals.map(({ uid }) => uid));
+    const inRolls = drains.values().filter((drain) => isHeldByRoll(drain) && !refused.has(`${drain.status?.uid}`));
+    await pLimit(CONCURRENT_READS).map(inRolls, (drain) =>
+      this.markForRoll(drain).catch((error: unknown) => this.warn(drain.spec.target.name, error)),
+    );
+    const marked = new Set([...refused, ...inRolls.map(({ status }) => status?.uid)]);
+    for (const uid of [...this.settled.keys()].filter((each) => !marked.has(each))) {
+      this.settled.delete(uid);
+      // A drain that a person has taken over from a roll is not undone, and would keep its mark.
+      this.searchedAt = -Infinity;
+    }
+    await this.liftOrphans(marked).catch((error: unknown) => this.warn('a node', error));
     return content.autoscalerRefusals.filter((_, index) => applies[index]);
   }
 
@@ -48,8 +62,13 @@ export class AutoscalerMarks {
     const node = await nodes.find(target, refusal.uid);
     const reason = node && (await this.causeOfMark(node, refusal, state));
     if (node) await this.mark(target, node, reason);
-    if (!reason) this.settled.delete(refusal.uid);
     return reason !== undefined;
+  }
+
+  /** The undo of the drain lifts this mark. */
+  private async markForRoll({ metadata, spec: { target }, status }: Drain): Promise<void> {
+    const node = await this.deps.drainers.Node.nodes.find(target, `${status?.uid}`);
+    if (node) await this.mark(target, node, `${CAUSES.Roll} ${metadata.name}`);
   }
 
   private async mark(target: Target, { metadata }: Node, reason: string | undefined): Promise<void> {
@@ -70,13 +89,13 @@ export class AutoscalerMarks {
     return refusal && `${CAUSES[refusal.reason]} ${refusal.name}`;
   }
 
-  private async liftOrphans({ autoscalerRefusals }: Reservations): Promise<void> {
+  private async liftOrphans(marked: ReadonlySet<string | undefined>): Promise<void> {
     const { client, drainers } = this.deps;
     if (client.clock.monotonic() - this.searchedAt < ORPHANS_EVERY_MS) return;
     this.searchedAt = client.clock.monotonic();
     for (const { metadata } of (await drainers.Node.nodes.all(undefined)).filter(hasOurAutoscalerMark)) {
-      const isOrphan = !autoscalerRefusals.some(({ uid }) => uid === metadata.uid);
-      if (isOrphan) await drainers.Node.nodes.setAutoscalerMark({ kind: 'Node', name: metadata.name }, null);
+      if (!marked.has(metadata.uid))
+        await drainers.Node.nodes.setAutoscalerMark({ kind: 'Node', name: metadata.name }, null);
     }
   }
 

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
 import { contentOf, nodeTargetOf, type Reservation } from '../api/reservation.js';
+import { isHeldByRoll } from '../api/roll.js';
 import { CONCURRENT_READS } from '../kube/client.js';
 import { Notifier, pause } from '../kube/clock.js';
 import { keepCurrent } from '../kube/keep-current.js';
@@ -31,7 +32,7 @@ export class ReservationUpkeep {
     const changed = new Notifier(client.clock);
     const marks = new AutoscalerMarks(this.deps);
     store.informer.subscribe(changed.notify, client.signal);
-    drains.subscribe(() => this.seen.size > 0 && changed.notify(), client.signal);
+    drains.subscribe((drain) => (this.seen.size > 0 || drain?.spec.roll) && changed.notify(), client.signal);
     await keepCurrent(this.deps, 'update the reservations', changed, async () => {
       const stored = store.cached();
       const before = contentOf(stored);
@@ -40,7 +41,8 @@ export class ReservationUpkeep {
       await store.write(stored, { reservations, autoscalerRefusals });
       // A large set is costly to go through and to write, so more changes are left to come together.
       await pause(client.clock, reservations.length + autoscalerRefusals.length, client.signal);
-      return reservations.length + autoscalerRefusals.length === 0 ? WHILE_EMPTY_MS : LOOK_EVERY_MS;
+      const isEmpty = reservations.length + autoscalerRefusals.length === 0 && !drains.values().some(isHeldByRoll);
+      return isEmpty ? WHILE_EMPTY_MS : LOOK_EVERY_MS;
     });
   }
 

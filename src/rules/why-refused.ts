@@ -1,9 +1,11 @@
-// Why a removal is refused before any drain: by a pause, a removal rule or local data. The gate, the autoscaler marks
-// and the commands all ask here.
-import { describeTarget } from '../api/names.js';
+// Why a removal is refused before any drain: by a pause, a roll, a removal rule or local data. The gate, the autoscaler
+// marks and the commands all ask here.
+import type { Drain } from '../api/drain.js';
+import { describeTarget, drainName } from '../api/names.js';
 import { describePause, type DrainPause, pauseOf, periodOf } from '../api/pause.js';
 import type { Policy } from '../api/policy.js';
 import { binds, type Identity, type RemovalRule, selects } from '../api/removal-rule.js';
+import { isHeldByRoll } from '../api/roll.js';
 import { enforcesAnywhere, settingsFor } from '../api/settings.js';
 import { firstFew } from '../api/text.js';
 import { deadAt } from '../providers/dead-nodes.js';
@@ -15,8 +17,8 @@ import { belowMinimum, countsNodes, type NodeCounts, outsideWindows, overCapacit
 const PROTECTED = 'it is protected. Change the rule or the labels that it selects, or break glass.';
 
 export interface Refusal {
-  reason: 'RemovalRule' | 'Paused' | 'LocalData';
-  /** The rule, the DrainPause, or the first claim. */
+  reason: 'RemovalRule' | 'Paused' | 'Roll' | 'LocalData';
+  /** The rule, the DrainPause, the roll's Drain, or the first claim. */
   name: string;
   message: string;
   victims: Victim[];
@@ -26,10 +28,12 @@ export interface ObservedState {
   policy: Policy;
   /** Those in force. */
   pauses: readonly DrainPause[];
+  drains: DrainsByName;
   counts: NodeCounts;
   now: number;
 }
 
+type DrainsByName = { get(name: string): Drain | undefined };
 type LocalDataRead = () => Promise<Refusal | undefined> | Refusal | undefined;
 
 /**
@@ -44,6 +48,8 @@ export async function* whyRefused(
 ): AsyncGenerator<Refusal, undefined> {
   const paused = byPause(victims, state);
   if (paused) yield paused;
+  const rolled = byRoll(victims, state);
+  if (rolled) yield rolled;
 
   for (const rule of state.policy.removalRules.filter((each) => !who || binds(each, who))) {
     const refusal = await byRule(rule, victims, state);
@@ -67,6 +73,16 @@ function byPause(all: readonly Victim[], { policy, pauses, now }: ObservedState)
   const subject = firstFew(victims.map(({ target }) => describeTarget(target)));
   const message = `the removal of ${subject} is ${describePause(pause)}. Ask again after that, or end it: draingate resume ${name}`;
   return { reason: 'Paused', name, message, victims };
+}
+
+/** It holds a dead node too, since the roll's command may have switched it off. */
+function byRoll(all: readonly Victim[], { drains }: ObservedState): Refusal | undefined {
+  const victims = all.filter((victim) => isInRoll(victim, drains));
+  if (!victims[0]) return undefined;
+  const name = drainName(victims[0].target);
+  const subject = firstFew(victims.map(({ target }) => describeTarget(target)));
+  const message = `a roll is working on ${subject}. Wait until it has given the node back, or take the node from it: draingate cancel drain/${name}`;
+  return { reason: 'Roll', name, message, victims };
 }
 
 export async function byRule(
@@ -111,4 +127,9 @@ export function pauseOn(victim: Victim, pauses: readonly DrainPause[]): DrainPau
   // A removal that began before a pause is allowed to finish.
   const earlier = pauses.filter((pause) => !wasTaintedBefore(victim.object as Node, periodOf(pause).from));
   return pauseOf(earlier, victim.blocker ? 'Unknown' : victim.object && (victim.object.metadata.labels ?? {}));
+}
+
+export function isInRoll({ target, object }: Victim, drains: DrainsByName): boolean {
+  const drain = drains.get(drainName(target));
+  return drain !== undefined && drain.status?.uid === object?.metadata.uid && isHeldByRoll(drain);
 }

@@ -32,7 +32,7 @@ export function isUndecided(reply: Reply): boolean {
 export function awaitedAfter(reply: Reply): string[] {
   const message = messageOf(new ApiError(reply));
   if (isUndecided(reply)) throw new Undecided(message);
-  if (causesOf(reply, 'RemovalRule', 'Paused', 'LocalData').length > 0)
+  if (causesOf(reply, 'RemovalRule', 'Paused', 'Roll', 'LocalData').length > 0)
     throw new Stop(EXIT.blocked, message.replace(/^admission webhook .*? denied the request: /, ''));
   const awaited = drainsAwaited(reply);
   if (awaited.length === 0 && reply.status !== 409) throw new ApiError(reply);

@@ -1,4 +1,5 @@
 // Reads what `whyRefused` needs with the caller's own rights, and words its answers for `plan` and `status`.
+import type { Drain } from '../../api/drain.js';
 import { type DrainPause, isInForce } from '../../api/pause.js';
 import type { Policy } from '../../api/policy.js';
 import { bindsEverybody, type RemovalRule } from '../../api/removal-rule.js';
@@ -26,20 +27,26 @@ export class RemovalLimits {
     /** Also those that have run out. */
     readonly pauses: readonly DrainPause[],
     reservations: readonly Reservation[],
+    drains: ReadonlyMap<string, Drain>,
     now: number,
   ) {
     const counts = new NodeCounts(reservations, (cluster) =>
       Promise.resolve(this.nodes.get(clusterKey(cluster)) ?? []),
     );
-    this.state = { policy, pauses: pauses.filter((each) => isInForce(each, now)), counts, now };
+    this.state = { policy, pauses: pauses.filter((each) => isInForce(each, now)), drains, counts, now };
   }
 
-  static async read(connection: Connection, policy: Policy): Promise<RemovalLimits> {
+  /** `drains` are by name. Without them, no roll is seen. */
+  static async read(
+    connection: Connection,
+    policy: Policy,
+    drains: ReadonlyMap<string, Drain> = new Map(),
+  ): Promise<RemovalLimits> {
     const { client } = connection;
     const pauses = (await unlessUnavailable(connection, 'pauses', client.list(PAUSES)))?.items ?? [];
     const reading = policy.removalRules.length > 0 && client.get(RESERVATION_SETS, { name: RESERVATION_SET_NAME });
     const stored = reading ? await unlessUnavailable(connection, 'the removals under way', reading) : undefined;
-    return new RemovalLimits(policy, pauses, contentOf(stored).reservations, client.clock.now());
+    return new RemovalLimits(policy, pauses, contentOf(stored).reservations, drains, client.clock.now());
   }
 
   /** `nodes` are all those of its cluster. Without them, the rules and the pauses are left out. */

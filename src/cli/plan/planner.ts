@@ -98,7 +98,7 @@ export class Planner {
       listing,
     ]);
     const drains = new Map(all.filter(isActive).map((drain) => [drain.metadata.name, drain]));
-    return new Planner(connection, options, policy, home, drains, await RemovalLimits.read(connection, policy));
+    return new Planner(connection, options, policy, home, drains, await RemovalLimits.read(connection, policy, drains));
   }
 
   /** Without targets, every node of this cluster. */

@@ -9,6 +9,7 @@ import { isCordoned } from '../../kube/nodes.js';
 import { isTransient } from '../../kube/client.js';
 import { repeatDuring } from '../../kube/clock.js';
 import { DRAINS, NODES, PAUSES } from '../../kube/resources.js';
+import { hasAutoscalerTaint } from '../../providers/autoscalers.js';
 import type { Connection } from '../client/connection.js';
 import { type DrainChoices, endDrain, isObserved, isOfRoll, isUndone, startDrain } from '../client/drain-commands.js';
 import { stateOf, summary, viewOf } from '../terminal/drain-view.js';
@@ -22,6 +23,9 @@ export interface NodeRollOptions extends Pick<DrainChoices, 'timeout' | 'noRoom'
   command: string[];
   readyTimeout: string;
 }
+
+/** Its taint was allowed before the roll had the node, and nothing stops that removal. */
+const AWAITS_AUTOSCALER = 'waiting for its autoscaler to remove it, or to take its taint off';
 
 /** The node could not be emptied, and the command has never been run for it. */
 export class NotDrained extends Stop {}
@@ -62,6 +66,10 @@ export class NodeRoll {
     const { client, terminal } = this.connection;
     const { name } = this;
     const hasRunCommand = this.stored.node(name).step === 'Running';
+    await this.waitWhile(async () => {
+      const found = await client.get(NODES, { name });
+      return hasAutoscalerTaint(found) && !isTerminating(found) ? AWAITS_AUTOSCALER : undefined;
+    }, this.options.readyTimeout);
     const node = await this.retrying(() => client.get(NODES, { name }));
     if (!node || isTerminating(node)) return this.record({ step: 'Gone', workloads: undefined }).then(() => false);
     if (this.stored.roll.spec.reboot && !node.status?.nodeInfo?.bootID)
@@ -113,6 +121,7 @@ export class NodeRoll {
     const { client } = this.connection;
     const [node, pauses] = await Promise.all([client.get(NODES, { name: this.name }), client.list(PAUSES)]);
     if (!node || !isCordoned(node)) return 'waiting for the coordinator, since its cordon has gone';
+    if (hasAutoscalerTaint(node)) return AWAITS_AUTOSCALER;
     const inForce = pauses.items.filter((each) => isInForce(each, client.clock.now()));
     const pause = pauseOf(inForce, node.metadata.labels ?? {});
     return pause && `its command is ${describePause(pause)}`;

@@ -163,7 +163,7 @@ const plannedNode = z.object({
   refusals: z
     .array(
       z.object({
-        reason: z.string().describe('RemovalRule, Paused or LocalData.'),
+        reason: z.string().describe('RemovalRule, Paused, Roll or LocalData.'),
         name: z.string().describe('The rule, the DrainPause, or the first claim.'),
         message: z.string().describe('Whom it refuses, why, and when or how it would allow.'),
       }),

@@ -146,13 +146,14 @@ export class NodeDrainer implements Drainer {
     return blockersCleared(this.client(target), node, attachments, status?.blockers ?? [], context);
   }
 
-  async undo({ spec: { target }, status }: Drain): Promise<void> {
+  async undo({ spec: { target, roll }, status }: Drain): Promise<void> {
     const client = this.client(target);
     await restorePods(client, target.name, status);
     // In this cluster the garbage collector deletes them with their Drain, should no server be running.
     if (target.cluster)
       await deletePlaceholders({ client, cluster: target.cluster, namespace: this.deps.namespace }, drainName(target));
     await this.nodes.update(target, (node) => !isTerminating(node) && undoPatch(node, target));
+    if (roll) await this.nodes.setAutoscalerMark(target, null);
   }
 
   private async evacuate(task: DrainTask, attachedVolumes: AttachedVolumes): Promise<void> {

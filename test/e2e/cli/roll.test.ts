@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { drainsResult, rollResult } from '../../../src/cli/terminal/results.js';
 import { isReady, paths, sleep, until, useSandbox } from '../../sandbox/index.js';
+import { AUTOSCALER, autoscalerSteps, SCALE_DOWN_DISABLED } from '../autoscaler-steps.js';
 import { nodeSteps, pools } from '../node-steps.js';
 
 const ROLLS = '/apis/draingate.io/v1/rolls';
@@ -63,6 +64,36 @@ const never = () => new Promise(() => {});
 const allMarks = async (nodes) => (await Promise.all(nodes.map(marks))).flat();
 
 describe.concurrent('a roll', () => {
+  const { addTaint, removeTaint } = autoscalerSteps(sandbox);
+
+  test('keeps an autoscaler and a delete away from the node of its command', async ({ expect }) => {
+    let finish;
+    const { nodes, patched } = await newPool('kept', 1, () => new Promise((resolve) => (finish = resolve)));
+    const node = paths.node(nodes[0]);
+    const rolling = roll('kept');
+    await until('the command', () => patched.length === 1);
+    const refused = { status: 403, body: { details: { causes: [{ reason: 'Roll', message: `node-${nodes[0]}` }] } } };
+    await expect.poll(async () => (await sandbox.api.get(node)).metadata.annotations[SCALE_DOWN_DISABLED]).toBe('true');
+    expect(await addTaint(nodes[0])).toMatchObject(refused);
+    expect(await sandbox.api.as(AUTOSCALER, ['system:masters']).delete(node)).toMatchObject(refused);
+    expect((await sandbox.cli('plan', nodes[0])).stdout).toContain('a roll is working on');
+    finish(0);
+    expect((await rolling.exited).code).toBe(0);
+    expect((await sandbox.api.get(node)).metadata.annotations).toBeUndefined();
+    await expect.poll(async () => (await addTaint(nodes[0])).status).toBe(200);
+  });
+
+  test('runs no command on a node that an autoscaler has begun to remove', async ({ expect }) => {
+    const { nodes, patched } = await newPool('tainted', 2);
+    for (const node of nodes) await addTaint(node);
+    const rolling = roll('tainted');
+    await said(rolling, 'waiting for its autoscaler');
+    expect(patched).toEqual([]);
+    await until('the node to go', async () => (await sandbox.api.delete(paths.node(nodes[0]))).status === 200);
+    await removeTaint(nodes[1]);
+    expect([(await rolling.exited).code, patched]).toEqual([0, [nodes[1]]]);
+  });
+
   test('goes on from another process after a kill -9, and runs the unrecorded command again', async ({ expect }) => {
     const { nodes, patched } = await newPool('killed', 2, () => (patched.length === 1 ? never() : 0));
     const first = roll('killed');

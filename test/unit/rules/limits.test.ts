@@ -27,6 +27,7 @@ async function refusal(rule: Json, names: string[], reservations: Json[] = [], i
   const state = {
     policy: withDefaults(),
     pauses: [],
+    drains: new Map(),
     counts: new NodeCounts(reservations, async () => nodes),
     now: NOW,
   };

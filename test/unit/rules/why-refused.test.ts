@@ -23,7 +23,16 @@ const counting = (name: string, minNodes: number) => ({
 
 function viewOf(removalRules: Json[], pauses: Json[] = []) {
   const list = vi.fn(async () => nodes);
-  return { list, view: { policy: withDefaults({ removalRules }), pauses, counts: new NodeCounts([], list), now: NOW } };
+  return {
+    list,
+    view: {
+      policy: withDefaults({ removalRules }),
+      pauses,
+      drains: new Map(),
+      counts: new NodeCounts([], list),
+      now: NOW,
+    },
+  };
 }
 
 async function namesOf({ victims, who }: Json, view: ObservedState) {
@@ -41,6 +50,25 @@ test('a pause comes first, then each rule that binds the requester, then local d
   expect(await namesOf({ victims, who }, view)).toEqual(['freeze', 'two', 'shop/db']);
   expect(await namesOf({ victims }, view)).toEqual(['freeze', 'others', 'two', 'shop/db']);
   expect(await namesOf({ victims: [{ ...victims[0], needsNoDrain: true }], who }, view)).toEqual(['two', 'shop/db']);
+});
+
+test.for<[string, Json, Json, boolean]>([
+  ['is drained for it', {}, {}, true],
+  ['is dead', {}, { uid: 'c' }, true],
+  ['is being given back', { command: { action: 'Release' } }, {}, false],
+  ['has been given back', {}, { phase: 'Cancelled' }, false],
+  ['has since been asked for by a denial', {}, { origin: 'Denial' }, false],
+  ['has been taken over by a person', { roll: undefined }, {}, false],
+  ['has been replaced', {}, { uid: 'earlier' }, false],
+])('whether a roll holds a node that %s', async ([, spec, status, isHeld]) => {
+  const object = status.uid === 'c' ? node('c', 'Unknown') : nodes[0];
+  const name = `node-${object.metadata.name}`;
+  const { view } = viewOf([]);
+  view.drains.set(name, {
+    spec: { roll: 'r', ...spec },
+    status: { phase: 'Drained', origin: 'User', uid: 'a', ...status },
+  });
+  expect(await namesOf({ victims: [victim(object)] }, view)).toEqual([...(isHeld ? [name] : []), 'shop/db']);
 });
 
 test('only protect and local data hold a dead node', async () => {
