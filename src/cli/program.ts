@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { plain } from '../api/text.js';
+import { adoptPolicyCommand } from './adopt-policy.js';
 import { auditCommand } from './audit/command.js';
 import { cancelCommand } from './cancel/command.js';
 import { deleteCommand } from './delete/command.js';
@@ -32,6 +33,7 @@ const COMMANDS = [
   auditCommand,
   uninstallCommand,
   serveCommand,
+  adoptPolicyCommand,
 ];
 
 function reportErrorsInOneLine(command: Command, help: string): void {
@@ -50,7 +52,7 @@ export function createProgram(terminal: Terminal): Command {
   for (const createCommand of COMMANDS) {
     const command = createCommand(terminal);
     reportErrorsInOneLine(command, `draingate ${command.name()} --help`);
-    program.addCommand(command);
+    program.addCommand(command, { hidden: createCommand === adoptPolicyCommand });
   }
   return program;
 }

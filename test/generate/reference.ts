@@ -83,7 +83,9 @@ function commandSection(command: Command, common: readonly Option[]): string {
 }
 
 export async function renderReference(): Promise<string> {
-  const { commands } = createProgram(new Terminal(process.stdout, process.stderr, {}));
+  const program = createProgram(new Terminal(process.stdout, process.stderr, {}));
+  const shown = program.createHelp().visibleCommands(program);
+  const commands = program.commands.filter((command) => shown.includes(command));
   const common = commands[0].options.filter(({ long }) => COMMON.includes(long!));
   const kinds = Object.entries(KINDS).map(([kind, { plural, short, groups }]) => [
     [...new Set([kind.toLowerCase(), plural, short])].map(code).join(', '),

@@ -40,7 +40,7 @@ export { freePort } from './ports.js';
 export { builtProgram, type Replica, type ReplicaOptions } from './replicas.js';
 export { serviceAccountUser, startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
 export { isReady, type PodOptions, type Scene, type WorkloadOptions } from './scene.js';
-export { helmTools, kubernetesTools, nodeTools, prometheusTools } from './tool-sets.js';
+export { helm3Tools, helmTools, kubernetesTools, nodeTools, prometheusTools } from './tool-sets.js';
 export { useSandbox } from './use-sandbox.js';
 export { sleep, until } from './wait.js';
 export { WEBHOOK, webhookPaths } from './webhook-paths.js';

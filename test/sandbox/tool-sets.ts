@@ -37,6 +37,9 @@ export const helmTools: ToolSet = {
   },
 };
 
+/** Flux embeds this major version. */
+export const helm3Tools: ToolSet = { ...helmTools, name: 'helm-3', conda: ['kubernetes-helm=3'] };
+
 export const prometheusTools: ToolSet = {
   name: 'prometheus',
   programs: ['promtool'],
