@@ -29,9 +29,10 @@ function startOf(status: DrainStatus): number {
 
 /** The Drain's own timeout wins, then the Machine's or NodeClaim's, which means Proceed, then the policy's. */
 function ordinaryDeadlineOf(status: DrainStatus, target: TargetState, machine: MachineState | undefined): Deadline {
-  const { settings } = target;
-  const ownerTimeout = machine?.timeout ?? target.timeout;
+  const { settings, handOverAt = Infinity } = target;
+  const ownerTimeout = machine?.timeout;
   const own = status.choices ?? {};
+  if (handOverAt < Infinity && !own.timeout) return { at: handOverAt, onTimeout: own.onTimeout ?? 'Proceed' };
   const length = parseDuration(own.timeout ?? ownerTimeout ?? status.policyTimeout ?? settings.timeout);
   const byDefault = ownerTimeout && !own.timeout ? 'Proceed' : settings.onTimeout;
   return { at: startOf(status) + Math.ceil(length), onTimeout: own.onTimeout ?? byDefault };
@@ -110,7 +111,7 @@ export function nextMomentOf(status: DrainStatus, observed: Observed, now: numbe
   const { target, policy } = observed;
   const { idleAt, at: abandonAt } = abandonment(status, observed, now);
   const mayBeAbandoned = status.origin === 'Denial' && (status.phase === 'Queued' || status.phase === 'Drained');
-  const ofTarget = target ? [target.deadAt ?? 0, volumeDeadlineOf(status, target)] : [];
+  const ofTarget = target ? [target.deadAt ?? 0, target.handOverAt ?? 0, volumeDeadlineOf(status, target)] : [];
   const moments = status.goneTime
     ? [retentionEndsAt(status, policy)]
     : [...ofTarget, ...(mayBeAbandoned ? [idleAt, abandonAt] : [])];

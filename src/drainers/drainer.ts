@@ -49,8 +49,11 @@ export interface TargetState {
   notReady?: NotReady;
   /** It counts as dead as soon as all its pods have been evicted, since nothing will confirm that they have stopped. */
   deadOnceEvicted?: boolean;
-  /** A drain timeout of its own, which is honoured like a Machine's. */
-  timeout?: string;
+  /**
+   * Set once its remover cannot turn back: when that must have it, drained or not, or Infinity. It is the drain's
+   * deadline, and ends its wait in the queue.
+   */
+  handOverAt?: number;
   /** It has volumes to wait for. */
   hasVolumes?: boolean;
   /** How long its Machine waits for those. */

@@ -7,7 +7,7 @@ import type { Discovery } from '../kube/discovery.js';
 import { RecentReads } from '../kube/recent-reads.js';
 import type { Node } from '../kube/resources.js';
 import { type DrainRuleOf, DrainRules } from './cluster-api/drain-rules.js';
-import { type NodeClaimRemoval, nodeClaimRefOf, readGracePeriod, readRemoval } from './karpenter/node-claim.js';
+import { type NodeClaimRemoval, nodeClaimRefOf, readRemoval } from './karpenter/node-claim.js';
 import { locateNodes } from './locate-nodes.js';
 import type { MachineCache } from './machine-cache.js';
 import { authoritativeMachine, Machines, refOf } from './machines.js';
@@ -33,7 +33,6 @@ export class NodeOwners {
   private readonly machines: Machines;
   private readonly rules: DrainRules;
   private readonly confirmed: RecentReads<boolean>;
-  private readonly gracePeriods: RecentReads<string | undefined>;
   private readonly removals: RecentReads<NodeClaimRemoval | undefined>;
 
   constructor(
@@ -45,7 +44,6 @@ export class NodeOwners {
     this.machines = new Machines(local, cache);
     this.rules = new DrainRules(local);
     this.confirmed = new RecentReads(local.clock, CONFIRMED_FRESH_MS);
-    this.gracePeriods = new RecentReads(local.clock);
     this.removals = new RecentReads(local.clock);
   }
 
@@ -68,15 +66,6 @@ export class NodeOwners {
   ): Promise<DrainRuleOf | undefined> {
     const machine = await this.machineOf(target, node, live);
     return machine && this.rules.for(machine, this.clusters.client(target.cluster), pods, live);
-  }
-
-  /** The grace period of the Node's NodeClaim, while that is being removed. */
-  gracePeriod({ cluster }: Target, node: Node, live: boolean): Promise<string | undefined> {
-    const ref = nodeClaimRefOf(node);
-    if (!ref) return Promise.resolve(undefined);
-    return this.gracePeriods.get(node.metadata.uid, live, () =>
-      readGracePeriod(this.clusters.client(cluster), node, ref),
-    );
   }
 
   /** Nothing unless Karpenter is removing the Node's NodeClaim. */

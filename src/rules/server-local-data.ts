@@ -51,7 +51,7 @@ export class ServerLocalDataCheck extends LocalDataCheck {
     if (watch?.synced && (trustsWatch || this.areMany.has(watch))) {
       const fromWatch = (): Promise<BoundVolumes> => Promise.resolve(new BoundVolumes(this.watch(cluster).values()));
       yield (await this.reads.since(`watched ${key}`, since, fromWatch)).onlyOn(node);
-      if (trustsWatch && watch.isCurrent) return;
+      if (trustsWatch && !watch.error) return;
     }
     yield (await this.reads.since(`current ${key}`, since, () => this.readCurrent(cluster))).onlyOn(node);
   }

@@ -48,7 +48,8 @@ export async function whileDraining(scope: DrainScope): Promise<number> {
 async function findLocalData(scope: DrainScope, target: TargetState): Promise<string | undefined> {
   const { status, steps, observed, deps } = scope;
   const isUntouchedNode = target.labels !== undefined && !target.hasOwnChanges && !steps.isRunning && !steps.hasEvicted;
-  if (status.origin !== 'Denial' || !isUntouchedNode || isLeaving(observed)) return undefined;
+  const isTooLate = isLeaving(observed) || target.handOverAt !== undefined;
+  if (status.origin !== 'Denial' || !isUntouchedNode || isTooLate) return undefined;
   // The check can take a second, in which a repeated request would make the write that starts the drain conflict.
   await scope.save();
   const victim = { target: scope.drain.spec.target, request: {}, object: target.annotated?.object };

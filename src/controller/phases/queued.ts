@@ -37,7 +37,7 @@ export async function whileQueued(scope: DrainScope): Promise<number | 'Started'
     return 0;
   }
 
-  const isForced = scope.status.choices?.now === true;
+  const isForced = scope.status.choices?.now === true || scope.now >= (target.handOverAt ?? Infinity);
   const wait = pause
     ? { ...pauseReason(pause), until: undefined }
     : reasonToWait(scope.drain, target.settings, scope.now);

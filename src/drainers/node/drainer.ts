@@ -79,6 +79,7 @@ export class NodeDrainer implements Drainer {
     const hasVolumes = attachments.length > 0 || Boolean(node.status?.volumesAttached?.length);
     const needsMachine = isUnderWay && (notReady || hasVolumes);
     const machine = needsMachine ? await this.deps.owners.machineOf(target, node, live) : undefined;
+    const claim = isUnderWay ? await this.deps.owners.nodeClaimRemoval(target, node, live) : undefined;
     return {
       uid: node.metadata.uid,
       labels: node.metadata.labels ?? {},
@@ -91,7 +92,7 @@ export class NodeDrainer implements Drainer {
       notReady: describeNotReady(this.checks.stateOf(target, node, machine)),
       deadAt: deadAt(node, settings.deadNodeAfter, machine),
       deadOnceEvicted: waitsOnlyForEvictions(node, status),
-      timeout: isUnderWay ? await this.deps.owners.gracePeriod(target, node, live) : undefined,
+      handOverAt: claim?.handOverAt,
       hasVolumes: hasVolumes && !skipsVolumes(machine),
       volumeTimeout: volumeTimeoutOf(machine?.spec),
       limits: () => this.watches.limits(target.cluster, this.deps.policy(), node),

@@ -6,6 +6,7 @@ import { installCrds, installSmallCrd, openShift, usePools, v1beta1, type Pool }
 import { drainSteps, timeoutOf } from '../drain-steps.js';
 import { machineSteps } from '../machine-steps.js';
 import { drainOf, nodeSteps } from '../node-steps.js';
+import { boundClaim, localDisk } from '../volume-steps.js';
 
 const sandbox = useSandbox({
   evictsWithoutRoom: true,
@@ -234,7 +235,7 @@ describe.concurrent("a NodeClaim's terminationGracePeriod", () => {
 
   /** Karpenter has tainted it for drift. Its pod has 30 s of grace. */
   async function claimedNode(terminationGracePeriod: string, annotations?: Json, reason = 'Drifted') {
-    const { node, pod } = await heldNode({
+    const { scene, node, pod } = await heldNode({
       spec: { taints: [{ key: 'karpenter.sh/disrupted', effect: 'NoSchedule' }] },
     });
     const metadata = { name: node, annotations, finalizers: ['karpenter.sh/termination'] };
@@ -245,14 +246,18 @@ describe.concurrent("a NodeClaim's terminationGracePeriod", () => {
     await sandbox.api.patch(paths.node(node), {
       metadata: { ownerReferences: [{ ...kind, name: node, uid: claim.metadata.uid }] },
     });
-    return { node, pod, claim };
+    return { scene, node, pod, claim };
   }
 
-  test('holds the Node of a drifted NodeClaim for its drain', async ({ expect }) => {
+  test("sets the drain's deadline by the NodeClaim's deletion and its pod's grace period", async ({ expect }) => {
     const { node, claim } = await claimedNode('48h');
-    await sandbox.api.delete(claim);
+    const { deletionTimestamp } = (await sandbox.api.delete(claim)).body.metadata;
     expect((await karpenter().delete(paths.node(node))).status).toBe(403);
-    await blockedBy(node, 'Unmanaged');
+    const { deadline, onTimeout } = await blockedBy(node, 'Unmanaged');
+    expect([Date.parse(deadline) - Date.parse(deletionTimestamp), onTimeout]).toEqual([
+      48 * 3_600_000 - 35_000,
+      'Proceed',
+    ]);
   });
 
   test.for<[string, string, Json?, string?]>([
@@ -264,6 +269,14 @@ describe.concurrent("a NodeClaim's terminationGracePeriod", () => {
     await sandbox.api.delete(claim);
     expect((await karpenter().delete(paths.node(node))).status).toBe(200);
     expect(await hasDrain(node)).toBe(false);
+  });
+
+  test('drains a node whose local volume was bound too late to save it', async ({ expect }) => {
+    const { scene, node, claim } = await claimedNode('48h');
+    await boundClaim(sandbox.api, scene, 'data', localDisk(node));
+    await sandbox.api.delete(claim);
+    await karpenter().delete(paths.node(node));
+    expect(await blockedBy(node, 'Unmanaged')).toMatchObject({ phase: 'Draining' });
   });
 
   test("leaves a person's drain to the policy", async ({ expect }) => {

@@ -165,7 +165,6 @@ describe('a failed drain', async () => {
     const ofMachine = (timeout: string) => ({ machine: machine({ timeout }) });
     const proceeding = [
       ["its Machine's or NodePool's timeout", ofMachine('10m'), 10, 'TimedOut'],
-      ["its NodeClaim's grace period", { target: { timeout: '10m' } }, 10, 'TimedOut'],
       ['onTimeout: Proceed', { settings: { onTimeout: 'Proceed' } }, 60, 'TimedOut'],
       ['onTimeout: Force', { settings: { onTimeout: 'Force' } }, 60, 'Forced'],
     ] as const;
@@ -183,6 +182,16 @@ describe('a failed drain', async () => {
       const { status } = await reconcileOnce(await retry(), { ...options, ...later(6) });
       expect([status.retryPods, status.deadline]).toEqual([undefined, at(5 + minutes)]);
       expect((await reconcileOnce(status, { ...options, steps, ...later(5 + minutes) })).status.outcome).toBe(outcome);
+    });
+
+    test("ends by its NodeClaim's deadline, whenever it started", async () => {
+      const options = { target: { handOverAt: Date.parse(at(10)) } };
+      const first = await reconcileOnce(asked, { ...options, replies: { position: 'Start' } });
+      const retried = await reconcileOnce(await retry(), { ...options, ...later(6) });
+      for (const { status } of [first, retried]) {
+        expect([status.phase, status.retryPods, status.deadline]).toEqual(['Draining', undefined, at(10)]);
+        expect((await reconcileOnce(status, { ...options, steps, ...later(10) })).status.outcome).toBe('TimedOut');
+      }
     });
 
     test('does not let the node go with pods that it never tried, under a timeout that has run out already', async () => {
