@@ -2,13 +2,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { AUTOSCALER, autoscalerSteps } from '../e2e/autoscaler-steps.js';
+import { boundClaim, localDisk } from '../e2e/volume-steps.js';
 import { Child, freePort, paths, sleep, until, type Sandbox } from '../sandbox/index.js';
 import { v1beta2 } from '../sandbox/machines/index.js';
+import { duringRoll } from '../scenarios/held-roll.js';
 import { ClusterApiPool } from './infrastructure.js';
 
 const SCAN_SECONDS = 2;
 /** It waits three minutes by default after a batch has been refused. */
 const RETRY_SECONDS = 10;
+const RETRIES_SOON = [`--scale-down-delay-after-failure=${RETRY_SECONDS}s`];
 const PATIENCE_MS = 400_000;
 
 export const hasAutoscaler = (programs: string) => existsSync(join(programs, 'cluster-autoscaler'));
@@ -52,22 +55,58 @@ export class AutoscalerJobs {
   /** Throws unless it removes five of ten unneeded nodes, and then leaves the others alone. */
   async limited(): Promise<string> {
     const pool = await this.pool('limited', 10, 'limited');
-    return this.scalingDown(pool, [`--scale-down-delay-after-failure=${RETRY_SECONDS}s`], () =>
-      this.settlesAt(pool, 5),
-    );
+    return this.scalingDown(pool, RETRIES_SOON, () => this.settlesAt(pool, 5));
   }
 
   async withProtectedNode(): Promise<string> {
     const pool = await this.pool('protected', 4, 'free');
     await this.sandbox.api.patch(paths.node(pool.names[0]), { metadata: { labels: { job: 'protected' } } });
-    return this.scalingDown(pool, [`--scale-down-delay-after-failure=${RETRY_SECONDS}s`], () =>
-      this.settlesAt(pool, 1),
-    );
+    return this.scalingDown(pool, RETRIES_SOON, () => this.settlesAt(pool, 1));
+  }
+
+  async withLocalData(): Promise<string> {
+    const pool = await this.pool('data', 2, 'free');
+    await boundClaim(this.sandbox.api, pool.scene, 'data', localDisk(pool.names[0]));
+    return this.scalingDown(pool, RETRIES_SOON, () => this.settlesAt(pool, 1));
+  }
+
+  /** Throws unless the node stays while the roll's command runs, and goes afterwards. */
+  async besideRoll(): Promise<string> {
+    const pool = await this.pool('rolled', 1, 'rolled');
+    const [node] = pool.names;
+    const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false' };
+    await pool.scene.replicaSet('web', { annotations });
+    await pool.scene.node();
+    return this.scalingDown(pool, RETRIES_SOON, async () => {
+      const report = await duringRoll(this.sandbox, node, 'job=rolled', () => this.settlesAt(pool, 1));
+      await this.shrinksTo(pool, 0);
+      return report;
+    });
+  }
+
+  /** Throws unless it leaves its nodes in service while draingate is down, and removes them afterwards. */
+  async duringOutage(): Promise<string> {
+    const { replicas } = this.sandbox;
+    const pool = await this.pool('outage', 2, 'free');
+    const count = replicas.running.length;
+    await replicas.shutDown();
+    return this.scalingDown(pool, RETRIES_SOON, async (autoscaler) => {
+      await until('a taint to fail', () => autoscaler.stderr.includes('failed calling webhook'), {
+        timeout: PATIENCE_MS,
+      });
+      const inService = (await pool.nodes()).filter(
+        ({ spec }) => !spec.unschedulable && !JSON.stringify(spec).includes('ToBeDeleted'),
+      );
+      if (inService.length !== 2) throw new Error(`${inService.length} of 2 nodes are in service during the outage`);
+      await replicas.start(count);
+      await this.shrinksTo(pool, 0);
+      return 'both nodes stayed in service, and went afterwards';
+    });
   }
 
   private async settlesAt(pool: ClusterApiPool, size: number): Promise<string> {
     const refusals = () =>
-      this.sandbox.replicas.audit().filter(({ reason, name }) => reason === 'RemovalRule' && pool.names.includes(name))
+      this.sandbox.replicas.audit().filter(({ verdict, name }) => verdict === 'Denied' && pool.names.includes(name))
         .length;
     await this.shrinksTo(pool, size);
     const before = refusals();

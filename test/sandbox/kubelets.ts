@@ -69,19 +69,29 @@ export class Kubelets {
         conditions: [readyCondition('True', new Date())],
       },
     });
+    await this.serve(node);
+    return node;
+  }
+
+  /** Starts the kubelet of a Node that somebody else has created. */
+  async adopt(node: Json): Promise<void> {
+    await this.serve(node);
+    await this.patchReady(node.metadata.name, readyCondition('True', new Date()));
+  }
+
+  private async serve({ metadata: { name, uid } }: Json): Promise<void> {
     await this.api.apply({
       apiVersion: 'coordination.k8s.io/v1',
       kind: 'Lease',
       metadata: {
         name,
         namespace: 'kube-node-lease',
-        ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid: node.metadata.uid }],
+        ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }],
       },
       spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime: microTime() },
     });
     this.beating.add(name);
     this.pods.serve(name);
-    return node;
   }
 
   /** One full heartbeat, now: the Lease and the status. Throws if either is refused. */

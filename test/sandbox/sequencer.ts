@@ -9,6 +9,7 @@ const first = [
   'tls/certificates',
   'drainers/node/owners',
   'providers/machine-rules',
+  'providers/karpenter',
   'server/serve',
   'controller/timeouts',
   'docs/job-pages',
