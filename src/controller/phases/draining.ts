@@ -5,6 +5,7 @@ import { instant, timestamp } from '../../api/time.js';
 import type { TargetState } from '../../drainers/drainer.js';
 import { requestOf } from '../../requests/record.js';
 import { volumeDeadlineOf } from '../deadlines.js';
+import type { Observed } from '../observe.js';
 import { isLeaving, pauseReason } from '../reasons.js';
 import type { DrainScope } from '../scope.js';
 import { cancelled, failed } from '../status.js';
@@ -32,7 +33,9 @@ export async function whileDraining(scope: DrainScope): Promise<number> {
 
   const localData = await findLocalData(scope, target);
   if (localData) {
-    scope.status = cancelled(scope.status, ['LocalData', localData], scope.at);
+    // What was observed before the attempt began lacks the NodeClaim, and a cache may not show a Machine's deletion yet.
+    await scope.observe(true);
+    if (canSaveData(scope.observed)) scope.status = cancelled(scope.status, ['LocalData', localData], scope.at);
     return 0;
   }
   await annotate(scope, target.annotated);
@@ -44,12 +47,16 @@ export async function whileDraining(scope: DrainScope): Promise<number> {
   return pollMs;
 }
 
+/** Once the Node's Machine or NodeClaim is being deleted, keeping the Node saves nothing. */
+function canSaveData(observed: Observed): boolean {
+  return observed.target !== undefined && observed.target.handOverAt === undefined && !isLeaving(observed);
+}
+
 /** A volume may have been bound since the gate looked: the node took pods while it was queued, or had failed. */
 async function findLocalData(scope: DrainScope, target: TargetState): Promise<string | undefined> {
   const { status, steps, observed, deps } = scope;
   const isUntouchedNode = target.labels !== undefined && !target.hasOwnChanges && !steps.isRunning && !steps.hasEvicted;
-  const isTooLate = isLeaving(observed) || target.handOverAt !== undefined;
-  if (status.origin !== 'Denial' || !isUntouchedNode || isTooLate) return undefined;
+  if (status.origin !== 'Denial' || !isUntouchedNode || !canSaveData(observed)) return undefined;
   // The check can take a second, in which a repeated request would make the write that starts the drain conflict.
   await scope.save();
   const victim = { target: scope.drain.spec.target, request: {}, object: target.annotated?.object };
