@@ -1,4 +1,5 @@
 // What maxRemovals remembers of nodes that have gone, as pure functions.
+import { countBy } from 'es-toolkit';
 import type { Policy } from '../api/policy.js';
 import type { RemovalRule } from '../api/removal-rule.js';
 import { MAX_PAST_REMOVALS, type Reservation } from '../api/reservation.js';
@@ -36,7 +37,8 @@ export function afterRemoval(reservation: Reservation, { removalRules }: Policy,
 
 /**
  * Keeps a long history small. Past removals that count against the same rules are merged, the closest in time first.
- * The earlier one then counts until the later one ends, so a rule is never more lenient for it.
+ * The earlier one then counts until the later one ends, so a rule is never more lenient for it. Rules that use
+ * no more than their share of the entries are left as they are.
  */
 export function withPastMerged(reservations: Reservation[]): Reservation[] {
   const past = reservations.filter(({ goneTime }) => goneTime);
@@ -47,9 +49,11 @@ export function withPastMerged(reservations: Reservation[]): Reservation[] {
       return { reservation, group, time: instant(reservation.goneTime) };
     })
     .sort((a, b) => compareText(a.group, b.group) || a.time - b.time);
+  const sizes = countBy(sorted, ({ group }) => group);
+  const share = MAX_PAST_REMOVALS / Object.keys(sizes).length;
   const gaps = sorted.flatMap(({ group, time }, index) => {
     const next = sorted[index + 1];
-    return next?.group === group ? { index, ms: next.time - time } : [];
+    return next?.group === group && (sizes[group] ?? 0) > share ? { index, ms: next.time - time } : [];
   });
   const closest = gaps.sort((a, b) => a.ms - b.ms).slice(0, past.length - MAX_PAST_REMOVALS);
   const mergedIntoNext = new Set(closest.map(({ index }) => index));

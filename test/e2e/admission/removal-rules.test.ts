@@ -71,7 +71,8 @@ async function age(nodes: string[], field: 'idleTime' | 'goneTime', ms: number) 
     const set = await sandbox.api.get(paths.reservations);
     const own = set.spec.reservations.filter(({ name }: Json) => nodes.includes(name));
     for (const each of own) each[field] &&= new Date(Date.parse(each[field]) - ms).toISOString();
-    return own.every((each: Json) => each[field]) && (await sandbox.api.request('PUT', set, set)).status === 200;
+    const allHaveIt = own.length === nodes.length && own.every((each: Json) => each[field]);
+    return allHaveIt && (await sandbox.api.request('PUT', set, set)).status === 200;
   });
 }
 

@@ -41,3 +41,9 @@ test('merging keeps the count of each rule, and ends no removal earlier', () => 
   for (const { rules, goneTime } of past)
     expect(since(merged, rules[0], goneTime)).toBeGreaterThanOrEqual(since(past, rules[0], goneTime));
 });
+
+test("one rule's long history leaves the few removals of another as they are", () => {
+  const many = Array.from({ length: 1000 }, (_, index) => gone(index * 1000, 'busy'));
+  const few = [gone(3), gone(2), gone(1)];
+  expect(withPastMerged([...many, ...few]).filter(({ rules }) => rules[0] === 'r')).toEqual(few);
+});
