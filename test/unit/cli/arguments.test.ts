@@ -37,7 +37,9 @@ describe('the command line', () => {
     for (const bad of ['1970-01-01T02:00:00', '5', '2026-13-01']) expect(() => timeOption(bad, 0)).toThrow('24h');
   });
 
-  const { commands } = createProgram(screen().terminal);
+  const program = createProgram(screen().terminal);
+  const listed = program.createHelp().visibleCommands(program);
+  const commands = program.commands.filter((command) => listed.includes(command));
   test.each(commands.map((command) => [command.name(), command.examples]))(
     'the examples of %s parse',
     async (name, examples) => {
