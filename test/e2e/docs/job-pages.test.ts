@@ -77,6 +77,7 @@ const PAGES = {
       await (await sandbox.scene('search')).statefulSet('data', { wait: false });
     },
   },
+  uninstall: {},
 };
 
 test.each(Object.keys(PAGES))('the examples of docs/%s.md work', async (page) => {
