@@ -46,6 +46,8 @@ function progressOf({ victim, drain, check }: VictimState): string {
   const message = withoutNotice(drain?.status?.message ?? '', nodeNotReady);
   const subject = describeTarget(victim.target);
   if (check && !check.valid && check.problem) return `${subject} was drained, but ${check.problem}`;
+  // Audit mode denies nothing, so it is no longer in force.
+  if (drain?.status?.reason === 'AuditMode') return `${subject} is not drained`;
   switch (phase) {
     case 'Queued':
       return `${subject} is queued for a drain${message ? `: ${message}` : ''}`;

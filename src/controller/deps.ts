@@ -1,4 +1,5 @@
 import type { DrainPolicy } from '../api/policy.js';
+import type { EnforcementWatch } from '../audit/enforcement.js';
 import type { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
 import type { KubeClient } from '../kube/client.js';
@@ -16,6 +17,7 @@ export interface ControllerDeps
   client: KubeClient;
   machines: Machines;
   policies: Informer<DrainPolicy>;
+  enforcement: EnforcementWatch;
   /** Why the caches cannot be trusted, if they cannot. */
   syncError: () => string | undefined;
   scaleDowns: ScaleDowns;

@@ -32,7 +32,11 @@ export interface Term {
   assertHeld: () => void;
 }
 
-type Deps = InstallationDeps & { identity: string };
+interface Deps extends InstallationDeps {
+  identity: string;
+  /** Written with each claim and renewal. */
+  annotations?: () => Record<string, string>;
+}
 
 export class LeaderElector {
   private readonly holder: string;
@@ -160,7 +164,9 @@ export class LeaderElector {
     const lease = this.leases.get(name, namespace);
     // A MicroTime has exactly six decimals.
     const renewTime = timestamp(client.clock.now()).replace('Z', '000Z');
-    if (lease?.spec?.holderIdentity === this.holder) return client.patch(LEASES, lease, { spec: { renewTime } });
+    const annotated = this.deps.annotations && { annotations: this.deps.annotations() };
+    if (lease?.spec?.holderIdentity === this.holder)
+      return client.patch(LEASES, lease, { metadata: annotated, spec: { renewTime } });
     const spec = {
       holderIdentity: this.holder,
       leaseDurationSeconds: LEASE_SECONDS,
@@ -168,8 +174,8 @@ export class LeaderElector {
       renewTime,
       leaseTransitions: (lease?.spec?.leaseTransitions ?? -1) + 1,
     };
-    if (lease) return client.patch(LEASES, lease, { spec });
-    const metadata = { name, ownerReferences: await ownedByDeployment(client, namespace) };
+    if (lease) return client.patch(LEASES, lease, { metadata: annotated, spec });
+    const metadata = { name, ...annotated, ownerReferences: await ownedByDeployment(client, namespace) };
     return client.create(LEASES, { apiVersion: LEASES.apiVersion, kind: 'Lease', metadata, spec }, namespace);
   }
 

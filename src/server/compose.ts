@@ -4,6 +4,7 @@ import { AdmissionHandler } from '../admission/handler.js';
 import type { Drain } from '../api/drain.js';
 import type { PoolSettings } from '../api/policy.js';
 import { messageOf } from '../api/text.js';
+import { EnforcementWatch } from '../audit/enforcement.js';
 import { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
 import { RecordBatches } from '../audit/records/batches.js';
@@ -108,6 +109,7 @@ export interface Replica {
   syncError(): string | undefined;
   updateGauges(): void;
   records: RecordBatches;
+  enforcement: EnforcementWatch;
   /** Coordinates for one term of the Lease. */
   coordinate(term: Term): Promise<void>;
   /** Writes the repeated requests and the audit records that wait. */
@@ -128,6 +130,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const sequence = new SequenceCounter(drains);
   const scaleDowns = new ScaleDowns(drains, client.clock);
   const policy = policySource(policies, mode);
+  const enforcement = new EnforcementWatch(edges.client, policies, mode);
   const events = new Events(log);
   const reads = createReads({ ...edges, client, policy, events }, drains);
   for (const informer of informers) void informer.start();
@@ -147,6 +150,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
     syncError,
     updateGauges: () => metrics.observe(drains.values(), drainPauses.inForce(), client.clock.now()),
     records,
+    enforcement,
     flush: async () => void (await Promise.all([recorder.flush(), records.flush()])),
     coordinate(term) {
       const guarded = duringTerm(edges, term);
@@ -156,6 +160,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
         drainers: createTargets({ ...guarded, policy, events }, reads.owners).drainers,
         machines: new Machines(guarded.client, reads.machineCache),
         policies,
+        enforcement,
         reservations: new ReservationStore(guarded.client, reservationSets),
         nextSequence: sequence.issuer(),
         scaleDowns,

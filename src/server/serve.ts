@@ -21,6 +21,7 @@ import { connect } from '../kube/transport.js';
 import { watchCertificateFiles, maintainOwnCertificate, type ServingCertificate } from '../tls/certificates.js';
 import { SecretPaths } from '../tls/secret-paths.js';
 import { startReplica } from './compose.js';
+import { reportAnnotations } from './lease-report.js';
 import { spreadReplicas } from './spread-replicas.js';
 
 export interface ServeOptions {
@@ -130,10 +131,17 @@ export async function serve(options: ServeOptions): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGINT'])
       process.once(signal, () => contending.abort(new Error('shutting down')));
 
+    await replica.enforcement.start();
     const elector = new LeaderElector({
       client: client.until(contending.signal),
       namespace,
       identity: hostname(),
+      annotations: () =>
+        reportAnnotations({
+          mode: options.mode,
+          webhook: replica.enforcement.current()?.webhook,
+          unready: whyUnready(),
+        }),
       log,
     });
     await elector.run(async (term) => {

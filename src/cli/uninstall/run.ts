@@ -9,6 +9,7 @@ import { isFinished } from '../../kube/pods.js';
 import { AUDIT_RECORDS, EVENTS, NAMESPACES, PODS } from '../../kube/resources.js';
 import { type Connection, readPolicy, rewordForCaller, unlessUnavailable } from '../client/connection.js';
 import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../client/installation.js';
+import { LeaseRenewals } from '../client/lease-renewals.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import type { StepResult, UninstallResult } from '../terminal/results.js';
 import type { Line } from '../terminal/terminal.js';
@@ -31,19 +32,18 @@ const LEASE_EXPIRY_WITHOUT_PODS_MS = 5000;
 export async function coordinatorStopped(client: KubeClient, namespace: string): Promise<void> {
   const { clock, signal } = client;
   const deadline = clock.now() + STOP_MS;
-  let lastRenewal = { version: '', seenAt: clock.now() };
+  const renewals = new LeaseRenewals(clock);
   for (;;) {
     const { items: pods } = await client.list(PODS, { namespace, labelSelector: `${NAME_LABEL}=${INSTALLATION_NAME}` });
     const lease = await client.get(LEASES, { namespace, name: INSTALLATION_NAME });
     const { holderIdentity, leaseDurationSeconds = 15 } = lease?.spec ?? {};
-    const version = lease?.metadata.resourceVersion ?? '';
-    if (version !== lastRenewal.version) lastRenewal = { version, seenAt: clock.now() };
+    const wasRenewed = renewals.see(lease);
 
     const expiryMs = pods.length > 0 ? leaseDurationSeconds * 1000 : LEASE_EXPIRY_WITHOUT_PODS_MS;
-    const leaseIsFree = !holderIdentity || clock.now() - lastRenewal.seenAt > expiryMs;
+    const leaseIsFree = renewals.silentForMs() > expiryMs;
     const podsAreStopping = pods.every((pod) => isTerminating(pod) || isFinished(pod));
     if (leaseIsFree && (podsAreStopping || clock.now() > deadline)) return;
-    if (lastRenewal.seenAt > deadline) {
+    if (wasRenewed && clock.now() > deadline) {
       const remedy = 'stop it, and whatever scales it up, then run the same command again';
       throw new Error(`${holderIdentity} still coordinates: ${remedy}`);
     }
