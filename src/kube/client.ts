@@ -158,7 +158,9 @@ export class KubeClient {
   }
 
   private sendNow(call: Call): Promise<Reply> {
-    return within(this.clock, CALL_TIMEOUT_MS, this.signal, (signal) => this.transport.send(call, signal));
+    const send = (): Promise<Reply> =>
+      within(this.clock, CALL_TIMEOUT_MS, this.signal, (signal) => this.transport.send(call, signal));
+    return this.transport.loggedIn?.(send) ?? send();
   }
 
   async call<T>(call: Call): Promise<T> {

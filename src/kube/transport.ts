@@ -30,6 +30,15 @@ export interface Transport {
   send(call: Call, signal: AbortSignal): Promise<Reply>;
   /** Resolves when the server closes the watch; rejects when it breaks or is aborted. */
   watch(path: string, query: Query, onEvent: (event: WatchEvent) => void, signal: AbortSignal): Promise<void>;
+  /** Wraps a call and its timeout, since a person may take longer to log in than any call waits. */
+  loggedIn?(send: () => Promise<Reply>): Promise<Reply>;
+}
+
+/** Where a credential comes from that can be renewed. */
+export interface RenewableLogin<Credential> {
+  credential(): Promise<Credential>;
+  /** The API server has answered 401 to it, so the next one has to be new. */
+  reject(credential: Credential): void;
 }
 
 /** The same transport, with a check that may throw just before each write. */
@@ -63,8 +72,9 @@ interface Credentials {
  * client-node's authentication, HTTP pipeline and watch, on plain JSON: its typed models drop unknown fields.
  * It would open a TLS connection for each call, so its agent is kept for as long as the certificates stay the same.
  */
-export function connect(config: KubeConfig): Transport {
-  const server = config.getCurrentCluster()?.server.replace(/\/+$/, '');
+export function connect<Credential>(config: KubeConfig, login?: RenewableLogin<Credential>): Transport {
+  const cluster = config.getCurrentCluster();
+  const server = cluster?.server.replace(/\/+$/, '');
   if (!server) throw new Error(`context ${JSON.stringify(config.getCurrentContext())} names no cluster`);
   const { httpApi } = createConfiguration();
   let kept: { agent: Agent; certificates: string } | undefined;
@@ -90,9 +100,28 @@ export function connect(config: KubeConfig): Transport {
 
   // Watches take their connections from the same pool. Watch writes to the options that it is given, so it gets a copy.
   const applyToFetchOptions = async (): Promise<Credentials> => ({ ...(await authenticate()) });
-  const watcher = new Watch(Object.assign(Object.create(config) as KubeConfig, { applyToFetchOptions }));
+  const getCurrentCluster = (): object => ({ ...cluster, server });
+  const watcher = new Watch({ applyToFetchOptions, getCurrentCluster } as unknown as KubeConfig);
+
+  let lastLogin: Credential | undefined;
+  async function sendAs(from: RenewableLogin<Credential>, send: () => Promise<Reply>): Promise<Reply> {
+    const credential = await from.credential();
+    if (credential !== lastLogin) known = undefined;
+    lastLogin = credential;
+    const reply = await send();
+    if (reply.status === 401) from.reject(credential);
+    return reply;
+  }
 
   return {
+    // A call that was not authenticated has had no effect. A watch that fails is followed by a list, which comes here.
+    loggedIn:
+      login &&
+      (async (send) => {
+        const reply = await sendAs(login, send);
+        return reply.status === 401 ? sendAs(login, send) : reply;
+      }),
+
     async send({ method, path, query = {}, body }, signal) {
       const request = new RequestContext(server + path, method as HttpMethod);
       for (const [key, value] of Object.entries(query)) if (value !== undefined) request.setQueryParam(key, value);

@@ -88,7 +88,7 @@ export async function withCluster(
   );
   try {
     await work({
-      client: new KubeClient(connect(config), systemClock, lifetime.signal),
+      client: new KubeClient(connect(config, config.login), systemClock, lifetime.signal),
       namespace: options.namespace ?? config.getContextObject(config.getCurrentContext())?.namespace ?? 'default',
       terminal,
       json: options.output === 'json',

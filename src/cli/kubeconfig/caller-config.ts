@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import type { ClientRequest } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { KubeConfig, type RequestContext } from '@kubernetes/client-node';
-import type { ClusterEntry, UserEntry } from './files.js';
-import { LoginPlugin } from './login-plugin.js';
-import { proxyFor } from './proxy.js';
+import type { AuthProviderStore, ClusterEntry, UserEntry } from './files.js';
+import { pluginCredential } from './login-plugin.js';
+import { Login } from './login.js';
+import { oidcCredential } from './oidc.js';
+import { proxyFor, resolvingRemotely } from './proxy.js';
 
 interface RequestQueue {
   addRequest(request: ClientRequest, options: object): void;
@@ -24,7 +26,8 @@ function impersonationHeaders(user: UserEntry): [name: string, value: string | s
 
 /** One context of a kubeconfig, with what kubectl supports and client-node does not. */
 export class CallerConfig extends KubeConfig {
-  private readonly plugin?: LoginPlugin;
+  /** Missing if the credential is one that cannot be renewed. */
+  readonly login?: Login;
   private readonly impersonation: ReturnType<typeof impersonationHeaders>;
 
   constructor(
@@ -32,11 +35,14 @@ export class CallerConfig extends KubeConfig {
     user: UserEntry,
     namespace: string | undefined,
     env: NodeJS.ProcessEnv,
+    store?: AuthProviderStore,
   ) {
     super();
     const server = cluster.server.includes('://') ? cluster.server : `https://${cluster.server}`;
     if (!URL.canParse(server)) throw new Error("the cluster's server in the kubeconfig is not a URL");
     const tokenFile = user.tokenFile ?? user['token-file'];
+    const { exec, 'auth-provider': authProvider } = user;
+    const usesOidc = authProvider?.name === 'oidc';
     const name = 'current';
     this.loadFromOptions({
       currentContext: name,
@@ -49,7 +55,7 @@ export class CallerConfig extends KubeConfig {
           caData: cluster['certificate-authority-data'],
           skipTLSVerify: cluster['insecure-skip-tls-verify'] === true || server.startsWith('http:'),
           tlsServerName: cluster['tls-server-name'],
-          proxyUrl: cluster['proxy-url'] ?? proxyFor(server, env),
+          proxyUrl: resolvingRemotely(cluster['proxy-url'] ?? proxyFor(server, env)),
         },
       ],
       users: [
@@ -62,7 +68,7 @@ export class CallerConfig extends KubeConfig {
           token: tokenFile ? undefined : user.token,
           username: user.username,
           password: user.password,
-          authProvider: user['auth-provider'],
+          authProvider: usesOidc ? undefined : authProvider,
         },
       ],
     });
@@ -70,11 +76,13 @@ export class CallerConfig extends KubeConfig {
     // As in kubectl, a plugin runs only if the user has no other credential.
     const other =
       user.token ?? tokenFile ?? user.username ?? user['client-certificate'] ?? user['client-certificate-data'];
-    this.plugin = user.exec && !other ? new LoginPlugin(user.exec, cluster, env) : undefined;
+    if (exec && !other) this.login = new Login(() => pluginCredential(exec, cluster, env));
+    const hasToken = user.token ?? tokenFile ?? user.username;
+    if (usesOidc && store && !hasToken) this.login = new Login((rejected) => oidcCredential(store, rejected, env));
     this.addAuthenticator({
       isAuthProvider: () => true,
       applyAuthentication: async (_user, options: RequestOptions) => {
-        const credential = await this.plugin?.credential();
+        const credential = await this.login?.credential();
         const token = tokenFile ? readFileSync(tokenFile, 'utf8').trim() : credential?.token;
         if (token) options.headers = { ...options.headers, Authorization: `Bearer ${token}` };
         if (credential?.clientCertificateData)
@@ -85,7 +93,7 @@ export class CallerConfig extends KubeConfig {
 
   /** A person may take minutes to log in, which is longer than any call waits. */
   async logIn(): Promise<void> {
-    await this.plugin?.credential();
+    await this.login?.credential();
   }
 
   /** Each group needs a header line of its own. fetch would join them with commas, so the agent sets them. */

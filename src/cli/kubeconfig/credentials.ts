@@ -23,7 +23,7 @@ function ofServiceAccount(options: CredentialOptions, env: NodeJS.ProcessEnv): C
   const config = new KubeConfig();
   config.loadFromCluster();
   const { server = '', caFile } = config.getCurrentCluster() ?? {};
-  const user = { 'auth-provider': config.getCurrentUser()?.authProvider as unknown };
+  const user = { 'auth-provider': config.getCurrentUser()?.authProvider as UserEntry['auth-provider'] };
   const { namespace } = config.getContextObject(config.getCurrentContext()) ?? {};
   return new CallerConfig({ server, 'certificate-authority': caFile }, withFlags(user, options), namespace, env);
 }
@@ -54,7 +54,8 @@ export function findCredentials(options: CredentialOptions, env: NodeJS.ProcessE
   const cluster = files.cluster(context?.cluster);
   if (context && cluster?.server) {
     const user = withFlags(files.user(context.user) ?? {}, options);
-    return new CallerConfig({ ...cluster, server: cluster.server }, user, context.namespace, env);
+    const store = files.authProviderStore(context.user);
+    return new CallerConfig({ ...cluster, server: cluster.server }, user, context.namespace, env, store);
   }
 
   let problem = `has no context ${JSON.stringify(name)}`;

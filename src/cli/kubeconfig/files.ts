@@ -1,5 +1,5 @@
 // Reads kubeconfig files as kubectl does. client-node's reader drops fields, and rejects a file for one unused entry.
-import { readFileSync } from 'node:fs';
+import { accessSync, constants, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import YAML from 'yaml';
 import { z } from 'zod';
@@ -37,6 +37,9 @@ const exec = z.object({
 });
 export type ExecEntry = z.infer<typeof exec>;
 
+const authProviderSettings = z.record(z.string(), text);
+export type AuthProviderSettings = z.infer<typeof authProviderSettings>;
+
 const user = z.object({
   'client-certificate': text,
   'client-certificate-data': text,
@@ -51,7 +54,7 @@ const user = z.object({
   'as-uid': text,
   'as-groups': texts,
   'as-user-extra': optional(z.record(z.string(), z.array(z.string()))),
-  'auth-provider': z.unknown().optional(),
+  'auth-provider': optional(z.object({ name: text, config: optional(authProviderSettings) })),
   exec: optional(exec),
 });
 export type UserEntry = z.infer<typeof user>;
@@ -69,6 +72,46 @@ function check<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
   throw new Error(field ? `${what} has no valid ${field}` : `${what} is not a mapping`);
 }
 
+const YAML_OPTIONS = { logLevel: 'error', uniqueKeys: false, merge: true } as const;
+
+/** The settings of one user's `auth-provider`, in the file that has them. */
+export class AuthProviderStore {
+  constructor(
+    private readonly file: string,
+    private readonly userName: string,
+  ) {}
+
+  read(): AuthProviderSettings {
+    return new KubeconfigFiles([this.file]).user(this.userName)?.['auth-provider']?.config ?? {};
+  }
+
+  /** Stores what `change` returns, under kubectl's lock. A file that cannot be written fails before `change` runs. */
+  async update(change: () => Promise<AuthProviderSettings>): Promise<AuthProviderSettings> {
+    accessSync(this.file, constants.W_OK);
+    this.whileLocked(() => undefined);
+    const changed = await change();
+    this.whileLocked(() => {
+      const content = YAML.parseDocument(readFileSync(this.file, 'utf8'), YAML_OPTIONS);
+      const { users = [] } = check(document, content.toJS(), 'the kubeconfig');
+      const index = users.findIndex(({ name }) => String(name) === this.userName);
+      for (const [key, value] of Object.entries(changed))
+        content.setIn(['users', index, 'user', 'auth-provider', 'config', key], value);
+      writeFileSync(this.file, content.toString({ lineWidth: 0 }));
+    });
+    return changed;
+  }
+
+  private whileLocked(work: () => void): void {
+    const lock = `${this.file}.lock`;
+    writeFileSync(lock, '', { flag: 'wx' });
+    try {
+      work();
+    } finally {
+      rmSync(lock);
+    }
+  }
+}
+
 /** The first file to set something wins. An entry is checked only when it is asked for. */
 export class KubeconfigFiles {
   private readonly parts: { file: string; content: z.infer<typeof document> }[];
@@ -76,8 +119,7 @@ export class KubeconfigFiles {
   constructor(files: readonly string[]) {
     const read = (file: string): z.infer<typeof document> => {
       const source = readFileSync(file, 'utf8');
-      const options = { logLevel: 'error', uniqueKeys: false, merge: true } as const;
-      const parsed = withoutQuotingInput((): unknown => YAML.parse(source, options));
+      const parsed = withoutQuotingInput((): unknown => YAML.parse(source, YAML_OPTIONS));
       return check(document, parsed, 'it');
     };
     this.parts = files.map((file) => ({ file, content: inFile(file, () => read(file)) }));
@@ -100,17 +142,22 @@ export class KubeconfigFiles {
   }
 
   user(name: string | undefined): UserEntry | undefined {
-    const { entry, directory = '' } = this.find('user', name, user) ?? {};
+    const { entry, file = '' } = this.find('user', name, user) ?? {};
     // A bare command is looked up on the PATH.
-    if (entry?.exec?.command.includes('/')) entry.exec.command = resolve(directory, entry.exec.command);
+    if (entry?.exec?.command.includes('/')) entry.exec.command = resolve(dirname(file), entry.exec.command);
     return entry;
+  }
+
+  authProviderStore(userName = ''): AuthProviderStore | undefined {
+    const found = this.find('user', userName, user);
+    return found && new AuthProviderStore(found.file, userName);
   }
 
   private find<T extends Record<string, unknown>>(
     kind: 'context' | 'cluster' | 'user',
     name: string | undefined,
     schema: z.ZodType<T>,
-  ): { entry: T; directory: string } | undefined {
+  ): { entry: T; file: string } | undefined {
     for (const { file, content } of this.parts) {
       const named = content[`${kind}s`]?.find((each) => name !== undefined && String(each.name) === name);
       if (!named) continue;
@@ -120,7 +167,7 @@ export class KubeconfigFiles {
         const path = entry[field];
         return typeof path === 'string' ? [[field, resolve(directory, path)] as const] : [];
       });
-      return { entry: { ...entry, ...Object.fromEntries(paths) }, directory };
+      return { entry: { ...entry, ...Object.fromEntries(paths) }, file };
     }
     return undefined;
   }

@@ -46,3 +46,8 @@ export function proxyFor(server: string, env: NodeJS.ProcessEnv): string | undef
   if (!URL.canParse(url)) throw new Error(`${isSecure ? 'HTTPS_PROXY' : 'HTTP_PROXY'} is not a URL`);
   return url;
 }
+
+/** kubectl leaves it to a SOCKS proxy to resolve the server's name. client-node's agent does that only for socks5h. */
+export function resolvingRemotely(proxy: string | undefined): string | undefined {
+  return proxy?.replace(/^socks5:/i, 'socks5h:');
+}
