@@ -2,6 +2,7 @@ import { durationOption } from '../terminal/arguments.js';
 import type { CommonOptions } from '../client/connection.js';
 import { type Example, reasonOption, runInCluster, Subcommand } from '../terminal/subcommand.js';
 import type { Terminal } from '../terminal/terminal.js';
+import type { PauseOptions } from './run.js';
 
 const EXAMPLES: Example[] = [
   ['Stop everything, now', 'draingate pause --reason "INC-4211: the storage is degraded"'],
@@ -16,9 +17,10 @@ export function pauseCommand(terminal: Terminal): Subcommand {
     )
     .addOption(reasonOption().makeOptionMandatory())
     .option('--for <duration>', 'end it by itself after this long', durationOption)
+    .option('--shorten', 'replace a longer pause that is in force, which otherwise stays')
     .addCommonOptions()
-    .action(async (options: CommonOptions & { reason: string; for?: string }) => {
+    .action(async (options: CommonOptions & PauseOptions) => {
       const { pause } = await import('./run.js');
-      await runInCluster(options, terminal, (connection) => pause(connection, options.reason, options.for));
+      await runInCluster(options, terminal, (connection) => pause(connection, options));
     });
 }

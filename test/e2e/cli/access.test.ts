@@ -2,10 +2,12 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { beforeAll, describe, test } from 'vitest';
+import { findCredentials } from '../../../src/cli/kubeconfig/credentials.js';
+import { connect as connectTo } from '../../../src/kube/transport.js';
 import { paths, useSandbox } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { inPool, nodeSteps, pools } from '../node-steps.js';
@@ -15,7 +17,7 @@ const sandbox = useSandbox({
   policy: { maxUnavailable: '100%', pools: pools({ blue: {}, typo: {} }) },
 });
 const newPool = usePools(sandbox, v1beta2);
-const { budgetedNode, blockedBy } = nodeSteps(sandbox);
+const { budgetedNode, heldNode, blockedBy } = nodeSteps(sandbox);
 let admin;
 
 beforeAll(async () => {
@@ -36,9 +38,8 @@ function write(name, content, mode?) {
 
 describe.concurrent('as with kubectl', () => {
   const withUser = (user, more?) => ({ ...admin, users: [{ name: 'sandbox', user }], ...more });
-  const tokenOf = async () =>
-    JSON.parse(readFileSync(await sandbox.serviceAccountKubeconfig('draingate', 'draingate'), 'utf8')).users[0].user
-      .token;
+  const tokenOf = async (namespace = 'draingate', name = 'draingate') =>
+    JSON.parse(readFileSync(await sandbox.serviceAccountKubeconfig(namespace, name), 'utf8')).users[0].user.token;
   /** Runs both programs. Each needs the right to list Drains. */
   const both = (name, config, flags = [], env = {}) => {
     const options = { env: { KUBECONFIG: write(`${name}.kubeconfig`, config), ...env } };
@@ -76,6 +77,79 @@ describe.concurrent('as with kubectl', () => {
       expect([code, again]).toEqual([0, undefined]);
       expect(info.spec).toMatchObject({ interactive: false, cluster: { server: sandbox.api.server } });
     }
+  });
+
+  test('a login plugin runs again when its token is rejected in the middle of a command', async ({ expect }) => {
+    const { scene, node, free } = await heldNode();
+    const subject = `--serviceaccount=${scene.namespace}:robot`;
+    await sandbox.kubectl('create', 'clusterrolebinding', 'robot', '--clusterrole=draingate-operator', subject);
+    const account = {
+      apiVersion: 'v1',
+      kind: 'ServiceAccount',
+      metadata: { namespace: scene.namespace, name: 'robot' },
+    };
+    const apiVersion = 'client.authentication.k8s.io/v1';
+    /** The API server rejects the tokens of an account that has been made anew. */
+    async function logInAnew() {
+      await sandbox.api.delete(account);
+      await sandbox.api.create(account);
+      const token = await tokenOf(scene.namespace, 'robot');
+      write('robot.json', { apiVersion, kind: 'ExecCredential', status: { token } });
+      return token;
+    }
+    const first = await logInAnew();
+    const args = ['-c', `echo 'Logging in' >&2; cat ${join(sandbox.directory, 'robot.json')}`];
+    const config = write('robot', withUser({ exec: { apiVersion, command: 'sh', args, interactiveMode: 'Never' } }));
+    const command = sandbox.spawnCli('delete', 'node', node, '--kubeconfig', config);
+    await blockedBy(node, 'Unmanaged');
+    await logInAnew();
+    const withFirst = { env: { KUBECONFIG: write('robot-first', withUser({ token: first })) } };
+    await expect
+      .poll(async () => (await sandbox.kubectl('get', '--raw', '/api', withFirst)).code, { interval: 1000 })
+      .toBe(1);
+    await free();
+    const { code, stderr } = await command.exited;
+    expect([code, stderr.match(/Logging in/g).length], stderr).toEqual([0, 2]);
+  });
+
+  test('a server whose address ends in a slash is watched too', async ({ expect }) => {
+    const cluster = { ...admin.clusters[0].cluster, server: `${sandbox.api.server}/` };
+    const config = findCredentials(
+      { kubeconfig: write('slash', { ...admin, clusters: [{ name: 'sandbox', cluster }] }) },
+      {},
+    );
+    const { metadata } = await sandbox.api.get(paths.node());
+    const [seen, life] = [[], new AbortController()];
+    const query = { resourceVersion: metadata.resourceVersion };
+    const watching = connectTo(config).watch(
+      '/api/v1/nodes',
+      query,
+      ({ object }) => seen.push(object.metadata.name),
+      life.signal,
+    );
+    const appears = async () => {
+      const node = await (await sandbox.scene()).node();
+      await expect.poll(() => seen).toContain(node);
+    };
+    await Promise.race([watching, appears()]).finally(() => life.abort());
+    expect(seen).not.toEqual([]);
+  });
+
+  test('a socks5 proxy is given the name of the server to resolve', async ({ expect, onTestFinished }) => {
+    const { port } = new URL(sandbox.api.server);
+    const proxy = createTcpServer(async (socket) => {
+      await once(socket, 'data');
+      socket.write(Buffer.from([5, 0]));
+      const [request] = await once(socket, 'data');
+      if (!request.includes('localhost')) return socket.destroy();
+      socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+      pipeline(socket, connect(Number(port), '127.0.0.1'), socket, () => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void proxy.close());
+    const route = { server: `https://localhost:${port}`, 'proxy-url': `socks5://127.0.0.1:${proxy.address().port}` };
+    const clusters = [{ name: 'sandbox', cluster: { ...admin.clusters[0].cluster, ...route } }];
+    expect(await both('socks', { ...admin, clusters })).toMatchObject(succeed);
   });
 
   test('HTTPS_PROXY carries the calls to a name that only the proxy knows', async ({ expect, onTestFinished }) => {
@@ -173,7 +247,22 @@ describe.concurrent("the chart's roles", () => {
   });
 });
 
-test('draingate-operator can pause and resume', async ({ expect }) => {
-  expect((await as('operators', 'pause', '--reason=test')).code).toBe(0);
+test('draingate-operator can pause, pause again and resume, and shortens a pause only on purpose', async ({
+  expect,
+}) => {
+  async function pause(reason, ...flags) {
+    const { code, stderr } = await as('operators', 'pause', `--reason=${reason}`, ...flags);
+    expect(code, stderr).toBe(0);
+    const { spec } = await sandbox.api.get(paths.pause('manual'));
+    return { ...spec, hours: spec.until && Math.round((Date.parse(spec.until) - Date.now()) / 3_600_000), stderr };
+  }
+  const stays = expect.stringContaining('a longer pause is in force, and stays');
+  await pause('first', '--for=2h');
+  expect(await pause('shorter', '--for=1h')).toMatchObject({ reason: 'first', hours: 2, stderr: stays });
+  await sandbox.api.patch(paths.pause('manual'), { spec: { nodeSelector: { matchLabels: { pool: 'blue' } } } });
+  const endless = await pause('endless');
+  expect([endless.reason, endless.until, endless.nodeSelector]).toEqual(['endless', undefined, undefined]);
+  expect(await pause('shorter', '--for=9h')).toMatchObject({ reason: 'endless', hours: undefined, stderr: stays });
+  expect(await pause('shorter', '--for=1h', '--shorten')).toMatchObject({ reason: 'shorter', hours: 1 });
   expect((await as('operators', 'resume', '--reason=done')).code).toBe(0);
 });
