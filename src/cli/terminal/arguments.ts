@@ -24,7 +24,7 @@ export interface Named {
   name: string;
 }
 
-function kindOf(word: string): Omit<Named, 'name'> | undefined {
+export function kindOf(word: string): Omit<Named, 'name'> | undefined {
   const [resource, ...groupParts] = word.toLowerCase().split('.');
   const writtenGroup = groupParts.join('.');
   for (const [kind, { plural, short, groups }] of Object.entries(KINDS)) {
@@ -117,6 +117,12 @@ export function countOption(text: string): number {
 export function nonEmptyOption(text: string): string {
   if (text.trim() !== '') return text;
   throw new InvalidArgumentError('It is empty.');
+}
+
+/** kubectl keeps only the last, which can select many more nodes than were meant. */
+export function selectorText(text: string, earlier: string | undefined): string {
+  if (earlier === undefined) return nonEmptyOption(text);
+  throw new InvalidArgumentError(`Give it only once: for the nodes that match both, write -l '${earlier},${text}'.`);
 }
 
 export function reasonText(text: string): string {

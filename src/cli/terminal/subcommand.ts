@@ -1,6 +1,6 @@
 // `--help` loads this file and every command's definition, so they import the cluster's code only inside an action.
 import { Command, Option } from 'commander';
-import { durationOption, nonEmptyOption, reasonText } from './arguments.js';
+import { durationOption, nonEmptyOption, reasonText, selectorText } from './arguments.js';
 import type { CommonOptions, Connection } from '../client/connection.js';
 import type { Terminal } from './terminal.js';
 
@@ -36,7 +36,7 @@ export class Subcommand extends Command {
 }
 
 export function selectorOption(): Option {
-  return new Option('-l, --selector <labels>', 'the nodes with these labels').argParser(nonEmptyOption);
+  return new Option('-l, --selector <labels>', 'the nodes with these labels').argParser(selectorText);
 }
 
 export function reasonOption(help = 'why, for the audit trail'): Option {

@@ -18,6 +18,7 @@ describe('the built program', () => {
     [['status', '-o', 'yaml'], 2, 'json'],
     [['drain'], 2, 'nothing is named'],
     [['drain', '-l', ''], 2, 'empty'],
+    ...['plan', 'drain', 'delete', 'cancel', 'roll'].map((name) => [[name, '-l', 'a=b', '-l=c'], 2, "-l 'a=b,c'"]),
     [['drain', 'a', '-l', 'b=c'], 2, 'both names and a selector'],
     [['drain', 'a', '--timeout', '5 minutes'], 2, '90s'],
     [['drain', 'node/../pods'], 2, 'is not a name'],
