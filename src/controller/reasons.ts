@@ -48,7 +48,7 @@ export function reasonToCancel(drain: Drain, observed: Observed, now: number): E
   if (status.origin !== 'Denial') return undefined;
 
   const request = requestOf(status);
-  if (target?.settings.mode === 'Audit') return ['AuditMode', 'Audit mode was in force for it'];
+  if (target?.settings.mode === 'Audit') return ['AuditMode', 'it came under Audit mode'];
   if (request?.withdrawn) return ['Superseded', 'a later scale-down chose other Machines or members'];
   if (hasLeftPool(status, observed)) return ['Superseded', 'its Machine has left the pool that is being scaled down'];
   if (observed.cause === 'None' && !request?.scaleDown && !status.leavingTime) {

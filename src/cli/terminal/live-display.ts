@@ -42,12 +42,23 @@ export class LiveDisplay {
     this.rowsDrawn = rows.length;
   }
 
+  get width(): number {
+    return this.screen.columns - HANGING_INDENT.length;
+  }
+
+  rowsLeftAfter(lines: readonly string[]): number {
+    return this.height - lines.flatMap((line) => wrap(line, this.screen.columns)).length;
+  }
+
+  private get height(): number {
+    return Math.max(2, this.screen.rows - 1);
+  }
+
   /** log-update would cut off the top of a frame that is too tall, which is where the running drains are. */
   private fitToScreen(frame: readonly string[]): string[] {
     const rows = frame.flatMap((line) => wrap(line, this.screen.columns));
-    const height = Math.max(2, this.screen.rows - 1);
-    if (rows.length <= height) return rows;
-    const shown = rows.slice(0, height - 1);
+    if (rows.length <= this.height) return rows;
+    const shown = rows.slice(0, this.height - 1);
     return [...shown, `… ${rows.length - shown.length} more lines`];
   }
 }

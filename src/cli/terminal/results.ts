@@ -30,7 +30,13 @@ export const drainView = z.object({
   deadline: status.deadline,
   finishTime: status.finishTime,
   goneTime: status.goneTime,
-  blockers: z.array(blocker).describe('What holds the drain, or held it at the end. 50 at most.'),
+  blockers: z
+    .array(
+      blocker.extend({
+        gone: z.boolean().optional().describe('For status: the drain has ended, and this pod has left the node since.'),
+      }),
+    )
+    .describe('What holds the drain, or held it at the end. 50 at most.'),
   moreBlockers: z.int().describe('How many more blockers there are.'),
   warnings: status.warnings,
   moreWarnings: status.moreWarnings,
@@ -73,6 +79,39 @@ const coordinatorView = z.object({
 });
 export type CoordinatorView = z.infer<typeof coordinatorView>;
 
+const enforcementView = z.object({
+  state: z
+    .string()
+    .describe(
+      'Enforcing, PartlyEnforcing, NotEnforcing, FailingClosed (no replica answers, so drained nodes are refused too) or Unknown. An open set.',
+    ),
+  message: z.string().describe('The same for a person, with the cause.'),
+  mode: z.string().optional().describe('Enforce or Audit, while a replica answers.'),
+  setBy: z.string().optional().describe('Who sets that mode: Chart, Policy or Default.'),
+  exceptPools: z.array(z.string()).optional().describe('The pools that set the other mode.'),
+  webhook: z.string().optional().describe('FailsClosed, FailsOpen, Missing or NodesNotGated. An open set.'),
+  replicas: z
+    .object({
+      ready: z.int().describe('How many are Ready.'),
+      total: z.int().describe('How many there are, without those that are stopping.'),
+    })
+    .optional()
+    .describe("draingate's pods."),
+});
+export type EnforcementView = z.infer<typeof enforcementView>;
+
+const poolView = z.object({
+  name: z.string().optional().describe("The pool's name. Missing for the nodes that are in none."),
+  nodes: z.int().describe('How many nodes of this cluster it has.'),
+  ready: z.int().describe('How many are Ready.'),
+  cordoned: z.int().describe('How many are cordoned, by anybody.'),
+  queued: z.int().describe('How many are queued for a drain.'),
+  draining: z.int().describe('How many are draining.'),
+  drained: z.int().describe('How many are drained.'),
+  failed: z.int().describe('How many have a failed drain that is still blocked.'),
+});
+export type PoolView = z.infer<typeof poolView>;
+
 const rollView = z.object({
   name: z.string().describe("The Roll's name."),
   selector: rollSpec.shape.selector,
@@ -87,6 +126,7 @@ export const rollResult = rollView.extend({ complete: z.boolean().describe('Ever
 export type RollResult = z.infer<typeof rollResult>;
 
 export const drainsResult = z.object({
+  enforcement: enforcementView.optional().describe('For status: whether removals are being refused now.'),
   coordinator: coordinatorView.optional().describe("For status, if the caller may read draingate's Lease."),
   policyWarnings: z
     .array(z.object({ type: z.string().describe('The condition.'), message: z.string().describe('What is amiss.') }))
@@ -101,6 +141,7 @@ export const drainsResult = z.object({
     })
     .optional()
     .describe('For status: the nodes that have data of their own.'),
+  pools: z.array(poolView).optional().describe('For status --watch: the nodes of each pool of the policy.'),
   rolls: z.array(rollView).optional().describe('For status: the rolls that have not finished.'),
   drains: z.array(drainView).describe('Running drains, then the queue from its oldest entry, then the rest.'),
 });

@@ -15,18 +15,30 @@ export interface Stream {
   rows?: number;
 }
 
+/** The size of a live display. */
+export interface Screen {
+  /** The longest line that takes one row. */
+  width: number;
+  /** How many rows these lines would leave free. Negative if they do not fit. */
+  rowsLeftAfter(lines: readonly Line[]): number;
+}
+
+export function textOf(line: Line): string {
+  return typeof line === 'string' ? line : line.text;
+}
+
 const LONGEST_LINE = 4096;
 /** What Excel takes. */
 const LONGEST_CELL = 32_000;
 
 /** Aligns cells in columns, as kubectl does. */
-export function table(rows: readonly (readonly string[])[]): string[] {
+export function table(rows: readonly (readonly string[])[], gap = 3): string[] {
   const widths: number[] = [];
   for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
   return rows.map((row) =>
     row
       .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('   ')
+      .join(' '.repeat(gap))
       .trimEnd(),
   );
 }
@@ -34,6 +46,7 @@ export function table(rows: readonly (readonly string[])[]): string[] {
 /** All of a command's output: results go to stdout and progress to stderr, both without control characters. */
 export class Terminal {
   private display?: LiveDisplay;
+  private readonly warned = new Set<string>();
 
   constructor(
     private readonly stdout: Stream,
@@ -53,6 +66,16 @@ export class Terminal {
     return this.display !== undefined;
   }
 
+  /** For a result that is itself redrawn in place. Nothing if results go to a file or a pipe. */
+  get screen(): Screen | undefined {
+    const { display } = this;
+    if (!display || !this.isTerminal(this.stdout)) return undefined;
+    return {
+      width: display.width,
+      rowsLeftAfter: (lines) => display.rowsLeftAfter(lines.map((line) => this.render(this.stderr, line))),
+    };
+  }
+
   print(lines: readonly Line[]): void {
     this.write(this.stdout, lines);
   }
@@ -61,7 +84,10 @@ export class Terminal {
     this.write(this.stderr, lines);
   }
 
+  /** Each text is printed once. */
   warn(text: string): void {
+    if (this.warned.has(text)) return;
+    this.warned.add(text);
     this.note({ text: `Warning: ${text}`, style: 'yellow' });
   }
 

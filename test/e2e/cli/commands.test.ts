@@ -414,8 +414,9 @@ describe('with the server dead', () => {
 
     await sandbox.api.patch(paths.drain(`node-${theirs}`), { spec: { command: { action: 'Cancel', id: 'late' } } });
     await expect
-      .poll(async () => (await sandbox.cli('status')).stdout.split('\n').slice(0, 2))
+      .poll(async () => (await sandbox.cli('status')).stdout.split('\n').slice(0, 3))
       .toEqual([
+        expect.stringMatching(/^Failing closed: no replica answers/),
         expect.stringMatching(/^No server has been coordinating since \d{4}-/),
         `A command to cancel still waits for the coordinator: drain/node-${theirs}.`,
       ]);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { formatDuration, viewsOf } from '../../../src/cli/terminal/drain-view.js';
-import { statusLines } from '../../../src/cli/status/run.js';
+import { statusLines } from '../../../src/cli/status/lines.js';
 import { drain } from './fixtures.js';
 
 describe('status', () => {
