@@ -2451,6 +2451,9 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains], verbs: [bypass]}
+  # To write the annotation, and to uncordon or taint a node while draingate is down.
+  - {apiGroups: [''], resources: [nodes], verbs: [get, patch]}
+  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machines], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -2514,7 +2517,7 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls], verbs: [get, list, watch]}
-  - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
+  - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
@@ -2526,7 +2529,7 @@ rules:
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
   # Where draingate is installed, and whether a server runs. The webhook configuration holds secrets, and is not for them.
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [draingate], verbs: [get]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get, list, watch]}
 ---
 # For people: the commands that act on nodes, Machines and pools too. Nothing binds it.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2538,7 +2541,7 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls], verbs: [get, list, watch]}
-  - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list]}
+  - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
@@ -2550,7 +2553,7 @@ rules:
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [get]}
   # Where draingate is installed, and whether a server runs. The webhook configuration holds secrets, and is not for them.
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [draingate], verbs: [get]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get, list, watch]}
   - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
   - {apiGroups: [draingate.io], resources: [rolls, leavingsets], verbs: [create, patch, delete]}
   # For roll, which waits for each kubelet's heartbeat.
@@ -2561,6 +2564,21 @@ rules:
   - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machines], verbs: [delete]}
   - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machinesets/scale, machinedeployments/scale], verbs: [get, patch]}
   - {apiGroups: [hypershift.openshift.io], resources: [nodepools/scale], verbs: [get, patch]}
+---
+# For whoever is on call: the last resorts of docs/emergencies.md, each of which opens the whole gate. Nothing binds it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: draingate-emergency
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+rules:
+  # To switch to Audit mode. RBAC cannot limit a create to one name, and the CRD allows no other.
+  - {apiGroups: [draingate.io], resources: [drainpolicies], verbs: [get, create, patch]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [draingate], verbs: [delete]}
+  # For draingate's own pods on dead nodes, and for a surged pod whose Drain is gone.
+  - {apiGroups: [''], resources: [pods], verbs: [get, list, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -47,3 +47,6 @@ metadata:
   labels: {{- include "draingate.labels" . | nindent 4 }}
 rules:
   - {apiGroups: [draingate.io], resources: [drains], verbs: [bypass]}
+  # To write the annotation, and to uncordon or taint a node while draingate is down.
+  - {apiGroups: [''], resources: [nodes], verbs: [get, patch]}
+  - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machines], verbs: [get, patch]}

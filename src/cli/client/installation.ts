@@ -63,7 +63,9 @@ export const INSTALLED: Part[] = [
     namespacedPart('v1', 'ServiceAccount', name),
     part(RBAC, 'ClusterRole', name),
   ]),
-  ...['draingate-bypass', 'draingate-view', 'draingate-operator'].map((name) => part(RBAC, 'ClusterRole', name)),
+  ...['draingate-bypass', 'draingate-emergency', 'draingate-view', 'draingate-operator'].map((name) =>
+    part(RBAC, 'ClusterRole', name),
+  ),
   part(RBAC, 'ClusterRoleBinding', 'draingate-secrets'),
   part(RBAC, 'ClusterRole', 'draingate-secrets'),
   BINDING,

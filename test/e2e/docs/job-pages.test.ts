@@ -13,8 +13,13 @@ const at = (...parts) => join(sandbox.directory, ...parts);
 const script = (path, body) => writeFileSync(at(path), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
 let env;
 let shop;
+let search;
 
-const sh = (commands) => run('bash', ['-eo', 'pipefail', '-c', commands], { cwd: sandbox.directory, env });
+/** The steps of an emergency are run with no rights but those that the install page binds to whoever is on call. */
+function sh(commands, page) {
+  const user = page === 'emergencies' && { KUBECONFIG: sandbox.userKubeconfig('kim', ['on-call']) };
+  return run('bash', ['-eo', 'pipefail', '-c', commands], { cwd: sandbox.directory, env: { ...env, ...user } });
+}
 
 beforeAll(async () => {
   mkdirSync(at('bin'));
@@ -45,11 +50,30 @@ const drained = async () => {
   await reaches('worker-1', 'Drained');
 };
 
+/** What the page of emergencies tells a reader to do outside its examples. This cluster has no Machines. */
+const STEPS_IN_PROSE = `set -x
+kubectl get pods -n draingate
+kubectl cordon worker-3
+kubectl uncordon worker-3
+kubectl annotate statefulset data -n search draingate.io/bypass=INC-4211
+kubectl patch statefulset data -n search -p '{"spec":{"replicas":0}}'
+kubectl delete pod -n shop -l app=web-1 --dry-run=server
+kubectl auth can-i create drainpolicies
+for group in cluster.x-k8s.io machine.openshift.io; do for verb in get patch delete; do
+  kubectl create --raw /apis/authorization.k8s.io/v1/selfsubjectaccessreviews -f - <<END | grep '"allowed":true'
+{"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview",
+ "spec": {"resourceAttributes": {"group": "$group", "resource": "machines", "verb": "$verb"}}}
+END
+done; done`;
+
 /** By page and heading: the state that its examples take for granted. */
 const PAGES = {
   install: {
-    // So that the refused delete's drain is still running when it is answered.
-    'Turn it on': () => shop.deployment('slow', { node: 'worker-2', stopDelay: 3500 }),
+    async 'Turn it on'() {
+      // So that the refused delete's drain is still running when it is answered.
+      await shop.deployment('slow', { node: 'worker-2', stopDelay: 3500 });
+      search = await sandbox.scene('search');
+    },
   },
   maintenance: {
     async 'Go on after a stop'() {
@@ -60,6 +84,7 @@ const PAGES = {
       await shop.budget('db', { minAvailable: 1 });
     },
   },
+  status: {},
   blocked: {},
   applications: {},
   pause: {},
@@ -74,7 +99,9 @@ const PAGES = {
     'Cancel a drain': drained,
     'End a blocked drain': inService,
     async 'Break glass'() {
-      await (await sandbox.scene('search')).statefulSet('data', { wait: false });
+      await search.statefulSet('data', { wait: false });
+      const { code, stdout, stderr } = await sh(STEPS_IN_PROSE, 'emergencies');
+      expect(code, stdout + stderr).toBe(0);
     },
   },
   uninstall: {},
@@ -88,7 +115,7 @@ test.each(Object.keys(PAGES))('the examples of docs/%s.md work', async (page) =>
     for (const { heading, script, output } of examples) {
       await prepare[heading]?.();
       delete prepare[heading];
-      const { code, stdout, stderr } = await sh(script);
+      const { code, stdout, stderr } = await sh(script, page);
       if (output.length === 0) expect(code, `${script}\n${stdout}${stderr}`).toBe(0);
       for (const part of output.flatMap((line) => line.split('…'))) expect(stdout + stderr, script).toContain(part);
     }
