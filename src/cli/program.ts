@@ -1,9 +1,10 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { plain } from '../api/text.js';
-import { adoptPolicyCommand } from './adopt-policy.js';
+import { adoptPolicyCommand } from './adopt-policy/command.js';
 import { auditCommand } from './audit/command.js';
 import { cancelCommand } from './cancel/command.js';
+import { completeCommand, completionCommand } from './completion/command.js';
 import { deleteCommand } from './delete/command.js';
 import { drainCommand } from './drain/command.js';
 import { pauseCommand } from './pause/command.js';
@@ -32,9 +33,11 @@ const COMMANDS = [
   resumeCommand,
   auditCommand,
   uninstallCommand,
+  completionCommand,
   serveCommand,
-  adoptPolicyCommand,
 ];
+/** Only programs run these. */
+const HIDDEN_COMMANDS = [adoptPolicyCommand, completeCommand];
 
 function reportErrorsInOneLine(command: Command, help: string): void {
   command.exitOverride().configureOutput({
@@ -49,10 +52,10 @@ export function createProgram(terminal: Terminal): Command {
     .version(version)
     .addHelpText('after', `\nExit codes:\n${codes.join('\n')}\n\nEach command has examples: draingate COMMAND --help`);
   reportErrorsInOneLine(program, 'draingate --help');
-  for (const createCommand of COMMANDS) {
+  for (const createCommand of [...COMMANDS, ...HIDDEN_COMMANDS]) {
     const command = createCommand(terminal);
     reportErrorsInOneLine(command, `draingate ${command.name()} --help`);
-    program.addCommand(command, { hidden: createCommand === adoptPolicyCommand });
+    program.addCommand(command, { hidden: HIDDEN_COMMANDS.some((hidden) => hidden === createCommand) });
   }
   return program;
 }
