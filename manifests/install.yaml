@@ -655,64 +655,68 @@ spec:
                     - namespace
                     - name
                     - uid
-                exclusion:
-                  description: The member's exclusion from shard allocation, recorded before it is set.
+                backend:
+                  description: What a member's backend has yet to undo or clean up, recorded before each change.
                   type: object
                   properties:
-                    nodeId:
-                      type: string
-                      description: The member's OpenSearch node ID.
-                    scopes:
-                      type: array
-                      items:
-                        type: string
-                        enum:
-                          - persistent
-                          - transient
-                      description: The settings to which draingate adds the ID.
-                    endpoint:
+                    opensearch:
                       type: object
                       properties:
-                        url:
+                        nodeId:
                           type: string
-                          maxLength: 512
-                          x-kubernetes-validations:
-                            - rule: self.matches('^https?://[^/@?# ]+(/[^?# ]*)?$')
-                              message: must be an http or https URL with no query and no credentials (use credentialsSecretRef)
-                          description: The cluster's HTTP endpoint.
-                        credentialsSecretRef:
-                          description: A Secret with the keys username and password, for basic authentication.
+                          description: The member's OpenSearch node ID.
+                        scopes:
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                              - persistent
+                              - transient
+                          description: The settings to which draingate adds the ID.
+                        endpoint:
                           type: object
                           properties:
-                            name:
+                            url:
                               type: string
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                              description: The Secret's name, in the StatefulSet's namespace.
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: self.matches('^https?://[^/@?# ]+(/[^?# ]*)?$')
+                                  message: must be an http or https URL with no query and no credentials (use credentialsSecretRef)
+                              description: The cluster's HTTP endpoint.
+                            credentialsSecretRef:
+                              description: A Secret with the keys username and password, for basic authentication.
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: The Secret's name, in the StatefulSet's namespace.
+                              required:
+                                - name
+                            caSecretRef:
+                              description: A Secret with the CA that signed the endpoint's certificate.
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: The Secret's name, in the StatefulSet's namespace.
+                                key:
+                                  description: "The key. Default: ca.crt."
+                                  type: string
+                                  maxLength: 253
+                              required:
+                                - name
                           required:
-                            - name
-                        caSecretRef:
-                          description: A Secret with the CA that signed the endpoint's certificate.
-                          type: object
-                          properties:
-                            name:
-                              type: string
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                              description: The Secret's name, in the StatefulSet's namespace.
-                            key:
-                              description: "The key. Default: ca.crt."
-                              type: string
-                              maxLength: 253
-                          required:
-                            - name
+                            - url
+                          description: Where to lift it, even after the policy has changed.
                       required:
-                        - url
-                      description: Where to lift it, even after the policy has changed.
-                  required:
-                    - nodeId
-                    - scopes
-                    - endpoint
+                        - nodeId
+                        - scopes
+                        - endpoint
+                      description: The member's exclusion from shard allocation.
                 requests:
                   description: Who was denied, from the AuditRecords. The latest 20.
                   type: array
@@ -908,6 +912,64 @@ spec:
                     now:
                       description: Start at once, whatever maxUnavailable and the windows say. A pause still holds it.
                       type: boolean
+                exclusion:
+                  description: "Stored by 0.1 and 0.2: what is now backend.opensearch."
+                  type: object
+                  properties:
+                    nodeId:
+                      type: string
+                      description: The member's OpenSearch node ID.
+                    scopes:
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - persistent
+                          - transient
+                      description: The settings to which draingate adds the ID.
+                    endpoint:
+                      type: object
+                      properties:
+                        url:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@?# ]+(/[^?# ]*)?$')
+                              message: must be an http or https URL with no query and no credentials (use credentialsSecretRef)
+                          description: The cluster's HTTP endpoint.
+                        credentialsSecretRef:
+                          description: A Secret with the keys username and password, for basic authentication.
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              description: The Secret's name, in the StatefulSet's namespace.
+                          required:
+                            - name
+                        caSecretRef:
+                          description: A Secret with the CA that signed the endpoint's certificate.
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              description: The Secret's name, in the StatefulSet's namespace.
+                            key:
+                              description: "The key. Default: ca.crt."
+                              type: string
+                              maxLength: 253
+                          required:
+                            - name
+                      required:
+                        - url
+                      description: Where to lift it, even after the policy has changed.
+                  required:
+                    - nodeId
+                    - scopes
+                    - endpoint
           required:
             - spec
           x-kubernetes-validations:
@@ -1307,6 +1369,13 @@ spec:
                               x-kubernetes-validations:
                                 - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                                   message: In and NotIn need values; Exists and DoesNotExist take none
+                      timeout:
+                        description: "How long the drain of a member may take. Default: the policy's timeout."
+                        type: string
+                        maxLength: 32
+                        x-kubernetes-validations:
+                          - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                            message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
                       opensearch:
                         type: object
                         properties:
@@ -1348,7 +1417,9 @@ spec:
                         description: The OpenSearch or Elasticsearch cluster that the members belong to.
                     required:
                       - namespace
-                      - opensearch
+                    x-kubernetes-validations:
+                      - rule: "[has(self.opensearch)].exists_one(isSet, isSet)"
+                        message: "set exactly one of: opensearch"
                   description: The StatefulSets to guard. The first match wins.
                 pools:
                   maxItems: 64
@@ -1855,7 +1926,7 @@ spec:
               properties:
                 action:
                   type: string
-                  description: Remove, SetBypass, Drain, Force, Cancel, Pause, Resume or ChangePolicy. An open set.
+                  description: Remove, SetBypass, Drain, Force, Cancel, Pause, Resume, ChangePolicy or Leftover. An open set.
                 user:
                   type: string
                   description: Who asked.

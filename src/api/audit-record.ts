@@ -40,7 +40,9 @@ export const endedBy = z.object({
 });
 
 export const auditSpec = z.object({
-  action: z.string().describe('Remove, SetBypass, Drain, Force, Cancel, Pause, Resume or ChangePolicy. An open set.'),
+  action: z
+    .string()
+    .describe('Remove, SetBypass, Drain, Force, Cancel, Pause, Resume, ChangePolicy or Leftover. An open set.'),
   user: z.string().describe('Who asked.'),
   operation: z.string().describe('CREATE, UPDATE or DELETE.'),
   object: named.extend({ uid: z.string().optional().describe('Its UID.') }).describe('What the request was for.'),

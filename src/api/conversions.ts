@@ -1,5 +1,6 @@
 // Drains that earlier releases stored are converted here, as they are read. No other module knows of their forms.
 import { z } from 'zod';
+import { exclusion } from './backends.js';
 import {
   type Choices,
   CHOICES,
@@ -18,6 +19,7 @@ const { sequence, lastRequest } = drainStatus.shape;
 /** The status as the CRD declares it. The API server drops a field that is not declared before anyone can read it. */
 export const storedDrainStatus = drainStatus.extend({
   ignoredSpec: drainStatus.shape.choices.describe('Stored by 0.2: the choices of the spec that were not in force.'),
+  exclusion: exclusion.optional().describe('Stored by 0.1 and 0.2: what is now backend.opensearch.'),
   sequence: sequence
     .unwrap()
     .extend({ attempt: z.int().optional().describe('Stored by 0.2.') })
@@ -57,8 +59,18 @@ function fromVersion2(spec: DrainSpec, { ignoredSpec, ...status }: StoredStatus)
   };
 }
 
+/** Versions 0.1 and 0.2 knew no backend but OpenSearch. An exclusion outlives its attempt until it is lifted. */
+function withBackendState(drain: Drain): Drain {
+  const { exclusion: opensearch, ...status }: StoredStatus = drain.status ?? {};
+  return opensearch ? { ...drain, status: { ...status, backend: { ...status.backend, opensearch } } } : drain;
+}
+
+export function convertDrain(stored: Drain): Drain {
+  return withCurrentAttempt(withBackendState(stored));
+}
+
 /** Only an attempt that is under way needs converting: the next one sets all of these fields anew. */
-export function convertDrain(drain: Drain): Drain {
+function withCurrentAttempt(drain: Drain): Drain {
   const { spec, status } = drain;
   if (!status || status.choices || !isActive(drain)) return drain;
   return { ...drain, status: fromVersion2(spec, status.sequence ? status : fromVersion1(spec, status)) };

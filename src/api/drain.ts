@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { backendStates } from './backends.js';
 import { blocker } from './blocker.js';
 import { conditions, duration, noRoom, onTimeout, rules, time } from './fields.js';
 import { API_VERSION, drainName, UNDO_FINALIZER } from './names.js';
 import { notReady } from './not-ready.js';
 import type { KubeObject } from './object.js';
-import { openSearchEndpoint } from './policy.js';
 import { deniedRequest, machineRef, recordedRequest } from './request.js';
 import { target } from './target.js';
 import { warning } from './warning.js';
@@ -72,13 +72,6 @@ export const PHASES = ['Queued', 'Draining', 'Drained', 'Failed', 'Cancelled'] a
 export type Phase = (typeof PHASES)[number];
 export const OUTCOMES = ['Complete', 'TimedOut', 'Forced', 'NodeDead'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
-
-const exclusion = z.object({
-  nodeId: z.string().describe("The member's OpenSearch node ID."),
-  scopes: z.array(z.enum(['persistent', 'transient'])).describe('The settings to which draingate adds the ID.'),
-  endpoint: openSearchEndpoint.describe('Where to lift it, even after the policy has changed.'),
-});
-export type Exclusion = z.infer<typeof exclusion>;
 
 const sequence = z.object({
   queued: z.int().optional().describe('When it was queued.'),
@@ -185,7 +178,10 @@ export const drainStatus = z.object({
   proofUids: uids.optional().describe('The UIDs of the objects that were given the proof.'),
   held: z.boolean().optional().describe('draingate may have made changes that it has yet to undo.'),
   machine: machineRef.optional().describe('The Machine that gets the pin and the proof.'),
-  exclusion: exclusion.optional().describe("The member's exclusion from shard allocation, recorded before it is set."),
+  backend: backendStates
+    .partial()
+    .optional()
+    .describe("What a member's backend has yet to undo or clean up, recorded before each change."),
   requests: z.array(deniedRequest).optional().describe('Who was denied, from the AuditRecords. The latest 20.'),
   lastRequest: recordedRequest.optional().describe('The latest spec.request, as far as it concerns this attempt.'),
   handledRequest: z.int().optional().describe('The serial of the latest request that the coordinator has looked at.'),

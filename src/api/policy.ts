@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { conditions, duration, namespaceName, noRoom, objectName, onTimeout, rules } from './fields.js';
+import { BACKEND_NAMES, backendEndpoints } from './backends.js';
+import { conditions, duration, namespaceName, noRoom, onTimeout, rules } from './fields.js';
 import type { KubeObject } from './object.js';
 import { removalRule } from './removal-rule.js';
 import { labelSelector } from './selector.js';
@@ -69,35 +70,19 @@ const podRule = z
   .meta(rules(["!has(self.maxWait) || (has(self.action) && self.action == 'Wait')", 'maxWait needs action: Wait']));
 export type PodRule = z.infer<typeof podRule>;
 
-const secretName = objectName.describe("The Secret's name, in the StatefulSet's namespace.");
-
-export const openSearchEndpoint = z.object({
-  url: z
-    .string()
-    .max(512)
-    .meta(
-      rules([
-        "self.matches('^https?://[^/@?# ]+(/[^?# ]*)?$')",
-        'must be an http or https URL with no query and no credentials (use credentialsSecretRef)',
-      ]),
-    )
-    .describe("The cluster's HTTP endpoint."),
-  credentialsSecretRef: z
-    .object({ name: secretName })
-    .optional()
-    .describe('A Secret with the keys username and password, for basic authentication.'),
-  caSecretRef: z
-    .object({ name: secretName, key: z.string().max(253).optional().describe('The key. Default: ca.crt.') })
-    .optional()
-    .describe("A Secret with the CA that signed the endpoint's certificate."),
-});
-export type OpenSearchEndpoint = z.infer<typeof openSearchEndpoint>;
-
-const guardedSets = z.object({
-  namespace: namespaceName.describe('Their namespace. It also needs the label draingate.io/statefulsets=guarded.'),
-  selector: labelSelector.optional().describe("Matches the StatefulSet's own labels. Default: all in the namespace."),
-  opensearch: openSearchEndpoint.describe('The OpenSearch or Elasticsearch cluster that the members belong to.'),
-});
+const guardedSets = z
+  .object({
+    namespace: namespaceName.describe('Their namespace. It also needs the label draingate.io/statefulsets=guarded.'),
+    selector: labelSelector.optional().describe("Matches the StatefulSet's own labels. Default: all in the namespace."),
+    timeout: duration.optional().describe("How long the drain of a member may take. Default: the policy's timeout."),
+    ...backendEndpoints.partial().shape,
+  })
+  .meta(
+    rules([
+      `[${BACKEND_NAMES.map((name) => `has(self.${name})`).join(', ')}].exists_one(isSet, isSet)`,
+      `set exactly one of: ${BACKEND_NAMES.join(', ')}`,
+    ]),
+  );
 export type GuardedSets = z.infer<typeof guardedSets>;
 
 const policy = z.object({

@@ -8,6 +8,11 @@ export function messageOf(error: unknown): string {
   return plain(error instanceof Error ? error.message : String(error));
 }
 
+/** Unlike its message, the code of a network error names no address, which could differ from one try to the next. */
+export function causeOf(error: unknown): string {
+  return (error as NodeJS.ErrnoException | undefined)?.code ?? messageOf(error);
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

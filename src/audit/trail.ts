@@ -67,7 +67,7 @@ export function recordVerdict(
 
 /** A write that changes what draingate lets through, or starts or ends a drain. */
 export interface Override extends Omit<Requester, 'dryRun'> {
-  action: 'SetBypass' | 'Drain' | 'Force' | 'Cancel' | 'Pause' | 'Resume' | 'ChangePolicy';
+  action: 'SetBypass' | 'Drain' | 'Force' | 'Cancel' | 'Pause' | 'Resume' | 'ChangePolicy' | 'Leftover';
   message: string;
   givenReason?: string;
   victim?: Target;

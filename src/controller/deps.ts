@@ -12,7 +12,7 @@ import type { LeavingTaints } from './leaving-taints.js';
 
 /** What the coordinator works with, for one term of the Lease. */
 export interface ControllerDeps
-  extends Omit<ResolveDeps, 'policy' | 'drainPauses' | 'clusters' | 'owners' | 'backend'>, RuleDeps {
+  extends Omit<ResolveDeps, 'policy' | 'drainPauses' | 'clusters' | 'owners' | 'backends'>, RuleDeps {
   /** It checks the Lease before every write, and its signal aborts when the term ends. So do the drainers' clients. */
   client: KubeClient;
   machines: Machines;

@@ -43,10 +43,10 @@ const TIME_FIELDS = [
 /** A new attempt, on the object with this UID. It keeps only what has been asked, and what is still to be undone. */
 export function queued(status: DrainStatus, origin: Origin, uid: string | undefined, at: Moment): DrainStatus {
   const { lastRequest, handledRequest, handledCommand, observedChoices, requests, cause } = status;
-  const { held, exclusion, surgedPods, pool, abandonedSequence, conditions } = status;
+  const { held, backend, surgedPods, pool, abandonedSequence, conditions } = status;
   return {
     ...{ lastRequest, handledRequest, handledCommand, observedChoices, requests, cause },
-    ...{ held, exclusion, surgedPods, pool, abandonedSequence, conditions },
+    ...{ held, backend, surgedPods, pool, abandonedSequence, conditions },
     machine: status.goneTime && !held ? undefined : status.machine,
     phase: 'Queued',
     attempt: (status.attempt ?? 0) + 1,

@@ -56,7 +56,7 @@ export async function undoIfNeeded(scope: DrainScope): Promise<number | undefine
   await scope.save();
   // Nothing is undone if the Machine turns out to be terminating.
   if (!(await undoDrain(scope.drain, scope.deps))) return undefined;
-  scope.update({ held: undefined, exclusion: undefined, surgedPods: undefined, notices: undefined });
+  scope.update({ held: undefined, backend: undefined, surgedPods: undefined, notices: undefined });
   return 0;
 }
 

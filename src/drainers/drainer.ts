@@ -2,6 +2,7 @@ import type { Blocker } from '../api/blocker.js';
 import type { Drain, DrainStatus, Outcome, RemovedPod } from '../api/drain.js';
 import type { NotReady } from '../api/not-ready.js';
 import type { KubeObject, Labels } from '../api/object.js';
+import type { DrainRequest } from '../api/request.js';
 import type { Settings } from '../api/settings.js';
 import type { Target } from '../api/target.js';
 import type { ClusterNodes } from './node/nodes.js';
@@ -94,7 +95,7 @@ export interface DrainTask {
   /** Has the Drain's next status include this. */
   note(results: StepResults): void;
   /** Stores something on the Drain before the change that it announces is made. Rejects if the attempt is over. */
-  record(change: Pick<DrainStatus, 'exclusion' | 'surgedPods' | 'notices'>): Promise<void>;
+  record(change: Pick<DrainStatus, 'backend' | 'surgedPods' | 'notices'>): Promise<void>;
   /** Aborts at the deadline, on a cancellation, and when this replica stops coordinating. */
   signal: AbortSignal;
 }
@@ -137,8 +138,11 @@ export interface Drainer {
 
   /** Prepares the target for a proof without those steps. For Forced, this deletes the pods, and tells of each. */
   prepareProof?(drain: Drain, outcome: Outcome, deleted: (pod: RemovedPod) => void): Promise<void>;
-  /** The live condition of an outcome: for the proof of a Drain that is Drained, and otherwise for a new proof. */
-  verify(drain: Drain, outcome: Outcome, known?: KubeObject): Promise<Verification>;
+  /**
+   * The live condition of an outcome: for the proof of a Drain that is Drained, and otherwise for a new proof.
+   * `request` is one that would use the proof, and that the Drain may not know yet.
+   */
+  verify(drain: Drain, outcome: Outcome, known?: KubeObject, request?: DrainRequest): Promise<Verification>;
   /** Whether reads alone show that what a failed attempt ended on has gone. */
   blockersCleared(drain: Drain): Promise<boolean>;
   /** Removes every change of draingate's, the proof included, and no one else's. It can be repeated. */

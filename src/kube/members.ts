@@ -1,4 +1,5 @@
 import type { Subject } from '../api/blocker.js';
+import { PROOF_ANNOTATION } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
 import type { Target } from '../api/target.js';
 import type { KubeClient } from './client.js';
@@ -34,6 +35,10 @@ export function isWanted({ name, set }: Member): boolean {
   if (!set || isTerminating(set) || ordinal === undefined) return false;
   const { start, end } = ordinalsOf(set);
   return ordinal >= start && ordinal < end;
+}
+
+export function hasProof(pod: Pod | undefined): boolean {
+  return pod?.metadata.annotations?.[PROOF_ANNOTATION] !== undefined;
 }
 
 export function subjectOf({ namespace, name }: Member): Subject {

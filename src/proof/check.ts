@@ -20,7 +20,7 @@ export type ProofCheck =
 async function checkProof(victim: Victim, drain: Drain | undefined, drainers: Drainers): Promise<ProofCheck> {
   const { outcome, uid } = drain?.status ?? {};
   if (!drain || !isDrained(drain) || uid === undefined || uid !== victim.request.uid) return { valid: false };
-  const live = await drainers[victim.target.kind].verify(drain, outcome as Outcome, victim.object);
+  const live = await drainers[victim.target.kind].verify(drain, outcome as Outcome, victim.object, victim.request);
   if (live.blockers.length > 0) return { valid: false, problem: 'its proof no longer holds', blockers: live.blockers };
   if (live.uid !== uid) return { valid: false, problem: 'it has been replaced' };
 

@@ -1,6 +1,6 @@
 import type { Drain } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
-import type { Backend } from '../drainers/backend.js';
+import type { Backends } from '../drainers/backend.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Clusters } from '../kube/clusters.js';
 import type { DrainPauses } from '../kube/drain-pauses.js';
@@ -20,7 +20,7 @@ export interface ResolveDeps {
   /** Missing in a command. */
   drainPauses?: DrainPauses;
   owners: NodeOwners;
-  backend: Backend;
+  backends: Backends;
   /** The Drains that name a Machine, by its UID. */
   drainsOfMachine: (uid: string) => Drain[];
   /** The Drains whose latest request had a cause, by the UID of the MachineSet. */

@@ -1,6 +1,7 @@
 import { controllerOf, isTerminating } from '../api/object.js';
 import { guardOf } from '../api/settings.js';
 import { firstFew, messageOf, plain } from '../api/text.js';
+import { undrainedAmong } from '../drainers/backend.js';
 import { type Member, parseMemberName } from '../kube/members.js';
 import { orElse } from '../kube/clock.js';
 import { type Pod, PODS, type StatefulSet } from '../kube/resources.js';
@@ -18,10 +19,11 @@ const ordinalOf = (name: string): number => parseMemberName(name)?.ordinal ?? 0;
  * No scale-down is ever written, so this is the only request that can be refused.
  */
 export async function resolveStatefulSetCreate(removal: Removal, deps: ResolveDeps): Promise<Resolution> {
-  const { client, policy, backend } = deps;
+  const { client, policy, backends } = deps;
   const { namespace = '', name, object } = removal;
   const set = { metadata: { ...object?.metadata, namespace, name } } as StatefulSet;
-  if (!guardOf(policy, set)) return { type: 'harmless', reason: 'Unguarded' };
+  const guard = guardOf(policy, set);
+  if (!guard) return { type: 'harmless', reason: 'Unguarded' };
 
   const { start, end } = ordinalsAfter(removal, { start: 0, end: 0 });
   const trim = ({ metadata, status }: Pod): Pod => ({ metadata, status: { conditions: status?.conditions } });
@@ -39,18 +41,18 @@ export async function resolveStatefulSetCreate(removal: Removal, deps: ResolveDe
   const namesOf = (members: readonly Member[]): string => firstFew(members.map((member) => member.name));
   let holding: Member[];
   try {
-    holding = await orElse(client.clock, CLUSTER_ANSWERS_WITHIN_MS, backend.holdingData(outside), () => {
+    holding = await orElse(client.clock, CLUSTER_ANSWERS_WITHIN_MS, undrainedAmong(backends, guard, outside), () => {
       throw new Error('the cluster does not answer');
     });
   } catch (error) {
     // Re-creating its sets is how an operator brings a broken cluster back.
-    const message = `this deletes ${namesOf(outside)}, and draingate cannot tell whether they hold shards: ${messageOf(error)}`;
+    const message = `this deletes ${namesOf(outside)}, and draingate cannot tell whether they are drained: ${messageOf(error)}`;
     return { type: 'pass', reason: 'ClusterUnavailable', message: plain(message), warns: true };
   }
   const ordinals = orphans.map(({ metadata }) => ordinalOf(metadata.name));
   const [first, last] = [Math.min(start, ...ordinals), Math.max(...ordinals)];
   const oldRange = `${last + 1 - first} replicas${first === start ? '' : ` from ordinal ${first}`}`;
-  const cause = `the new StatefulSet would adopt and delete ${namesOf(holding)}, on which there are still shards`;
+  const cause = `the new StatefulSet would adopt and delete ${namesOf(holding)} without a drain`;
   const refusal = {
     reason: 'OrphanedMembers',
     message: `${cause}. Create it with ${oldRange}, and then scale it down.`,

@@ -13,8 +13,7 @@ import { LeavingTaints } from '../controller/leaving-taints.js';
 import type { Drainers } from '../drainers/drainer.js';
 import { NodeDrainer } from '../drainers/node/drainer.js';
 import { StatefulSetDrainer } from '../drainers/statefulset/drainer.js';
-import { OpenSearchBackend } from '../drainers/statefulset/opensearch/backend.js';
-import type { OpenSearchHttp } from '../drainers/statefulset/opensearch/http.js';
+import type { HttpClient } from '../drainers/statefulset/http-client.js';
 import type { KubeClient } from '../kube/client.js';
 import { Clusters, type Connect } from '../kube/clusters.js';
 import { Discovery } from '../kube/discovery.js';
@@ -44,7 +43,9 @@ export interface Edges {
   /** draingate's own namespace. */
   namespace: string;
   connect: Connect;
-  http: OpenSearchHttp;
+  http: HttpClient;
+  /** For a coordinator: throws once its term of the Lease has ended. */
+  assertMayWrite?: () => void;
   log: Logger;
   metrics: Metrics;
 }
@@ -52,25 +53,25 @@ export interface Edges {
 export type DrainerDeps = Edges & { policy: PolicySource; events: Events };
 
 /** What it takes to read a target and to drain it, through these edges. */
-export type Targets = Pick<ResolveDeps, 'clusters' | 'machineCache' | 'owners' | 'backend'> & {
+export type Targets = Pick<ResolveDeps, 'clusters' | 'machineCache' | 'owners' | 'backends'> & {
   discovery: Discovery;
   drainers: Drainers;
 };
 
 /** A coordinator's writes go through edges of its own, and it shares the gate's `owners`, which only read. */
 export function createTargets(deps: DrainerDeps, sharedOwners?: NodeOwners): Targets {
-  const { client, namespace, connect, policy } = deps;
+  const { client, namespace, connect } = deps;
   const secrets = new Secrets(client, namespace);
   const clusters = new Clusters(client, secrets, connect);
   const machineCache = new MachineCache(client);
   const discovery = new Discovery(client);
   const owners = sharedOwners ?? new NodeOwners(clusters, discovery, machineCache);
-  const backend = new OpenSearchBackend({ ...deps, secrets });
+  const members = new StatefulSetDrainer({ ...deps, secrets });
   const drainers = {
     Node: new NodeDrainer({ ...deps, clusters, owners }),
-    Pod: new StatefulSetDrainer(client, policy, backend),
+    Pod: members,
   };
-  return { clusters, machineCache, discovery, owners, backend, drainers };
+  return { clusters, machineCache, discovery, owners, backends: members.backends, drainers };
 }
 
 /** The same edges for one term of the Lease. Every write, to any cluster, first checks that the term still runs. */
@@ -79,12 +80,7 @@ function duringTerm(edges: Edges, { signal, assertHeld }: Term): Edges {
     ...edges,
     client: edges.client.until(signal).guarded(assertHeld).limited(),
     connect: (config) => guardWrites(edges.connect(config), assertHeld),
-    http: {
-      async send(call, signal) {
-        if (call.method !== 'GET') assertHeld();
-        return edges.http.send(call, signal);
-      },
-    },
+    assertMayWrite: assertHeld,
   };
 }
 

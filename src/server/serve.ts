@@ -9,7 +9,7 @@ import { KubeConfig } from '@kubernetes/client-node';
 import { messageOf } from '../api/text.js';
 import { createLog } from '../audit/log.js';
 import { Metrics } from '../audit/metrics.js';
-import { openSearchHttp } from '../drainers/statefulset/opensearch/http.js';
+import { httpClient } from '../drainers/statefulset/http-client.js';
 import { admissionApp } from '../admission/app.js';
 import { MAX_CONNECTIONS, SLOW_CLIENT_LIMITS } from '../admission/limits.js';
 import { probeApp } from './probes.js';
@@ -79,7 +79,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const contending = childOf(life.signal);
   logFailure.addEventListener('abort', () => contending.abort(logFailure.reason));
   const client = new KubeClient(transport, clock, life.signal);
-  const replica = startReplica({ client, namespace, connect, http: openSearchHttp, log, metrics }, options.mode);
+  const replica = startReplica({ client, namespace, connect, http: httpClient, log, metrics }, options.mode);
   const paths = new SecretPaths({ client, namespace, log });
 
   // Only a context that is chosen by name can trust a client CA that is an intermediate. API servers send the name.

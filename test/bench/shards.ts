@@ -1,4 +1,4 @@
-import { openSearchHttp, type OpenSearchReply } from '../../src/drainers/statefulset/opensearch/http.js';
+import { httpClient, type HttpReply } from '../../src/drainers/statefulset/http-client.js';
 import { GuardedSet, memberDrain } from '../sandbox/opensearch-memory.js';
 import { serve } from '../sandbox/opensearch-server.js';
 import { excludeIds, StandInCluster } from '../sandbox/opensearch-stand-in.js';
@@ -22,11 +22,11 @@ async function scene(shards: number) {
     cluster.addIndex(`logs-${first}`, annotateds);
   }
   // Each reply is made once, so that the stand-in's own work is not measured.
-  const replies = new Map<string, OpenSearchReply>();
+  const replies = new Map<string, HttpReply>();
   cluster.intercept = ({ url }, honest) => replies.get(url) ?? replies.set(url, honest()).get(url)!;
 
   const { url, close } = await serve(cluster);
-  const drainer = new GuardedSet(MEMBERS, { url }).drainer(openSearchHttp);
+  const drainer = new GuardedSet(MEMBERS, { url }).drainer(httpClient);
   const times: number[] = [];
   async function measure() {
     const start = performance.now();

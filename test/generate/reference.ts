@@ -179,7 +179,8 @@ ${fields(policy, { selector, nodeSelector: selector, conditions: 'list of condit
 
 ${fields(drain, {
   conditions: 'list of conditions',
-  endpoint: 'as `opensearch` in the policy',
+  endpoint: 'as in `statefulSets` of the policy',
+  exclusion: 'as `backend.opensearch`',
   lastRequest: 'as `spec.request`',
   choices: ownChoices,
   observedChoices: ownChoices,

@@ -1,4 +1,4 @@
-import type { OpenSearchCall, OpenSearchHttp } from '../../src/drainers/statefulset/opensearch/http.js';
+import type { HttpCall, HttpClient } from '../../src/drainers/statefulset/http-client.js';
 import type { Call, Query, Transport, WatchEvent } from '../../src/kube/transport.js';
 import { addressOf } from './cluster/api-server.js';
 import type { Cluster } from './cluster/cluster.js';
@@ -49,8 +49,8 @@ export class Link implements Transport {
     return this.carry(fault, arrive, signal).finally(() => ends.forEach((end) => end?.()));
   }
 
-  readonly http: OpenSearchHttp = {
-    send: (call: OpenSearchCall, signal: AbortSignal) => {
+  readonly http: HttpClient = {
+    send: (call: HttpCall, signal: AbortSignal) => {
       const { replica, world } = this;
       const isWrite = call.method === 'PUT';
       if (isWrite && !replica.dead && replica.cluster.replicas.leaseHolder() !== replica) {

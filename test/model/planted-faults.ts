@@ -231,7 +231,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     name: 'an exclusion is set before it is recorded',
     shows: /before that was recorded/,
-    edits: [['drainers/statefulset/opensearch/member-drain.ts', 'await this.task.record({ exclusion })', 'void 0']],
+    edits: [['drainers/statefulset/opensearch/member-drain.ts', 'await this.task.record(exclusion)', 'void 0']],
     focus: members,
   },
   {

@@ -1,4 +1,4 @@
-import type { OpenSearchCall } from '../../src/drainers/statefulset/opensearch/http.js';
+import type { HttpCall } from '../../src/drainers/statefulset/http-client.js';
 import { StandInCluster } from '../sandbox/opensearch-stand-in.js';
 import { Chance } from './chance.js';
 import { Cluster } from './cluster/cluster.js';
@@ -84,7 +84,7 @@ export class World {
     return this.clock.now() - Math.max(time, this.disturbedUntil);
   }
 
-  askSearch(by: string, call: OpenSearchCall) {
+  askSearch(by: string, call: HttpCall) {
     const before = this.search.excluded();
     const reply = this.search.send(call);
     if (call.method === 'PUT') {

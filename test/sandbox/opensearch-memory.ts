@@ -1,10 +1,11 @@
+import pino from 'pino';
+import type { OpenSearchEndpoint } from '../../src/api/backends.js';
 import type { Drain, DrainStatus } from '../../src/api/drain.js';
-import type { OpenSearchEndpoint } from '../../src/api/policy.js';
 import { withDefaults } from '../../src/api/settings.js';
+import { Events } from '../../src/audit/events.js';
 import type { Job, Progress } from '../../src/drainers/drainer.js';
 import { StatefulSetDrainer } from '../../src/drainers/statefulset/drainer.js';
-import { OpenSearchBackend } from '../../src/drainers/statefulset/opensearch/backend.js';
-import type { OpenSearchHttp } from '../../src/drainers/statefulset/opensearch/http.js';
+import type { HttpClient } from '../../src/drainers/statefulset/http-client.js';
 import { KubeClient } from '../../src/kube/client.js';
 import { systemClock } from '../../src/kube/clock.js';
 import { Secrets } from '../../src/kube/secrets.js';
@@ -20,6 +21,8 @@ export class GuardedSet {
   set: Json;
   readonly pods = new Map<string, Json>();
   readonly secrets = new Map<string, Record<string, string>>();
+  /** The Events and AuditRecords. */
+  readonly created: Json[] = [];
   readonly client = new KubeClient(
     { send: async (call) => structuredClone(this.answer(call)), watch: () => Promise.reject(new Error('no watches')) },
     // Date is looked up on each call, so that fake timers move this clock too.
@@ -46,14 +49,18 @@ export class GuardedSet {
     this.pods.set(name, { metadata: { namespace: 'search', name, uid, ownerReferences }, status });
   }
 
-  drainer(http: OpenSearchHttp): StatefulSetDrainer {
+  drainer(http: HttpClient, assertMayWrite?: () => void): StatefulSetDrainer {
     const { client } = this;
-    const policy = () => this.policy;
-    const backend = new OpenSearchBackend({ client, secrets: new Secrets(client, 'draingate'), policy, http });
-    return new StatefulSetDrainer(client, policy, backend);
+    const log = pino({ level: 'silent' });
+    const edges = { client, http, assertMayWrite, log, events: new Events(log) };
+    return new StatefulSetDrainer({ ...edges, secrets: new Secrets(client, 'draingate'), policy: () => this.policy });
   }
 
   private answer({ method, path, body }: Call): Reply {
+    if (method === 'POST') {
+      this.created.push(body);
+      return { status: 201, body };
+    }
     const name = path.split('/').at(-1)!;
     const secret = this.secrets.get(name);
     const data = Object.entries(secret ?? {}).map(([key, value]) => [key, Buffer.from(value).toString('base64')]);
@@ -98,7 +105,7 @@ export class RecordingJob implements Job {
   note = () => {};
   abort = () => this.controller.abort(new Error('aborted'));
 
-  async record(change: Pick<DrainStatus, 'exclusion'>): Promise<void> {
+  async record(change: Pick<DrainStatus, 'backend'>): Promise<void> {
     this.signal.throwIfAborted();
     this.own.status = { ...this.own.status, ...structuredClone(change) };
   }

@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { OpenSearchCall, OpenSearchHttp } from '../../src/drainers/statefulset/opensearch/http.js';
+import type { HttpCall, HttpClient } from '../../src/drainers/statefulset/http-client.js';
 import type { KeyPair } from './authority.js';
 
 export interface Served {
@@ -24,14 +24,14 @@ export async function listen(handler: http.RequestListener, tls?: KeyPair): Prom
  * Puts a cluster on a loopback port, with the TLS and basic authentication that conda-forge's build lacks.
  * `login()` gives the accepted `username:password`. A refusal echoes what was sent, as a careless proxy would.
  */
-export function serve(cluster: OpenSearchHttp, { tls, login }: { tls?: KeyPair; login?: () => string } = {}) {
+export function serve(cluster: HttpClient, { tls, login }: { tls?: KeyPair; login?: () => string } = {}) {
   return listen(async (request, response) => {
     const content = await text(request).catch(() => '');
     const { authorization = '' } = request.headers;
     const given = Buffer.from(authorization.replace(/^Basic /, ''), 'base64').toString();
     if (login && given !== login()) return void response.writeHead(401).end(`${authorization} (${given}) is refused`);
     const call = {
-      method: request.method as OpenSearchCall['method'],
+      method: request.method as HttpCall['method'],
       url: `http://127.0.0.1${request.url}`,
       body: content ? JSON.parse(content) : undefined,
     };

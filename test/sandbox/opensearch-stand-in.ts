@@ -1,8 +1,4 @@
-import type {
-  OpenSearchCall,
-  OpenSearchHttp,
-  OpenSearchReply,
-} from '../../src/drainers/statefulset/opensearch/http.js';
+import type { HttpCall, HttpClient, HttpReply } from '../../src/drainers/statefulset/http-client.js';
 import type { Json } from './client.js';
 
 export const excludeIds = 'cluster.routing.allocation.exclude._id';
@@ -17,18 +13,18 @@ export interface ShardCopy {
   target?: string;
 }
 
-type Interceptor = (call: OpenSearchCall, honest: () => OpenSearchReply) => OpenSearchReply | Promise<OpenSearchReply>;
+type Interceptor = (call: HttpCall, honest: () => HttpReply) => HttpReply | Promise<HttpReply>;
 
 /**
  * An OpenSearch cluster in memory, for replies that a real one will not give on demand. It has no timers: shards move
  * when `step` is called. The replies have the shape that the real one gives to draingate's filters.
  */
-export class StandInCluster implements OpenSearchHttp {
+export class StandInCluster implements HttpClient {
   /** Node IDs by name. */
   readonly nodes = new Map<string, string>();
   shards: ShardCopy[] = [];
   readonly settings: Record<string, Record<string, string>> = { persistent: {}, transient: {} };
-  readonly calls: OpenSearchCall[] = [];
+  readonly calls: HttpCall[] = [];
   intercept?: Interceptor;
 
   constructor(
@@ -71,7 +67,7 @@ export class StandInCluster implements OpenSearchHttp {
     }
   }
 
-  async send(call: OpenSearchCall): Promise<OpenSearchReply> {
+  async send(call: HttpCall): Promise<HttpReply> {
     this.calls.push(call);
     const honest = () => {
       const body = this.answer(call);
@@ -81,7 +77,7 @@ export class StandInCluster implements OpenSearchHttp {
   }
 
   /** The calls so far whose method and path begin with the text, such as "PUT /_cluster/settings". */
-  callsTo(start: string): OpenSearchCall[] {
+  callsTo(start: string): HttpCall[] {
     return this.calls.filter(({ method, url }) => `${method} ${new URL(url).pathname}`.startsWith(start));
   }
 
@@ -91,7 +87,7 @@ export class StandInCluster implements OpenSearchHttp {
     return open.map(([name]) => name).reverse();
   }
 
-  private answer({ method, url, body }: OpenSearchCall): Json {
+  private answer({ method, url, body }: HttpCall): Json {
     const { pathname } = new URL(url);
     if (pathname === '/_cluster/settings') return method === 'PUT' ? this.update(body) : this.settings;
     if (pathname === '/_cluster/health') return this.health();

@@ -2,7 +2,7 @@ import pino from 'pino';
 import { withDefaults } from '../../api/settings.js';
 import { Events } from '../../audit/events.js';
 import { Metrics } from '../../audit/metrics.js';
-import { openSearchHttp } from '../../drainers/statefulset/opensearch/http.js';
+import { httpClient } from '../../drainers/statefulset/http-client.js';
 import type { KubeClient } from '../../kube/client.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { connect } from '../../kube/transport.js';
@@ -15,7 +15,7 @@ export function commandEdges(client: KubeClient, policy = withDefaults(), namesp
     client,
     namespace,
     connect,
-    http: openSearchHttp,
+    http: httpClient,
     policy: () => policy,
     log,
     metrics,

@@ -38,7 +38,7 @@ export interface UninstallStep extends Omit<StepResult, 'state'> {
 const NODE_DRAIN_ANNOTATIONS = [SURGE_ANNOTATION, EVICTION_TIME_ANNOTATION];
 
 function hasChanges({ status }: Drain): boolean {
-  return status?.held === true || status?.exclusion !== undefined;
+  return status?.held === true || status?.backend !== undefined;
 }
 
 export class Leftovers {

@@ -98,16 +98,16 @@ function waitForFirstRequest(scope: DrainScope): number {
   return abandonAt - scope.now;
 }
 
-/** A target that is gone took its cordon with it. Its Machine can outlive it, and so can an exclusion. */
+/** A target that is gone took its cordon with it. Its Machine can outlive it, and so can what a member's backend has changed. */
 function hasChangesElsewhere(scope: DrainScope): boolean {
   const { status, observed } = scope;
-  if (observed.error) return status.held === true && status.machine !== undefined;
-  return Boolean(status.exclusion ?? observed.machine) && needsUndo(scope);
+  if (observed.error) return status.held === true && (status.machine ?? status.backend) !== undefined;
+  return Boolean(status.backend ?? observed.machine) && needsUndo(scope);
 }
 
 /** A drained target has no surged pod, and took its cordon with it. */
 function leftNothingToUndo({ status, observed: { target, machine, error, clusterGone } }: DrainScope): boolean {
-  const wasRemovedDrained = status.phase === 'Drained' && !target && !machine && !error && !status.exclusion;
+  const wasRemovedDrained = status.phase === 'Drained' && !target && !machine && !error && !status.backend;
   return wasRemovedDrained || clusterGone === true;
 }
 

@@ -19,7 +19,7 @@ export function checkExclusions(world: World) {
   world.searchTaps.push((before, after) => {
     if (!after.includes(FOREIGN_EXCLUSION)) world.violate(6, 'data-', "somebody else's exclusion was lifted");
     for (const [name, id] of search.nodes) {
-      const recorded = store.get('drains', `pod-search.${name}`)?.status?.exclusion?.nodeId;
+      const recorded = store.get('drains', `pod-search.${name}`)?.status?.backend?.opensearch?.nodeId;
       if (after.includes(id) && !before.includes(id) && recorded !== id) {
         world.violate(7, name, 'it was excluded before that was recorded');
       }

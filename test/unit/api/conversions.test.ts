@@ -35,3 +35,13 @@ test("an attempt of today's is read as it is", () => {
   const drain: Json = { metadata: {}, spec, status: { ...running, origin: 'User', choices: {} } };
   expect(convertDrain(drain)).toBe(drain);
 });
+
+test.each(['Draining', 'Drained', 'Failed', 'Cancelled'])(
+  "the exclusion of a Drain that is %s becomes OpenSearch's state",
+  (phase) => {
+    const exclusion = { nodeId: 'id', scopes: ['persistent'], endpoint: { url: 'http://search.test' } };
+    const { status } = convertDrain({ metadata: {}, spec: {}, status: { phase, exclusion } } as Json);
+    expect(status!.backend).toEqual({ opensearch: exclusion });
+    expect(status).not.toHaveProperty('exclusion');
+  },
+);

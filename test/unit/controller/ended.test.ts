@@ -100,11 +100,14 @@ describe('a Drain that has ended', async () => {
     expect((await reconcileOnce(cancelled, { error })).status.error).toBeUndefined();
   });
 
-  test('outlasts its retention until its exclusion is lifted, unless that cluster no longer answers', async () => {
-    const gone = { ...drained, goneTime: at(-5), exclusion: { nodeId: 'id', scopes: ['persistent'] } };
+  test('outlasts its retention until its exclusion is lifted, also while that cluster does not answer', async () => {
+    const gone = { ...drained, goneTime: at(-5), backend: { opensearch: { nodeId: 'id', scopes: ['persistent'] } } };
     const options = { settings: { retention: '2m' }, target: null };
     expect((await reconcileOnce(gone, options)).actions).toEqual(['Undo']);
-    expect((await reconcileOnce(gone, { ...options, error })).actions).toEqual(['DeleteDrain']);
+    expect(await reconcileOnce(gone, { ...options, error })).toMatchObject({
+      actions: [],
+      status: { error: error.message },
+    });
   });
 
   test('is deleted when its target has been gone for the retention', async () => {

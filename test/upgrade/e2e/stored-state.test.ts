@@ -18,7 +18,7 @@ const RESOURCE_FILES = ['drains', 'policy', 'pauses', 'reservations', 'rolls', '
 
 /** What people and their scripts read in a Drain's status. The rest is the server's own, and may be converted. */
 const SHOWN = [
-  ...['phase', 'outcome', 'reason', 'attempt', 'origin', 'cause', 'uid', 'pool', 'machine', 'exclusion', 'conditions'],
+  ...['phase', 'outcome', 'reason', 'attempt', 'origin', 'cause', 'uid', 'pool', 'machine', 'conditions'],
   ...['queueTime', 'startTime', 'deadline', 'pauseTime', 'pausedSeconds', 'finishTime', 'goneTime'],
   ...['blockers', 'warnings', 'removedPods', 'notices', 'requests'],
 ];
@@ -94,6 +94,8 @@ describe.for(releases)('after $name', (released) => {
         await expect
           .poll(() => sandbox.api.get(drain), { message: drain.metadata.name })
           .toMatchObject(promised(drain));
+        const { exclusion, backend } = (await sandbox.api.get(drain)).status;
+        expect(backend?.opensearch ?? exclusion).toEqual(drain.status.exclusion);
       }
       for (const object of ['nodes', 'machines', 'pods'].flatMap(stored).filter(isSettled)) {
         const { annotations = {} } = (await sandbox.api.get(object)).metadata;

@@ -1,12 +1,11 @@
+import type { OpenSearchEndpoint } from '../../../api/backends.js';
 import { BlockedError, type Blocker } from '../../../api/blocker.js';
-import type { Exclusion } from '../../../api/drain.js';
 import type { Member } from '../../../kube/members.js';
-import type { PolicySource } from '../../../kube/policy-source.js';
-import { NAMESPACES } from '../../../kube/resources.js';
-import type { Backend } from '../../backend.js';
-import type { DrainTask } from '../../drainer.js';
+import type { Backend, Departure, MemberTask, RecordedDeparture } from '../../backend.js';
+import type { BackendDeps } from '../deps.js';
 import { clusterBlockers, completionBlockers, dataBlockers, nodeOf } from './condition.js';
-import { addressOf, type ConnectionDeps, recordedAddress } from './connection.js';
+import { recordedAddress } from './connection.js';
+import { EXCLUDE_SETTING } from './exclusion-list.js';
 import { Exclusions } from './exclusions.js';
 import { explainStuck } from './explanation.js';
 import { MemberDrain } from './member-drain.js';
@@ -17,11 +16,11 @@ import type { View } from './view.js';
 const EXPLAINED_SHARDS = 5;
 
 /** Empties a member of an OpenSearch or Elasticsearch cluster by excluding it from shard allocation. */
-export class OpenSearchBackend implements Backend {
+export class OpenSearchBackend implements Backend<'opensearch'> {
   private readonly poller: Poller;
   private readonly exclusions = new Exclusions();
 
-  constructor(private readonly deps: ConnectionDeps & { policy: PolicySource }) {
+  constructor(private readonly deps: BackendDeps) {
     this.poller = new Poller(deps);
   }
 
@@ -29,35 +28,32 @@ export class OpenSearchBackend implements Backend {
     return this.poller.pollMs;
   }
 
-  get lastPoll(): number {
-    return this.poller.lastPoll;
-  }
-
-  async isEmpty(member: Member, afterPoll: number): Promise<boolean> {
-    const view = await this.poller.view(addressOf(this.deps.policy(), member), afterPoll);
+  async isEmpty(departure: Departure<'opensearch'>): Promise<boolean> {
+    const { member } = departure;
+    const view = await this.view(departure);
     return clusterBlockers(view, member).length === 0 && dataBlockers(view, member).length === 0;
   }
 
-  async holdingData(members: readonly Member[]): Promise<Member[]> {
+  async undrained(members: readonly Member[], endpoint: OpenSearchEndpoint): Promise<Member[]> {
     const [first] = members;
     if (!first) return [];
-    const view = await this.poller.view(addressOf(this.deps.policy(), first));
+    const view = await this.poller.view({ namespace: first.namespace, endpoint });
     const [doubt] = clusterBlockers(view, first);
     if (doubt) throw new BlockedError(doubt);
     return members.filter((member) => dataBlockers(view, member).length > 0);
   }
 
-  moveData(task: DrainTask): Promise<void> {
+  drain(task: MemberTask<'opensearch'>): Promise<void> {
     return new MemberDrain({ ...this.deps, poller: this.poller, exclusions: this.exclusions }, task).run();
   }
 
-  async completionBlockers(member: Member, exclusion: Exclusion | undefined, afterPoll: number): Promise<Blocker[]> {
-    const view = await this.poller.view(addressOf(this.deps.policy(), member, exclusion), afterPoll);
-    return completionBlockers(view, member, exclusion);
+  async completionBlockers(departure: Departure<'opensearch'>): Promise<Blocker[]> {
+    return completionBlockers(await this.view(departure), departure.member, departure.state);
   }
 
-  async blockersCleared(member: Member, blockers: readonly Blocker[]): Promise<boolean> {
-    const view = await this.poller.view(addressOf(this.deps.policy(), member));
+  async blockersCleared(departure: Departure<'opensearch'>, blockers: readonly Blocker[]): Promise<boolean> {
+    const { member } = departure;
+    const view = await this.view(departure);
     if (clusterBlockers(view, member).length > 0) return false;
     const node = nodeOf(view, member.name);
     if (!node?.shards.length) return true;
@@ -70,24 +66,33 @@ export class OpenSearchBackend implements Backend {
     return reasons.some((reason) => !mayRecur.includes(reason)) && !reasons.includes('WriteRefused');
   }
 
-  async isRunning(namespace: string, exclusion: Exclusion, afterPoll: number): Promise<boolean> {
-    const view = await this.recordedView(namespace, exclusion, afterPoll);
-    return view?.nodes.some(({ id }) => id === exclusion.nodeId) ?? false;
+  /** Its process would be given data the moment that the exclusion was lifted. */
+  async isRunning(departure: RecordedDeparture<'opensearch'>): Promise<boolean> {
+    const view = await this.recordedView(departure);
+    return view.nodes.some(({ id }) => id === departure.state.nodeId);
   }
 
-  async liftExclusion(namespace: string, exclusion: Exclusion): Promise<void> {
-    if (exclusion.scopes.length === 0) return;
-    const view = await this.recordedView(namespace, exclusion);
-    if (view) await this.exclusions.remove(view, exclusion);
+  async undo(departure: RecordedDeparture<'opensearch'>): Promise<undefined> {
+    const { state } = departure;
+    if (state.scopes.length > 0) await this.exclusions.remove(await this.recordedView(departure), state);
   }
 
-  /** Nothing if the cluster, or the Secrets that open it, went with the namespace: no retry would ever reach it. */
-  private async recordedView(namespace: string, exclusion: Exclusion, afterPoll?: number): Promise<View | undefined> {
-    try {
-      return await this.poller.view(recordedAddress(this.deps.policy(), namespace, exclusion), afterPoll);
-    } catch (error) {
-      if (await this.deps.client.get(NAMESPACES, { name: namespace })) throw error;
-      return undefined;
-    }
+  /** The ID lives on the volume, so an exclusion that stayed would come back with a scale-up. */
+  cleanUp(departure: RecordedDeparture<'opensearch'>): Promise<void> {
+    return this.undo(departure);
+  }
+
+  manualSteps({ state: { nodeId, scopes, endpoint } }: RecordedDeparture<'opensearch'>): string {
+    const body = JSON.stringify(Object.fromEntries(scopes.map((scope) => [scope, { [EXCLUDE_SETTING]: null }])));
+    const command = `curl -X PUT ${endpoint.url.replace(/\/+$/, '')}/_cluster/settings --json '${body}'`;
+    return `To lift the exclusion of ${nodeId}, with any other IDs of that list in place of null, run: ${command}`;
+  }
+
+  private view({ member: { namespace }, endpoint, afterPoll }: Departure<'opensearch'>): Promise<View> {
+    return this.poller.view({ namespace, endpoint }, afterPoll);
+  }
+
+  private recordedView({ member, state, afterPoll }: RecordedDeparture<'opensearch'>): Promise<View> {
+    return this.poller.view(recordedAddress(this.deps.policy(), member.namespace, state), afterPoll);
   }
 }

@@ -1,5 +1,5 @@
 import { blocked, type Blocker } from '../../../api/blocker.js';
-import type { Exclusion } from '../../../api/drain.js';
+import type { Exclusion } from '../../../api/backends.js';
 import { count } from '../../../api/text.js';
 import { EXCLUDE_SETTING, isExcluded } from './exclusion-list.js';
 import { type Member, parseMemberName, subjectOf } from '../../../kube/members.js';

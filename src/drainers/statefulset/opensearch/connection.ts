@@ -1,18 +1,17 @@
 import { z } from 'zod';
+import type { Exclusion, OpenSearchEndpoint } from '../../../api/backends.js';
 import { blocked, BlockedError, type BlockerReason } from '../../../api/blocker.js';
-import type { Exclusion } from '../../../api/drain.js';
 import { measureJson } from '../../../api/json.js';
-import type { OpenSearchEndpoint, Policy } from '../../../api/policy.js';
-import { guardOf } from '../../../api/settings.js';
-import { messageOf } from '../../../api/text.js';
-import type { KubeClient } from '../../../kube/client.js';
+import type { Policy } from '../../../api/policy.js';
+import { causeOf } from '../../../api/text.js';
 import { within } from '../../../kube/clock.js';
-import { type Member, subjectOf } from '../../../kube/members.js';
-import type { Secrets } from '../../../kube/secrets.js';
-import type { OpenSearchCall, OpenSearchHttp } from './http.js';
+import type { BackendDeps } from '../deps.js';
+import type { HttpCall } from '../http-client.js';
 
 /** Shorter than the webhook's timeout of 10 s, so that the denial can name a cluster that does not answer. */
 const CALL_TIMEOUT_MS = 6000;
+/** About 150,000 shard copies. */
+const MAX_REPLY_BYTES = 16 * 2 ** 20;
 /** More than the largest routing table that fits in a reply has. */
 const MAX_REPLY_VALUES = 1_500_000;
 
@@ -25,24 +24,12 @@ export interface Address {
 /** Where an exclusion was set. The policy's Secrets for that URL win, since the recorded ones may be retired. */
 export function recordedAddress(policy: Policy, namespace: string, { endpoint }: Exclusion): Address {
   const current = policy.statefulSets.find(
-    (sets) => sets.namespace === namespace && sets.opensearch.url === endpoint.url,
+    (sets) => sets.namespace === namespace && sets.opensearch?.url === endpoint.url,
   );
   return { namespace, endpoint: current?.opensearch ?? endpoint };
 }
 
-export function addressOf(policy: Policy, member: Member, recorded?: Exclusion): Address {
-  const guard = member.set && guardOf(policy, member.set);
-  if (guard) return { namespace: member.namespace, endpoint: guard.opensearch };
-  if (recorded) return recordedAddress(policy, member.namespace, recorded);
-  const message = "No entry of the DrainPolicy's statefulSets names a cluster for its StatefulSet. Add one.";
-  throw new BlockedError(blocked(subjectOf(member), 'WrongCluster', message));
-}
-
-export interface ConnectionDeps {
-  client: KubeClient;
-  secrets: Secrets;
-  http: OpenSearchHttp;
-}
+type ConnectionDeps = Pick<BackendDeps, 'client' | 'secrets' | 'http'>;
 
 function parseReply<T>(text: string, schema: z.ZodType<T>): T {
   if (measureJson(Buffer.from(text)).values > MAX_REPLY_VALUES) throw new Error('too many values');
@@ -57,7 +44,7 @@ export class Connection {
   private constructor(
     private readonly deps: ConnectionDeps,
     readonly url: string,
-    private readonly access: Pick<OpenSearchCall, 'credentials' | 'ca'>,
+    private readonly access: Pick<HttpCall, 'credentials' | 'ca'>,
   ) {}
 
   /** Reads the Secrets on every call, so that a rotation needs no restart. */
@@ -73,10 +60,16 @@ export class Connection {
     return new BlockedError(blocked({ kind: 'Cluster', name: this.url }, reason, message));
   }
 
-  async call<T>(method: OpenSearchCall['method'], path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+  async call<T>(method: HttpCall['method'], path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
     const { client, http } = this.deps;
     const request = `${method} ${path.split('?')[0]}`;
-    const call = { method, url: this.url.replace(/\/+$/, '') + path, body, ...this.access };
+    const call = {
+      method,
+      url: this.url.replace(/\/+$/, '') + path,
+      body,
+      maxReplyBytes: MAX_REPLY_BYTES,
+      ...this.access,
+    };
     const { status, text } = await within(client.clock, CALL_TIMEOUT_MS, client.signal, (signal) =>
       http.send(call, signal),
     ).catch((error: unknown) => {
@@ -95,8 +88,7 @@ export class Connection {
   }
 
   private unreachable(error: unknown): BlockedError {
-    // Unlike the message, the code names no address, which would differ from one try to the next.
-    const cause = (error as NodeJS.ErrnoException | undefined)?.code ?? messageOf(error);
+    const cause = causeOf(error);
     const remedy = /CERT|SIGNATURE|TLS|SSL|EPROTO/.test(cause)
       ? "Check that caSecretRef holds the CA of its certificate, and that the url's scheme and host fit that certificate."
       : 'Check that it is up, that the url is right and that no NetworkPolicy keeps draingate out.';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Exclusion } from '../../../api/drain.js';
+import type { Exclusion } from '../../../api/backends.js';
 import type { Connection } from './connection.js';
 
 /** By ID, because the OpenSearch operator rewrites the list of names. */

@@ -1,15 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
 import pTimeout from 'p-timeout';
+import type { Exclusion } from '../../../api/backends.js';
 import { BlockedError } from '../../../api/blocker.js';
-import { type Drain, type Exclusion, isActive } from '../../../api/drain.js';
-import type { KubeClient } from '../../../kube/client.js';
+import { type Drain, isActive } from '../../../api/drain.js';
 import { pause } from '../../../kube/clock.js';
-import { readMember } from '../../../kube/members.js';
-import type { PolicySource } from '../../../kube/policy-source.js';
-import type { DrainTask } from '../../drainer.js';
+import type { MemberTask } from '../../backend.js';
+import type { BackendDeps } from '../deps.js';
 import { withLostClusterRemedy } from '../lost-cluster.js';
 import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';
-import { type Address, addressOf, recordedAddress } from './connection.js';
+import { type Address, recordedAddress } from './connection.js';
 import { isExcluded, scopesLacking } from './exclusion-list.js';
 import type { Exclusions } from './exclusions.js';
 import type { Poller } from './poller.js';
@@ -20,9 +18,7 @@ const SIBLING_POLL_MS = 250;
 /** Siblings start together. One that does not, because a person started only this drain, is not waited for long. */
 const SIBLING_WAIT_MS = 10_000;
 
-export interface MemberDrainDeps {
-  client: KubeClient;
-  policy: PolicySource;
+interface MemberDrainDeps extends BackendDeps {
   poller: Poller;
   exclusions: Exclusions;
 }
@@ -34,10 +30,10 @@ export class MemberDrain {
 
   constructor(
     private readonly deps: MemberDrainDeps,
-    private readonly task: DrainTask,
+    private readonly task: MemberTask<'opensearch'>,
   ) {
     this.name = task.drain().metadata.name;
-    this.recorded = task.drain().status?.exclusion;
+    this.recorded = task.drain().status?.backend?.opensearch;
   }
 
   run(): Promise<void> {
@@ -45,17 +41,17 @@ export class MemberDrain {
   }
 
   private async empty(): Promise<void> {
-    const { client, policy, poller, exclusions } = this.deps;
+    const { client, polls, poller, exclusions } = this.deps;
     const { task } = this;
     const { clock } = client;
     const reporter = new ProgressReporter(clock);
     const awaitsSiblingsUntil = clock.monotonic() + SIBLING_WAIT_MS;
-    let afterPoll = poller.lastPoll;
+    let afterPoll = polls.last;
     let justWrote = false;
     for (;;) {
       task.signal.throwIfAborted();
-      const member = await readMember(client.until(task.signal), task.drain().spec.target);
-      const address = addressOf(policy(), member, this.recorded);
+      const { member, endpoint } = await task.read();
+      const address = { namespace: member.namespace, endpoint };
       const view = await this.unlessAborted(poller.view(address, afterPoll)).catch((error: unknown) => {
         throw error instanceof BlockedError ? new BlockedError(withLostClusterRemedy(error.blocker, member)) : error;
       });
@@ -72,7 +68,7 @@ export class MemberDrain {
         } else {
           await exclusions.apply(view);
           justWrote = true;
-          afterPoll = poller.lastPoll;
+          afterPoll = polls.last;
           continue;
         }
       }
@@ -84,7 +80,7 @@ export class MemberDrain {
       if (blockers.length === 0) return;
       task.report(await this.unlessAborted(reporter.describe(view, member, blockers)));
       // Any poll from here on will do, so the victims of one cluster share theirs.
-      afterPoll = poller.lastPoll;
+      afterPoll = polls.last;
       await pause(clock, waitMs, task.signal);
     }
   }
@@ -105,7 +101,7 @@ export class MemberDrain {
     }
     const ours = earlier?.nodeId === nodeId ? earlier.scopes : [];
     const exclusion = { nodeId, scopes: [...new Set([...ours, ...scopesLacking(view.lists, nodeId)])], endpoint };
-    if (!isDeepStrictEqual(exclusion, earlier)) await this.task.record({ exclusion });
+    await this.task.record(exclusion);
     this.recorded = exclusion;
     exclusions.register(this.name, view, exclusion, this.task.signal);
   }

@@ -1,35 +1,24 @@
-import { LRUCache } from 'lru-cache';
-import { type Address, Connection, type ConnectionDeps } from './connection.js';
+import type { BackendDeps } from '../deps.js';
+import { type Address, Connection } from './connection.js';
 import { readView, type View } from './view.js';
 
 const SHORTEST_POLL_MS = 1000;
 const LONGEST_POLL_MS = 15_000;
 /** A cluster manager is to spend at most a fifth of its time on our routing tables. */
 const WAIT_PER_POLL_TIME = 4;
-/** More clusters than a policy can name. */
-const MAX_CLUSTERS = 256;
 
-/** Runs one poll at a time for each cluster, and shares it among all who asked before it began. */
+/** Reads clusters, and keeps track of what that costs. */
 export class Poller {
   /** How long to wait between polls, going by what the latest one cost. */
   pollMs = SHORTEST_POLL_MS;
-  /** The sequence number of the latest poll to begin, of any cluster. */
-  lastPoll = 0;
-  private readonly latest = new LRUCache<string, { sequence: number; view: Promise<View> }>({ max: MAX_CLUSTERS });
 
-  constructor(private readonly deps: ConnectionDeps) {}
+  constructor(private readonly deps: BackendDeps) {}
 
-  /** The result of a poll that began after the one with this number. It starts one if there is none. */
-  async view(address: Address, afterPoll = this.lastPoll): Promise<View> {
+  /** The result of a poll that began after the one with this number. */
+  view(address: Address, afterPoll = this.deps.polls.last): Promise<View> {
     const { url, credentialsSecretRef, caSecretRef } = address.endpoint;
-    const key = JSON.stringify([address.namespace, url, credentialsSecretRef, caSecretRef]);
-    const earlier = this.latest.get(key);
-    if (earlier && earlier.sequence <= afterPoll) await Promise.allSettled([earlier.view]);
-    const current = this.latest.get(key);
-    if (current && current.sequence > afterPoll) return current.view;
-    const started = { sequence: ++this.lastPoll, view: this.poll(address) };
-    this.latest.set(key, started);
-    return started.view;
+    const cluster = [address.namespace, url, credentialsSecretRef, caSecretRef];
+    return this.deps.polls.share(cluster, afterPoll, () => this.poll(address));
   }
 
   private async poll(address: Address): Promise<View> {

@@ -78,7 +78,7 @@ describe('draining', () => {
     one.status!.phase = 'Cancelled';
     start(two, [one]);
     await pass(1);
-    expect(one.status!.exclusion).toBeDefined();
+    expect(one.status!.backend).toBeDefined();
     expect(cluster.excluded()).toEqual(['id-data-2']);
   });
 
@@ -129,6 +129,8 @@ describe('draining', () => {
 });
 
 describe('undoing', () => {
+  const lift = `curl -X PUT http://127.0.0.1:9200/_cluster/settings --json '{"persistent":{"${excludeIds}":null}}'`;
+
   test.each([
     ['no list', {}, {}],
     ["other people's IDs", { [excludeIds]: 'a,b' }, {}],
@@ -173,12 +175,35 @@ describe('undoing', () => {
     expect(cluster.excluded()).toEqual([]);
   });
 
-  test('fails while the cluster is unreachable, unless its namespace has gone', async () => {
+  test('keeps failing while the cluster is unreachable, and gives the command that lifts the exclusion', async () => {
     const { world, cluster, drainer, drained } = threeMembers();
     const drain = await drained();
     cluster.intercept = () => Promise.reject(new Error('down'));
-    await expect(drainer.undo(drain)).rejects.toMatchObject({ blocker: { reason: 'Unreachable' } });
+    const blocker = { reason: 'Unreachable', message: expect.stringContaining(lift) };
+    await expect(drainer.undo(drain)).rejects.toMatchObject({ blocker });
+    expect(world.created).toEqual([]);
+  });
+
+  test('leaves that command in an Event and a record once the namespace has gone', async () => {
+    const { world, cluster, drainer, drained } = threeMembers();
+    const drain = await drained();
+    cluster.intercept = () => Promise.reject(new Error('down'));
     world.namespace = undefined;
-    await expect(drainer.undo(drain)).resolves.toBeUndefined();
+    await drainer.undo(drain);
+    const message = expect.stringContaining(lift);
+    expect(world.created).toMatchObject([
+      { type: 'Warning', reason: 'Leftover', message },
+      { kind: 'AuditRecord', spec: { action: 'Leftover', message, victims: [{ name: 'data-2' }] } },
+    ]);
+  });
+
+  test('writes nothing without the Lease', async () => {
+    const { world, cluster, drained } = threeMembers();
+    const drain = await drained();
+    const deposed = world.drainer(cluster, () => {
+      throw new Error('the Lease has been lost');
+    });
+    await expect(deposed.undo(drain)).rejects.toThrow('the Lease has been lost');
+    expect(cluster.excluded()).toEqual(['id-data-2']);
   });
 });

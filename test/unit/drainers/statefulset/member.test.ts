@@ -99,6 +99,12 @@ describe('a member', () => {
     });
   });
 
+  test("has the timeout of its set's entry in the policy", async () => {
+    const { world, drainer } = threeMembers();
+    world.policy.statefulSets[0].timeout = '6h';
+    expect((await drainer.observe(memberDrain('data-2')))!.settings.timeout).toBe('6h');
+  });
+
   test.each([
     ['a scale-down', (world: GuardedSet) => (world.set.spec.replicas = 2)],
     ['a moved start', (world: GuardedSet) => (world.set.spec.ordinals = { start: 3 })],

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Blocker, BlockedError } from '../../../../src/api/blocker.js';
-import { openSearchHttp, type OpenSearchHttp } from '../../../../src/drainers/statefulset/opensearch/http.js';
+import { httpClient, type HttpClient } from '../../../../src/drainers/statefulset/http-client.js';
 import { newAuthority } from '../../../sandbox/authority.js';
 import type { Json } from '../../../sandbox/client.js';
 import { GuardedSet, memberDrain, RecordingJob } from '../../../sandbox/opensearch-memory.js';
@@ -16,7 +16,7 @@ function drainedCluster() {
   return cluster;
 }
 
-async function blockerOf(http: OpenSearchHttp, world = new GuardedSet()): Promise<Blocker | undefined> {
+async function blockerOf(http: HttpClient, world = new GuardedSet()): Promise<Blocker | undefined> {
   try {
     return (await world.drainer(http).verify(memberDrain('data-2'), 'Complete')).blockers[0];
   } catch (error) {
@@ -142,19 +142,19 @@ describe('over a real connection', () => {
     const url = await opened(serve(drainedCluster(), { tls, login: () => `${login.username}:${login.password}` }));
     const world = secured(`${url}/`);
     world.secrets.set('ca', { 'ca.crt': authority.cert });
-    expect(await blockerOf(openSearchHttp, world)).toBeUndefined();
+    expect(await blockerOf(httpClient, world)).toBeUndefined();
 
     world.secrets.set('login', { ...login, password: 'hunter2' });
-    const rejected = await blockerOf(openSearchHttp, world);
+    const rejected = await blockerOf(httpClient, world);
     expect(rejected).toMatchObject({ reason: 'CredentialsRejected' });
     expect(JSON.stringify(rejected)).not.toMatch(/hunter2|Basic/);
 
     world.secrets.set('login', login).set('ca', { 'ca.crt': stranger.cert });
     const untrusted = { reason: 'Unreachable', message: expect.stringContaining('caSecretRef') };
-    expect(await blockerOf(openSearchHttp, world)).toMatchObject(untrusted);
+    expect(await blockerOf(httpClient, world)).toMatchObject(untrusted);
 
     world.secrets.set('ca', { 'tls.crt': authority.cert });
-    expect(await blockerOf(openSearchHttp, world)).toMatchObject({
+    expect(await blockerOf(httpClient, world)).toMatchObject({
       kind: 'Secret',
       name: 'ca',
       reason: 'SecretMissing',
@@ -167,7 +167,7 @@ describe('over a real connection', () => {
     const url = await opened(
       listen((request, reply) => reply.writeHead(307, { location: target + request.url }).end()),
     );
-    expect(await blockerOf(openSearchHttp, secured(url))).toMatchObject({
+    expect(await blockerOf(httpClient, secured(url))).toMatchObject({
       message: expect.stringContaining('no redirect'),
     });
     expect(elsewhere.calls).toEqual([]);
@@ -177,18 +177,18 @@ describe('over a real connection', () => {
     const url = await opened(
       listen((_request, reply) => reply.write('{"persistent":{},"transient":{}}', () => reply.destroy())),
     );
-    expect(await blockerOf(openSearchHttp, secured(url))).toMatchObject({ reason: 'Unreachable' });
+    expect(await blockerOf(httpClient, secured(url))).toMatchObject({ reason: 'Unreachable' });
   });
 
   test('a reply past the size limit is dropped', async () => {
     const url = await opened(listen((_request, reply) => reply.end(Buffer.alloc(17 * 2 ** 20, ' '))));
-    expect(await blockerOf(openSearchHttp, secured(url))).toMatchObject({ message: expect.stringContaining('16 MiB') });
+    expect(await blockerOf(httpClient, secured(url))).toMatchObject({ message: expect.stringContaining('16 MiB') });
   });
 
   test('a closed port is named as the cause', async () => {
     const { url, close } = await serve(drainedCluster());
     close();
-    expect(await blockerOf(openSearchHttp, secured(url))).toMatchObject({
+    expect(await blockerOf(httpClient, secured(url))).toMatchObject({
       message: expect.stringContaining('ECONNREFUSED'),
     });
   });

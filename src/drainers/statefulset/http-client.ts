@@ -1,31 +1,40 @@
 import http from 'node:http';
 import https from 'node:https';
+import prettyBytes from 'pretty-bytes';
 
-export interface OpenSearchCall {
-  method: 'GET' | 'POST' | 'PUT';
+export interface HttpCall {
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   url: string;
   body?: object;
   credentials?: { username: string; password: string };
   /** PEM, of a root or an intermediate. Without it, the system's CAs are trusted. */
   ca?: string;
+  maxReplyBytes: number;
 }
 
-export interface OpenSearchReply {
+export interface HttpReply {
   status: number;
   text: string;
 }
 
-/** The wire to OpenSearch. */
-export interface OpenSearchHttp {
+/** The wire to the backends that speak HTTP. */
+export interface HttpClient {
   /** Follows no redirect. Rejects only when no whole reply came. */
-  send(call: OpenSearchCall, signal: AbortSignal): Promise<OpenSearchReply>;
+  send(call: HttpCall, signal: AbortSignal): Promise<HttpReply>;
 }
 
-/** About 150,000 shard copies. */
-const MAX_REPLY_MIB = 16;
+/** The same wire, with a check that may throw just before each write. */
+export function guardHttpWrites(wire: HttpClient, check: () => void): HttpClient {
+  return {
+    async send(call, signal) {
+      if (call.method !== 'GET') check();
+      return wire.send(call, signal);
+    },
+  };
+}
 
-export const openSearchHttp: OpenSearchHttp = {
-  async send({ method, url, body, credentials, ca }, signal) {
+export const httpClient: HttpClient = {
+  async send({ method, url, body, credentials, ca, maxReplyBytes }, signal) {
     const target = new URL(url);
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const auth = credentials && `${credentials.username}:${credentials.password}`;
@@ -39,7 +48,8 @@ export const openSearchHttp: OpenSearchHttp = {
     let bytes = 0;
     for await (const chunk of response as AsyncIterable<Buffer>) {
       bytes += chunk.length;
-      if (bytes > MAX_REPLY_MIB * 2 ** 20) throw new Error(`the reply is larger than ${MAX_REPLY_MIB} MiB`);
+      if (bytes > maxReplyBytes)
+        throw new Error(`the reply is larger than ${prettyBytes(maxReplyBytes, { binary: true })}`);
       chunks.push(chunk);
     }
     return { status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() };
