@@ -743,6 +743,12 @@ spec:
                         type: string
                         format: date-time
                         description: The latest denial.
+                      record:
+                        description: The AuditRecord that counts them.
+                        type: string
+                      uid:
+                        description: The UID of the Node, or of the member's StatefulSet, that they were about.
+                        type: string
                     required:
                       - user
                       - operation
@@ -1870,6 +1876,9 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: auditrecords.draingate.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/name: draingate
 spec:
@@ -1926,13 +1935,13 @@ spec:
               properties:
                 action:
                   type: string
-                  description: Remove, SetBypass, Drain, Force, Cancel, Pause, Resume, ChangePolicy or Leftover. An open set.
+                  description: Remove, an override such as SetBypass, Roll, RollNode, Evict, Gap or Prune. An open set.
                 user:
                   type: string
-                  description: Who asked.
+                  description: Who asked. Empty if nobody did, or if that is not known.
                 operation:
                   type: string
-                  description: CREATE, UPDATE or DELETE.
+                  description: CREATE, UPDATE or DELETE. Empty for what is no request.
                 object:
                   type: object
                   properties:
@@ -1957,7 +1966,7 @@ spec:
                   description: Denied, WouldDeny, Passed or Allowed for Remove, and otherwise Observed.
                 count:
                   type: integer
-                  description: How many times.
+                  description: How many requests. For Prune, how many records.
                 firstTime:
                   type: string
                   format: date-time
@@ -2014,21 +2023,48 @@ spec:
                       name:
                         type: string
                         description: Its name.
+                      cluster:
+                        description: The cluster of a Node that is not in this one.
+                        type: object
+                        properties:
+                          namespace:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The namespace of the Cluster and of its kubeconfig Secret.
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Cluster; its Secret is <name>-kubeconfig.
+                        required:
+                          - namespace
+                          - name
+                      uid:
+                        description: The UID of the Node, or of the member's StatefulSet.
+                        type: string
                       drain:
                         type: string
                         description: The name that its Drain has, if it has one.
+                      attempt:
+                        description: The attempt of that Drain which the record is about.
+                        type: string
                       outcome:
                         description: The outcome of its drain.
                         type: string
                       ending:
-                        description: "Removed, or how its last drain ended: Drained, Failed or Cancelled."
+                        description: Removed once it has gone, Allowed until then, NotRepeated, Restarted, or the attempt's phase.
                         type: string
+                      endTime:
+                        description: When that became final.
+                        type: string
+                        format: date-time
                     required:
                       - kind
                       - name
                       - drain
                 pods:
-                  description: The pods that were evicted or deleted. 200 at most, and 100 from one attempt.
+                  description: The pods that were evicted, deleted or left on the node. 2,000 at most.
                   type: array
                   items:
                     type: object
@@ -2041,27 +2077,35 @@ spec:
                         description: Its name.
                       action:
                         type: string
-                        description: Evicted, or Deleted by Force.
+                        description: "Evicted; Deleted by Force; or Undrained: it was on a node whose removal was allowed."
                       drain:
+                        description: The Drain of the pod's node.
                         type: string
-                        description: The Drain that removed it.
+                      attempt:
+                        description: The attempt that removed it.
+                        type: string
                     required:
                       - namespace
                       - name
                       - action
-                      - drain
                 morePods:
                   description: At least this many more were. The log has them all.
                   type: integer
+                command:
+                  description: "For a roll: the command's program, or its Job."
+                  type: string
+                rebooted:
+                  description: "For RollNode: the node came back with another boot ID."
+                  type: boolean
                 ending:
-                  description: Removed, NotRepeated, or for a user's drain its phase. Missing while it is open.
+                  description: That of its victims, a roll's or its node's result, or Done. Missing while there is none.
                   type: string
                 endTime:
                   description: When it ended.
                   type: string
                   format: date-time
                 endedBy:
-                  description: The request that ended a series of refusals.
+                  description: The latest request for the same removal that went through.
                   type: object
                   properties:
                     user:
@@ -2073,11 +2117,28 @@ spec:
                     givenReason:
                       description: For Bypass, the reason in the annotation.
                       type: string
+                    time:
+                      description: When.
+                      type: string
+                      format: date-time
                   required:
                     - user
                     - reason
+                key:
+                  description: Events with the same key make one record.
+                  type: string
+                events:
+                  description: The IDs of the events that its latest writes added.
+                  type: array
+                  items:
+                    type: string
+                nodes:
+                  description: "For Checkpoint: the name and UID of each Node."
+                  type: array
+                  items:
+                    type: string
                 afterSequence:
-                  description: The highest sequence number of any Drain when it began.
+                  description: Stored by 0.2.
                   type: integer
               required:
                 - action
@@ -2093,7 +2154,7 @@ spec:
               description: Who did what, why, and how it ended.
           required:
             - spec
-          description: One requester's attempt to remove an object, or one override. Only draingate writes it.
+          description: One requester's attempt to remove an object, one override, a roll or its node, or a gap in the trail. Only draingate writes it.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -2559,7 +2620,8 @@ rules:
   - {apiGroups: [draingate.io], resources: [drainpolicies, drainpauses], verbs: [list, watch]}
   - {apiGroups: [draingate.io], resources: [leavingsets], verbs: [list, watch, delete]}
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
-  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [rolls], verbs: [list, watch]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
   # Keeps the secret paths and the caBundle current.
   - apiGroups: [admissionregistration.k8s.io]
@@ -3126,12 +3188,28 @@ metadata:
         "observe-machines.draingate.io": "observe",
         "observe-nodes.draingate.io": "observe",
         "observe-overrides.draingate.io": "overrides",
+        "observe-rolls.draingate.io": "overrides",
         "observe-statefulset-creates.draingate.io": "observe",
         "observe-statefulsets.draingate.io": "observe",
         "scale-downs.draingate.io": "validate",
         "statefulset-creates.draingate.io": "validate",
         "statefulsets.draingate.io": "validate",
         "unreachable-nodes.draingate.io": "validate"
+      }
+    draingate.io/users: |-
+      {
+        "cloudController": [
+          "system:serviceaccount:kube-system:node-controller",
+          "system:serviceaccount:kube-system:cloud-controller-manager",
+          "system:cloud-controller-manager"
+        ],
+        "karpenter": [
+          "system:serviceaccount:kube-system:karpenter",
+          "system:serviceaccount:karpenter:karpenter"
+        ],
+        "vmRecreation": [
+          "system:gcp-controller-manager"
+        ]
       }
 webhooks:
   - name: nodes.draingate.io
@@ -3651,11 +3729,41 @@ webhooks:
           - drains
           - drainpauses
           - drainpolicies
+          - maintenanceplans
         scope: Cluster
     matchConditions:
       - name: changes-spec
         expression: |-
           object == null || oldObject == null || object.?spec != oldObject.?spec
+      - name: not-is-draingate
+        expression: |-
+          !(request.userInfo.username == 'system:serviceaccount:draingate:draingate')
+  - name: observe-rolls.draingate.io
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service:
+        namespace: "draingate"
+        name: draingate
+        port: 443
+    rules:
+      - apiGroups:
+          - draingate.io
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - rolls
+        scope: Cluster
+    matchConditions:
+      - name: commands-roll
+        expression: |-
+          oldObject == null || object.?spec.?command != oldObject.?spec.?command
       - name: not-is-draingate
         expression: |-
           !(request.userInfo.username == 'system:serviceaccount:draingate:draingate')
@@ -3705,7 +3813,9 @@ webhooks:
           - machines
         scope: Namespaced
     matchConditions:
-      - name: sets-bypass
+      - name: sets-bypass-or-out-of-service
         expression: |-
-          object.metadata.?annotations[?'draingate.io/bypass'].hasValue() && (oldObject == null
-          || oldObject.metadata.?annotations[?'draingate.io/bypass'] != object.metadata.?annotations[?'draingate.io/bypass'])
+          (object.metadata.?annotations[?'draingate.io/bypass'].hasValue() && (oldObject == null
+          || oldObject.metadata.?annotations[?'draingate.io/bypass'] != object.metadata.?annotations[?'draingate.io/bypass']))
+          || (object.?spec.?taints.orValue([]).exists(t, t.key == 'node.kubernetes.io/out-of-service') && (oldObject == null
+          || !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'node.kubernetes.io/out-of-service')))

@@ -2,19 +2,19 @@ import express, { type ErrorRequestHandler, type Express, type RequestHandler } 
 import type { Logger } from 'pino';
 import { messageOf, plain } from '../api/text.js';
 import type { Metrics } from '../audit/metrics.js';
-import type { RecordBatches } from '../audit/records/batches.js';
-import { logOverride, recordVerdict, type Verdict } from '../audit/trail.js';
+import type { Trail, Verdict } from '../audit/trail.js';
 import type { SecretPaths } from '../tls/secret-paths.js';
 import { covers, type WebhookEntry } from '../tls/webhook-entries.js';
 import { HttpError, ReviewReader } from './limits.js';
 import { observed } from './observed.js';
-import { overrideOf } from './overrides.js';
+import { overridesOf } from './overrides.js';
+import { RepeatedReviews } from './repeats.js';
 import { decodeReview, encodeReview, type Review } from './review.js';
 
 export interface AppDeps {
   handle: (review: Review, rulesOnly?: boolean) => Verdict | Promise<Verdict>;
   paths: Pick<SecretPaths, 'entryAt' | 'reportFailedCalls'>;
-  records: Pick<RecordBatches, 'addVerdict' | 'addOverride'>;
+  trail: Pick<Trail, 'verdict' | 'override'>;
   log: Logger;
   /** Resolves once the lines logged so far are written, and rejects if they cannot be. */
   flushed: () => Promise<void>;
@@ -23,7 +23,7 @@ export interface AppDeps {
 
 const NOTED: Verdict = { verdict: 'Passed', reason: 'Observed', message: 'it is only recorded' };
 
-type Handle = (review: Review) => Verdict | Promise<Verdict>;
+type Handle = (review: Review, entry: WebhookEntry) => Verdict | Promise<Verdict>;
 
 function unauthorized(): HttpError {
   return new HttpError(401, 'only the API server may post reviews');
@@ -35,30 +35,32 @@ function unauthorized(): HttpError {
  * `overrides` the writes that change what is let through.
  */
 export function admissionApp(deps: AppDeps): Express {
+  const [removals, overrides] = [new RepeatedReviews(), new RepeatedReviews()];
   const audited =
-    (handle: AppDeps['handle'], rulesOnly = false): Handle =>
-    async (review) => {
-      const began = performance.now();
-      const verdict = await handle(review, rulesOnly);
-      recordVerdict(deps, review.removal, verdict, (performance.now() - began) / 1000);
-      if (review.route) deps.records.addVerdict(review.removal, verdict);
+    (handle: Handle): Handle =>
+    async (review, entry) => {
+      const { removal } = review;
+      const [began, isRepeat] = [performance.now(), removals.isRepeat(removal)];
+      const deciding = handle(review, entry);
+      const verdict = await deciding;
+      deps.trail.verdict(removal, verdict, (performance.now() - began) / 1000, isRepeat);
+      // A denial is reviewed again once at most, and one from the cache leaves the object no time to change.
+      if (verdict.verdict !== 'Denied' || (!isRepeat && deciding !== verdict)) removals.expect(removal);
       return verdict;
     };
 
-  const noteOverride = ({ removal }: Review): Verdict => {
-    const override = overrideOf(removal);
-    if (override) {
-      logOverride(deps.log, override);
-      deps.records.addOverride(override);
-    }
+  const noteOverrides = ({ removal }: Review): Verdict => {
+    const isRepeat = overrides.isRepeat(removal);
+    for (const override of overridesOf(removal)) deps.trail.override(override, isRepeat);
+    overrides.expect(removal);
     return NOTED;
   };
 
   const routes: Record<WebhookEntry['route'], Handle> = {
-    validate: audited(deps.handle),
-    rules: audited(deps.handle, true),
-    observe: audited(observed),
-    overrides: noteOverride,
+    validate: audited((review) => deps.handle(review)),
+    rules: audited((review) => deps.handle(review, true)),
+    observe: audited((review, { users }) => observed(review, users)),
+    overrides: noteOverrides,
   };
 
   const reader = new ReviewReader();
@@ -73,7 +75,7 @@ export function admissionApp(deps: AppDeps): Express {
       const review = decodeReview(body);
       if (typeof review === 'string') throw new HttpError(400, review);
       if (!covers(entry, review.removal)) throw unauthorized();
-      const verdict = await routes[entry.route](review);
+      const verdict = await routes[entry.route](review, entry);
       // A verdict must not take effect before its audit line is written.
       await deps.flushed().catch(() => {
         throw new HttpError(503, 'the audit log cannot be written');

@@ -1,4 +1,5 @@
-import { type Drain, isDrained } from '../api/drain.js';
+import { attemptId } from '../api/audit-record.js';
+import { type Drain, isActive, isDrained } from '../api/drain.js';
 import type { Policy } from '../api/policy.js';
 import { isAmong } from '../api/removal-rule.js';
 import { enforcesAnywhere } from '../api/settings.js';
@@ -180,9 +181,11 @@ export class AdmissionHandler {
   }
 
   private deny({ removal, route, key, policy }: Request, victims: Victims): Verdict {
-    const states = victims.enforced.map(({ name, victim, check }) => {
+    const states = victims.enforced.map(({ name, victim, check, attempt }) => {
       const latest = stateOf(victim, this.deps.drains, name);
-      return isDrained(latest.drain) ? { ...latest, check } : latest;
+      if (!latest.drain || isActive(latest.drain)) return isDrained(latest.drain) ? { ...latest, check } : latest;
+      // The attempt that the request began or waited for may have ended during the review.
+      return { ...latest, attempt: attempt ?? attemptId(latest.drain, 1) };
     });
     if (removal.dryRun && route.allowsDryRun) return dryRunAllowed(states);
     const isContested = (uid: string): boolean =>

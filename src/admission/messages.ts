@@ -1,10 +1,11 @@
+import type { RecordedVictim } from '../api/audit-record.js';
 import { type Blocker, describeSubject, obstacles } from '../api/blocker.js';
 import { getOrInsert } from '../api/map.js';
 import { describeTarget } from '../api/names.js';
 import { diesFirst, withoutNotice } from '../api/not-ready.js';
 import type { Target } from '../api/target.js';
 import { firstFew, plain } from '../api/text.js';
-import type { Verdict } from '../audit/trail.js';
+import { type Verdict, victimOf } from '../audit/trail.js';
 import type { Pass } from '../providers/provider.js';
 import type { Victim } from '../requests/removal.js';
 import type { Refusal } from '../rules/why-refused.js';
@@ -144,6 +145,12 @@ const namesOf = (states: readonly VictimState[]): string[] => states.map(({ name
 const victimsIn = (states: readonly VictimState[]): Victim[] => states.map(({ victim }) => victim);
 const targetsOf = (states: readonly VictimState[]): Target[] => states.map(({ victim }) => victim.target);
 
+/** For the audit trail, each with the attempt that the request waits for or rests on. */
+const withAttempts = (states: readonly VictimState[]): RecordedVictim[] =>
+  states.map(({ victim, attempt }) => victimOf(victim.target, victim.request.uid, attempt));
+const withoutAttempts = (victims: readonly Victim[]): RecordedVictim[] =>
+  victims.map(({ target, request }) => victimOf(target, request.uid));
+
 function obstaclesOf(open: readonly VictimState[]): string[] {
   const reasons = open.flatMap((state) => [
     ...blockersOf(state).listed.map(({ reason }) => reason),
@@ -159,14 +166,19 @@ export function refused({ reason, name, message, victims }: Refusal, verdict: 'D
     reason,
     message: preface + (verdict === 'Denied' ? afterNotices : afterShortNotices)(victims, message),
     refusedBy: name,
-    victims: victims.map(({ target }) => target),
+    victims: withoutAttempts(victims),
   };
 }
 
 /** For an autoscaler's taint, where only rules, pauses and local data are checked. */
 export function allowedByRules({ enforced, audited }: { enforced: VictimState[]; audited: VictimState[] }): Verdict {
   const message = 'no rule or pause refuses it, and the autoscaler drains it';
-  return { verdict: 'Allowed', reason: 'RulesAllow', message, victims: targetsOf([...enforced, ...audited]) };
+  return {
+    verdict: 'Allowed',
+    reason: 'RulesAllow',
+    message,
+    victims: withoutAttempts(victimsIn([...enforced, ...audited])),
+  };
 }
 
 /** Its message holds no running time, so unchanged state gives unchanged text. */
@@ -191,14 +203,14 @@ export function notDrained(states: readonly VictimState[], notes: DenialNotes): 
     reason: 'NotDrained',
     message: afterNotices(victimsIn(open), sentences.join(' ')),
     drains: namesOf(states),
-    victims: targetsOf(states),
+    victims: withAttempts(states),
     obstacles: obstaclesOf(open),
   };
 }
 
 export function wouldDeny(enforced: readonly VictimState[], audited: readonly VictimState[]): Verdict {
   const why = afterShortNotices(victimsIn(audited), `not drained: ${firstFew(targetsOf(audited).map(describeTarget))}`);
-  const [drains, victims] = [namesOf(enforced), targetsOf([...enforced, ...audited])];
+  const [drains, victims] = [namesOf(enforced), [...withAttempts(enforced), ...withoutAttempts(victimsIn(audited))]];
   return { verdict: 'WouldDeny', reason: 'NotDrained', message: IN_AUDIT_MODE + why, drains, victims };
 }
 
@@ -219,7 +231,7 @@ export function allowed(
   passes: readonly Pass[],
   audited: readonly VictimState[] = [],
 ): Verdict {
-  const [drains, victims] = [namesOf(proved), targetsOf([...proved, ...audited])];
+  const [drains, victims] = [namesOf(proved), [...withAttempts(proved), ...withoutAttempts(victimsIn(audited))]];
   const pass = passes.find(({ reason }) => reason === 'Bypass') ?? (proved.length === 0 ? passes[0] : undefined);
   if (pass) return { verdict: 'Passed', ...pass, drains, victims };
   if (proved.length === 0)

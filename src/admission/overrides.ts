@@ -1,11 +1,13 @@
 // The writes that change what draingate lets through. They are only observed, so that they work while it is down.
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { CHOICES } from '../api/drain.js';
+import { attemptId, awaitedAttempt } from '../api/audit-record.js';
+import { CHOICES, type Drain, isActive } from '../api/drain.js';
+import { largeArray } from '../api/json.js';
 import { BYPASS_ANNOTATION, describeTarget, REASON_ANNOTATION } from '../api/names.js';
 import { target } from '../api/target.js';
 import { plain } from '../api/text.js';
-import type { Override } from '../audit/trail.js';
+import { type Override, victimOf } from '../audit/trail.js';
 import { bypassOf, type Removal } from '../requests/removal.js';
 
 type Change = Pick<Override, 'action' | 'message' | 'givenReason' | 'victim'>;
@@ -15,30 +17,54 @@ const choices = z.object({ timeout: text, onTimeout: text, noRoom: text, now: z.
 const drainSpec = choices.extend({
   target,
   reason: text,
+  roll: text,
   command: z.object({ action: z.string(), id: z.string(), choices: choices.optional() }).optional(),
 });
 const pauseSpec = z.object({ reason: z.string(), from: text, until: text });
 
-function drainChange({ operation, object, oldObject }: Removal): Change | undefined {
+const rollCommand = z.object({ command: z.object({ action: z.string() }).optional(), reason: text });
+const attemptStatus = z.object({ phase: text, attempt: z.int().optional(), goneTime: text });
+const taints = z.object({ taints: largeArray(z.object({ key: z.string() })) });
+
+const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
+
+/** The records of the roll have these. A roll never forces, so one that does is no step of a roll. */
+function isStepOfRoll({ roll, command: given }: z.infer<typeof drainSpec>, command: string | undefined): boolean {
+  return roll !== undefined && (command === 'Release' || (command === 'Start' && given?.choices?.onTimeout === 'Fail'));
+}
+
+/** The attempt that a write to a Drain starts or changes. */
+function attemptOf({ object, oldObject }: Removal, starts: boolean): string | undefined {
+  const { metadata } = object ?? {};
+  if (!metadata?.uid) return undefined;
+  const drain = { metadata, status: attemptStatus.safeParse(oldObject?.status).data } as Drain;
+  if (starts) return awaitedAttempt(drain);
+  return isActive(drain) || !drain.status?.phase ? attemptId(drain) : undefined;
+}
+
+function drainChange(removal: Removal): Change | undefined {
+  const { operation, object, oldObject } = removal;
   const [spec, before] = [drainSpec.safeParse(object?.spec).data, drainSpec.safeParse(oldObject?.spec).data];
-  const victim = (spec ?? before)?.target;
-  if (!victim) return undefined;
-  const subject = describeTarget(victim);
+  const about = (spec ?? before)?.target;
+  if (!about) return undefined;
+  const [subject, victim] = [describeTarget(about), victimOf(about)];
   if (!spec) return { action: 'Cancel', victim, message: `deleted the Drain of ${subject}` };
   const common = { victim, givenReason: spec.reason };
   const command = spec.command?.id === before?.command?.id ? undefined : spec.command?.action;
-  if (command === 'Cancel') return { ...common, action: 'Cancel', message: `cancelled the drain of ${subject}` };
-  if (command === 'Release')
-    return { ...common, action: 'Cancel', message: `put ${subject} back in service in a roll` };
+  if (isStepOfRoll(spec, command)) return undefined;
+  if (command === 'Cancel' || command === 'Release')
+    return { ...common, action: 'Cancel', message: `cancelled the drain of ${subject}` };
   if (spec.reason !== before?.reason && isDeepStrictEqual({ ...spec, reason: '' }, { ...before, reason: '' }))
     return { ...common, action: 'Drain', message: `gave a reason for the drain of ${subject}` };
   const chosen = (command === 'Start' && spec.command?.choices) || spec;
   const listed = CHOICES.flatMap((field) => (chosen[field] ? `${field}: ${chosen[field]}` : []));
-  const verb = operation === 'CREATE' || command === 'Start' ? 'started' : 'changed';
+  const starts = operation === 'CREATE' || command === 'Start';
+  const verb = starts ? 'started' : 'changed';
   // Proceed kills the pods too, with their node.
   const action = chosen.onTimeout === 'Force' || chosen.onTimeout === 'Proceed' ? 'Force' : 'Drain';
   return {
     ...common,
+    victim: { ...victim, attempt: attemptOf(removal, starts) },
     action,
     message: `${verb} the drain of ${subject}${listed.length > 0 ? ` (${listed.join(', ')})` : ''}`,
   };
@@ -58,16 +84,32 @@ function pauseChange({ object, oldObject }: Removal): Change | undefined {
   return { action: 'Pause', givenReason: spec.reason, message: `paused ${scope} ${period}` };
 }
 
-function policyChange({ object, oldObject }: Removal): Change {
+function describeEdit({ object, oldObject }: Removal, what: string): string {
   const [spec = {}, before = {}] = [object?.spec, oldObject?.spec] as (Record<string, unknown> | undefined)[];
   const changed = Object.keys({ ...before, ...spec }).filter(
     (field) => !isDeepStrictEqual(spec?.[field], before?.[field]),
   );
   const describe = (field: string): string => `${field}: ${plain(JSON.stringify(spec?.[field]) ?? 'unset', 300)}`;
-  return {
-    action: 'ChangePolicy',
-    message: object ? `set ${changed.slice(0, 20).map(describe).join('; ')}` : 'deleted the policy',
-  };
+  return object ? `set ${changed.slice(0, 20).map(describe).join('; ')}` : `deleted the ${what}`;
+}
+
+const policyChange = (removal: Removal): Change => ({
+  action: 'ChangePolicy',
+  message: describeEdit(removal, 'policy'),
+});
+const planChange = (removal: Removal): Change => ({ action: 'ChangePlan', message: describeEdit(removal, 'plan') });
+
+function rollChange({ operation, object }: Removal): Change {
+  const { command, reason: givenReason } = rollCommand.safeParse(object?.spec).data ?? {};
+  if (operation === 'CREATE') return { action: 'Roll', givenReason, message: 'started a roll' };
+  return { action: 'ChangeRoll', givenReason, message: `gave the roll the command ${command?.action}` };
+}
+
+function outOfServiceChange({ object, oldObject }: Removal): Change | undefined {
+  const [isSet, wasSet] = [object, oldObject].map((node) =>
+    taints.safeParse(node?.spec).data?.taints.some(({ key }) => key === OUT_OF_SERVICE),
+  );
+  return isSet && !wasSet ? { action: 'SetOutOfService', message: `set the taint ${OUT_OF_SERVICE}` } : undefined;
 }
 
 function bypassChange({ object, oldObject }: Removal): Change | undefined {
@@ -77,21 +119,33 @@ function bypassChange({ object, oldObject }: Removal): Change | undefined {
   return isNew && givenReason ? { action: 'SetBypass', givenReason, message: `set ${BYPASS_ANNOTATION}` } : undefined;
 }
 
-const BY_RESOURCE = new Map<string, [kind: string, read: (removal: Removal) => Change | undefined]>([
+const BY_RESOURCE = new Map<string, [kind: string, ...reads: ((removal: Removal) => Change | undefined)[]]>([
   ['drains', ['Drain', drainChange]],
   ['drainpauses', ['DrainPause', pauseChange]],
   ['drainpolicies', ['DrainPolicy', policyChange]],
-  ['nodes', ['Node', bypassChange]],
+  ['rolls', ['Roll', rollChange]],
+  ['maintenanceplans', ['MaintenancePlan', planChange]],
+  ['nodes', ['Node', bypassChange, outOfServiceChange]],
   ['machines', ['Machine', bypassChange]],
   ['statefulsets', ['StatefulSet', bypassChange]],
 ]);
 
-/** Nothing for a dry run, or a write that is no override. */
-export function overrideOf(removal: Removal): Override | undefined {
-  const [kind = '', read] = BY_RESOURCE.get(removal.resource) ?? [];
-  const change = removal.dryRun ? undefined : read?.(removal);
-  if (!change) return undefined;
-  const { user, operation, namespace, name, uid } = removal;
-  const givenReason = change.givenReason && plain(change.givenReason, 256);
-  return { ...change, message: plain(change.message, 2048), givenReason, user, operation, kind, namespace, name, uid };
+/** None for a dry run, or a write that is no override. */
+export function overridesOf(removal: Removal): Override[] {
+  const [kind = '', ...reads] = BY_RESOURCE.get(removal.resource) ?? [];
+  const { user, operation, namespace, name, uid = removal.object?.metadata.uid, dryRun } = removal;
+  return (dryRun ? [] : reads.flatMap((read) => read(removal) ?? [])).map((change) => {
+    const givenReason = change.givenReason && plain(change.givenReason, 256);
+    return {
+      ...change,
+      message: plain(change.message, 2048),
+      givenReason,
+      user,
+      operation,
+      kind,
+      namespace,
+      name,
+      uid,
+    };
+  });
 }

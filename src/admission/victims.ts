@@ -1,3 +1,4 @@
+import { awaitedAttempt } from '../api/audit-record.js';
 import { type Drain, isDrained } from '../api/drain.js';
 import { digest, drainName } from '../api/names.js';
 import type { Policy } from '../api/policy.js';
@@ -14,6 +15,8 @@ export interface VictimState {
   /** From the cache. Missing unless it is about this very victim, and not an earlier one of the same name. */
   drain?: Drain;
   check?: ProofCheck;
+  /** The attempt that the request waits for. Missing while there is no Drain. */
+  attempt?: string;
 }
 
 /** What a request would remove. Victims in a pool that is only audited stand apart. */
@@ -26,7 +29,12 @@ export function stateOf(victim: Victim, drains: Informer<Drain>, name = drainNam
   const drain = drains.get(name);
   const { uid, goneTime } = drain?.status ?? {};
   const isAboutVictim = !goneTime && (victim.request.uid ?? uid) === uid;
-  return { name, victim, drain: isAboutVictim ? drain : undefined };
+  return {
+    name,
+    victim,
+    drain: isAboutVictim ? drain : undefined,
+    attempt: drain && awaitedAttempt(drain, isAboutVictim),
+  };
 }
 
 /** By its live check where there was one, and otherwise by its Drain. */

@@ -1,6 +1,7 @@
-// Drains that earlier releases stored are converted here, as they are read. No other module knows of their forms.
+// Drains and AuditRecords that earlier releases stored are converted here, as they are read. No other module knows of their forms.
 import { z } from 'zod';
 import { exclusion } from './backends.js';
+import { attemptId, type AuditRecord, type AuditSpec } from './audit-record.js';
 import {
   type Choices,
   CHOICES,
@@ -12,7 +13,10 @@ import {
   isActive,
 } from './drain.js';
 import { controllerOf, type KubeObject } from './object.js';
+import type { DeniedRequest } from './request.js';
 import { instant, MAX_DURATION_MS } from './time.js';
+
+const LONGEST_REVIEW_MS = 10_000;
 
 const { sequence, lastRequest } = drainStatus.shape;
 
@@ -99,4 +103,41 @@ export function withPodLists<Pod extends KubeObject>(
       status.landedPods ?? pods.map((pod) => ({ uid: '', owner: controllerOf(pod)?.uid ?? '', round: Infinity })),
     excusedPods: status.excusedPods ?? boundUntil(secondBeforeProof),
   };
+}
+
+/** Version 0.2 gave a victim neither a UID nor an end of its own. The coordinator finds its attempt as for any that names none. */
+export function convertRecord(record: AuditRecord): AuditRecord {
+  const { afterSequence, object, victims, ending, endTime, lastTime } = record.spec;
+  if (afterSequence === undefined || !victims) return record;
+  const converted = victims.map((victim) => ({
+    ...victim,
+    uid: victim.uid ?? (object.kind === 'Node' ? object.uid : undefined),
+    ending: victim.ending ?? (ending === 'Removed' ? 'NotRepeated' : ending),
+    endTime: victim.endTime ?? endTime ?? (victim.ending === 'Removed' ? lastTime : undefined),
+  }));
+  return { ...record, spec: { ...record.spec, victims: converted } };
+}
+
+/** Whether a Drain's entry counts the same denials. One of version 0.2 names no record, and is known by its requester. */
+export function isCountOf(stored: DeniedRequest, { record, user, operation, kind, firstTime }: DeniedRequest): boolean {
+  if (stored.record) return stored.record === record;
+  const isSameRequester = stored.user === user && stored.operation === operation && stored.kind === kind;
+  // That version dated an entry by the arrival of a review, and its record by the verdict.
+  return isSameRequester && instant(firstTime) <= instant(stored.lastTime) + LONGEST_REVIEW_MS;
+}
+
+/** Version 0.1 counted denials only on their Drain, and 0.2 there first. Each comes with the record that it would have. */
+export function oldDenialsOf({ metadata, spec, status = {} }: Drain): { counted: DeniedRequest; record: AuditSpec }[] {
+  const { phase = 'Pending', goneTime, finishTime, blockers = [], reason, message = '', requests = [] } = status;
+  const obstacles = [...new Set([...blockers.map((blocker) => blocker.reason), ...(reason ? [reason] : [])])];
+  const end = { ending: goneTime ? 'Removed' : phase, endTime: goneTime ?? finishTime };
+  const victims = [{ ...spec.target, drain: metadata.name, attempt: attemptId({ metadata, status }), ...end }];
+  const reasons = obstacles.length > 0 ? obstacles : ['NotDrained'];
+  return requests
+    .filter(({ record }) => !record)
+    .map((counted) => {
+      const object = { kind: counted.kind, namespace: spec.target.namespace, name: spec.target.name };
+      const record = { ...counted, ...end, action: 'Remove', verdict: 'Denied', object, reasons, message, victims };
+      return { counted, record };
+    });
 }

@@ -90,7 +90,7 @@ export const SCHEMAS = {
   AuditRecord: specOnly(
     auditSpec,
     'Who did what, why, and how it ended.',
-    "One requester's attempt to remove an object, or one override. Only draingate writes it.",
+    "One requester's attempt to remove an object, one override, a roll or its node, or a gap in the trail. Only draingate writes it.",
   ),
   LeavingSet: specOnly(
     leavingSetSpec,
@@ -109,6 +109,9 @@ export const SCHEMAS = {
   ),
 };
 
+/** Deleting a CRD deletes its objects. Flux leaves this to Helm. */
+const KEPT_AT_UNINSTALL = { 'helm.sh/resource-policy': 'keep', 'argocd.argoproj.io/sync-options': 'Delete=false' };
+
 type Column = [name: string, type: string, jsonPath: string, priority?: number];
 
 function definition(kind: keyof typeof SCHEMAS, plural: string, columns: Column[]): object {
@@ -119,7 +122,7 @@ function definition(kind: keyof typeof SCHEMAS, plural: string, columns: Column[
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${GROUP}` },
+    metadata: { name: `${plural}.${GROUP}`, annotations: kind === 'AuditRecord' ? KEPT_AT_UNINSTALL : undefined },
     spec: {
       group: GROUP,
       scope: 'Cluster',

@@ -60,5 +60,7 @@ export const deniedRequest = z.object({
   count: z.int().describe('How many times it was denied.'),
   firstTime: time.describe('The first denial.'),
   lastTime: time.describe('The latest denial.'),
+  record: z.string().optional().describe('The AuditRecord that counts them.'),
+  uid: z.string().optional().describe("The UID of the Node, or of the member's StatefulSet, that they were about."),
 });
 export type DeniedRequest = z.infer<typeof deniedRequest>;

@@ -3,7 +3,6 @@ import { drainName } from '../api/names.js';
 import { withoutManagedFields } from '../api/object.js';
 import type { Target } from '../api/target.js';
 import { messageOf } from '../api/text.js';
-import { RecordUpkeep } from '../audit/records/upkeep.js';
 import { backoff, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
 import { ReservationUpkeep } from '../rules/reservation-upkeep.js';
@@ -81,7 +80,6 @@ class Controller {
       }),
       new ReservationUpkeep(this.deps).run(),
       this.deps.leavingTaints.run(),
-      new RecordUpkeep(this.deps).run(),
     ]);
     this.queues.stop();
     await Promise.all([...this.workers.values()].map(({ done }) => done));

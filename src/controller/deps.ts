@@ -1,3 +1,4 @@
+import type { AuditRecord } from '../api/audit-record.js';
 import type { DrainPolicy } from '../api/policy.js';
 import type { EnforcementWatch } from '../audit/enforcement.js';
 import type { Events } from '../audit/events.js';
@@ -18,6 +19,8 @@ export interface ControllerDeps
   machines: Machines;
   policies: Informer<DrainPolicy>;
   enforcement: EnforcementWatch;
+  /** The open AuditRecords. */
+  records: Informer<AuditRecord>;
   /** Why the caches cannot be trusted, if they cannot. */
   syncError: () => string | undefined;
   scaleDowns: ScaleDowns;

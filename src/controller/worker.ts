@@ -55,7 +55,7 @@ export class Worker {
         if (!drain) break;
         const scope = await DrainScope.begin(this.context, drain, stale);
         const denials = [...this.denials];
-        scope.update({ requests: denials.reduce(withDenials, scope.status.requests) });
+        scope.update({ requests: withDenials(scope.status, denials) });
         const { waitMs, failed } = await reconcileAndSave(scope);
         this.denials.splice(0, denials.length);
         [conflicts, stale] = [0, failed];

@@ -1,6 +1,6 @@
 import type * as k8s from '@kubernetes/client-node';
 import type { AuditRecord } from '../api/audit-record.js';
-import { convertDrain } from '../api/conversions.js';
+import { convertDrain, convertRecord } from '../api/conversions.js';
 import { type Drain, withLatestRequest } from '../api/drain.js';
 import type { LeavingSet } from '../api/leaving-set.js';
 import { API_VERSION } from '../api/names.js';
@@ -58,7 +58,10 @@ export const DRAINS: Resource<Drain> = {
 };
 export const POLICIES = resource<DrainPolicy>(API_VERSION, 'drainpolicies', 'DrainPolicy');
 export const PAUSES = resource<DrainPause>(API_VERSION, 'drainpauses', 'DrainPause');
-export const AUDIT_RECORDS = resource<AuditRecord>(API_VERSION, 'auditrecords', 'AuditRecord');
+export const AUDIT_RECORDS: Resource<AuditRecord> = {
+  ...resource(API_VERSION, 'auditrecords', 'AuditRecord'),
+  convert: convertRecord,
+};
 export const RESERVATION_SETS = resource<ReservationSet>(API_VERSION, 'reservationsets', 'ReservationSet');
 export const ROLLS = resource<Roll>(API_VERSION, 'rolls', 'Roll');
 export const LEAVING_SETS = resource<LeavingSet>(API_VERSION, 'leavingsets', 'LeavingSet');

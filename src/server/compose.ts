@@ -1,13 +1,17 @@
 // The composition root: the one place where the parts of a replica are put together.
 import type { Logger } from 'pino';
 import { AdmissionHandler } from '../admission/handler.js';
+import { OPEN_LABEL } from '../api/audit-record.js';
 import type { Drain } from '../api/drain.js';
 import type { PoolSettings } from '../api/policy.js';
 import { messageOf } from '../api/text.js';
+import { Attempts } from '../audit/coordinator/attempts.js';
+import { keepTrail } from '../audit/coordinator/upkeep.js';
 import { EnforcementWatch } from '../audit/enforcement.js';
 import { Events } from '../audit/events.js';
 import type { Metrics } from '../audit/metrics.js';
-import { RecordBatches } from '../audit/records/batches.js';
+import { RecordWriter } from '../audit/records/writer.js';
+import { Trail } from '../audit/trail.js';
 import { coordinate } from '../controller/controller.js';
 import { LeavingTaints } from '../controller/leaving-taints.js';
 import type { Drainers } from '../drainers/drainer.js';
@@ -19,11 +23,13 @@ import { Clusters, type Connect } from '../kube/clusters.js';
 import { Discovery } from '../kube/discovery.js';
 import { DrainPauses } from '../kube/drain-pauses.js';
 import { Informer } from '../kube/informer.js';
+import { warnOf } from '../kube/keep-current.js';
 import type { Term } from '../kube/lease.js';
 import { type PolicySource, policySource } from '../kube/policy-source.js';
-import { DRAINS, PAUSES, POLICIES, RESERVATION_SETS } from '../kube/resources.js';
+import { AUDIT_RECORDS, DRAINS, PAUSES, POLICIES, RESERVATION_SETS } from '../kube/resources.js';
 import { Secrets } from '../kube/secrets.js';
 import { guardWrites } from '../kube/transport.js';
+import { hasAutoscalerTaint } from '../providers/autoscalers.js';
 import { Causes } from '../providers/causes.js';
 import { MachineCache } from '../providers/machine-cache.js';
 import { Machines } from '../providers/machines.js';
@@ -50,7 +56,7 @@ export interface Edges {
   metrics: Metrics;
 }
 
-export type DrainerDeps = Edges & { policy: PolicySource; events: Events };
+export type DrainerDeps = Edges & { policy: PolicySource; events: Events; trail: Trail };
 
 /** What it takes to read a target and to drain it, through these edges. */
 export type Targets = Pick<ResolveDeps, 'clusters' | 'machineCache' | 'owners' | 'backends'> & {
@@ -104,12 +110,12 @@ export interface Replica {
   /** Why no verdict can be given, if none can. */
   syncError(): string | undefined;
   updateGauges(): void;
-  records: RecordBatches;
+  trail: Trail;
   enforcement: EnforcementWatch;
   /** Coordinates for one term of the Lease. */
   coordinate(term: Term): Promise<void>;
-  /** Writes the repeated requests and the audit records that wait. */
-  flush(): Promise<void>;
+  /** Writes the repeated requests and the audit records that wait. Resolves to whether no record is left. */
+  flush(): Promise<boolean>;
 }
 
 /** One replica without its servers. It runs until the client's signal aborts. */
@@ -128,7 +134,11 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const policy = policySource(policies, mode);
   const enforcement = new EnforcementWatch(edges.client, policies, mode);
   const events = new Events(log);
-  const reads = createReads({ ...edges, client, policy, events }, drains);
+  // Outside the gate's bound on calls in flight, so that no verdict queues behind a record.
+  const writer = new RecordWriter({ ...edges, isGateBusy: () => client.isSaturated() });
+  const trail = new Trail({ clock: client.clock, log, metrics, writer });
+  const attempts = new Attempts(edges.client, drains, trail);
+  const reads = createReads({ ...edges, client, policy, events, trail }, drains);
   for (const informer of informers) void informer.start();
   const syncError = (): string | undefined => {
     const broken = informers.find((informer) => !informer.synced);
@@ -139,21 +149,23 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const localData = new ServerLocalDataCheck(reads.clusters, reads.drainers.Pod, onError);
   const shared = { ...reads, drains, drainPauses, localData, policy, events, syncError, log };
   const reservations = new ReservationStore(client, reservationSets);
-  // Outside the gate's bound on calls in flight, so that no verdict queues behind a record.
-  const records = new RecordBatches({ ...edges, drains, sequence, isGateBusy: () => client.isSaturated() });
   return {
     handle: new AdmissionHandler({ ...shared, reservations, recorder, sequence }).handle,
     syncError,
     updateGauges: () => metrics.observe(drains.values(), drainPauses.inForce(), client.clock.now()),
-    records,
+    trail,
     enforcement,
-    flush: async () => void (await Promise.all([recorder.flush(), records.flush()])),
-    coordinate(term) {
+    async flush() {
+      await Promise.all([recorder.flush(), writer.flush()]);
+      await attempts.recordUnlisted(0).catch(warnOf(edges, 'the last evictions could not be recorded'));
+      return writer.flush();
+    },
+    async coordinate(term) {
       const guarded = duringTerm(edges, term);
       const deps = {
         ...shared,
         client: guarded.client,
-        drainers: createTargets({ ...guarded, policy, events }, reads.owners).drainers,
+        drainers: createTargets({ ...guarded, policy, events, trail }, reads.owners).drainers,
         machines: new Machines(guarded.client, reads.machineCache),
         policies,
         enforcement,
@@ -161,8 +173,13 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
         nextSequence: sequence.issuer(),
         scaleDowns,
         metrics,
+        records: new Informer(guarded.client, AUDIT_RECORDS, { labelSelector: OPEN_LABEL, onError }),
       };
-      return coordinate({ ...deps, leavingTaints: new LeavingTaints(deps) });
+      const upkeep = { ...deps, nodes: deps.drainers.Node.nodes, hasAutoscalerTaint, trail, writer, attempts };
+      await Promise.all([
+        keepTrail(upkeep, edges.client, term.lastRenewTime),
+        coordinate({ ...deps, leavingTaints: new LeavingTaints(deps) }),
+      ]);
     },
   };
 }

@@ -10,8 +10,10 @@ import { messageOf } from '../api/text.js';
 import { createLog } from '../audit/log.js';
 import { Metrics } from '../audit/metrics.js';
 import { httpClient } from '../drainers/statefulset/http-client.js';
+import { startHeartbeat } from '../audit/records/heartbeat.js';
 import { admissionApp } from '../admission/app.js';
 import { MAX_CONNECTIONS, SLOW_CLIENT_LIMITS } from '../admission/limits.js';
+import { messageClassesOf } from '../admission/message-classes.js';
 import { probeApp } from './probes.js';
 import { KubeClient } from '../kube/client.js';
 import { childOf, orElse, pause, systemClock as clock } from '../kube/clock.js';
@@ -80,13 +82,15 @@ export async function serve(options: ServeOptions): Promise<void> {
   logFailure.addEventListener('abort', () => contending.abort(logFailure.reason));
   const client = new KubeClient(transport, clock, life.signal);
   const replica = startReplica({ client, namespace, connect, http: httpClient, log, metrics }, options.mode);
+  const { trail } = replica;
   const paths = new SecretPaths({ client, namespace, log });
 
   // Only a context that is chosen by name can trust a client CA that is an intermediate. API servers send the name.
   let context: SecureContext | undefined;
+  const app = admissionApp({ handle: replica.handle, trail, paths, log, flushed, metrics });
   const gate = https.createServer(
-    { ...SLOW_CLIENT_LIMITS, ...authority, SNICallback: (_name, use) => use(null, context) },
-    admissionApp({ handle: replica.handle, records: replica.records, paths, log, flushed, metrics }),
+    { ...SLOW_CLIENT_LIMITS, ...authority, ...messageClassesOf(app), SNICallback: (_name, use) => use(null, context) },
+    app,
   );
   gate.prependListener('secureConnection', (socket: TLSSocket) => {
     if (clientName && socket.getPeerCertificate().subject?.CN !== clientName) socket.destroy();
@@ -131,6 +135,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGINT'])
       process.once(signal, () => contending.abort(new Error('shutting down')));
 
+    const stopHeartbeat = startHeartbeat({ client, log, trail }, process.env.POD_NAME ?? hostname());
     await replica.enforcement.start();
     const elector = new LeaderElector({
       client: client.until(contending.signal),
@@ -150,7 +155,13 @@ export async function serve(options: ServeOptions): Promise<void> {
       paths.coordinateUntil(term.signal);
       const podName = process.env.POD_NAME;
       if (podName)
-        void spreadReplicas({ client: client.until(term.signal).guarded(term.assertHeld), namespace, podName, log });
+        void spreadReplicas({
+          client: client.until(term.signal).guarded(term.assertHeld),
+          namespace,
+          podName,
+          log,
+          trail,
+        });
       await replica.coordinate(term).finally(() => metrics.leader.set(0));
     });
 
@@ -160,7 +171,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     );
     if (!logFailure.aborted) await pause(clock, LINGER_MS, life.signal);
     await orElse(clock, LAST_REVIEWS_MS, once(gate.close(), 'close'), () => []);
-    await replica.flush();
+    if (await replica.flush()) await stopHeartbeat();
     logFailure.throwIfAborted();
   } finally {
     life.abort();

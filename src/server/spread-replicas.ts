@@ -1,5 +1,7 @@
 // The scheduler puts two replicas on one node when it has no other, and never moves them. The coordinator does.
 import { isTerminating } from '../api/object.js';
+import { timestamp } from '../api/time.js';
+import type { Trail } from '../audit/trail.js';
 import { ApiError, type KubeClient } from '../kube/client.js';
 import { Notifier } from '../kube/clock.js';
 import { Informer } from '../kube/informer.js';
@@ -17,6 +19,7 @@ import { HASH_LABEL } from '../workloads/surge.js';
 interface Deps extends InstallationDeps {
   /** The coordinator's own pod, which is never the one to move. */
   podName: string;
+  trail: Pick<Trail, 'note'>;
 }
 
 /** No watch here reports that a full node has room again. */
@@ -57,7 +60,7 @@ async function hasRoom(client: KubeClient, nodes: Node[], pod: Pod): Promise<boo
 
 /** Evicts one of two replicas that share a node when another node can take it, until the client's signal aborts. */
 export async function spreadReplicas(deps: Deps): Promise<void> {
-  const { client, namespace, podName, log } = deps;
+  const { client, namespace, podName, trail } = deps;
   const changed = new Notifier(client.clock);
   const labelSelector = `app.kubernetes.io/name=${INSTALLATION_NAME}`;
   const pods = new Informer(client, PODS, { namespace, labelSelector, trim: trimPod });
@@ -102,8 +105,16 @@ export async function spreadReplicas(deps: Deps): Promise<void> {
     const reply = await client.evict(pod);
     if (reply.status >= 300) throw new ApiError(reply);
     for (const { metadata } of destinations) triedNodes.add(metadata.uid);
-    const node = pod.spec?.nodeName;
-    log.info({ pod: pod.metadata.name, node }, 'evicted a replica that shared its node with another');
+    const { name, uid } = pod.metadata;
+    trail.note({
+      action: 'Evict',
+      user: `system:serviceaccount:${namespace}:${INSTALLATION_NAME}`,
+      object: { kind: 'Pod', namespace, name, uid },
+      message: `evicted a replica that shared node ${pod.spec?.nodeName} with another`,
+      pods: [{ namespace, name, action: 'Evicted' }],
+      ending: 'Done',
+      endTime: timestamp(client.clock.now()),
+    });
     return RECHECK_ROOM_MS;
   });
 }

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type { V1ValidatingWebhookConfiguration } from '@kubernetes/client-node';
 import { z } from 'zod';
+import { readAnnotation } from '../api/object.js';
 import type { KubeClient } from '../kube/client.js';
 import { Informer } from '../kube/informer.js';
 import { INSTALLATION_NAME } from '../kube/installation.js';
@@ -31,26 +32,34 @@ export function assertInstalledIn(
 
 /** The chart leaves the paths out, and says here which route answers each entry. */
 export const ROUTES_ANNOTATION = 'draingate.io/routes';
+/** The chart's value `users`. The server learns from it why a match condition has let a delete through. */
+const USERS_ANNOTATION = 'draingate.io/users';
 /** The entry for the deletes of unreachable Nodes, which pass while draingate is down. */
 const UNREACHABLE_NODES = 'unreachable-nodes.draingate.io';
 /** kube/transport.ts keeps a secret of this form out of errors. */
 const SECRET_PATH = /^\/([a-z-]+\.draingate\.io)\/[0-9a-f]{32}$/;
 
+const names = z.array(z.string()).nullish();
 const routes = z.record(z.string(), z.enum(['validate', 'rules', 'observe', 'overrides']));
+
+const observedUsers = z.object({ cloudController: names, vmRecreation: names, karpenter: names });
+export type ObservedUsers = z.infer<typeof observedUsers>;
 
 export interface WebhookEntry {
   name: string;
   route: z.infer<typeof routes>[string];
   path: string;
   rules: { apiGroups?: string[]; resources?: string[] }[];
+  users?: ObservedUsers;
 }
 
 /** The entries that the annotation lists. Any other has a path of the chart's choosing, and is left alone. */
 export function entriesOf(configuration: WebhookConfiguration | undefined): WebhookEntry[] {
   const routeOf = routesIn(configuration?.metadata.annotations?.[ROUTES_ANNOTATION]);
+  const users = configuration && readAnnotation(configuration, USERS_ANNOTATION, observedUsers);
   return (configuration?.webhooks ?? []).flatMap(({ name, rules = [], clientConfig: { service } }) => {
     const route = routeOf[name];
-    return route && service ? { name, route, path: service.path ?? '', rules } : [];
+    return route && service ? { name, route, path: service.path ?? '', rules, users } : [];
   });
 }
 
@@ -78,10 +87,10 @@ export function covers(
 
 /** Each entry has a secret of its own, since whoever is quoted one in an error must not be able to use the others. */
 export function withNewPaths(configuration: WebhookConfiguration): WebhookConfiguration {
-  const names = entriesOf(configuration).map(({ name }) => name);
+  const listed = entriesOf(configuration).map(({ name }) => name);
   const copy = structuredClone(configuration);
   for (const { name, clientConfig } of copy.webhooks ?? []) {
-    if (clientConfig.service && names.includes(name)) {
+    if (clientConfig.service && listed.includes(name)) {
       clientConfig.service.path = `/${name}/${randomBytes(16).toString('hex')}`;
     }
   }

@@ -55,7 +55,7 @@ export async function denials(sandbox: Sandbox): Promise<Figure[]> {
         'Repeated denials: draingate / bare Express',
         `${gate.toFixed(0)} / ${lowerBound.toFixed(0)} a second`,
         gate / lowerBound,
-        0.7,
+        0.85,
       ),
       atMost('API calls for each 100 denials', `${calls} calls of any kind for ${sent}`, (calls / sent) * 100, 1),
     ];

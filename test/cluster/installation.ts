@@ -46,10 +46,12 @@ export async function upgrade(): Promise<void> {
   await settled();
 }
 
-export const uninstall = () => helm('uninstall', ...RELEASE, '--wait');
+/** The second step fails unless Helm has kept the audit trail. */
+export const uninstall = () =>
+  helm('uninstall', ...RELEASE, '--wait').then(() => kubectl('delete', 'crd', 'auditrecords.draingate.io'));
 
 /** Removes whatever is there, also when the chart's hook cannot run. */
 export async function removeInstallation(): Promise<void> {
-  await draingate('uninstall', '--yes');
+  await draingate('uninstall', '--yes', '--purge');
   await helm('uninstall', ...RELEASE, '--no-hooks', '--ignore-not-found', '--wait');
 }

@@ -33,7 +33,10 @@ export function drainSteps(sandbox: Sandbox) {
       await sandbox.waitForDrain(name, ({ spec, status }) => {
         const logged = sandbox.replicas
           .audit()
-          .filter(({ verdict, drains, dryRun }) => verdict === 'Denied' && !dryRun && drains?.includes(name));
+          .filter(
+            ({ verdict, drains, dryRun, repeated }) =>
+              verdict === 'Denied' && !dryRun && !repeated && drains?.includes(name),
+          );
         const counted = status?.requests?.reduce((sum: number, { count }: Json) => sum + count, 0);
         const isAnswered = status?.handledRequest === spec.request.serial && Date.parse(spec.request.time) >= askedAt;
         return counted >= logged.length && isAnswered;

@@ -8,7 +8,7 @@ import { paths, until, type Json, type Sandbox } from '../sandbox/index.js';
 /** Returns the Status to deny with, or nothing to allow. */
 type Handler = (request: Json) => Json | Promise<Json>;
 
-/** Somebody else's admission webhook. It sees evictions by namespace, and writes to Nodes labelled `watched` by name. */
+/** Somebody else's admission webhook. It sees evictions by namespace, and by name the writes to Nodes labelled `watched` and the deletes of those labelled `kept`. */
 export function useOtherWebhook(sandbox: Sandbox): Map<string, Handler> {
   const handlers = new Map<string, Handler>();
   const server = createServer(async (request, response) => {
@@ -38,6 +38,7 @@ export function useOtherWebhook(sandbox: Sandbox): Map<string, Handler> {
       webhooks: [
         entry('evictions.other.test', 'pods/eviction', 'CREATE'),
         { ...entry('nodes.other.test', 'nodes', 'UPDATE'), objectSelector: { matchLabels: { watched: 'true' } } },
+        { ...entry('deletes.other.test', 'nodes', 'DELETE'), objectSelector: { matchLabels: { kept: 'true' } } },
       ],
     });
     handlers.set('default', () => ({ code: 418 }));

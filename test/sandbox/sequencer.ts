@@ -17,6 +17,7 @@ const first = [
   'controller/settings',
   'admission/opensearch-operator',
   'audit/records',
+  'audit/endings',
 ];
 
 /**

@@ -739,6 +739,12 @@ spec:
                         type: string
                         format: date-time
                         description: The latest denial.
+                      record:
+                        description: The AuditRecord that counts them.
+                        type: string
+                      uid:
+                        description: The UID of the Node, or of the member's StatefulSet, that they were about.
+                        type: string
                     required:
                       - user
                       - operation
@@ -1880,6 +1886,9 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: auditrecords.draingate.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/name: draingate
 spec:
@@ -1936,13 +1945,13 @@ spec:
               properties:
                 action:
                   type: string
-                  description: Remove, SetBypass, Drain, Force, Cancel, Pause, Resume, ChangePolicy or Leftover. An open set.
+                  description: Remove, an override such as SetBypass, Roll, RollNode, Evict, Gap or Prune. An open set.
                 user:
                   type: string
-                  description: Who asked.
+                  description: Who asked. Empty if nobody did, or if that is not known.
                 operation:
                   type: string
-                  description: CREATE, UPDATE or DELETE.
+                  description: CREATE, UPDATE or DELETE. Empty for what is no request.
                 object:
                   type: object
                   properties:
@@ -1967,7 +1976,7 @@ spec:
                   description: Denied, WouldDeny, Passed or Allowed for Remove, and otherwise Observed.
                 count:
                   type: integer
-                  description: How many times.
+                  description: How many requests. For Prune, how many records.
                 firstTime:
                   type: string
                   format: date-time
@@ -2024,21 +2033,48 @@ spec:
                       name:
                         type: string
                         description: Its name.
+                      cluster:
+                        description: The cluster of a Node that is not in this one.
+                        type: object
+                        properties:
+                          namespace:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The namespace of the Cluster and of its kubeconfig Secret.
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Cluster; its Secret is <name>-kubeconfig.
+                        required:
+                          - namespace
+                          - name
+                      uid:
+                        description: The UID of the Node, or of the member's StatefulSet.
+                        type: string
                       drain:
                         type: string
                         description: The name that its Drain has, if it has one.
+                      attempt:
+                        description: The attempt of that Drain which the record is about.
+                        type: string
                       outcome:
                         description: The outcome of its drain.
                         type: string
                       ending:
-                        description: "Removed, or how its last drain ended: Drained, Failed or Cancelled."
+                        description: Removed once it has gone, Allowed until then, NotRepeated, Restarted, or the attempt's phase.
                         type: string
+                      endTime:
+                        description: When that became final.
+                        type: string
+                        format: date-time
                     required:
                       - kind
                       - name
                       - drain
                 pods:
-                  description: The pods that were evicted or deleted. 200 at most, and 100 from one attempt.
+                  description: The pods that were evicted, deleted or left on the node. 2,000 at most.
                   type: array
                   items:
                     type: object
@@ -2051,27 +2087,35 @@ spec:
                         description: Its name.
                       action:
                         type: string
-                        description: Evicted, or Deleted by Force.
+                        description: "Evicted; Deleted by Force; or Undrained: it was on a node whose removal was allowed."
                       drain:
+                        description: The Drain of the pod's node.
                         type: string
-                        description: The Drain that removed it.
+                      attempt:
+                        description: The attempt that removed it.
+                        type: string
                     required:
                       - namespace
                       - name
                       - action
-                      - drain
                 morePods:
                   description: At least this many more were. The log has them all.
                   type: integer
+                command:
+                  description: "For a roll: the command's program, or its Job."
+                  type: string
+                rebooted:
+                  description: "For RollNode: the node came back with another boot ID."
+                  type: boolean
                 ending:
-                  description: Removed, NotRepeated, or for a user's drain its phase. Missing while it is open.
+                  description: That of its victims, a roll's or its node's result, or Done. Missing while there is none.
                   type: string
                 endTime:
                   description: When it ended.
                   type: string
                   format: date-time
                 endedBy:
-                  description: The request that ended a series of refusals.
+                  description: The latest request for the same removal that went through.
                   type: object
                   properties:
                     user:
@@ -2083,11 +2127,28 @@ spec:
                     givenReason:
                       description: For Bypass, the reason in the annotation.
                       type: string
+                    time:
+                      description: When.
+                      type: string
+                      format: date-time
                   required:
                     - user
                     - reason
+                key:
+                  description: Events with the same key make one record.
+                  type: string
+                events:
+                  description: The IDs of the events that its latest writes added.
+                  type: array
+                  items:
+                    type: string
+                nodes:
+                  description: "For Checkpoint: the name and UID of each Node."
+                  type: array
+                  items:
+                    type: string
                 afterSequence:
-                  description: The highest sequence number of any Drain when it began.
+                  description: Stored by 0.2.
                   type: integer
               required:
                 - action
@@ -2103,7 +2164,8 @@ spec:
               description: Who did what, why, and how it ended.
           required:
             - spec
-          description: One requester's attempt to remove an object, or one override. Only draingate writes it.
+          description: One requester's attempt to remove an object, one override, a roll or its node, or a gap in the trail. Only
+            draingate writes it.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -17,12 +17,16 @@ object.metadata.?annotations[?'draingate.io/bypass'].orValue('') != ''
 oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'Unknown')
 {{- end }}
 
+{{/* An upgrade with --reuse-values has no value here. */}}
+{{- define "draingate.vmRecreation" -}}
+{{ toJson (dig "vmRecreation" (list "system:gcp-controller-manager") .Values.users) }}
+{{- end }}
+
 {{- define "draingate.cel.observedNodeDelete" -}}
 {{ include "draingate.cel.bypassed" . }}
 || (request.userInfo.username in {{ toJson .Values.users.cloudController }}
 && !oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
-{{- /* An upgrade with --reuse-values has no value here. */}}
-|| request.userInfo.username in {{ toJson (dig "vmRecreation" (list "system:gcp-controller-manager") .Values.users) }}
+|| request.userInfo.username in {{ include "draingate.vmRecreation" . }}
 || request.userInfo.username in {{ toJson .Values.users.karpenter }}
 {{- end }}
 
@@ -65,9 +69,15 @@ request.operation == 'DELETE' || (oldObject.?spec.?replicas.orValue(0) > 0
 request.name.matches('-[0-9]+$')
 {{- end }}
 
-{{- define "draingate.cel.setsBypass" -}}
-object.metadata.?annotations[?'draingate.io/bypass'].hasValue() && (oldObject == null
-|| oldObject.metadata.?annotations[?'draingate.io/bypass'] != object.metadata.?annotations[?'draingate.io/bypass'])
+{{- define "draingate.cel.setsBypassOrOutOfService" -}}
+(object.metadata.?annotations[?'draingate.io/bypass'].hasValue() && (oldObject == null
+|| oldObject.metadata.?annotations[?'draingate.io/bypass'] != object.metadata.?annotations[?'draingate.io/bypass']))
+|| (object.?spec.?taints.orValue([]).exists(t, t.key == 'node.kubernetes.io/out-of-service') && (oldObject == null
+|| !oldObject.?spec.?taints.orValue([]).exists(t, t.key == 'node.kubernetes.io/out-of-service')))
+{{- end }}
+
+{{- define "draingate.cel.commandsRoll" -}}
+oldObject == null || object.?spec.?command != oldObject.?spec.?command
 {{- end }}
 
 {{- define "draingate.cel.changesSpec" -}}

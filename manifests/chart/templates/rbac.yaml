@@ -36,7 +36,8 @@ rules:
   - {apiGroups: [draingate.io], resources: [drainpolicies, drainpauses], verbs: [list, watch]}
   - {apiGroups: [draingate.io], resources: [leavingsets], verbs: [list, watch, delete]}
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
-  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [rolls], verbs: [list, watch]}
   - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
   # Keeps the secret paths and the caBundle current.
   - apiGroups: [admissionregistration.k8s.io]

@@ -28,7 +28,7 @@ rules:
     verbs: [get, delete]
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, patch, delete]}
   - {apiGroups: [draingate.io], resources: [drainpolicies, reservationsets], verbs: [get]}
-  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [list]}
+  - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [create]}
   - {apiGroups: [''], resources: [nodes], verbs: [get, list, watch, patch]}
   - {apiGroups: [''], resources: [pods], verbs: [get, list, patch]}
   - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], resources: [machines], verbs: [get, list, patch]}

@@ -97,15 +97,20 @@ No entry has a path. The server writes a secret one, and learns each entry's rou
 {{- define "draingate.overrides" }}
 - name: overrides
   rules:
-    - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drains, drainpauses, drainpolicies], operations: [CREATE, UPDATE, DELETE], scope: Cluster}
+    - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drains, drainpauses, drainpolicies, maintenanceplans], operations: [CREATE, UPDATE, DELETE], scope: Cluster}
   when: changesSpec
+  unless: isDraingate
+- name: rolls
+  rules:
+    - {apiGroups: [draingate.io], apiVersions: [v1], resources: [rolls], operations: [CREATE, UPDATE], scope: Cluster}
+  when: commandsRoll
   unless: isDraingate
 - name: bypasses
   rules:
     - {apiGroups: [''], apiVersions: [v1], resources: [nodes, nodes/status], operations: [CREATE, UPDATE], scope: Cluster}
     - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets, statefulsets/status], operations: [CREATE, UPDATE], scope: Namespaced}
     - {apiGroups: [cluster.x-k8s.io, machine.openshift.io], apiVersions: ['*'], resources: [machines], operations: [CREATE, UPDATE], scope: Namespaced}
-  when: setsBypass
+  when: setsBypassOrOutOfService
 {{- end }}
 
 {{- define "draingate.condition" }}
@@ -167,6 +172,7 @@ No entry has a path. The server writes a secret one, and learns each entry's rou
 {{- range include "draingate.overrides" . | fromYamlArray }}
 {{- $entries = append $entries (dict "gate" . "observe" true "route" "overrides") }}
 {{- end }}
+{{- $users := dict "vmRecreation" (include "draingate.vmRecreation" . | fromJsonArray) "cloudController" .Values.users.cloudController "karpenter" .Values.users.karpenter }}
 {{- $routes := dict }}
 {{- range $entries }}
 {{- $_ := set . "root" $ }}
@@ -180,7 +186,7 @@ metadata:
   name: draingate
   labels: {{- include "draingate.labels" . | nindent 4 }}
   {{- /* Without this AKS rewrites the namespaceSelectors, and Helm 4's server-side apply conflicts with that. */}}
-  annotations: {{- merge (dict "draingate.io/routes" (toPrettyJson $routes)) (deepCopy .Values.webhook.annotations) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 4 }}
+  annotations: {{- merge (dict "draingate.io/routes" (toPrettyJson $routes) "draingate.io/users" (toPrettyJson $users)) (deepCopy .Values.webhook.annotations) (dict "admissions.enforcer/disabled" "true") | toYaml | nindent 4 }}
 webhooks:
   {{- range $entries }}
   {{- include "draingate.entry" . | trim | nindent 2 }}

@@ -13,8 +13,10 @@ export interface AuditFilter {
   all?: boolean;
 }
 
-export function isInPeriod({ since = -Infinity, until = Infinity }: AuditFilter, from: number, to = from): boolean {
-  return to >= since && from <= until;
+/** A gap that has not ended reaches to the present. */
+function isInPeriod({ since = -Infinity, until = Infinity }: AuditFilter, row: AuditRow): boolean {
+  const lastTime = row.action === 'Gap' && !row.endTime ? Infinity : instant(row.lastTime);
+  return lastTime >= since && instant(row.firstTime) <= until;
 }
 
 /** A row that overlaps the period is reported with its full count. */
@@ -29,10 +31,16 @@ export function matches(filter: AuditFilter, row: AuditRow): boolean {
     (object === undefined ||
       objects.some(isNamed) ||
       (row.pods ?? []).some((pod) => isNamed({ kind: 'Pod', ...pod }))) &&
-    isInPeriod(filter, instant(row.firstTime), instant(row.lastTime))
+    isInPeriod(filter, row)
   );
 }
 
 export function oldestFirst(rows: readonly AuditRow[]): AuditRow[] {
-  return sortBy(rows, [({ firstTime }) => instant(firstTime), ({ object }) => object.name]);
+  return sortBy(rows, [
+    ({ firstTime }) => instant(firstTime),
+    ({ object }) => object.name,
+    'action',
+    'user',
+    'attempt',
+  ]);
 }

@@ -1,4 +1,5 @@
 // Finds draingate's own lines in a saved log, whatever a container runtime or a log shipper has wrapped them in.
+import { AUDIT_EVENTS } from '../../audit/audit-events.js';
 
 /** A document of many lines has to be parsed whole. */
 const LONGEST_DOCUMENT = 256 * 1024 * 1024;
@@ -18,8 +19,8 @@ const TEXT_FIELDS = new Set([
   'LogEntry',
   'LogMessage',
 ]);
-const MARKERS = ['audit', 'override', 'podRemoval'];
-const MENTIONS_MARKER = /"(audit|override|podRemoval)\\*":\s*1\b/;
+const MARKERS = Object.keys(AUDIT_EVENTS);
+const MENTIONS_MARKER = new RegExp(String.raw`"(${MARKERS.join('|')})\\*":\s*1\b`);
 /** containerd and CRI-O split a long line, and flag every part but the last with P. */
 const RUNTIME_PREFIX = /^\d{4}-\S+ (?:stdout|stderr) ([FP]) /;
 const OPENS_DOCUMENT = /^\s*(\[\s*(\{.*)?|\{)\s*$/;
@@ -100,7 +101,9 @@ export class LogFile {
     for (const inner of Object.values(fields)) this.readValue(inner, depth + 1, fields);
     if (this.own > before) return;
     for (const [key, inner] of Object.entries(fields)) {
-      if (typeof inner !== 'string' || !(Array.isArray(value) || TEXT_FIELDS.has(key))) continue;
+      // CloudWatch Logs Insights exports each field as {field: NAME, value: TEXT}.
+      const name = key === 'value' ? String(fields.field) : key;
+      if (typeof inner !== 'string' || !(Array.isArray(value) || TEXT_FIELDS.has(name))) continue;
       // Docker splits a long line too, and only its last part ends in a newline.
       const isPart = key === 'log' && 'stream' in fields && inner.length >= 16_000 && !inner.endsWith('\n');
       if (isPart) this.parts[depth] = (this.parts[depth] ?? '') + inner;

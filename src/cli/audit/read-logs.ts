@@ -6,12 +6,14 @@ import type { Terminal } from '../terminal/terminal.js';
 import type { AuditFilter } from './filter.js';
 import { AuditLog } from './from-log.js';
 import { LogFile } from './log-file.js';
+import { withOldIds } from './old-lines.js';
 import type { AuditRow } from '../terminal/results.js';
 
 /** Returns how many audit lines it had to skip. A file that yields nothing must not pass for a quiet one. */
 async function readFile(name: string, log: AuditLog): Promise<number> {
   const damagedBefore = log.damaged;
-  const file = new LogFile((line) => log.add(line));
+  const withId = withOldIds();
+  const file = new LogFile((line) => log.add(withId(line)));
   const bytes = Readable.toWeb(name === '-' ? process.stdin : createReadStream(name));
   const input = Readable.from(bytes.pipeThrough(new TextDecoderStream()));
   for await (const line of createInterface({ input, crlfDelay: Infinity })) file.add(line);

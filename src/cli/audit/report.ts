@@ -9,14 +9,16 @@ function podNames({ pods = [] }: AuditRow, action: string): string[] {
 }
 
 function details(row: AuditRow): string[] {
-  const { action, message, givenReason, endedBy, morePods } = row;
-  const listed = ['Deleted', 'Evicted'].flatMap((how) => {
+  const { action, message, givenReason, endedBy, morePods, command, rebooted } = row;
+  const listed = ['Deleted', 'Evicted', 'Undrained'].flatMap((how) => {
     const names = podNames(row, how);
     return names.length > 0 ? `${how}: ${firstFew(names, 5)}` : [];
   });
   const overridden = endedBy && endedBy.reason !== 'Drained';
   return [
     ...(action !== 'Remove' && message ? [message] : []),
+    ...(command ? [`Command: ${command}`] : []),
+    ...(rebooted ? ['The node rebooted'] : []),
     ...(givenReason ? [`Reason given: ${givenReason}`] : []),
     ...(overridden
       ? [`Went through for ${endedBy.user} (${[endedBy.reason, endedBy.givenReason].filter(Boolean).join(': ')})`]
@@ -30,8 +32,8 @@ function asTable(rows: readonly AuditRow[]): string[] {
   const cells = rows.map((row) => [
     toTheSecond(instant(row.firstTime)),
     toTheSecond(instant(row.lastTime)),
-    row.user,
-    `${row.operation} ${row.requestKind}`,
+    row.user || '-',
+    row.operation ? `${row.operation} ${row.requestKind}` : row.action,
     describeSubject(row.object),
     row.verdict,
     String(row.count),
@@ -67,6 +69,10 @@ const COLUMNS: CsvColumns<AuditRow> = {
   evictedPods: (row) => podNames(row, 'Evicted').join(' '),
   deletedPods: (row) => podNames(row, 'Deleted').join(' '),
   morePods: (row) => row.morePods,
+  undrainedPods: (row) => podNames(row, 'Undrained').join(' '),
+  attempt: (row) => row.attempt,
+  command: (row) => row.command,
+  rebooted: (row) => row.rebooted?.toString(),
 };
 
 export async function report(terminal: Terminal, result: AuditResult, output: string | undefined): Promise<void> {

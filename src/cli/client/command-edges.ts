@@ -3,6 +3,7 @@ import { withDefaults } from '../../api/settings.js';
 import { Events } from '../../audit/events.js';
 import { Metrics } from '../../audit/metrics.js';
 import { httpClient } from '../../drainers/statefulset/http-client.js';
+import { Trail } from '../../audit/trail.js';
 import type { KubeClient } from '../../kube/client.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { connect } from '../../kube/transport.js';
@@ -20,5 +21,6 @@ export function commandEdges(client: KubeClient, policy = withDefaults(), namesp
     log,
     metrics,
     events: new Events(log),
+    trail: new Trail({ clock: client.clock, log, metrics, writer: { add: () => {} } }),
   };
 }

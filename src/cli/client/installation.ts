@@ -28,6 +28,8 @@ type Binding = KubeObject & { subjects?: { namespace?: string }[] };
 
 export const WEBHOOK = part<Webhook>(ADMISSION, 'ValidatingWebhookConfiguration');
 export const DEPLOYMENT = namespacedPart<KubeObject & { spec?: { replicas?: number } }>('apps/v1', 'Deployment');
+/** It holds the audit trail, and so is not among what an uninstall deletes. */
+export const RECORDS_CRD = part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'auditrecords.draingate.io');
 const BINDING = part<Binding>(RBAC, 'ClusterRoleBinding');
 
 /**
@@ -51,8 +53,8 @@ export const INSTALLED: Part[] = [
   namespacedPart('monitoring.coreos.com/v1', 'ServiceMonitor'),
   namespacedPart('monitoring.coreos.com/v1', 'PrometheusRule'),
   part('scheduling.k8s.io/v1', 'PriorityClass'),
-  ...['drains', 'drainpolicies', 'drainpauses', 'auditrecords', 'leavingsets', 'reservationsets', 'rolls'].map(
-    (plural) => part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
+  ...['drains', 'drainpolicies', 'drainpauses', 'leavingsets', 'reservationsets', 'rolls'].map((plural) =>
+    part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
   ),
   // Helm does not delete the objects of a hook that failed.
   namespacedPart('batch/v1', 'Job', 'draingate-uninstall'),

@@ -1,8 +1,8 @@
 // What `-o json` prints. Scripts depend on it: add fields, and never rename, retype or remove one.
 import { z } from 'zod';
-import { auditSpec } from '../../api/audit-record.js';
+import { auditSpec, recordedPod, recordedVictim } from '../../api/audit-record.js';
 import { blocker } from '../../api/blocker.js';
-import { drainSpec, drainStatus, removedPod } from '../../api/drain.js';
+import { drainSpec, drainStatus } from '../../api/drain.js';
 import { time } from '../../api/fields.js';
 import { notReady } from '../../api/not-ready.js';
 import { rolledNode, rollSpec } from '../../api/roll.js';
@@ -248,17 +248,15 @@ const recorded = auditSpec.shape;
 
 const auditRow = z.object({
   action: recorded.action,
-  user: z.string().describe('Who asked.'),
-  operation: z.string().describe('DELETE, UPDATE, or CREATE for an eviction.'),
+  user: recorded.user,
+  operation: recorded.operation,
   requestKind: z.string().describe('The kind of object that the request was for.'),
-  object: object.describe(
-    "From a log, the request's object. From the cluster, the node or member that it was about, if it had one.",
-  ),
+  object: object.describe("The node or member that it was about, or else the request's object."),
   requestObject: object.optional().describe("The request's object, where that is another."),
   verdict: z
     .string()
     .describe('Denied, WouldDeny or Passed; with --all also Allowed. Observed for any action but Remove.'),
-  count: z.int().describe('How many times.'),
+  count: recorded.count,
   firstTime: time.describe('The first time.'),
   lastTime: time.describe('The latest time.'),
   reasons: z.array(z.string()).describe('Why, each in one word.'),
@@ -267,22 +265,23 @@ const auditRow = z.object({
   ending: z
     .string()
     .describe(
-      "From a log: Allowed, Passed, or Open if the log shows neither. From the cluster: Removed, the Drain's phase, Open, or NotRepeated. Done for an override that is no drain.",
+      "Removed once the node or member has gone, Allowed until then, the attempt's phase, Restarted, NotRepeated or Open. For a roll and its nodes, the result. Done for anything else.",
     ),
   endTime: time.optional().describe('When it ended.'),
   endedBy: recorded.endedBy,
   givenReason: recorded.givenReason,
   refusals: recorded.refusals,
   outcome: status.outcome,
-  pods: z.array(removedPod).optional().describe('The pods that were evicted or deleted.'),
+  attempt: recordedVictim.shape.attempt,
+  pods: z.array(recordedPod).optional().describe('The pods that were evicted, deleted or left on the node.'),
   morePods: recorded.morePods,
+  command: recorded.command,
+  rebooted: recorded.rebooted,
 });
 export type AuditRow = z.infer<typeof auditRow>;
 
 export const auditResult = z.object({
-  source: z
-    .enum(['Drains', 'Log'])
-    .describe('Drains means the cluster: its AuditRecords, and the Drains for what is older.'),
+  source: z.enum(['Drains', 'Log']).describe('Drains means the cluster: its AuditRecords.'),
   records: z.array(auditRow).describe('Oldest first.'),
 });
 export type AuditResult = z.infer<typeof auditResult>;

@@ -1,14 +1,26 @@
+import type { V1SelfSubjectReview } from '@kubernetes/client-node';
 import { isTerminating, type KubeObject } from '../../api/object.js';
 import { count, messageOf } from '../../api/text.js';
+import { timestamp } from '../../api/time.js';
 import { newEvent } from '../../audit/events.js';
+import { noteAt } from '../../audit/records/notes.js';
+import { writeAtOnce } from '../../audit/records/store.js';
 import { type KubeClient, pathOf } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
 import { INSTALLATION_NAME } from '../../kube/installation.js';
 import { LEASES } from '../../kube/lease.js';
 import { isFinished } from '../../kube/pods.js';
-import { AUDIT_RECORDS, EVENTS, NAMESPACES, PODS } from '../../kube/resources.js';
-import { type Connection, readPolicy, rewordForCaller, unlessUnavailable } from '../client/connection.js';
-import { DEPLOYMENT, findNamespace, INSTALLED, type Part, readPart, WEBHOOK } from '../client/installation.js';
+import { EVENTS, NAMESPACES, PODS, resource } from '../../kube/resources.js';
+import { type Connection, readPolicy, rewordForCaller } from '../client/connection.js';
+import {
+  DEPLOYMENT,
+  findNamespace,
+  INSTALLED,
+  type Part,
+  readPart,
+  RECORDS_CRD,
+  WEBHOOK,
+} from '../client/installation.js';
 import { LeaseRenewals } from '../client/lease-renewals.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import type { StepResult, UninstallResult } from '../terminal/results.js';
@@ -19,9 +31,15 @@ export interface UninstallOptions {
   namespace?: string;
   yes?: boolean;
   keepInstallation?: boolean;
+  purge?: boolean;
   reason?: string;
 }
 
+const SELF_REVIEWS = resource<V1SelfSubjectReview>(
+  'authentication.k8s.io/v1',
+  'selfsubjectreviews',
+  'SelfSubjectReview',
+);
 const NAME_LABEL = 'app.kubernetes.io/name';
 const POLL_MS = 500;
 const STOP_MS = 30_000;
@@ -87,10 +105,41 @@ async function scaleToZero(client: KubeClient, namespace: string): Promise<Unins
   return [{ action: 'ScaleToZero', object: { kind: DEPLOYMENT.kind, namespace, name: DEPLOYMENT.name }, run }];
 }
 
-async function recordReason(client: KubeClient, message: string): Promise<void> {
+/** No server is left to record it, and the API server does not ask a webhook about its own deletion. */
+async function recordUninstall(client: KubeClient, givenReason: string | undefined): Promise<void> {
+  const { status } = await client.create(SELF_REVIEWS, {});
+  const now = client.clock.now();
+  const spec = noteAt(now, {
+    action: 'Uninstall',
+    user: status?.userInfo?.username ?? '',
+    message: 'began to uninstall draingate',
+    givenReason,
+    ending: 'Done',
+    endTime: timestamp(now),
+  });
+  await writeAtOnce(client, spec);
+}
+
+async function announce(client: KubeClient, message: string): Promise<void> {
   const involvedObject = { apiVersion: WEBHOOK.resource.apiVersion, kind: WEBHOOK.kind, name: WEBHOOK.name };
   const event = newEvent(involvedObject, 'Warning', 'Uninstalled', message, client.clock.now());
   await client.create(EVENTS, event, 'default');
+}
+
+async function recordSteps(connection: Connection, purge: boolean): Promise<UninstallStep[]> {
+  const { client, suggest } = connection;
+  if (purge)
+    return (await deletions(client, [RECORDS_CRD], '')).map((step) => ({ ...step, message: 'with the audit trail' }));
+  if (!(await readPart(client, RECORDS_CRD))) return [];
+  const message = `it holds the audit trail, which ${suggest('uninstall --purge')} deletes`;
+  return [
+    {
+      action: 'Keep',
+      object: { kind: RECORDS_CRD.kind, name: RECORDS_CRD.name },
+      message,
+      run: () => Promise.resolve(),
+    },
+  ];
 }
 
 const VERBS: Record<string, [string, string]> = {
@@ -149,18 +198,18 @@ export async function uninstall(connection: Connection, options: UninstallOption
       steps = waiting;
     }
   };
-  const rerun = suggest(`uninstall --yes${options.keepInstallation ? ' --keep-installation' : ''} -n ${namespace}`);
-
-  const records = await unlessUnavailable(connection, 'the audit records', client.count(AUDIT_RECORDS));
-  if (records) {
-    const advice = `To keep them, first run: ${suggest('audit --all -o json')} > audit.json`;
-    terminal.warn(`the audit trail, ${count(records, 'record')}, goes with the installation. ${advice}`);
-  }
+  const flags = `${options.keepInstallation ? ' --keep-installation' : ''}${options.purge ? ' --purge' : ''}`;
+  const rerun = suggest(`uninstall --yes${flags} -n ${namespace}`);
 
   let complete = false;
   try {
-    if (options.yes && options.reason) await recordReason(client, options.reason);
-    await runInOrder(await deletions(client, [WEBHOOK], namespace));
+    const webhook = await deletions(client, [WEBHOOK], namespace);
+    if (options.yes && options.reason) await announce(client, options.reason);
+    if (options.yes && !options.purge && (webhook.length > 0 || options.reason)) {
+      const warn = (error: unknown): void => terminal.warn(`the audit trail will not show this: ${messageOf(error)}`);
+      await recordUninstall(client, options.reason).catch(warn);
+    }
+    await runInOrder(webhook);
     await runInOrder(await scaleToZero(client, namespace));
     if (options.yes) {
       terminal.draw(['Waiting for the server to stop.']);
@@ -180,6 +229,8 @@ export async function uninstall(connection: Connection, options: UninstallOption
         ...(await namespaceSteps(client, namespace)),
       ]);
     }
+    if (options.purge || !options.keepInstallation)
+      await runInOrder(await recordSteps(connection, options.purge === true));
     complete = options.yes === true;
   } catch (error) {
     const interrupted = options.yes && error instanceof Stop && error.code === EXIT.interrupted;
@@ -187,6 +238,6 @@ export async function uninstall(connection: Connection, options: UninstallOption
   } finally {
     if (json) terminal.json({ namespace, complete, steps: results } satisfies UninstallResult);
   }
-  if (results.length === 0) terminal.note('Nothing of draingate is left to remove.');
+  if (results.every(({ action }) => action === 'Keep')) terminal.note('Nothing of draingate is left to remove.');
   else if (!options.yes) terminal.note(`Nothing was changed. To do this, run: ${rerun}`);
 }

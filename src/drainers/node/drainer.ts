@@ -10,6 +10,7 @@ import { proofPatch } from '../../api/proof.js';
 import type { Target } from '../../api/target.js';
 import type { Events } from '../../audit/events.js';
 import type { Metrics } from '../../audit/metrics.js';
+import type { Trail } from '../../audit/trail.js';
 import { ignoring, type KubeClient, type MergePatch, type PatchFor } from '../../kube/client.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
@@ -30,7 +31,6 @@ import { isRemaining } from './classify.js';
 import { blockersCleared } from './cleared.js';
 import { cordonPatch, hasChangesBy, loadBalancerPatch, notCordoned, ownershipOf, undoPatch } from './cordon.js';
 import { type AttachedVolumes, Evacuation } from './evacuation.js';
-import { logRemoval } from './eviction.js';
 import { EvictionSlots } from './evictor.js';
 import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
 import { ClusterNodes } from './nodes.js';
@@ -40,6 +40,7 @@ import { ClusterWatches } from './watches.js';
 export interface NodeDrainerDeps extends LiveChecksDeps {
   metrics: Metrics;
   events: Events;
+  trail: Pick<Trail, 'podRemoved'>;
   log: Logger;
 }
 
@@ -128,7 +129,7 @@ export class NodeDrainer implements Drainer {
     const remaining = (await this.checks.classify(target, node, drain.status)).filter(isRemaining);
     const running = remaining.filter(({ pod }) => !isTerminating(pod));
     await pLimit(this.checks.settings(node).evictionSlots).map(running, ({ pod }) =>
-      client.delete(PODS, pod).then(() => deleted(logRemoval(this.deps.log, drain, pod, 'Deleted')), ignoring(409)),
+      client.delete(PODS, pod).then(() => deleted(this.deps.trail.podRemoved(drain, pod, 'Deleted')), ignoring(409)),
     );
   }
 

@@ -1,8 +1,5 @@
 // One Eviction call: what its reply means, and what to tell the user of it.
-import type { Logger } from 'pino';
 import { blocked, type Blocker } from '../../api/blocker.js';
-import type { Drain, RemovedPod } from '../../api/drain.js';
-import { describeTarget } from '../../api/names.js';
 import { isTerminating } from '../../api/object.js';
 import { firstFew, messageOf, plain } from '../../api/text.js';
 import type { KubeClient, Status } from '../../kube/client.js';
@@ -63,14 +60,6 @@ export async function evict(client: KubeClient, pod: Pod, dryRun = false): Promi
   } catch (error) {
     return { type: 'Unreachable', detail: messageOf(error) };
   }
-}
-
-/** Writes the log's line for a pod that a drain has removed, and returns its entry for the Drain. */
-export function logRemoval(log: Logger, drain: Drain, { metadata }: Pod, action: 'Evicted' | 'Deleted'): RemovedPod {
-  const { namespace = '', name, uid } = metadata;
-  const message = `${action.toLowerCase()} pod ${namespace}/${name} from ${describeTarget(drain.spec.target)}`;
-  log.info({ podRemoval: 1, action, namespace, name, uid, drain: drain.metadata.name }, message);
-  return { namespace, name, action };
 }
 
 /** What an eviction would meet, as far as the budgets' status tells. */

@@ -5,7 +5,7 @@ import { backoff } from '../../kube/clock.js';
 import { budgetsOf, roomIn, subjectOf } from '../../kube/pods.js';
 import type { Budget } from '../../kube/resources.js';
 import type { Evacuation } from './evacuation.js';
-import { evict, type EvictionResult, logRemoval, refusalBlocker } from './eviction.js';
+import { evict, type EvictionResult, refusalBlocker } from './eviction.js';
 import type { PodDrain } from './pod-drain.js';
 
 const FIRST_RETRY_MS = 500;
@@ -69,13 +69,15 @@ export class Evictor {
     if (budget) deps.slots.earlyRetries.set(budget, (deps.slots.earlyRetries.get(budget) ?? 0) + 1);
     this.firstCallAt ??= this.now;
     this.mayHaveEvicted = true;
+    // The reply may come in the Drain's next attempt.
+    const drain = task.drain();
 
     deps.metrics.slotsInUse.inc();
     const result = await (this.lastReply = evict(client, pod));
     deps.metrics.slotsInUse.dec();
 
     if (result.type === 'Accepted')
-      task.note(withRemovedPods(task.drain().status ?? {}, [logRemoval(deps.log, task.drain(), pod, 'Evicted')]));
+      task.note(withRemovedPods(task.drain().status ?? {}, [deps.trail.podRemoved(drain, pod, 'Evicted')]));
     // The drain's last report has been made.
     if (client.signal.aborted) return;
     deps.metrics.evictions.inc({ result: result.type });

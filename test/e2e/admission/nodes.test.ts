@@ -242,10 +242,11 @@ describe.concurrent('the record', () => {
 
     const line = { user: 'bea', operation: 'DELETE', kind: 'Node', namespace: '', name: node, uid, dryRun: false };
     const denial = { ...line, audit: 1, verdict: 'Denied', reason: 'NotDrained' };
-    // The API server repeats a review when the node was cordoned during it, so there may be more than three.
+    // The API server repeats a review when the node was cordoned during it, and that is no request of its own.
+    const asked = () => auditOf(node).filter(({ repeated }) => !repeated).length;
     const { requests } = await reaches(
       node,
-      ({ requests: [first] = [] }: Json) => first?.count >= 3 && first.count === auditOf(node).length,
+      ({ requests: [first] = [] }: Json) => first?.count >= 3 && first.count === asked(),
     );
     for (const logged of auditOf(node)) expect(logged).toMatchObject(denial);
     expect(requests).toMatchObject([{ user: 'bea', operation: 'DELETE', kind: 'Node' }]);

@@ -1,9 +1,9 @@
 /** An auditor's questions, answered from the cluster. */
 import { beforeAll, describe, expect, test } from 'vitest';
-import { auditResult } from '../../../src/cli/terminal/results.js';
 import { deleteNodeReview } from '../../reviews.js';
 import { paths, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
+import { auditSteps } from '../audit-steps.js';
 import { inPool, nodeSteps, pools } from '../node-steps.js';
 
 const policy = {
@@ -15,14 +15,7 @@ const sandbox = useSandbox({ evictsWithoutRoom: true, replicas: 2, policy });
 const newPool = usePools(sandbox, v1beta2);
 const { reaches, blockedBy, budgetedNode, heldNode, undone } = nodeSteps(sandbox);
 
-const as = (user: string) => sandbox.api.as(user, ['system:masters']);
-const cliAs = (user: string, ...args: string[]) =>
-  sandbox.cli(args, '--kubeconfig', sandbox.userKubeconfig(user, ['system:masters']));
-const stored = async (): Promise<Json[]> => (await sandbox.api.list(paths.records)).map(({ spec }) => spec);
-const audit = async (...flags: Json[]) =>
-  auditResult.parse(JSON.parse((await sandbox.cli('audit', '-o', 'json', ...flags)).stdout)).records;
-const goes = (user: string, node: string) =>
-  until(`${node} to go`, async () => (await as(user).delete(paths.node(node))).status === 200);
+const { as, cliAs, stored, audit, auditOfLog, goes } = auditSteps(sandbox);
 
 const stories = {
   /** Refused for a budget, which is then lifted. */
@@ -75,7 +68,6 @@ const stories = {
 
 describe('after every Drain and every server has been replaced, audit still says', () => {
   let rows: Json[];
-  let log: string;
   const of = (user: string) => rows.filter((row) => row.user === user);
 
   beforeAll(async () => {
@@ -88,15 +80,14 @@ describe('after every Drain and every server has been replaced, audit still says
     await until('the records', async () => {
       const specs = await stored();
       const ended = ['ann', 'bob', 'dave', 'erin', 'frank', 'ivan', 'ken', 'nick'].every((user) =>
-        isWritten(specs, user, ({ ending }) => ending),
+        isWritten(specs, user, ({ ending }) => ending && ending !== 'Allowed'),
       );
       return (
         ended &&
-        isWritten(specs, 'admin', ({ endedBy }) => endedBy) &&
-        isWritten(specs, 'grace', ({ victims }) => victims[0].ending)
+        isWritten(specs, 'admin', ({ endedBy, endTime }) => endedBy && endTime) &&
+        isWritten(specs, 'grace', ({ endTime }) => endTime)
       );
     });
-    log = sandbox.replicas.all.map(({ stdout }) => stdout).join('');
     await sandbox.api.delete(paths.drain());
     await until('the Drains to go', async () => (await sandbox.api.list(paths.drain())).length === 0);
     await sandbox.replicas.shutDown();
@@ -120,7 +111,8 @@ describe('after every Drain and every server has been replaced, audit still says
 
   test('who set a bypass, who used it, and whose refusal it ended', () => {
     expect(of('carol')).toMatchObject([{ action: 'SetBypass', object: { name: 'bypassed' }, givenReason: '=INC-7' }]);
-    expect(of('dave')).toMatchObject([{ verdict: 'Passed', reasons: ['Bypass'], givenReason: '=INC-7' }]);
+    const pods = [{ name: 'on-bypassed', action: 'Undrained' }];
+    expect(of('dave')).toMatchObject([{ verdict: 'Passed', reasons: ['Bypass'], givenReason: '=INC-7', pods }]);
     expect(of('bob')).toMatchObject([
       { ending: 'Removed', endedBy: { user: 'dave', reason: 'Bypass', givenReason: '=INC-7' } },
     ]);
@@ -156,7 +148,9 @@ describe('after every Drain and every server has been replaced, audit still says
   test('what Audit mode would have denied, and with --all what went at once; never a dry run', async () => {
     expect(of('ken')).toMatchObject([{ verdict: 'WouldDeny', object: { name: 'audited' }, ending: 'Removed' }]);
     expect([...of('ivan'), ...of('liz')]).toEqual([]);
-    expect(await audit('--all', '--object', 'node/empty')).toMatchObject([{ user: 'ivan', verdict: 'Allowed' }]);
+    expect(await audit('--all', '--object', 'node/empty', '--user', 'ivan')).toMatchObject([
+      { verdict: 'Allowed', count: 1 },
+    ]);
   });
 
   test('the same in a table, in CSV, through kubectl and from the log', async () => {
@@ -164,16 +158,14 @@ describe('after every Drain and every server has been replaced, audit still says
       sandbox.cli('audit', '--object', 'pod/bare'),
       sandbox.cli('audit', '--user', 'carol', '-o', 'csv'),
       sandbox.kubectl('get', 'auditrecords'),
-      audit('--log', '-', '--user', 'frank', { input: log }),
+      auditOfLog('--user', 'frank'),
     ]);
     expect(table.stdout).toMatch(
       /frank .*Drained \(Forced\)\n.*onTimeout: Force.*\n {2}Reason given: cannot wait\n {2}Deleted: batch\/bare/,
     );
     expect(csv.stdout.split('\n')[1]).toContain(`"'=INC-7"`);
     expect(kubectl.stdout).toMatch(/SetBypass +carol +Node +bypassed/);
-    expect(fromLog).toMatchObject([
-      { action: 'Force', givenReason: 'cannot wait', pods: [{ name: 'bare', action: 'Deleted' }] },
-    ]);
+    expect(fromLog).toEqual(await audit('--user', 'frank'));
   });
 });
 
@@ -186,13 +178,30 @@ test('denials on two replicas make one record with the full count', async () => 
   await expect.poll(async () => (await counts()).reduce((sum, count) => sum + count, 0)).toBe(10);
 });
 
-test('a flood of denials pushes out other denials, and no override', async () => {
-  const overrides = (await stored()).filter(({ action, reasons }) => action !== 'Remove' || reasons.includes('Bypass'));
-  const node = await (await sandbox.scene()).node(inPool('precious'));
+test('the cap removes routine records, then refusals and no override, and says what went', async () => {
+  const scene = await sandbox.scene();
+  const node = await scene.node(inPool('precious'));
   for (let user = 0; user < 40; user++) await as(`flood-${user}`).delete(paths.node(node));
-  await expect.poll(async () => (await stored()).filter(({ object }) => object.name === node)).toHaveLength(40);
+  for (const empty of await scene.nodes(3)) await goes('late', empty);
+  const ofFlood = async () => (await stored()).filter(({ object }) => object.name === node);
+  const late = async () => (await stored()).filter(({ user, endTime }) => user === 'late' && endTime);
+  await expect.poll(async () => [(await ofFlood()).length, (await late()).length]).toEqual([40, 3]);
+  const isOverride = ({ action, reasons }: Json) => action !== 'Remove' || reasons.includes('Bypass');
+  const before = await stored();
+  const overrides = before.filter((spec) => isOverride(spec) && spec.endTime);
+
   await sandbox.setPolicy({ ...policy, audit: { maxRecords: overrides.length + 10 } });
-  await expect.poll(stored, { timeout: 60_000 }).toHaveLength(overrides.length + 10);
+  const removals = (specs: Json[]) => specs.filter((spec) => !isOverride(spec)).length;
+  const pruned = async () => (await audit('--since', '1h')).filter(({ action }) => action === 'Prune');
+  await expect
+    .poll(async () => (await pruned()).reduce((sum, { count }) => sum + count, removals(await stored())))
+    .toBe(removals(before));
+  await expect
+    .poll(async () => (await pruned()).map(({ reasons }) => reasons[0]).sort())
+    .toEqual(['Refusals', 'Routine']);
+  expect(await late()).toEqual([]);
+  expect((await ofFlood()).length).toBeGreaterThanOrEqual(8);
+  expect((await ofFlood()).length).toBeLessThanOrEqual(10);
   expect(await stored()).toEqual(expect.arrayContaining(overrides));
   await expect
     .poll(() => audit('--object', 'default'))
@@ -230,7 +239,7 @@ test('a record goes when its retention has run out, and a refusal that nobody re
   await sandbox.setPolicy(policy);
   await expect.poll(() => sandbox.api.find(old)).toBeUndefined();
   expect(await sandbox.api.find(recent)).toBeDefined();
-  expect((await sandbox.api.get(quiet)).spec.ending).toBe('NotRepeated');
+  await expect.poll(async () => (await sandbox.api.get(quiet)).spec.ending).toBe('NotRepeated');
 });
 
 test('a verdict does not depend on records, and those that could not be written come later', async () => {
@@ -247,7 +256,7 @@ test('a verdict does not depend on records, and those that could not be written 
   await expect.poll(async () => (await stored()).filter(({ user }) => user === 'olga')).toHaveLength(1);
 });
 
-test('with the server dead, break glass and cancel are still accepted, and uninstall warns of the records', async () => {
+test('with the server dead, break glass and cancel are still accepted, and the records outlive an uninstall until it purges', async () => {
   const [{ node }, other] = await Promise.all([heldNode(), heldNode()]);
   await sandbox.api.delete(paths.node(other.node));
   await sandbox.replicas.shutDown();
@@ -255,6 +264,12 @@ test('with the server dead, break glass and cancel are still accepted, and unins
   expect((await as('pat').delete(paths.node(node))).status).toBe(200);
   expect((await sandbox.cli('cancel', other.node, '--max-wait', '1ms')).code).toBe(4);
   expect((await sandbox.api.get(paths.drain(`node-${other.node}`))).spec.command.action).toBe('Cancel');
-  const { stderr } = await sandbox.cli('uninstall');
-  expect(stderr).toMatch(/the audit trail, \d+ records, goes.*draingate audit --all -o json > audit\.json/);
+
+  expect((await cliAs('quinn', 'uninstall', '--yes', '--reason', 'trial over')).stdout).toContain(
+    'kept customresourcedefinition/auditrecords.draingate.io',
+  );
+  expect(await audit('--user', 'quinn')).toMatchObject([{ action: 'Uninstall', givenReason: 'trial over' }]);
+  expect(await audit('--user', 'dave')).toMatchObject([{ reasons: ['Bypass'] }]);
+  expect((await sandbox.cli('uninstall', '--yes', '--purge')).code).toBe(0);
+  await expect.poll(async () => (await sandbox.cli('audit')).stderr).toContain('is not installed');
 });

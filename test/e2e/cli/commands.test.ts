@@ -185,7 +185,7 @@ describe.concurrent('with the server running', () => {
     expect(fromDrains.records).toMatchObject([{ ...record, ending: 'Removed' }]);
     const input = sandbox.replicas.all.map(({ stdout }) => stdout).join('');
     const fromLog = await json(auditResult, 'audit', '--user', 'ann', '--log', '-', { input });
-    expect(fromLog.records).toMatchObject([{ ...record, ending: 'Allowed', drains: [`node-${node}`] }]);
+    expect(fromLog.records).toMatchObject([{ ...record, ending: 'Removed', drains: [`node-${node}`] }]);
   });
 
   test('delete stops when its drain is cancelled, and a later one starts it again', async ({ expect }) => {
@@ -426,9 +426,6 @@ describe('with the server dead', () => {
     expect(dry.stdout).toMatch(/^would delete validatingwebhookconfiguration\/draingate\n/);
     expect(dry.stdout).toContain(`would undo node/${orphan}`);
     expect(dry.stderr.split('\n')).toEqual([
-      expect.stringMatching(
-        /^Warning: the audit trail, \d+ records, goes .* draingate audit --all -o json > audit.json$/,
-      ),
       'Nothing was changed. To do this, run: draingate uninstall --yes -n draingate',
       '',
     ]);
@@ -463,7 +460,9 @@ describe('with the server dead', () => {
     const manifest = new URL('../../../manifests/install.yaml', import.meta.url).pathname;
     const remains = async () =>
       (await sandbox.kubectl('get', '-f', manifest, '--ignore-not-found', '-o', 'name')).stdout;
-    await expect.poll(remains).toMatch(/^(namespace\/draingate\n)?$/);
+    await expect
+      .poll(remains)
+      .toMatch(/^(namespace\/draingate\n)?customresourcedefinition\S+\/auditrecords.draingate.io\n$/);
     expect((await sandbox.api.find('/api/v1/namespaces/draingate'))?.status.phase).not.toBe('Active');
     expect(await sandbox.cli('status')).toMatchObject({ code: 1, stderr: expect.stringContaining('is not installed') });
     expect((await sandbox.cli('plan', theirs)).code).toBe(0);

@@ -159,7 +159,7 @@ test('every query of the dashboard finds data in the real metrics, and every ale
   expect(code, stdout + stderr).toBe(0);
 });
 
-test('uninstalling in the middle of a drain leaves no cordon, finalizer, webhook or right behind', async () => {
+test('uninstalling in the middle of a drain leaves the audit trail, and no cordon, finalizer, webhook or right', async () => {
   expect((await sandbox.api.get(paths.node(busy))).spec.unschedulable).toBe(true);
   await helm('uninstall', 'gate');
 
@@ -167,7 +167,7 @@ test('uninstalling in the middle of a drain leaves no cordon, finalizer, webhook
     'crd,clusterrole,clusterrolebinding,priorityclass,validatingwebhookconfiguration,validatingadmissionpolicy,validatingadmissionpolicybinding,all,configmap,secret,lease,sa,role,rolebinding,pdb';
   const left = async () =>
     (await sandbox.kubectl('get', kinds, '-n', namespace, '-o', 'name')).stdout.match(/.*draingate.*/g);
-  await expect.poll(left, { interval: 500 }).toBeNull();
+  await expect.poll(left, { interval: 500 }).toEqual([expect.stringMatching(/\/auditrecords.draingate.io$/)]);
   const { spec, metadata } = await sandbox.api.get(paths.node(busy));
   expect([spec.unschedulable, metadata.labels, metadata.annotations]).toEqual([
     undefined,

@@ -6,6 +6,8 @@ import request from 'supertest';
 import { describe, expect, test } from 'vitest';
 import { measureJson } from '../../../src/api/json.js';
 import { Metrics } from '../../../src/audit/metrics.js';
+import { Trail } from '../../../src/audit/trail.js';
+import { systemClock } from '../../../src/kube/clock.js';
 import { isUndecided } from '../../../src/cli/client/denial.js';
 import { admissionApp } from '../../../src/admission/app.js';
 import { MAX_CONCURRENT_REVIEWS, MAX_VALUES, MAX_DEPTH, MAX_REVIEW_BYTES } from '../../../src/admission/limits.js';
@@ -22,14 +24,14 @@ function gate(verdict = approval, flushed = async () => {}) {
   const [lines, handled] = [[], []];
   const metrics = new Metrics();
   const log = pino({ base: undefined }, { write: (line) => lines.push(line) });
-  const records = { addVerdict() {}, addOverride() {} };
+  const trail = new Trail({ clock: systemClock, log, metrics, writer: { add() {} } });
   const failedCalls = [];
   // The paths /validate and /observe stand for secret ones.
   const paths = {
     entryAt: async (path) => (['/validate', '/observe'].includes(path) ? { route: path.slice(1), rules } : undefined),
     reportFailedCalls: () => failedCalls.push(1),
   };
-  const app = admissionApp({ handle: (each) => (handled.push(each), verdict), records, paths, log, flushed, metrics });
+  const app = admissionApp({ handle: (each) => (handled.push(each), verdict), trail, paths, log, flushed, metrics });
   const post = (body, path = '/validate') => request(app).post(path).type('json').send(body);
   return { app, post, lines, handled, metrics, failedCalls };
 }
@@ -110,6 +112,17 @@ describe('a verdict', () => {
     expect(lines.join('').trimEnd().split('\n')).toHaveLength(2);
     for (const line of lines) expect(Object.values(JSON.parse(line)).join()).not.toMatch(/[\p{Cc}\p{Cf}\p{Zl}]/u);
     expect(await metrics.registry.metrics()).not.toContain('"audit');
+  });
+
+  test.each([
+    ['a newer version at once', ['7', '8'], [undefined, true]],
+    ['the same version', ['7', '7'], [undefined, undefined]],
+    ['a newer version after a repeat', ['7', '8', '9'], [undefined, true, undefined]],
+  ])('on a denied request that comes again with %s', async (_what, versions, repeated) => {
+    const { post, lines } = gate(Promise.resolve(denial));
+    for (const resourceVersion of versions)
+      await post(deleteNodeReview({ metadata: { ...node.metadata, resourceVersion } }));
+    expect(lines.map((line) => JSON.parse(line).repeated)).toEqual(repeated);
   });
 
   test('on /observe always allows, and counts a bypass', async () => {

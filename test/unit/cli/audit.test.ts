@@ -1,7 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { matches } from '../../../src/cli/audit/filter.js';
-import { rowsOfDrain } from '../../../src/cli/audit/from-cluster.js';
+import { oldDenialsOf } from '../../../src/api/conversions.js';
+import { withOldIds } from '../../../src/cli/audit/old-lines.js';
+import { rowsOf } from '../../../src/cli/audit/rows.js';
 import { AuditLog } from '../../../src/cli/audit/from-log.js';
 import { LogFile } from '../../../src/cli/audit/log-file.js';
 import { auditResult } from '../../../src/cli/terminal/results.js';
@@ -9,38 +11,47 @@ import { builtProgram, run } from '../../sandbox/index.js';
 
 const at = (seconds) => new Date(seconds * 1000).toISOString();
 
+/** As version 0.2.0 wrote it. */
 function line(seconds, verdict, more = {}) {
   const request = { user: 'ann', operation: 'DELETE', kind: 'Node', name: 'a', uid: '1', dryRun: false };
-  return JSON.stringify({ level: 30, time: at(seconds), audit: 1, verdict, ...request, reason: 'Draining', ...more });
+  const why = { reason: verdict === 'Allowed' ? 'Drained' : 'NotDrained', drains: [`node-${more.name ?? 'a'}`] };
+  return JSON.stringify({ level: 30, time: at(seconds), audit: 1, verdict, ...request, ...why, ...more });
 }
 
-function records(lines, filter = {}) {
+function records(lines, filter = {}, ...otherFiles) {
   const log = new AuditLog();
-  const file = new LogFile((found) => log.add(found));
-  lines.forEach((text) => file.add(text));
-  file.end();
+  for (const each of [lines, ...otherFiles]) {
+    const withId = withOldIds();
+    const file = new LogFile((found) => log.add(withId(found)));
+    each.forEach((text) => file.add(text));
+    file.end();
+  }
   return log.rows(filter);
 }
 
-const recordsOfDrains = (drains, filter) => drains.flatMap(rowsOfDrain).filter((row) => matches(filter, row));
+const recordsOfDrains = (drains, filter) =>
+  drains
+    .flatMap(oldDenialsOf)
+    .flatMap(({ record }) => rowsOf(record))
+    .filter((row) => matches(filter, row));
 
 const auditLog = (input, ...flags) =>
   run(process.execPath, [builtProgram, 'audit', '--log', '-', ...flags], { input, env: { KUBECONFIG: 'absent' } });
 
 test("denials are counted for each user, and end with anybody's request that is allowed", () => {
   const lines = [
-    line(1, 'Denied', { reason: 'Queued', drains: ['node-a'] }),
+    line(1, 'Denied', { obstacles: ['Queued'] }),
     line(2, 'Denied', { user: 'bob' }),
     line(3, 'Denied', { msg: 'latest' }),
     line(4, 'Allowed', { user: 'bob' }),
   ];
   const expected = [
-    { user: 'ann', count: 2, firstTime: at(1), lastTime: at(3), reasons: ['Queued', 'Draining'], message: 'latest' },
+    { user: 'ann', count: 2, firstTime: at(1), lastTime: at(3), reasons: ['NotDrained', 'Queued'], message: 'latest' },
     { user: 'bob', count: 1 },
-  ].map((record) => ({ ...record, ending: 'Allowed', endTime: at(4) }));
+  ].map((record) => ({ ...record, ending: 'Allowed', endedBy: { user: 'bob', time: at(4) } }));
   expect(records(lines)).toMatchObject(expected);
   expect(records(lines.toReversed())).toMatchObject(expected);
-  expect(records(lines, { user: 'ann', since: 2000, until: 3000 })).toMatchObject([{ count: 1, ending: 'Allowed' }]);
+  expect(records(lines, { user: 'ann', since: 2000, until: 3000 })).toMatchObject([{ count: 2, ending: 'Allowed' }]);
 });
 
 test('a second scale-down of one object is a record of its own', () => {
@@ -54,22 +65,49 @@ test('neither a dry run nor another object of the same name ends a denial', () =
 });
 
 test('passes and the verdicts of Audit mode are reported too', () => {
-  const lines = [line(1, 'Denied'), line(2, 'Passed', { reason: 'Bypass' }), line(3, 'WouldDeny', { name: 'b' })];
+  const lines = [
+    line(1, 'Denied'),
+    line(2, 'Passed', { reason: 'Bypass', drains: undefined }),
+    line(3, 'WouldDeny', { name: 'b' }),
+  ];
   expect(records(lines)).toMatchObject([
-    { verdict: 'Denied', ending: 'Passed' },
+    { verdict: 'Denied', ending: 'Allowed', endedBy: { reason: 'Bypass' } },
     { verdict: 'Passed', reasons: ['Bypass'] },
     { verdict: 'WouldDeny', ending: 'Allowed' },
   ]);
+});
+
+test('two people who drained one node in turn each have their own pods, which its name finds', () => {
+  const old = (seconds, fields) => JSON.stringify({ level: 30, time: at(seconds), ...fields });
+  const drain = { override: 1, operation: 'UPDATE', kind: 'Drain', name: 'node-a', drains: ['node-a'] };
+  const pod = { podRemoval: 1, action: 'Evicted', namespace: 'shop', drain: 'node-a' };
+  const lines = [
+    old(1, { ...drain, action: 'Drain', user: 'ann' }),
+    old(2, { ...pod, name: 'first' }),
+    old(3, { ...drain, action: 'Cancel', user: 'ann' }),
+    old(4, { ...drain, action: 'Drain', user: 'bob' }),
+    old(5, { ...pod, name: 'second' }),
+  ];
+  expect(records(lines, { object: { kind: 'Node', name: 'a' } })).toMatchObject([
+    { user: 'ann', ending: 'Cancelled', pods: [{ name: 'first' }] },
+    { action: 'Cancel' },
+    { user: 'bob', pods: [{ name: 'second' }] },
+  ]);
+});
+
+test('what two saves of a log both have counts once, and equal lines of one save each count', () => {
+  const lines = [line(1, 'Denied'), line(2, 'Denied'), line(2, 'Denied'), line(3, 'Denied')];
+  expect(records(lines.slice(0, 3), {}, lines.slice(1))).toMatchObject([{ count: 4 }]);
 });
 
 test('an audit line that is quoted inside another line is no record', () => {
   expect(records([JSON.stringify({ level: 40, msg: line(1, 'Denied') })])).toEqual([]);
 });
 
-test("a Drain's requests are reported with its blockers and its ending", () => {
+test('the requests on a Drain of version 0.1 are reported with its blockers and its ending', () => {
   const request = { operation: 'DELETE', kind: 'Machine', count: 3, firstTime: at(10), lastTime: at(20) };
   const drain = (name, status) => ({
-    metadata: { name: `node-${name}` },
+    metadata: { name: `node-${name}`, uid: name },
     spec: { target: { kind: 'Node', name } },
     status: { ...status, requests: [{ ...request, user: name }] },
   });
@@ -96,7 +134,7 @@ test("a saved log needs no cluster, and may hold kubectl's prefixes, other lines
   const audit = (...flags) => auditLog(input, ...flags);
   const { code, stdout, stderr } = await audit();
   expect({ code, stderr }).toEqual({ code: 0, stderr: 'Skipped 1 damaged audit line.\n' });
-  expect(stdout).toMatch(/^FIRST.*\n.*eve \[2J root +DELETE Node +node a +Denied +1 +Draining +Open\n$/);
+  expect(stdout).toMatch(/^FIRST.*\n.*eve \[2J root +DELETE Node +node a +Denied +1 +NotDrained +Open\n$/);
   expect(auditResult.parse(JSON.parse((await audit('-o', 'json')).stdout)).records).toHaveLength(1);
 });
 
@@ -130,6 +168,15 @@ test.for([
   [
     'Cloud Logging',
     pretty(parsed.map(({ time, msg, ...more }) => ({ timestamp: time, jsonPayload: { ...more, message: msg } }))),
+  ],
+  [
+    'CloudWatch Logs Insights',
+    pretty({
+      results: STORY.map((value) => [
+        { field: '@timestamp', value: '2026-01-01 00:00:00.000' },
+        { field: '@message', value },
+      ]),
+    }),
   ],
   ['a JSON array on one line', [JSON.stringify(parsed)]],
   ['a JSON array with an entry on each line', `[${STORY.join(',\n')}]`.split('\n')],

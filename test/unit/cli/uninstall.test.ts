@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { INSTALLED, WEBHOOK } from '../../../src/cli/client/installation.js';
+import { INSTALLED, RECORDS_CRD, WEBHOOK } from '../../../src/cli/client/installation.js';
 import { coordinatorStopped } from '../../../src/cli/uninstall/run.js';
 import { KubeClient } from '../../../src/kube/client.js';
 
@@ -11,7 +11,12 @@ test('uninstall knows every object of the manifest', () => {
     .map((document) => document.toJS())
     .filter((object) => object && object.kind !== 'Namespace')
     .map(({ apiVersion, kind, metadata }) => [apiVersion, kind, metadata.name, 'namespace' in metadata]);
-  const known = [WEBHOOK, ...INSTALLED].map((one) => [one.resource.apiVersion, one.kind, one.name, one.namespaced]);
+  const known = [WEBHOOK, RECORDS_CRD, ...INSTALLED].map((one) => [
+    one.resource.apiVersion,
+    one.kind,
+    one.name,
+    one.namespaced,
+  ]);
   expect(known).toEqual(expect.arrayContaining(shipped));
 });
 

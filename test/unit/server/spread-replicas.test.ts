@@ -17,7 +17,13 @@ function cluster({ replicas = 2 } = {}) {
   const objects: Record<string, Map<string, Json>> = { pods: new Map(), nodes: new Map() };
   const history: Json[] = [];
   const watchers = new Set<(event: Json) => void>();
-  const world = { evicted: [] as string[], budgetIsOpen: true, schedule: () => 'b', others: [] as Json[] };
+  const world = {
+    evicted: [] as string[],
+    recorded: [] as string[],
+    budgetIsOpen: true,
+    schedule: () => 'b',
+    others: [] as Json[],
+  };
 
   function store(plural: string, object: Json, type = 'MODIFIED') {
     const { name } = object.metadata;
@@ -65,7 +71,8 @@ function cluster({ replicas = 2 } = {}) {
   setMaxListeners(0, stop.signal);
   onTestFinished(() => stop.abort());
   const client = new KubeClient(transport, { ...systemClock, monotonic: () => Date.now() }, stop.signal);
-  void spreadReplicas({ client, namespace: 'draingate', podName: 'pod-0', log: pino({ enabled: false }) });
+  const trail = { note: ({ pods }: Json) => world.recorded.push(pods[0].name) };
+  void spreadReplicas({ client, namespace: 'draingate', podName: 'pod-0', log: pino({ enabled: false }), trail });
   const placement = () => [...objects.pods.values()].map(({ spec }) => spec.nodeName).sort();
   return { world, node, pod, podSpec, placement };
 }
@@ -82,6 +89,7 @@ test('the replica that does not coordinate moves, and moves again if the two mee
     ['pod-1', 'pod-1+'],
     ['a', 'b'],
   ]);
+  expect(world.recorded).toEqual(world.evicted);
 });
 
 test('if the scheduler puts the replacement back, only another node gets another try', async () => {

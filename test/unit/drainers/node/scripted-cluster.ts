@@ -1,6 +1,7 @@
 import { pino } from 'pino';
 import { DEFAULT_POLICY } from '../../../../src/api/settings.js';
 import { Metrics } from '../../../../src/audit/metrics.js';
+import { Trail } from '../../../../src/audit/trail.js';
 import { Placeholders } from '../../../../src/drainers/node/availability/placeholders.js';
 import { Evacuation } from '../../../../src/drainers/node/evacuation.js';
 import { EvictionSlots } from '../../../../src/drainers/node/evictor.js';
@@ -115,6 +116,7 @@ export function scriptedCluster(
   const budgetWatch = new Informer(client, BUDGETS);
   const shared = {
     ...{ client, log, room, nodeNamed },
+    trail: new Trail({ clock: client.clock, log, metrics: new Metrics(), writer: { add() {} } }),
     metrics: new Metrics(),
     events: { emit: () => true },
     workloads: new ClusterWorkloads(client),
@@ -130,7 +132,7 @@ export function scriptedCluster(
     let progress: Json;
     const job: Json = {
       signal: life.signal,
-      drain: () => ({ metadata: { name }, spec: { target }, status }),
+      drain: () => ({ metadata: { name, uid: name }, spec: { target }, status }),
       note: (change) => Object.assign(status, change),
       record: async (change) => Object.assign(status, change),
       report: (latest) => (progress = latest),

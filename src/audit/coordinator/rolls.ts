@@ -1,0 +1,122 @@
+import { attemptId, type AuditSpec } from '../../api/audit-record.js';
+import type { Drain } from '../../api/drain.js';
+import { getOrInsert } from '../../api/map.js';
+import type { Roll } from '../../api/roll.js';
+import { plain } from '../../api/text.js';
+import { instant, timestamp } from '../../api/time.js';
+import { Informer } from '../../kube/informer.js';
+import { ROLLS } from '../../kube/resources.js';
+import type { Note } from '../records/notes.js';
+import { nodeVictim, rollKey } from '../reducer/record-of.js';
+import { summaryOf } from '../roll-summary.js';
+import { RECORDS_ARRIVE_WITHIN_MS } from './attempts.js';
+import type { UpkeepDeps } from './deps.js';
+
+const FINAL_RESULTS = ['Done', 'NotNeeded', 'Gone'];
+
+/** What is known of one Roll in this term. */
+interface Followed {
+  /** Whose request created it. */
+  user?: string;
+  /** By node: its Drain, as it last was in an attempt of this Roll. */
+  drains: Map<string, Drain>;
+  /** By key: the latest note. */
+  said: Map<string, Note>;
+}
+
+/** The UID of the Roll that asked for the Drain's present attempt. */
+function rollOf({ spec, status }: Drain): string | undefined {
+  const isStarted = spec.command?.action !== 'Start' || status?.handledCommand === spec.command.id;
+  return status?.origin === 'User' && isStarted ? spec.roll : undefined;
+}
+
+/** Makes one record of each Roll, and one of each node that it takes. */
+export class RollRecords {
+  private readonly rolls: Informer<Roll>;
+  /** By UID. */
+  private readonly followed = new Map<string, Followed>();
+  private deleted: Roll[] = [];
+  private hasBegun = false;
+
+  constructor(private readonly deps: UpkeepDeps) {
+    this.rolls = new Informer(deps.client, ROLLS);
+    this.rolls.subscribe((current, previous) => {
+      if (previous && previous.metadata.uid !== current?.metadata.uid) this.deleted.push(previous);
+    });
+    const follow = (drain: Drain | undefined): void => {
+      const uid = drain && rollOf(drain);
+      if (uid) this.of(uid).drains.set(drain.spec.target.name, drain);
+    };
+    deps.drains.values().forEach(follow);
+    deps.drains.subscribe(follow, deps.client.signal);
+  }
+
+  async update(): Promise<void> {
+    await this.rolls.syncedValues();
+    this.noteChanges();
+  }
+
+  noteChanges(): void {
+    if (!this.rolls.hasListed) return;
+    const open = new Map(this.deps.records.values().map(({ spec }) => [spec.key, spec]));
+    const all = [...this.rolls.values(), ...this.deleted];
+    for (const roll of all) this.noteRoll(roll, open);
+    this.deleted = this.deleted.filter((roll) => this.awaitsUser(roll));
+    const uids = new Set(all.map(({ metadata }) => metadata.uid));
+    for (const uid of this.followed.keys()) if (!uids.has(uid)) this.followed.delete(uid);
+    this.hasBegun = true;
+  }
+
+  /** Whether the record is of a Roll that still exists, or may. */
+  follows({ object }: AuditSpec): boolean {
+    return object.kind === 'Roll' && (!this.rolls.synced || this.rolls.get(object.name)?.metadata.uid === object.uid);
+  }
+
+  private of(uid: string): Followed {
+    return getOrInsert(this.followed, uid, () => ({ drains: new Map<string, Drain>(), said: new Map<string, Note>() }));
+  }
+
+  /** A gate has yet to record who created it. A record that had ended would not show that to the coordinator. */
+  private awaitsUser({ metadata }: Roll): boolean {
+    const ageMs = this.deps.client.clock.now() - instant(metadata.creationTimestamp);
+    return !this.of(metadata.uid).user && ageMs < RECORDS_ARRIVE_WITHIN_MS;
+  }
+
+  private noteRoll(roll: Roll, open: ReadonlyMap<string | undefined, AuditSpec>): void {
+    const { client, trail } = this.deps;
+    const { name, uid } = roll.metadata;
+    const [summary, key, followed] = [summaryOf(roll), rollKey(uid), this.of(uid)];
+    const { drains, said } = followed;
+    followed.user ||= summary.user ?? open.get(key)?.user;
+    if (this.awaitsUser(roll) && !client.signal.aborted) return;
+
+    const say = (note: Note & { key: string }, hasEnded: boolean): void => {
+      const last = said.get(note.key);
+      if (last?.endTime) return;
+      const next = { ...note, endTime: hasEnded ? timestamp(client.clock.now()) : undefined };
+      said.set(note.key, next);
+      // What had ended before this term is on record, and the cap may have removed that record since.
+      const isOld = !this.hasBegun && hasEnded && !open.has(note.key);
+      if (isOld || JSON.stringify(next) === JSON.stringify(last)) return;
+      // A node that had no drain ends with its note, and any other with its attempt.
+      const victims = note.victims?.map((victim) => (victim.attempt ? victim : { ...victim, endTime: next.endTime }));
+      trail.note({ ...next, victims });
+    };
+    const ending = summary.ending ?? (this.deleted.includes(roll) ? 'Aborted' : undefined);
+    const common = {
+      user: followed.user ?? '',
+      object: { kind: 'Roll', name, uid },
+      givenReason: summary.givenReason ?? [...drains.values()][0]?.spec.reason,
+      command: summary.command,
+    };
+    const message = plain(summary.message);
+    say({ ...common, key, action: 'Roll', message, ending: ending ?? 'Running' }, ending !== undefined);
+    for (const { name: node, result, rebooted, message: detail = `a node of the ${message}` } of summary.nodes) {
+      const drain = drains.get(node);
+      const victims = [{ ...nodeVictim(node, drain?.status?.uid), attempt: drain && attemptId(drain) }];
+      const note = { key: `${key}/${node}`, action: 'RollNode', message: plain(detail), rebooted, victims };
+      const hasEnded = ending !== undefined || FINAL_RESULTS.includes(result ?? '');
+      say({ ...common, ...note, ending: result ?? ending ?? 'Running' }, hasEnded);
+    }
+  }
+}
