@@ -3757,13 +3757,16 @@ webhooks:
         operations:
           - CREATE
           - UPDATE
+          - DELETE
         resources:
           - rolls
         scope: Cluster
     matchConditions:
       - name: commands-roll
         expression: |-
-          oldObject == null || object.?spec.?command != oldObject.?spec.?command
+          oldObject == null || (object == null
+          ? oldObject.?status.?phase.orValue('') in ['Running', 'Held', 'Stopped']
+          : object.?spec.?command != oldObject.?spec.?command)
       - name: not-is-draingate
         expression: |-
           !(request.userInfo.username == 'system:serviceaccount:draingate:draingate')

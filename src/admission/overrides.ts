@@ -102,7 +102,8 @@ const planChange = (removal: Removal): Change => ({ action: 'ChangePlan', messag
 function rollChange({ operation, object }: Removal): Change {
   const { command, reason: givenReason } = rollCommand.safeParse(object?.spec).data ?? {};
   if (operation === 'CREATE') return { action: 'Roll', givenReason, message: 'started a roll' };
-  return { action: 'ChangeRoll', givenReason, message: `gave the roll the command ${command?.action}` };
+  const message = object ? `gave the roll the command ${command?.action}` : 'deleted the roll before its end';
+  return { action: 'ChangeRoll', givenReason, message };
 }
 
 function outOfServiceChange({ object, oldObject }: Removal): Change | undefined {

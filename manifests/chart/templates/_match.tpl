@@ -77,7 +77,9 @@ request.name.matches('-[0-9]+$')
 {{- end }}
 
 {{- define "draingate.cel.commandsRoll" -}}
-oldObject == null || object.?spec.?command != oldObject.?spec.?command
+oldObject == null || (object == null
+? oldObject.?status.?phase.orValue('') in ['Running', 'Held', 'Stopped']
+: object.?spec.?command != oldObject.?spec.?command)
 {{- end }}
 
 {{- define "draingate.cel.changesSpec" -}}

@@ -102,7 +102,7 @@ No entry has a path. The server writes a secret one, and learns each entry's rou
   unless: isDraingate
 - name: rolls
   rules:
-    - {apiGroups: [draingate.io], apiVersions: [v1], resources: [rolls], operations: [CREATE, UPDATE], scope: Cluster}
+    - {apiGroups: [draingate.io], apiVersions: [v1], resources: [rolls], operations: [CREATE, UPDATE, DELETE], scope: Cluster}
   when: commandsRoll
   unless: isDraingate
 - name: bypasses
