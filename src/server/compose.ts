@@ -157,7 +157,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
     enforcement,
     async flush() {
       await Promise.all([recorder.flush(), writer.flush()]);
-      await attempts.recordUnlisted(0).catch(warnOf(edges, 'the last evictions could not be recorded'));
+      await attempts.flush().catch(warnOf(edges, 'audit records could not be written'));
       return writer.flush();
     },
     async coordinate(term) {

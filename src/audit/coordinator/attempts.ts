@@ -8,7 +8,7 @@ import type { KubeClient } from '../../kube/client.js';
 import type { Informer } from '../../kube/informer.js';
 import { isServerState } from '../records/notes.js';
 import { RecordStore } from '../records/store.js';
-import { listedAttempts, Progress, progressOf } from '../reducer/progress.js';
+import { listedAttempts, Progress, progressOf, withEarliestEnds } from '../reducer/progress.js';
 import { hasLapsed, requestKeyOf } from '../reducer/record-of.js';
 import { concluded } from '../reducer/reduce.js';
 import { type Trail, victimOf } from '../trail.js';
@@ -109,9 +109,19 @@ export class Attempts {
     const store = new RecordStore(this.client, 'Gate');
     const records = (await store.recent()).filter(({ spec }) => !isServerState(spec));
     for (const group of Object.values(groupBy(records, ({ spec }) => requestKeyOf(spec))))
-      await store.update(group, (specs) => concluded(specs, this.progress));
+      await store.update(group, (specs) =>
+        concluded(
+          specs.map((spec) => withEarliestEnds(spec, this.progress)),
+          this.progress,
+        ),
+      );
     for (const { spec } of records) this.noteListedIn(spec);
     return records;
+  }
+
+  /** Before the process ends. The gates have by now written the records that were waiting at the end of its term. */
+  async flush(): Promise<void> {
+    await (this.unlisted.size > 0 ? this.recordUnlisted(0) : this.addToRecentRecords());
   }
 
   forgetOld(): void {

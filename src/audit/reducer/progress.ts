@@ -170,3 +170,15 @@ export function withProgress(spec: AuditSpec, progress: Progress): AuditSpec {
     victims?.flatMap((victim) => podsOf(victim, updated, changesOf(victim))),
   );
 }
+
+/** The next coordinator dates an ending by when it learns of it. The one that saw it happen knows better, as the log does. */
+export function withEarliestEnds(spec: AuditSpec, progress: Progress): AuditSpec {
+  const unfinished = spec.victims?.map((victim) => ({ ...victim, endTime: undefined }));
+  const seen = withProgress({ ...spec, victims: unfinished }, progress).victims;
+  const victims = spec.victims?.map((victim, index) => {
+    const { ending, endTime } = seen?.[index] ?? {};
+    const isEarlier = ending === victim.ending && endTime !== undefined && endTime < (victim.endTime ?? '');
+    return isEarlier ? { ...victim, endTime } : victim;
+  });
+  return { ...spec, victims };
+}

@@ -1,7 +1,7 @@
 /** Each story is told to the reducer as a log would tell it, and then in the orders in which replicas may write it. */
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Progress } from '../../../src/audit/reducer/progress.js';
+import { Progress, withEarliestEnds } from '../../../src/audit/reducer/progress.js';
 import { recordOf, requestKeyOf, seriesOf } from '../../../src/audit/reducer/record-of.js';
 import { concluded, withRecord } from '../../../src/audit/reducer/reduce.js';
 import { oldestFirst } from '../../../src/cli/audit/filter.js';
@@ -176,4 +176,14 @@ test.for(Object.entries(STORIES))('%s', ([, [story, rows]]) => {
     expect(fromCluster(events.toSorted((a, b) => arrivalOf(a) - arrivalOf(b)))).toEqual(expected);
   });
   fc.assert(agrees, { seed: 1, numRuns: 200 });
+});
+
+test('an ending that the next coordinator has dated gets the time at which the last one saw it', () => {
+  const events = stamped([denied('ann', 'x-1'), became('x-1', 'Cancelled'), became('x-1', 'Cancelled')]);
+  const [last, next] = [new Progress(), new Progress()];
+  last.add(events[1]);
+  next.add(events[2]);
+  const [dated] = concluded([recordOf(events[0])], next);
+  expect(dated.endTime).toBe(at(40));
+  expect(concluded([withEarliestEnds(dated, last)], last).flatMap(rowsOf)).toEqual(fromLog(events));
 });
