@@ -18,6 +18,7 @@ import {
 } from '../../sandbox/index.js';
 import type { Json, Scene } from '../../sandbox/index.js';
 import { homeless } from './packages.js';
+import { auditSteps } from '../audit-steps.js';
 
 const sandbox = useSandbox({ install: false });
 const namespace = 'platform';
@@ -168,6 +169,17 @@ test('uninstalling in the middle of a drain leaves the audit trail, and no cordo
   const left = async () =>
     (await sandbox.kubectl('get', kinds, '-n', namespace, '-o', 'name')).stdout.match(/.*draingate.*/g);
   await expect.poll(left, { interval: 500 }).toEqual([expect.stringMatching(/\/auditrecords.draingate.io$/)]);
+  const rows = await auditSteps(sandbox).audit();
+  const hook = `system:serviceaccount:${namespace}:draingate-uninstall`;
+  expect(rows.filter(({ action }) => action === 'Uninstall')).toMatchObject([{ user: hook }]);
+  expect(rows.find(({ reasons }) => reasons.includes('AuditMode'))).toMatchObject({
+    ...{ action: 'Gap', ending: 'Done' },
+    message: expect.stringContaining("set by the chart's value"),
+  });
+  // The coordinator's own pod, whose eviction ended its term.
+  expect(rows.flatMap(({ pods = [] }) => pods)).toContainEqual(
+    expect.objectContaining({ namespace, action: 'Evicted' }),
+  );
   const { spec, metadata } = await sandbox.api.get(paths.node(busy));
   expect([spec.unschedulable, metadata.labels, metadata.annotations]).toEqual([
     undefined,
