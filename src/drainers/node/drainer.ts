@@ -11,10 +11,10 @@ import type { Target } from '../../api/target.js';
 import type { Events } from '../../audit/events.js';
 import type { Metrics } from '../../audit/metrics.js';
 import type { Trail } from '../../audit/trail.js';
-import { ignoring, type KubeClient, type MergePatch, type PatchFor } from '../../kube/client.js';
+import type { KubeClient, MergePatch, PatchFor } from '../../kube/client.js';
 import { clusterKey } from '../../kube/clusters.js';
 import { isCordoned, readyStatusOf } from '../../kube/nodes.js';
-import { type Node, type Pod, PODS } from '../../kube/resources.js';
+import type { Node, Pod } from '../../kube/resources.js';
 import { deadAt, describeNotReady, waitsOnlyForEvictions } from '../../providers/dead-nodes.js';
 import { volumeTimeoutOf } from '../../providers/provider.js';
 import type {
@@ -31,6 +31,7 @@ import { isRemaining } from './classify.js';
 import { blockersCleared } from './cleared.js';
 import { cordonPatch, hasChangesBy, loadBalancerPatch, notCordoned, ownershipOf, undoPatch } from './cordon.js';
 import { type AttachedVolumes, Evacuation } from './evacuation.js';
+import { deleteByForce } from './eviction.js';
 import { EvictionSlots } from './evictor.js';
 import { LiveChecks, type LiveChecksDeps, skipsVolumes } from './live-checks.js';
 import { ClusterNodes } from './nodes.js';
@@ -128,9 +129,10 @@ export class NodeDrainer implements Drainer {
     if (outcome !== 'Forced') return;
     const remaining = (await this.checks.classify(target, node, drain.status)).filter(isRemaining);
     const running = remaining.filter(({ pod }) => !isTerminating(pod));
-    await pLimit(this.checks.settings(node).evictionSlots).map(running, ({ pod }) =>
-      client.delete(PODS, pod).then(() => deleted(this.deps.trail.podRemoved(drain, pod, 'Deleted')), ignoring(409)),
-    );
+    const { departures } = this.watches.nodes(target.cluster).shared.workloads;
+    await pLimit(this.checks.settings(node).evictionSlots).map(running, async ({ pod }) => {
+      if (await deleteByForce(client, pod, departures)) deleted(this.deps.trail.podRemoved(drain, pod, 'Deleted'));
+    });
   }
 
   async verify({ spec: { target }, status = {} }: Drain, outcome: Outcome, known?: Node): Promise<Verification> {

@@ -2,10 +2,12 @@
 import { blocked, type Blocker } from '../../api/blocker.js';
 import { isTerminating } from '../../api/object.js';
 import { firstFew, messageOf, plain } from '../../api/text.js';
-import type { KubeClient, Status } from '../../kube/client.js';
+import { ignoring, type KubeClient, type Status } from '../../kube/client.js';
+import { budgetsOf, isReady, subjectOf } from '../../kube/pods.js';
 import { type Budget, type Pod, PODS } from '../../kube/resources.js';
 import type { Reply } from '../../kube/transport.js';
-import { budgetsOf, isReady, subjectOf } from '../../kube/pods.js';
+import type { Departures } from '../../workloads/departures.js';
+import { serviceOf } from '../../workloads/workload.js';
 
 export type EvictionResult =
   /** `Accepted` also covers a pod that goes by itself, with its namespace. */
@@ -113,4 +115,12 @@ export function refusalBlocker(pod: Pod, { type, detail }: Refusal, budgets: rea
     case 'EvictionDenied':
       return blocked(subjectOf(pod), type, `The eviction was refused, and is retried: ${said}.`);
   }
+}
+
+/** Returns false if another pod has taken its name. From the call on, no drain counts on it to keep its workload available. */
+export async function deleteByForce(client: KubeClient, pod: Pod, departures: Departures): Promise<boolean> {
+  const workload = serviceOf(pod);
+  if (workload) departures.add(workload.key, pod.metadata.uid);
+  const deleting = client.delete(PODS, pod).finally(() => departures.expire(pod.metadata.uid));
+  return (await deleting.then(() => true, ignoring(409))) === true;
 }
