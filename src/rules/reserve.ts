@@ -32,13 +32,23 @@ export function isSelected({ object }: Victim, { removalRules }: Policy): boolea
   return object !== undefined && removalRules.some((rule) => selects(rule, object.metadata.labels));
 }
 
-/** Rules and pauses hold only the first step of a removal. An autoscaler that has taken its taint off has given up. */
+/**
+ * Whether the request follows from a step that was allowed earlier. That write may never have been stored: another
+ * webhook can refuse it, and an autoscaler that gives up takes its taint off.
+ */
+function followsFrom(allowed: string, removal: Removal, { object, request, needsNoDrain }: Victim): boolean {
+  if (allowed === stepOf(removal)) return false;
+  if (allowed === AUTOSCALER_TAINT_STEP) return hasAutoscalerTaint(object as Node);
+  // A stored scale-down gives its Machines a cause. Their Nodes are deleted last, which `isLaterStep` shows.
+  return removal.kind === 'Machine' ? request.cause !== undefined || needsNoDrain === true : removal.kind !== 'Node';
+}
+
+/** Rules and pauses hold only the first step of a removal. */
 export function atFirstStep(victims: Victim[], removal: Removal, reservations: readonly Reservation[]): Victim[] {
   const allowedSteps = new Map(reservations.map(({ uid, allowed }) => [uid, allowed]));
-  return victims.filter(({ object, isLaterStep }) => {
-    const allowed = object && allowedSteps.get(object.metadata.uid);
-    const hasGivenUp = allowed === AUTOSCALER_TAINT_STEP && !hasAutoscalerTaint(object as Node);
-    return !isLaterStep && (allowed === undefined || allowed === stepOf(removal) || hasGivenUp);
+  return victims.filter((victim) => {
+    const allowed = victim.object && allowedSteps.get(victim.object.metadata.uid);
+    return !victim.isLaterStep && !(allowed && followsFrom(allowed, removal, victim));
   });
 }
 
