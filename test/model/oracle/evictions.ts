@@ -10,6 +10,8 @@ import { blockersOf, failureBefore, heldByBudget } from './retries.js';
 import { settingsSince } from './settings.js';
 
 const EVICTED_WITHIN_MS = 2000;
+/** The workload of a pod that has waited is read again after a thirtieth of the wait, and after five seconds at most. */
+const rereadMs = (waitedMs: number) => Math.min(waitedMs / 30, 5000);
 
 interface PodRemoval {
   replica: Replica;
@@ -80,13 +82,14 @@ function checkFreePods(history: History) {
       // Nobody fights a person who uncordons a node, even when its Machine is too far gone for the drain to be undone.
       const node = nodeNamed(world, attempt.target);
       if (gone || (annotation(node, HOLD) && !node.spec.unschedulable)) continue;
+      const allowedMs = EVICTED_WITHIN_MS + rereadMs(world.clock.now() - attempt.startedAt!);
       const pods = workloadsOn(world, attempt.target);
       const held = blockersOf(failureBefore(attempt)).filter(({ kind }) => kind === 'Pod');
       if (held.length > 0 && held.every(({ uid }) => pods.some((pod) => uidOf(pod) === uid))) continue;
       for (const pod of pods) {
         const { name, uid, labels, deletionTimestamp } = pod.metadata;
         const mayWait = labels.app === DEPLOYMENT || budgetOf(store, pod) || deletionTimestamp;
-        if (ownerKind(pod) === 'ReplicaSet' && !mayWait && isSpare(store, pod) && hasLasted(uid) > EVICTED_WITHIN_MS) {
+        if (ownerKind(pod) === 'ReplicaSet' && !mayWait && isSpare(store, pod) && hasLasted(uid) > allowedMs) {
           world.violate(4, attempt.target, `${name} is free to go, and has not been evicted`);
         }
       }

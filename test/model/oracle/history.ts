@@ -53,7 +53,7 @@ function concerns({ plural, object }: Request, target: string) {
 export class History {
   readonly world;
   readonly pauses;
-  readonly requests: (Request & { answeredAt: number; viewSince: number })[] = [];
+  readonly requests: (Request & { answeredAt: number; viewSince: number; isRefused?: boolean })[] = [];
   /** The latest attempt under each Drain name, even when the Drain is gone. */
   readonly attempts = new Map<string, Attempt>();
   readonly listeners: ((transition: Transition) => void)[] = [];
@@ -63,9 +63,12 @@ export class History {
     const { clock, clusters } = (this.world = cluster.world);
     this.pauses = new PauseHistory(cluster);
     cluster.admission.observers.push((request, replica) => {
-      const record = { ...request, answeredAt: Infinity, viewSince: replica.viewSince() };
+      const record = { ...request, answeredAt: Infinity, viewSince: replica.viewSince(), isRefused: false };
       this.requests.push(record);
-      return () => (record.answeredAt = clock.now());
+      return ({ reason }) => {
+        record.answeredAt = clock.now();
+        record.isRefused = reason === 'Paused' || reason === 'RemovalRule';
+      };
     });
     cluster.taps.push((replica, { path, body }) => {
       if (addressOf(path).subresource !== 'status') return;
@@ -85,9 +88,11 @@ export class History {
     return this.requests.some((request) => request.answeredAt >= time && concerns(request, target));
   }
 
-  /** Whether such a request reached a gate that must have known of what happened at that time. */
+  /** Whether such a request reached a gate that must have known of what happened at that time. One that a rule or a pause refuses asks for no drain. */
   wasAskedInViewOf(target: string, time: number) {
-    return this.requests.some((request) => request.viewSince >= time && concerns(request, target));
+    return this.requests.some(
+      (request) => request.viewSince >= time && !request.isRefused && concerns(request, target),
+    );
   }
 
   /** A teardown deletes the MachineSet, and a request for one Machine of a deleted set stands for all of them. */
