@@ -7,6 +7,7 @@ const layers = [
   ['cli'],
   ['server'],
   ['admission'],
+  ['roll'],
   ['controller'],
   ['rules'],
   ['proof'],
@@ -23,7 +24,11 @@ const layers = [
 
 const layering = layers.flatMap((row, index) =>
   row.map((folder) => {
-    const barred = ['main', ...layers.slice(0, index).flat(), ...(folder === 'admission' ? ['controller'] : [])];
+    const barred = [
+      'main',
+      ...layers.slice(0, index).flat(),
+      ...(folder === 'admission' ? ['roll', 'controller'] : []),
+    ];
     const pattern = {
       regex: `^(\\.\\./)+(${barred.join('|')})(/|\\.js$)`,
       message: 'Imports point down the layers only: see docs/architecture.md.',

@@ -2228,7 +2228,7 @@ spec:
               description: The nodes.
           required:
             - spec
-          description: The nodes that a running `draingate delete` or `roll` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.
+          description: The nodes that a running `draingate delete` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -2428,13 +2428,28 @@ spec:
     - name: v1
       served: true
       storage: true
+      subresources:
+        status: {}
       additionalPrinterColumns:
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Done
+          type: string
+          jsonPath: .status.progress
+        - name: Estimated end
+          type: string
+          jsonPath: .status.estimatedEndTime
         - name: Selector
           type: string
           jsonPath: .spec.selector
+        - name: Message
+          type: string
+          jsonPath: .status.message
         - name: Runner
           type: string
           jsonPath: .spec.runner.id
+          priority: 1
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -2446,27 +2461,9 @@ spec:
               type: object
               properties:
                 selector:
+                  description: The labels that chose the nodes when it began, for people to read.
                   type: string
-                  description: The labels that chose the nodes when it began.
-                reboot:
-                  description: Each node must come back with a new boot ID.
-                  type: boolean
-                runner:
-                  description: The process that runs it. One that was killed stays here until the roll is resumed.
-                  type: object
-                  properties:
-                    id:
-                      type: string
-                      description: Its host, and a random part.
-                    renewTime:
-                      type: string
-                      format: date-time
-                      description: Changes every few seconds while it runs.
-                  required:
-                    - id
-                    - renewTime
                 nodes:
-                  maxItems: 1000
                   type: array
                   items:
                     type: object
@@ -2476,29 +2473,35 @@ spec:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         description: The Node's name.
+                      conditionTime:
+                        description: When the plan's nodeCondition turned true, if that is why it was chosen.
+                        type: string
+                        format: date-time
                       step:
+                        description: "Stored by 0.2: see status.nodes."
                         type: string
                         enum:
                           - Waiting
+                          - Checking
                           - Draining
                           - Running
                           - AwaitingNode
                           - AwaitingWorkloads
                           - Done
-                          - Skipped
+                          - NotNeeded
                           - Gone
-                        description: How far it has got. Running means that the command may have started, and is not known to have succeeded.
+                          - Skipped
                       message:
-                        description: Why it stopped at that step, or what is unusual about it.
+                        description: "Stored by 0.2: see status.nodes."
                         type: string
                       bootId:
-                        description: Its boot ID before the command.
+                        description: "Stored by 0.2: see status.nodes."
                         type: string
                       heartbeat:
-                        description: Its Lease's renewTime after the command.
+                        description: "Stored by 0.2: see status.nodes."
                         type: string
                       workloads:
-                        description: The controllers of the ready pods that it had.
+                        description: "Stored by 0.2: see status.nodes."
                         type: array
                         items:
                           type: object
@@ -2520,7 +2523,329 @@ spec:
                               description: Its UID.
                             ready:
                               type: integer
-                              description: How many ready pods it had. For a DaemonSet, on this node.
+                              description: How many ready pods it had.
+                          required:
+                            - namespace
+                            - apiVersion
+                            - kind
+                            - name
+                            - uid
+                            - ready
+                    required:
+                      - name
+                  description: In the order in which they are taken. One that is waiting can be taken out.
+                job:
+                  description: The template of the Job to run on each drained node.
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      description: Its namespace, which must have bound the ClusterRole draingate-jobs.
+                    cronJob:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: 'A suspended CronJob with the label draingate.io/job-template: "true".'
+                  required:
+                    - namespace
+                    - cronJob
+                checkJob:
+                  description: The template of a Job to run before the drain. Exit code 0 takes the node, and 1 leaves it.
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      description: Its namespace, which must have bound the ClusterRole draingate-jobs.
+                    cronJob:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: 'A suspended CronJob with the label draingate.io/job-template: "true".'
+                  required:
+                    - namespace
+                    - cronJob
+                reboot:
+                  description: "true: each node must come back with a new boot ID. false: it does not reboot. Default: it stays cordoned until it has rebooted, or has stayed up for a minute."
+                  type: boolean
+                parallel:
+                  description: "How many nodes at once, as far as maxUnavailable allows. Default: 1."
+                  type: integer
+                  minimum: 1
+                byZone:
+                  description: Nodes of two zones are never out of service together.
+                  type: boolean
+                delay:
+                  description: How long after a node is back the next one may start.
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                holdWhile:
+                  description: No next node starts while the query has a result, or cannot be answered.
+                  type: object
+                  properties:
+                    prometheus:
+                      type: object
+                      properties:
+                        url:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/?#@[:space:]]+(/[^?#[:space:]]*)?$')
+                              message: must be an http or https URL with no credentials and no query, such as http://prometheus.monitoring:9090
+                          description: Prometheus' address, without /api/v1/query.
+                        query:
+                          type: string
+                          minLength: 1
+                          maxLength: 4096
+                          description: An instant query in PromQL.
+                      required:
+                        - url
+                        - query
+                      description: The query, and whom to ask.
+                  required:
+                    - prometheus
+                skipBlocked:
+                  description: Go on past a node that cannot be drained, and stop at the end.
+                  type: boolean
+                timeout:
+                  description: "How long each drain may take. Default: the policy's timeout."
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                readyTimeout:
+                  description: "How long a node, and then its workloads, may take to come back, and a Job's pod to start. Default: 30m."
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                noRoom:
+                  description: Instead of the policy's noRoom.
+                  type: string
+                  enum:
+                    - Warn
+                    - Pace
+                reason:
+                  description: Why, for the audit trail.
+                  type: string
+                  maxLength: 256
+                plan:
+                  description: The MaintenancePlan that made it.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: Its name.
+                    uid:
+                      type: string
+                      description: Its UID.
+                    scheduleTime:
+                      description: When its schedule made this Roll.
+                      type: string
+                      format: date-time
+                    nodeCondition:
+                      description: The type of the Node condition that made this Roll.
+                      type: string
+                  required:
+                    - name
+                    - uid
+                command:
+                  description: How `draingate roll --resume` and `--abort` control the Roll.
+                  type: object
+                  properties:
+                    action:
+                      type: string
+                      enum:
+                        - Resume
+                        - Rerun
+                        - Abort
+                      description: Resume goes on after a stop. Rerun also repeats the command or Job of each node that has not come back. Abort gives the roll up.
+                    id:
+                      type: string
+                      minLength: 1
+                      maxLength: 64
+                      description: Any text. A command runs once for each new id.
+                  required:
+                    - action
+                    - id
+                program:
+                  description: The local command's program. Its arguments are not stored.
+                  type: string
+                  maxLength: 256
+                runner:
+                  description: The process that runs the local command. One that was killed stays here until the roll is resumed.
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                      description: Its host, and a random part.
+                    renewTime:
+                      type: string
+                      format: date-time
+                      description: Changes every few seconds while it runs.
+                    finishing:
+                      description: It starts no further command.
+                      type: boolean
+                  required:
+                    - id
+                    - renewTime
+                results:
+                  description: What that process reports, by NODE/RUN, until the node's step shows it.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      failure:
+                        description: How the command failed, unless it succeeded.
+                        type: string
+                        maxLength: 1024
+              required:
+                - nodes
+              description: The nodes, and what to do with each.
+            status:
+              description: The progress. Only the coordinator writes it.
+              type: object
+              properties:
+                phase:
+                  description: Held goes on by itself. Stopped waits for a person.
+                  type: string
+                  enum:
+                    - Running
+                    - Held
+                    - Stopped
+                    - Complete
+                    - Aborted
+                reason:
+                  description: Why it is Held or Stopped, in one word. An open set.
+                  type: string
+                message:
+                  description: The same, for a person.
+                  type: string
+                progress:
+                  description: How many of its nodes are finished, such as 3/8.
+                  type: string
+                startTime:
+                  description: When no other Roll stood in its way any longer.
+                  type: string
+                  format: date-time
+                estimatedEndTime:
+                  description: When it ends, if the remaining nodes take as long as the finished ones.
+                  type: string
+                  format: date-time
+                finishTime:
+                  description: When it became Complete or Aborted. Retention counts from here.
+                  type: string
+                  format: date-time
+                lastNodeTime:
+                  description: When a node was last back in service. The delay counts from here.
+                  type: string
+                  format: date-time
+                meanNodeSeconds:
+                  description: How long the finished nodes took, on average.
+                  type: number
+                nodes:
+                  description: The nodes that it has begun with.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: The Node's name.
+                      step:
+                        type: string
+                        enum:
+                          - Waiting
+                          - Checking
+                          - Draining
+                          - Running
+                          - AwaitingNode
+                          - AwaitingWorkloads
+                          - Done
+                          - NotNeeded
+                          - Gone
+                          - Skipped
+                        description: How far it has got. Running means that the command may have started, and is not known to have succeeded.
+                      message:
+                        description: What it waits for, why it stopped at that step, or what is unusual about it.
+                        type: string
+                      stopped:
+                        description: It has stopped the roll.
+                        type: boolean
+                      uid:
+                        description: The Node's UID.
+                        type: string
+                      startTime:
+                        description: When the roll began with it.
+                        type: string
+                        format: date-time
+                      run:
+                        description: Counts the times that its command or Job was asked for, from 1.
+                        type: integer
+                      runner:
+                        description: The process that has been asked to run the command.
+                        type: string
+                      job:
+                        description: Set until the result of its Job is known.
+                        type: string
+                        enum:
+                          - Creating
+                          - Created
+                      bootId:
+                        description: Its boot ID before the command.
+                        type: string
+                      rebooted:
+                        description: It came back with another boot ID.
+                        type: boolean
+                      heartbeat:
+                        description: Its Lease's renewTime after the command.
+                        type: string
+                      nodePods:
+                        description: Its static pods, and the DaemonSets that had a ready pod on it.
+                        type: array
+                        items:
+                          type: string
+                      containerStarts:
+                        description: When those pods' containers had started. A status that shows such a time is from before the reboot.
+                        type: array
+                        items:
+                          type: string
+                      workloads:
+                        description: The controllers of the other ready pods that it had.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            namespace:
+                              type: string
+                              description: Its namespace.
+                            apiVersion:
+                              type: string
+                              description: Its group and version.
+                            kind:
+                              type: string
+                              description: Its kind.
+                            name:
+                              type: string
+                              description: Its name.
+                            uid:
+                              type: string
+                              description: Its UID.
+                            ready:
+                              type: integer
+                              description: How many ready pods it had.
                           required:
                             - namespace
                             - apiVersion
@@ -2531,14 +2856,320 @@ spec:
                     required:
                       - name
                       - step
-                  description: In the order in which they are taken.
-              required:
-                - selector
-                - nodes
-              description: The nodes. The command is not stored.
+                handledCommand:
+                  description: The id of the latest command that the coordinator has run.
+                  type: string
+                revision:
+                  description: Counts the coordinator's writes.
+                  type: integer
           required:
             - spec
-          description: The progress of one `draingate roll`, which deletes it when every node is done. Deleting it earlier stops the roll, and undoes no drain.
+          description: Drains each of its nodes, runs a Job or a local command for it, and puts it back in service. Deleting it ends its Jobs and commands, and undoes no drain.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: maintenanceplans.draingate.io
+  labels:
+    app.kubernetes.io/name: draingate
+spec:
+  group: draingate.io
+  scope: Cluster
+  names:
+    kind: MaintenancePlan
+    listKind: MaintenancePlanList
+    plural: maintenanceplans
+    singular: maintenanceplan
+    categories:
+      - draingate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Suspend
+          type: boolean
+          jsonPath: .spec.suspend
+        - name: Next
+          type: string
+          jsonPath: .status.nextScheduleTime
+        - name: Roll
+          type: string
+          jsonPath: .status.roll
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                nodeSelector:
+                  description: "The nodes that it is about. Default: all."
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        default: ""
+                    matchExpressions:
+                      description: Requirements that must all hold.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            maxLength: 317
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            description: The label.
+                          operator:
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            description: How the label relates to the values.
+                          values:
+                            description: The values, for In and NotIn.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        required:
+                          - key
+                          - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values; Exists and DoesNotExist take none
+                schedule:
+                  description: When to roll them, written like a CronJob's schedule. A start that is over an hour late is left out.
+                  type: string
+                  maxLength: 128
+                  x-kubernetes-validations:
+                    - rule: self.matches('^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([[:graph:]]+[[:space:]]+){4}[[:graph:]]+)[[:space:]]*$')
+                      message: must be five cron fields, such as "0 22 * * 1-5", or a macro such as @daily (@every has no fixed start, and a time zone goes in timeZone)
+                timeZone:
+                  description: "An IANA time zone such as Europe/Berlin. Default: UTC."
+                  type: string
+                  maxLength: 64
+                nodeCondition:
+                  description: Rolls a node once for each time that this condition of its Node turns true.
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      minLength: 1
+                      maxLength: 316
+                      description: Its type, such as KernelDeadlock.
+                    for:
+                      description: "How long it must have been true. Default: no time at all."
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                          message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                  required:
+                    - type
+                job:
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      description: Its namespace, which must have bound the ClusterRole draingate-jobs.
+                    cronJob:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: 'A suspended CronJob with the label draingate.io/job-template: "true".'
+                  required:
+                    - namespace
+                    - cronJob
+                  description: The template of the Job to run on each drained node.
+                checkJob:
+                  description: The template of a Job to run before the drain. Exit code 0 takes the node, and 1 leaves it.
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      description: Its namespace, which must have bound the ClusterRole draingate-jobs.
+                    cronJob:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: 'A suspended CronJob with the label draingate.io/job-template: "true".'
+                  required:
+                    - namespace
+                    - cronJob
+                reboot:
+                  description: "true: each node must come back with a new boot ID. false: it does not reboot. Default: it stays cordoned until it has rebooted, or has stayed up for a minute."
+                  type: boolean
+                parallel:
+                  description: "How many nodes at once, as far as maxUnavailable allows. Default: 1."
+                  type: integer
+                  minimum: 1
+                byZone:
+                  description: Nodes of two zones are never out of service together.
+                  type: boolean
+                delay:
+                  description: How long after a node is back the next one may start.
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                holdWhile:
+                  description: No next node starts while the query has a result, or cannot be answered.
+                  type: object
+                  properties:
+                    prometheus:
+                      type: object
+                      properties:
+                        url:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/?#@[:space:]]+(/[^?#[:space:]]*)?$')
+                              message: must be an http or https URL with no credentials and no query, such as http://prometheus.monitoring:9090
+                          description: Prometheus' address, without /api/v1/query.
+                        query:
+                          type: string
+                          minLength: 1
+                          maxLength: 4096
+                          description: An instant query in PromQL.
+                      required:
+                        - url
+                        - query
+                      description: The query, and whom to ask.
+                  required:
+                    - prometheus
+                skipBlocked:
+                  description: Go on past a node that cannot be drained, and stop at the end.
+                  type: boolean
+                timeout:
+                  description: "How long each drain may take. Default: the policy's timeout."
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                readyTimeout:
+                  description: "How long a node, and then its workloads, may take to come back, and a Job's pod to start. Default: 30m."
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')
+                      message: "must be a positive duration such as 90s, 5m or 1h30m (days are written in hours: 168h)"
+                noRoom:
+                  description: Instead of the policy's noRoom.
+                  type: string
+                  enum:
+                    - Warn
+                    - Pace
+                suspend:
+                  description: Makes no new Roll. One that has begun goes on.
+                  type: boolean
+              required:
+                - job
+              x-kubernetes-validations:
+                - rule: has(self.schedule) || has(self.nodeCondition)
+                  message: a plan needs a schedule, a nodeCondition or both
+              description: Which nodes to roll, when, and how.
+            status:
+              description: Whether it can work, and what it has done.
+              type: object
+              properties:
+                conditions:
+                  description: Ready, which is False while the plan cannot work, and says why.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The cause, for a person.
+                      observedGeneration:
+                        description: The generation of the spec that it was computed from.
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                roll:
+                  description: Its Roll that has not ended.
+                  type: string
+                lastScheduleTime:
+                  description: When its schedule last made a Roll.
+                  type: string
+                  format: date-time
+                nextScheduleTime:
+                  description: When its schedule is next due.
+                  type: string
+                  format: date-time
+                takenNodes:
+                  description: The nodes that it has taken for their condition, for as long as that stays true.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: The Node's name.
+                      conditionTime:
+                        description: When the plan's nodeCondition turned true, if that is why it was chosen.
+                        type: string
+                        format: date-time
+                    required:
+                      - name
+          required:
+            - spec
+          description: Makes Rolls, one at a time, as a CronJob makes Jobs. Deleting it aborts its Roll.
 ---
 # Some providers keep system-cluster-critical for kube-system.
 apiVersion: scheduling.k8s.io/v1
@@ -2621,13 +3252,28 @@ rules:
   - {apiGroups: [draingate.io], resources: [leavingsets], verbs: [list, watch, delete]}
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
   - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, watch, create, update, patch, delete]}
-  - {apiGroups: [draingate.io], resources: [rolls], verbs: [list, watch]}
-  - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
+  - {apiGroups: [draingate.io], resources: [rolls], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [maintenanceplans], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status, rolls/status, maintenanceplans/status], verbs: [update]}
+  # A roll waits for each kubelet's heartbeat.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   # Keeps the secret paths and the caBundle current.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [draingate]
     verbs: [get, list, watch, update]
+---
+# Bind it in the namespaces whose Job templates a roll may run.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: draingate-jobs
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+rules:
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
 ---
 # Bind it in the namespaces that hold a workload cluster's kubeconfig or OpenSearch credentials.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2649,7 +3295,7 @@ metadata:
     app.kubernetes.io/name: draingate
     app.kubernetes.io/version: "0.2.0"
 rules:
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls, maintenanceplans], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
@@ -2673,7 +3319,7 @@ metadata:
     app.kubernetes.io/name: draingate
     app.kubernetes.io/version: "0.2.0"
 rules:
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls, maintenanceplans], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
@@ -2688,9 +3334,7 @@ rules:
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [draingate], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [draingate], verbs: [get, list, watch]}
   - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
-  - {apiGroups: [draingate.io], resources: [rolls, leavingsets], verbs: [create, patch, delete]}
-  # For roll, which waits for each kubelet's heartbeat.
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
+  - {apiGroups: [draingate.io], resources: [rolls, maintenanceplans, leavingsets], verbs: [create, patch, delete]}
   # For the dry runs of plan.
   - {apiGroups: [''], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [''], resources: [nodes], verbs: [delete]}
@@ -3012,7 +3656,7 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drainpolicies, drainpauses], operations: [CREATE, UPDATE], scope: Cluster}
+      - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drainpolicies, drainpauses, maintenanceplans], operations: [CREATE, UPDATE], scope: Cluster}
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})

@@ -17,7 +17,6 @@ const choices = z.object({ timeout: text, onTimeout: text, noRoom: text, now: z.
 const drainSpec = choices.extend({
   target,
   reason: text,
-  roll: text,
   command: z.object({ action: z.string(), id: z.string(), choices: choices.optional() }).optional(),
 });
 const pauseSpec = z.object({ reason: z.string(), from: text, until: text });
@@ -27,11 +26,6 @@ const attemptStatus = z.object({ phase: text, attempt: z.int().optional(), goneT
 const taints = z.object({ taints: largeArray(z.object({ key: z.string() })) });
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
-
-/** The records of the roll have these. A roll never forces, so one that does is no step of a roll. */
-function isStepOfRoll({ roll, command: given }: z.infer<typeof drainSpec>, command: string | undefined): boolean {
-  return roll !== undefined && (command === 'Release' || (command === 'Start' && given?.choices?.onTimeout === 'Fail'));
-}
 
 /** The attempt that a write to a Drain starts or changes. */
 function attemptOf({ object, oldObject }: Removal, starts: boolean): string | undefined {
@@ -51,7 +45,6 @@ function drainChange(removal: Removal): Change | undefined {
   if (!spec) return { action: 'Cancel', victim, message: `deleted the Drain of ${subject}` };
   const common = { victim, givenReason: spec.reason };
   const command = spec.command?.id === before?.command?.id ? undefined : spec.command?.action;
-  if (isStepOfRoll(spec, command)) return undefined;
   if (command === 'Cancel' || command === 'Release')
     return { ...common, action: 'Cancel', message: `cancelled the drain of ${subject}` };
   if (spec.reason !== before?.reason && isDeepStrictEqual({ ...spec, reason: '' }, { ...before, reason: '' }))

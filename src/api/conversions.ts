@@ -1,4 +1,5 @@
-// Drains and AuditRecords that earlier releases stored are converted here, as they are read. No other module knows of their forms.
+// Drains, Rolls and AuditRecords that earlier releases stored are converted here, as they are read. No other module knows of their forms.
+import { mapValues, partition } from 'es-toolkit';
 import { z } from 'zod';
 import { exclusion } from './backends.js';
 import { attemptId, type AuditRecord, type AuditSpec } from './audit-record.js';
@@ -14,6 +15,7 @@ import {
 } from './drain.js';
 import { controllerOf, type KubeObject } from './object.js';
 import type { DeniedRequest } from './request.js';
+import { chosenNode, type Roll, type RolledNode, rolledNode, rollSpec } from './roll.js';
 import { instant, MAX_DURATION_MS } from './time.js';
 
 const LONGEST_REVIEW_MS = 10_000;
@@ -140,4 +142,39 @@ export function oldDenialsOf({ metadata, spec, status = {} }: Drain): { counted:
       const record = { ...counted, ...end, action: 'Remove', verdict: 'Denied', object, reasons, message, victims };
       return { counted, record };
     });
+}
+
+const version2Node = rolledNode
+  .pick({ step: true, message: true, bootId: true, heartbeat: true, workloads: true })
+  .partial();
+
+/** The spec as the CRD declares it. */
+export const storedRollSpec = rollSpec.extend({
+  nodes: z
+    .array(
+      chosenNode.extend(mapValues(version2Node.shape, (field) => field.describe('Stored by 0.2: see status.nodes.'))),
+    )
+    .describe(rollSpec.shape.nodes.description ?? ''),
+});
+
+function fromVersion2Node({ workloads, ...node }: RolledNode): RolledNode {
+  const [daemonSets, others] = partition(workloads ?? [], ({ kind }) => kind === 'DaemonSet');
+  const nodePods = daemonSets.map(({ namespace, name }) => `DaemonSet ${namespace}/${name}`);
+  return workloads ? { ...node, nodePods, workloads: others } : node;
+}
+
+/** Version 0.2 had no status: its command kept each node's step in the spec. Such a roll waits to be resumed. */
+export function convertRoll(roll: Roll): Roll {
+  const stored = roll.spec.nodes as RolledNode[];
+  if (roll.status || !stored.some(({ step }) => step)) return roll;
+  return {
+    ...roll,
+    status: {
+      phase: 'Stopped',
+      reason: 'Upgraded',
+      message: 'an earlier version of draingate began it',
+      startTime: roll.metadata.creationTimestamp,
+      nodes: stored.filter(({ step, message }) => step !== 'Waiting' || message).map(fromVersion2Node),
+    },
+  };
 }

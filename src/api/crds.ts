@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import { auditSpec } from './audit-record.js';
-import { storedDrainStatus } from './conversions.js';
+import { storedDrainStatus, storedRollSpec } from './conversions.js';
 import { drainSpec } from './drain.js';
 import { rules } from './fields.js';
 import { leavingSetSpec } from './leaving-set.js';
+import { planSpec, planStatus } from './maintenance-plan.js';
 import { GROUP, MAX_NAME_LENGTH, POLICY_NAME } from './names.js';
 import { pauseSpec } from './pause.js';
 import { policySpec, policyStatus } from './policy.js';
 import { reservationSpec } from './reservation.js';
-import { rollSpec } from './roll.js';
+import { rollStatus } from './roll.js';
 import { DEFAULT_POLICY } from './settings.js';
 
 export interface OpenApiSchema {
@@ -95,17 +96,30 @@ export const SCHEMAS = {
   LeavingSet: specOnly(
     leavingSetSpec,
     'The nodes.',
-    'The nodes that a running `draingate delete` or `roll` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.',
+    'The nodes that a running `draingate delete` has yet to drain. They are tainted draingate.io/leaving:PreferNoSchedule. It goes when the command ends.',
   ),
   ReservationSet: specOnly(
     reservationSpec,
     'The nodes.',
     "draingate's own count of the removals that have begun, for the removal rules. Only draingate writes it.",
   ),
-  Roll: specOnly(
-    rollSpec,
-    'The nodes. The command is not stored.',
-    'The progress of one `draingate roll`, which deletes it when every node is done. Deleting it earlier stops the roll, and undoes no drain.',
+  Roll: openApi(
+    z
+      .object({
+        spec: storedRollSpec.describe('The nodes, and what to do with each.'),
+        status: rollStatus.optional().describe('The progress. Only the coordinator writes it.'),
+      })
+      .describe(
+        'Drains each of its nodes, runs a Job or a local command for it, and puts it back in service. Deleting it ends its Jobs and commands, and undoes no drain.',
+      ),
+  ),
+  MaintenancePlan: openApi(
+    z
+      .object({
+        spec: planSpec.describe('Which nodes to roll, when, and how.'),
+        status: planStatus.optional().describe('Whether it can work, and what it has done.'),
+      })
+      .describe('Makes Rolls, one at a time, as a CronJob makes Jobs. Deleting it aborts its Roll.'),
   ),
 };
 
@@ -181,8 +195,19 @@ export function customResourceDefinitions(): object[] {
     definition('LeavingSet', 'leavingsets', []),
     definition('ReservationSet', 'reservationsets', []),
     definition('Roll', 'rolls', [
+      ['Phase', 'string', '.status.phase'],
+      ['Done', 'string', '.status.progress'],
+      ['Estimated end', 'string', '.status.estimatedEndTime'],
       ['Selector', 'string', '.spec.selector'],
-      ['Runner', 'string', '.spec.runner.id'],
+      ['Message', 'string', '.status.message'],
+      ['Runner', 'string', '.spec.runner.id', 1],
+    ]),
+    definition('MaintenancePlan', 'maintenanceplans', [
+      ['Ready', 'string', '.status.conditions[?(@.type=="Ready")].status'],
+      ['Suspend', 'boolean', '.spec.suspend'],
+      ['Next', 'string', '.status.nextScheduleTime'],
+      ['Roll', 'string', '.status.roll'],
+      ['Message', 'string', '.status.conditions[?(@.type=="Ready")].message'],
     ]),
   ];
 }

@@ -37,6 +37,10 @@ export const PLACEHOLDER_NODE_ANNOTATION = `${GROUP}/node`;
 export const PLACEHOLDER_DRAIN_ANNOTATION = `${GROUP}/drain`;
 /** On a Node that is next to be drained, with the effect PreferNoSchedule. */
 export const LEAVING_TAINT = `${GROUP}/leaving`;
+/** On a suspended CronJob, with the value "true": a roll may run its Job on any node. */
+export const JOB_TEMPLATE_LABEL = `${GROUP}/job-template`;
+/** On a Job of a roll: the Roll's UID. */
+export const ROLL_LABEL = `${GROUP}/roll`;
 export const STATEFULSETS_LABEL = `${GROUP}/statefulsets`;
 /** The value that tells draingate's `delete-machine` and `exclude-node-draining` annotations from other people's. */
 export const PIN_VALUE = 'draingate';

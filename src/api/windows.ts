@@ -22,7 +22,7 @@ export const window = z.object({
 export type Window = z.infer<typeof window>;
 
 /** The first opening after a moment, or what is wrong with the window. */
-function opening({ schedule, timeZone = 'UTC' }: Window, after: number): number | string {
+export function opening({ schedule, timeZone = 'UTC' }: Omit<Window, 'duration'>, after: number): number | string {
   try {
     return (
       new Cron(cronPatternOf(schedule), { timezone: timeZone }).nextRun(new Date(after))?.getTime() ?? 'it never opens'

@@ -1,7 +1,9 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { BLOCKER_REASONS } from '../api/blocker.js';
 import { type Drain, isActive, OUTCOMES, PHASES } from '../api/drain.js';
+import type { MaintenancePlan } from '../api/maintenance-plan.js';
 import { type DrainPause, periodOf } from '../api/pause.js';
+import { type Roll, ROLL_PHASES } from '../api/roll.js';
 import { instant } from '../api/time.js';
 
 const STATES = [
@@ -46,6 +48,9 @@ export class Metrics {
     'ends',
   ]);
 
+  private readonly rolls = this.gauge('rolls', 'Rolls, by phase.', ['phase']);
+  private readonly plans = this.gauge('maintenance_plans', 'MaintenancePlans, by whether they can work.', ['ready']);
+
   collectProcessMetrics(): void {
     collectDefaultMetrics({ register: this.registry });
   }
@@ -74,6 +79,15 @@ export class Metrics {
       this.pauses.set({ ends: String(ends) }, periods.length);
       this.oldestPause.set({ ends: String(ends) }, Math.max(0, ...periods.map(({ from }) => now - from)) / 1000);
     }
+  }
+
+  observeRolls(rolls: readonly Roll[], plans: readonly MaintenancePlan[]): void {
+    for (const phase of ROLL_PHASES)
+      this.rolls.set({ phase }, rolls.filter(({ status }) => status?.phase === phase).length);
+    const isReady = ({ status }: MaintenancePlan): boolean =>
+      !status?.conditions?.some((each) => each.status === 'False');
+    for (const ready of [true, false])
+      this.plans.set({ ready: String(ready) }, plans.filter((plan) => isReady(plan) === ready).length);
   }
 
   private counter<L extends string>(name: string, help: string, labelNames: L[] = []): Counter<L> {

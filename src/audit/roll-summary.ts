@@ -1,5 +1,5 @@
 // All that the audit trail knows of a Roll's shape.
-import { isRolled, type Roll, type RolledNode } from '../api/roll.js';
+import { hasEnded, isRolled, type Roll, type RolledNode } from '../api/roll.js';
 import { count } from '../api/text.js';
 
 export interface RolledNodeSummary {
@@ -24,16 +24,22 @@ export interface RollSummary {
   nodes: RolledNodeSummary[];
 }
 
-export function summaryOf({ spec }: Roll): RollSummary {
-  const summaryOfNode = ({ name, step, message }: RolledNode): RolledNodeSummary => ({
-    name,
-    result: isRolled({ step }) || step === 'Skipped' ? step : message && 'Stopped',
-    message,
-    rebooted: (spec.reboot && step === 'Done') || undefined,
-  });
+function summaryOfNode({ name, step, stopped, message, rebooted }: RolledNode): RolledNodeSummary {
+  const ofStop = stopped ? 'Stopped' : undefined;
+  const result = isRolled({ step }) || step === 'Skipped' ? step : ofStop;
+  return { name, result, message: result && message, rebooted };
+}
+
+export function summaryOf(roll: Roll): RollSummary {
+  const { nodes, selector, plan, job, program, reason } = roll.spec;
+  const { phase, message, nodes: begun = [] } = roll.status ?? {};
+  const stop = phase === 'Stopped' ? `, which has stopped: ${message}` : '';
   return {
-    message: `roll of ${count(spec.nodes.length, 'node')} (${spec.selector})`,
-    ending: spec.nodes.every(isRolled) ? 'Complete' : undefined,
-    nodes: spec.nodes.filter(({ step, message }) => step !== 'Waiting' || message).map(summaryOfNode),
+    message: `roll of ${count(nodes.length, 'node')}${selector ? ` (${selector})` : ''}${stop}`,
+    givenReason: reason,
+    user: plan && `maintenanceplan/${plan.name}`,
+    command: job ? `job ${job.namespace}/${job.cronJob}` : program,
+    ending: hasEnded(roll) ? phase : undefined,
+    nodes: begun.map(summaryOfNode),
   };
 }

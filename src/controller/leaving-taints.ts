@@ -3,6 +3,7 @@ import { type Drain, isActive } from '../api/drain.js';
 import { LEAVING_SET_RENEW_MS, type LeavingNode, type LeavingSet } from '../api/leaving-set.js';
 import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
+import { type Roll, undrainedNodesOf } from '../api/roll.js';
 import type { ClusterRef } from '../api/target.js';
 import { CONCURRENT_READS } from '../kube/client.js';
 import { Notifier, orElse, pause } from '../kube/clock.js';
@@ -22,12 +23,12 @@ const WAIT_FOR_TAINTS_MS = 10_000;
 const SET_EXPIRES_MS = 4 * LEAVING_SET_RENEW_MS;
 const LOOK_FOR_SIBLINGS_EVERY_MS = 100;
 
-type Deps = Pick<ControllerDeps, 'client' | 'drains' | 'drainers' | 'scaleDowns' | 'log'>;
+type Deps = Pick<ControllerDeps, 'client' | 'drains' | 'drainers' | 'scaleDowns' | 'log'> & { rolls: Informer<Roll> };
 
 const drainNameOf = (node: LeavingNode): string => drainName({ kind: 'Node', ...node });
 
 /**
- * Taints the nodes that a scale-down or a command has yet to drain, just before another of its nodes is emptied, and
+ * Taints the nodes that a scale-down, a roll or a command has yet to drain, just before another of its nodes is emptied, and
  * takes each taint off when its node is no longer to be drained.
  */
 export class LeavingTaints {
@@ -62,7 +63,7 @@ export class LeavingTaints {
       await pause(clock, LOOK_FOR_SIBLINGS_EVERY_MS, signal);
 
     await this.sets.start();
-    const sets = this.sets.values().map(({ spec }) => spec.nodes);
+    const sets = this.announced();
     const others = [
       ...scaleDowns
         .siblingsOf(drain)
@@ -80,11 +81,12 @@ export class LeavingTaints {
 
   /** Until the client's signal aborts. */
   async run(): Promise<void> {
-    const { client, drains } = this.deps;
+    const { client, drains, rolls } = this.deps;
     // An earlier coordinator may have left taints in any cluster that has a Drain.
     for (const { spec, status } of drains.values()) if (!status?.goneTime) this.keepLookingAt(spec.target.cluster);
-    drains.subscribe(() => this.hasTaints && this.notifier.notify(), client.signal);
-    await this.sets.start();
+    for (const informer of [drains, rolls])
+      informer.subscribe(() => this.hasTaints && this.notifier.notify(), client.signal);
+    await Promise.all([this.sets.start(), rolls.start()]);
     await keepCurrent(this.deps, 'update the leaving taints', this.notifier, async () => {
       await this.oneAtATime(() => this.removeUnwantedTaints());
       // A command that was killed leaves its set behind.
@@ -95,9 +97,15 @@ export class LeavingTaints {
     });
   }
 
+  /** The nodes that each command and each roll has yet to drain. */
+  private announced(): LeavingNode[][] {
+    const ofRolls = this.deps.rolls.values().map((roll) => undrainedNodesOf(roll).map(({ name }) => ({ name })));
+    return [...this.sets.values().map(({ spec }) => spec.nodes), ...ofRolls];
+  }
+
   private async removeUnwantedTaints(): Promise<void> {
     const { client, drains } = this.deps;
-    const announced = new Set(this.sets.values().flatMap(({ spec }) => spec.nodes.map(drainNameOf)));
+    const announced = new Set(this.announced().flat().map(drainNameOf));
     // A node that is cordoned keeps its taint until it goes or is given back, which saves a write.
     const isToBeDrained = (name: string): boolean => {
       const drain = drains.get(name);

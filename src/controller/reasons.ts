@@ -2,6 +2,7 @@
 import type { Drain, DrainStatus } from '../api/drain.js';
 import { isTerminating } from '../api/object.js';
 import { describePause, type DrainPause } from '../api/pause.js';
+import { isDrainedForRoll } from '../api/roll.js';
 import type { Settings } from '../api/settings.js';
 import { describeOpening, nextOpen } from '../api/windows.js';
 import { isBeingRemoved } from '../providers/machines.js';
@@ -44,7 +45,7 @@ export function reasonToCancel(drain: Drain, observed: Observed, now: number): E
     return isRelease ? ['Released', 'its roll put it back in service'] : ['CancelRequested', 'a user cancelled it'];
   }
   if (target?.revoked && status.phase !== 'Queued') return ['Revoked', target.revoked];
-  if (observed.clusterPaused) return ['ClusterPaused', observed.clusterPaused];
+  if (observed.clusterPaused && !isDrainedForRoll(drain)) return ['ClusterPaused', observed.clusterPaused];
   if (status.origin !== 'Denial') return undefined;
 
   const request = requestOf(status);

@@ -23,7 +23,7 @@ export function trimNode({ metadata, spec, status }: Node): Node {
     },
     spec: { unschedulable: spec?.unschedulable, taints: spec?.taints, providerID: spec?.providerID },
     status: {
-      conditions: status?.conditions?.filter(({ type }) => type === 'Ready'),
+      conditions: status?.conditions?.filter(({ type, status }) => type === 'Ready' || status === 'True'),
       volumesAttached: status?.volumesAttached,
       allocatable: status?.allocatable,
     },

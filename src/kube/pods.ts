@@ -85,6 +85,10 @@ export function subjectOf({ metadata: { namespace, name, uid } }: Pod): Subject 
   return { kind: 'Pod', namespace, name, uid };
 }
 
+export function isMirrorPod({ metadata }: Pod): boolean {
+  return metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined;
+}
+
 export function isFinished({ status }: Pod): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed';
 }

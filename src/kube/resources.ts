@@ -1,8 +1,9 @@
 import type * as k8s from '@kubernetes/client-node';
 import type { AuditRecord } from '../api/audit-record.js';
-import { convertDrain, convertRecord } from '../api/conversions.js';
+import { convertDrain, convertRecord, convertRoll } from '../api/conversions.js';
 import { type Drain, withLatestRequest } from '../api/drain.js';
 import type { LeavingSet } from '../api/leaving-set.js';
+import type { MaintenancePlan } from '../api/maintenance-plan.js';
 import { API_VERSION } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
 import type { DrainPause } from '../api/pause.js';
@@ -23,6 +24,8 @@ export type Deployment = Wire<k8s.V1Deployment>;
 export type Volume = Wire<k8s.V1PersistentVolume>;
 export type Claim = Wire<k8s.V1PersistentVolumeClaim>;
 export type Attachment = Wire<k8s.V1VolumeAttachment>;
+export type Job = Wire<k8s.V1Job>;
+export type CronJob = Wire<k8s.V1CronJob>;
 export type Secret = Wire<k8s.V1Secret>;
 
 export interface Resource<T = KubeObject> {
@@ -47,7 +50,8 @@ export const CLAIMS = resource<Claim>('v1', 'persistentvolumeclaims');
 export const VOLUMES = resource<Volume>('v1', 'persistentvolumes');
 export const ATTACHMENTS = resource<Attachment>('storage.k8s.io/v1', 'volumeattachments');
 export const STORAGE_CLASSES = resource('storage.k8s.io/v1', 'storageclasses');
-export const JOBS = resource<Wire<k8s.V1Job>>('batch/v1', 'jobs');
+export const JOBS = resource<Job>('batch/v1', 'jobs', 'Job');
+export const CRON_JOBS = resource<CronJob>('batch/v1', 'cronjobs');
 export const BUDGETS = resource<Budget>('policy/v1', 'poddisruptionbudgets');
 export const DEPLOYMENTS = resource<Deployment>('apps/v1', 'deployments');
 export const REPLICA_SETS = resource<ReplicaSet>('apps/v1', 'replicasets');
@@ -63,5 +67,6 @@ export const AUDIT_RECORDS: Resource<AuditRecord> = {
   convert: convertRecord,
 };
 export const RESERVATION_SETS = resource<ReservationSet>(API_VERSION, 'reservationsets', 'ReservationSet');
-export const ROLLS = resource<Roll>(API_VERSION, 'rolls', 'Roll');
+export const ROLLS: Resource<Roll> = { ...resource(API_VERSION, 'rolls', 'Roll'), convert: convertRoll };
+export const PLANS = resource<MaintenancePlan>(API_VERSION, 'maintenanceplans', 'MaintenancePlan');
 export const LEAVING_SETS = resource<LeavingSet>(API_VERSION, 'leavingsets', 'LeavingSet');

@@ -26,7 +26,7 @@ import { Informer } from '../kube/informer.js';
 import { warnOf } from '../kube/keep-current.js';
 import type { Term } from '../kube/lease.js';
 import { type PolicySource, policySource } from '../kube/policy-source.js';
-import { AUDIT_RECORDS, DRAINS, PAUSES, POLICIES, RESERVATION_SETS } from '../kube/resources.js';
+import { AUDIT_RECORDS, DRAINS, PAUSES, PLANS, POLICIES, RESERVATION_SETS, ROLLS } from '../kube/resources.js';
 import { Secrets } from '../kube/secrets.js';
 import { guardWrites } from '../kube/transport.js';
 import { hasAutoscalerTaint } from '../providers/autoscalers.js';
@@ -40,6 +40,8 @@ import type { ResolveDeps } from '../requests/deps.js';
 import { RequestRecorder } from '../requests/recorder.js';
 import { ScaleDowns } from '../requests/scale-downs.js';
 import { SequenceCounter } from '../requests/sequence.js';
+import { runRolls } from '../roll/controller.js';
+import { runPlans } from '../roll/plans.js';
 import { ServerLocalDataCheck } from '../rules/server-local-data.js';
 import { ReservationStore } from '../rules/store.js';
 
@@ -128,6 +130,9 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const pauseObjects = new Informer(edges.client, PAUSES, { onError });
   const reservationSets = new Informer(edges.client, RESERVATION_SETS, { onError });
   const informers = [drains, policies, pauseObjects, reservationSets];
+  // No verdict depends on these two.
+  const rolls = new Informer(edges.client, ROLLS, { onError });
+  const plans = new Informer(edges.client, PLANS, { onError });
   const drainPauses = new DrainPauses(client, pauseObjects);
   const sequence = new SequenceCounter(drains);
   const scaleDowns = new ScaleDowns(drains, client.clock);
@@ -139,7 +144,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   const trail = new Trail({ clock: client.clock, log, metrics, writer });
   const attempts = new Attempts(edges.client, drains, trail);
   const reads = createReads({ ...edges, client, policy, events, trail }, drains);
-  for (const informer of informers) void informer.start();
+  for (const informer of [...informers, rolls, plans]) void informer.start();
   const syncError = (): string | undefined => {
     const broken = informers.find((informer) => !informer.synced);
     return broken && `its view of Drains and the policy is not current (${messageOf(broken.error)})`;
@@ -152,7 +157,10 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
   return {
     handle: new AdmissionHandler({ ...shared, reservations, recorder, sequence }).handle,
     syncError,
-    updateGauges: () => metrics.observe(drains.values(), drainPauses.inForce(), client.clock.now()),
+    updateGauges() {
+      metrics.observe(drains.values(), drainPauses.inForce(), client.clock.now());
+      metrics.observeRolls(rolls.values(), plans.values());
+    },
     trail,
     enforcement,
     async flush() {
@@ -172,6 +180,8 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
         reservations: new ReservationStore(guarded.client, reservationSets),
         nextSequence: sequence.issuer(),
         scaleDowns,
+        rolls,
+        plans,
         metrics,
         records: new Informer(guarded.client, AUDIT_RECORDS, { labelSelector: OPEN_LABEL, onError }),
       };
@@ -179,6 +189,8 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
       await Promise.all([
         keepTrail(upkeep, edges.client, term.lastRenewTime),
         coordinate({ ...deps, leavingTaints: new LeavingTaints(deps) }),
+        runRolls(deps),
+        runPlans(deps),
       ]);
     },
   };

@@ -2,7 +2,7 @@
 import type { Json } from '../sandbox/index.js';
 import { isInstalled, NAMESPACE, removeInstallation } from './installation.js';
 import { removeLocalVolume } from './local-volume.js';
-import { create, kubectl, list } from './programs.js';
+import { create, kubectl, list, tryKubectl } from './programs.js';
 import { settings } from './settings.js';
 import { TEST_LABEL } from './workloads.js';
 
@@ -34,7 +34,9 @@ async function restoreNodes(): Promise<void> {
 
 /** Removes what one test has made, and leaves the installation. */
 export async function cleanUpTest(): Promise<void> {
-  if (await isInstalled()) await kubectl('delete', 'drains,rolls', '--all', '--timeout=1m');
+  // The previous release has no plans.
+  await tryKubectl('delete', 'maintenanceplans', '--all');
+  if (await isInstalled()) await kubectl('delete', 'rolls,drains', '--all', '--timeout=1m');
   await restoreNodes();
   await removeLocalVolume();
   await kubectl('delete', 'namespaces', `--selector=${TEST_LABEL}`, '--wait=false');

@@ -30,7 +30,14 @@ test('a node with the only copy of a database can be rolled, and cannot be delet
   await expectRefusal(`${namespace}/data`);
   expect((await readyPods(namespace, 1))[0].metadata.uid).toBe(first.metadata.uid);
 
-  await draingate('roll', '--selector', `kubernetes.io/hostname=${await hostnameOf(node)}`, '--', 'true');
+  await draingate(
+    'roll',
+    '--selector',
+    `kubernetes.io/hostname=${await hostnameOf(node)}`,
+    '--no-reboot',
+    '--',
+    'true',
+  );
   expect((await readyPods(namespace, 1))[0].metadata.uid).not.toBe(first.metadata.uid);
   const journal = () => kubectl('exec', 'db-0', '--namespace', namespace, '--', 'cat', '/data/journal');
   await expect.poll(journal).toBe('started\nstarted\n');

@@ -8,7 +8,7 @@ import { settings, type Settings } from './settings.js';
 
 async function printDiagnosis(): Promise<void> {
   const questions = [
-    ['get', 'drains', '-o', 'jsonpath={range .items[*]}{.metadata.name} {.status}{"\\n"}{end}'],
+    ['get', 'drains,rolls', '-o', 'jsonpath={range .items[*]}{.metadata.name} {.status}{"\\n"}{end}'],
     ['get', 'nodes,pods', '--all-namespaces', '-o', 'wide'],
     ['logs', '--namespace', NAMESPACE, '--selector=app.kubernetes.io/name', '--prefix', '--tail=25'],
   ];

@@ -107,7 +107,7 @@ export async function renderReference(): Promise<string> {
 
 # Reference
 
-[Commands](#commands) · [Exit codes](#exit-codes) · [JSON output](#json-output) · [DrainPolicy](#drainpolicy) · [Drain](#drain) · [DrainPause](#drainpause) · [AuditRecord](#auditrecord) · [Roll](#roll-1)
+[Commands](#commands) · [Exit codes](#exit-codes) · [JSON output](#json-output) · [DrainPolicy](#drainpolicy) · [Drain](#drain) · [DrainPause](#drainpause) · [AuditRecord](#auditrecord) · [Roll](#roll-1) · [MaintenancePlan](#maintenanceplan)
 
 ## Commands
 
@@ -194,6 +194,8 @@ ${section('DrainPause', SCHEMAS.DrainPause, { nodeSelector: selector })}
 ${section('AuditRecord', SCHEMAS.AuditRecord)}
 
 ${section('Roll', SCHEMAS.Roll)}
+
+${section('MaintenancePlan', SCHEMAS.MaintenancePlan, { nodeSelector: selector, conditions: 'list of conditions' })}
 
 ${section('LeavingSet', SCHEMAS.LeavingSet)}
 

@@ -85,6 +85,7 @@ export class ControlPlane {
       `--client-ca-file=${this.caFile}`,
       `--token-auth-file=${this.write('tokens.csv', `${token},admin,admin,system:masters\n`)}`,
       '--authorization-mode=Node,RBAC',
+      '--allow-privileged',
       '--service-account-issuer=https://kubernetes.default.svc',
       `--service-account-key-file=${signingKeyFile}`,
       `--service-account-signing-key-file=${signingKeyFile}`,

@@ -17,7 +17,7 @@
  * sandbox            sandbox.ts        options, kubectl, cli, setPolicy, waitForDrain, kubeconfigs, grant, requests
  * sandbox.api        client.ts         request, get, find, list, create, apply, patch, delete, watch, as
  * sandbox.scene()    scene.ts          one test's namespace, nodes, workloads and budgets
- * sandbox.kubelets   kubelets.ts       add, stop, resume, markNotReady, heartbeat
+ * sandbox.kubelets   kubelets.ts       add, stop, resume, markNotReady, heartbeat, reboot, advanceClock
  * sandbox.replicas   replicas.ts       start, stopAll, shutDown, logs, audit; each has stop, kill, metrics, review, port, pid
  * sandbox.plane      control-plane.ts  killComponents, startComponents, caFile, authority
  * useSlowAttacher    attacher.ts       a CSI driver for the real attach-detach controller

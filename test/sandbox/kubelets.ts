@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { paths, type Client, type Json } from './client.js';
 import { sceneLabel, systemScene } from './component-config.js';
 import { PodRunner } from './pod-runner.js';
+import { sleep } from './wait.js';
 
 export interface NodeOptions {
   labels?: Record<string, string>;
@@ -11,17 +13,22 @@ export interface NodeOptions {
   pods?: number;
   /** Instead of 64 CPUs and 256Gi of memory. */
   resources?: Record<string, string>;
+  /** None by default. */
+  bootId?: string;
   /** More of the Node's spec, such as taints. */
   spec?: Json;
 }
 
 const leases = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
-const microTime = () => new Date().toISOString().replace('Z', '000Z');
+/** A container's start time is in whole seconds, and no machine boots within one. */
+const BOOT_MS = 1100;
+const microTime = (aheadMs = 0) => new Date(Date.now() + aheadMs).toISOString().replace('Z', '000Z');
 
 /** The simulated kubelets of all nodes. */
 export class Kubelets {
   readonly pods: PodRunner;
   private readonly beating = new Set<string>();
+  private readonly aheadMs = new Map<string, number>();
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly api: Client) {
@@ -67,6 +74,7 @@ export class Kubelets {
         allocatable: capacity,
         addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
         conditions: [readyCondition('True', new Date())],
+        nodeInfo: options.bootId && { bootID: options.bootId },
       },
     });
     await this.serve(node);
@@ -123,8 +131,23 @@ export class Kubelets {
     await this.pods.markUnready(name);
   }
 
-  private renewLease(name: string): Promise<Json> {
-    return this.api.patch(`${leases}/${name}`, { spec: { renewTime: microTime() } });
+  /** A power cycle, too short for the node to turn NotReady. Each pod keeps its old status for its start delay. */
+  async reboot(name: string): Promise<void> {
+    this.stop(name);
+    await sleep(BOOT_MS);
+    await this.api.patch(`${paths.node(name)}/status`, { status: { nodeInfo: { bootID: randomUUID() } } });
+    this.pods.loseContainers(name);
+    await this.resume(name);
+  }
+
+  /** Makes that much time pass for the node's heartbeats, and sends one. */
+  async advanceClock(name: string, ms: number): Promise<void> {
+    this.aheadMs.set(name, (this.aheadMs.get(name) ?? 0) + ms);
+    await this.renewLease(name);
+  }
+
+  renewLease(name: string): Promise<Json> {
+    return this.api.patch(`${leases}/${name}`, { spec: { renewTime: microTime(this.aheadMs.get(name)) } });
   }
 
   private patchReady(name: string, condition: Json): Promise<Json> {

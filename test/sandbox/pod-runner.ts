@@ -15,6 +15,9 @@ export const behaviour = {
   phase: 'sandbox.test/phase',
 };
 
+/** containerd reports it, with the reason Unknown, for a container that it finds dead. */
+const LOST_EXIT_CODE = 255;
+
 /** A real process behind a pod. */
 export interface Container {
   ready: boolean;
@@ -80,6 +83,15 @@ export class PodRunner {
 
   abandon(node: string): void {
     this.nodes.delete(node);
+  }
+
+  /** After a reboot a container that is not to be restarted is found dead, and the others start anew. */
+  loseContainers(node: string): void {
+    for (const entry of this.on(node)) {
+      entry.boundAt = Date.now();
+      if (entry.pod.spec.restartPolicy === 'Never') entry.exitCode ??= LOST_EXIT_CODE;
+      else void entry.container?.kill('SIGKILL');
+    }
   }
 
   async markUnready(node: string): Promise<void> {
@@ -190,7 +202,7 @@ function podStatus(pod: Json, phase: string, ready: boolean, exitCode = phase ==
   });
   const state = { Pending: { waiting: { reason: 'ContainerCreating' } }, Running: { running: { startedAt: now } } }[
     phase
-  ] ?? { terminated: { exitCode, finishedAt: now } };
+  ] ?? { terminated: { exitCode, reason: exitCode === LOST_EXIT_CODE ? 'Unknown' : undefined, finishedAt: now } };
   return {
     phase,
     hostIP: '127.0.0.1',

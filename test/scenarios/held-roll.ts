@@ -12,7 +12,7 @@ export async function duringRoll<T>(
 ): Promise<T> {
   const [started, mayEnd] = ['started', 'may-end'].map((name) => join(sandbox.directory, `${node}-${name}`));
   const command = ['sh', '-c', 'touch "$0"; until [ -e "$1" ] || [ ! -e "$0" ]; do sleep 0.5; done', started, mayEnd];
-  const roll = sandbox.spawnCli('roll', '-l', selector, '--', command);
+  const roll = sandbox.spawnCli('roll', '-l', selector, '--no-reboot', '--', command);
   await until('the command to start', () => existsSync(started) || roll.assertRunning());
   const result = await meanwhile().finally(() => writeFileSync(mayEnd, ''));
   const hasEnded = async () => !roll.running || sandbox.kubelets.heartbeat(node).catch(() => {});

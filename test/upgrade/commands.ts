@@ -1,18 +1,18 @@
 import { paths, run, sleep, type Json, type Sandbox } from '../sandbox/index.js';
 import { startPool, v1beta2 } from '../sandbox/machines/index.js';
 
-export const ROLLS = '/apis/draingate.io/v1/rolls';
+export { ROLLS } from '../sandbox/roll-heartbeats.js';
 
 export const setBootId = (sandbox: Sandbox, node: string, bootID: string) =>
   sandbox.api.patch(`${paths.node(node)}/status`, { status: { nodeInfo: { bootID } } });
 
-/** A roll waits for a heartbeat from each node, and the simulated kubelets send one only every 15 seconds. */
+/** A roll waits for a minute of each node's heartbeats, so here their clocks run fast. */
 export async function withHeartbeats<T>(sandbox: Sandbox, nodes: string[], work: Promise<T>): Promise<T> {
   const ended = work.then(
     () => true,
     () => true,
   );
-  do await Promise.all(nodes.map((node) => sandbox.kubelets.heartbeat(node)));
+  do await Promise.all(nodes.map((node) => sandbox.kubelets.advanceClock(node, 20_000)));
   while (!(await Promise.race([ended, sleep(300)])));
   return work;
 }

@@ -48,6 +48,20 @@ groups:
         annotations:
           summary: A pause with no end has held drains and removals for more than a day.
           runbook: docs/monitoring.md#draingatepauseforgotten
+      - alert: DraingateRollStopped
+        expr: max(draingate_rolls{phase="Stopped"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A roll has stopped and waits for a person. A node may be out of service.
+          runbook: docs/monitoring.md#draingaterollstopped
+      - alert: DraingatePlanNotReady
+        expr: max(draingate_maintenance_plans{ready="false"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A MaintenancePlan cannot work, so its nodes are not being patched.
+          runbook: docs/monitoring.md#draingateplannotready
       - alert: DraingateCertificateExpiring
         # A replica reports 0 until it has a certificate.
         expr: min(draingate_certificate_expiry_timestamp_seconds > 0) - time() < 14 * 86400

@@ -37,8 +37,11 @@ rules:
   - {apiGroups: [draingate.io], resources: [leavingsets], verbs: [list, watch, delete]}
   - {apiGroups: [draingate.io], resources: [reservationsets], verbs: [get, list, watch, create, update]}
   - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [get, list, watch, create, update, patch, delete]}
-  - {apiGroups: [draingate.io], resources: [rolls], verbs: [list, watch]}
-  - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status], verbs: [update]}
+  - {apiGroups: [draingate.io], resources: [rolls], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [maintenanceplans], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains/status, drainpolicies/status, rolls/status, maintenanceplans/status], verbs: [update]}
+  # A roll waits for each kubelet's heartbeat.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
   # Keeps the secret paths and the caBundle current.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
@@ -78,6 +81,16 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: draingate}
 subjects:
   - {kind: ServiceAccount, name: draingate, namespace: {{ .Release.Namespace | quote }}}
+---
+# Bind it in the namespaces whose Job templates a roll may run.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: draingate-jobs
+  labels: {{- include "draingate.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
 ---
 # Bind it in the namespaces that hold a workload cluster's kubeconfig or OpenSearch credentials.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -7,7 +7,7 @@ A slip that is stored already is let through, so that it does not stand in the w
 {{- $keyWithNull := printf `"spec":\{.*"(matchLabels|annotations)":\{(%s:%s,)*%s:null` $string $string $string }}
 {{- $lastApplied := "metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')" }}
 
-{{- /* Each map: the list whose entries have it, and its path in an entry. The one of a DrainPause is in no list. */}}
+{{- /* Each map: the list whose entries have it, and its path in an entry. The one of a DrainPause or a MaintenancePlan is in no list. */}}
 {{- define "draingate.selectorMaps" }}
 - {name: pools, list: pools, path: nodeSelector.matchLabels}
 - {name: removalRules, list: removalRules, path: nodeSelector.matchLabels}
@@ -30,7 +30,7 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drainpolicies, drainpauses], operations: [CREATE, UPDATE], scope: Cluster}
+      - {apiGroups: [draingate.io], apiVersions: [v1], resources: [drainpolicies, drainpauses, maintenanceplans], operations: [CREATE, UPDATE], scope: Cluster}
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})

@@ -1,5 +1,5 @@
 {{- define "draingate.viewRules" }}
-  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls], verbs: [get, list, watch]}
+  - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls, maintenanceplans], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
@@ -30,9 +30,7 @@ metadata:
   labels: {{- include "draingate.labels" . | nindent 4 }}
 rules: {{- include "draingate.viewRules" . }}
   - {apiGroups: [draingate.io], resources: [drains, drainpauses], verbs: [create, patch, delete]}
-  - {apiGroups: [draingate.io], resources: [rolls, leavingsets], verbs: [create, patch, delete]}
-  # For roll, which waits for each kubelet's heartbeat.
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
+  - {apiGroups: [draingate.io], resources: [rolls, maintenanceplans, leavingsets], verbs: [create, patch, delete]}
   # For the dry runs of plan.
   - {apiGroups: [''], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [''], resources: [nodes], verbs: [delete]}

@@ -116,7 +116,9 @@ export class RollRecords {
       const victims = [{ ...nodeVictim(node, drain?.status?.uid), attempt: drain && attemptId(drain) }];
       const note = { key: `${key}/${node}`, action: 'RollNode', message: plain(detail), rebooted, victims };
       const hasEnded = ending !== undefined || FINAL_RESULTS.includes(result ?? '');
-      say({ ...common, ...note, ending: result ?? ending ?? 'Running' }, hasEnded);
+      // A quick node can be back in service before its first note.
+      const began = drain?.status?.queueTime && { firstTime: drain.status.queueTime };
+      say({ ...common, ...note, ...began, ending: result ?? ending ?? 'Running' }, hasEnded);
     }
   }
 }

@@ -2,7 +2,7 @@ import type { Drain } from '../../api/drain.js';
 import { describeTarget, drainName } from '../../api/names.js';
 import type { Selection } from '../terminal/arguments.js';
 import { type Connection, listDrains } from '../client/connection.js';
-import { endDrain, isCancellable, isUndone } from '../client/drain-commands.js';
+import { endDrain, isCancellable, isUndone } from '../../requests/drain-commands.js';
 import { stateOf } from '../terminal/drain-view.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import { drainsNamed, targetsOf } from '../client/locate.js';
@@ -19,7 +19,7 @@ export async function cancel(connection: Connection, selection: Selection | 'all
   }
   if (drains.length === 0) terminal.note('No drains to cancel.');
   const sendCancel = ({ metadata }: Drain): Promise<Drain | undefined> =>
-    endDrain(connection, metadata.name, { reason });
+    endDrain(connection.client, metadata.name, { reason });
   const views = await updateAndWait(connection, drains, sendCancel, isUndone);
   const tooLate = views.find(({ phase, goneTime }) => !goneTime && /Queued|Draining|Drained/.test(phase));
   if (tooLate)

@@ -8,10 +8,10 @@ import { withDefaults } from '../../api/settings.js';
 import { firstFew, messageOf } from '../../api/text.js';
 import { hasStatus, isTransient } from '../../kube/client.js';
 import type { Informer } from '../../kube/informer.js';
+import { isObserved, startDrain } from '../../requests/drain-commands.js';
 import type { Victim } from '../../requests/removal.js';
 import { EXIT, Stop } from '../terminal/exit.js';
-import { type Connection, readPolicy, rewordForCaller, unlessUnavailable } from './connection.js';
-import { isObserved, startDrain } from './drain-commands.js';
+import { type Connection, notInstalled, readPolicy, rewordForCaller, unlessUnavailable } from './connection.js';
 import { LocalDataReads } from './local-data.js';
 import type { RemovalRequest } from './request-removal.js';
 import { findVictims, type FoundVictims } from './victims.js';
@@ -74,7 +74,7 @@ export class OwnDrains {
   private async start({ target }: Victim): Promise<void> {
     if (this.started.has(drainName(target))) return;
     const { choices, reason } = this.request;
-    this.drains.upsert(await startDrain(this.connection, target, { ...choices, reason }));
+    this.drains.upsert(await startDrain(this.connection.client, target, { ...choices, reason }).catch(notInstalled));
     this.started.add(drainName(target));
   }
 

@@ -9,12 +9,14 @@ import { EXIT, Stop } from '../terminal/exit.js';
 import type { DrainView } from '../terminal/results.js';
 import type { Line } from '../terminal/terminal.js';
 import type { Connection } from './connection.js';
-import { isObserved } from './drain-commands.js';
+import { isObserved } from '../../requests/drain-commands.js';
 
 const BLOCKERS_SHOWN = 5;
 export const REDRAW_MS = 1000;
 const MANY_PARTS = 20;
-const WARN_UNHANDLED_AFTER_MS = 10_000;
+export const WARN_UNHANDLED_AFTER_MS = 10_000;
+export const NO_COORDINATOR =
+  'No coordinator has picked this up yet. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate';
 const MAX_DISCONNECTED_MS = 120_000;
 /** A command that works through many nodes outlasts a restart of the control plane. */
 export const LONG_OUTAGE_MS = 10 * 60_000;
@@ -37,8 +39,8 @@ export class Follower {
   readonly drains: Informer<Drain>;
   /** The Drains that the command waits on now. */
   names: string[] = [];
-  /** What it waits for instead, while that is no Drain. */
-  activity?: string;
+  /** What else it waits for. */
+  activities: string[] = [];
   private readonly notifier: Notifier;
   private readonly printed = new Map<string, Set<string>>();
   private readonly parts = new Set<Follower>();
@@ -124,13 +126,13 @@ export class Follower {
     const { error } = this.drains;
     if (error) return [`Lost the connection to the cluster, and retrying: ${messageOf(error)}`];
     if (now - this.lastAllObserved < WARN_UNHANDLED_AFTER_MS) return this.advice(this.current());
-    return ['No coordinator has picked this up yet. Check: kubectl get pods -A -l app.kubernetes.io/name=draingate'];
+    return [NO_COORDINATOR];
   }
 
   private show(views: DrainView[], now: number): void {
     const { terminal } = this.connection;
     const warnings = this.warnings(now);
-    const activities = [...this.parts].flatMap(({ activity }) => activity ?? []);
+    const { activities } = this;
     if (terminal.live) {
       const frame = views.flatMap((view) => [headline(view, now), ...blockerLines(view, BLOCKERS_SHOWN)]);
       return terminal.draw([...warnings.map((text): Line => ({ text, style: 'red' })), ...activities, ...frame]);

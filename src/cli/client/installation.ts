@@ -53,8 +53,8 @@ export const INSTALLED: Part[] = [
   namespacedPart('monitoring.coreos.com/v1', 'ServiceMonitor'),
   namespacedPart('monitoring.coreos.com/v1', 'PrometheusRule'),
   part('scheduling.k8s.io/v1', 'PriorityClass'),
-  ...['drains', 'drainpolicies', 'drainpauses', 'leavingsets', 'reservationsets', 'rolls'].map((plural) =>
-    part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
+  ...['drains', 'drainpolicies', 'drainpauses', 'leavingsets', 'reservationsets', 'rolls', 'maintenanceplans'].map(
+    (plural) => part('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.draingate.io`),
   ),
   // Helm does not delete the objects of a hook that failed.
   namespacedPart('batch/v1', 'Job', 'draingate-uninstall'),
@@ -65,7 +65,7 @@ export const INSTALLED: Part[] = [
     namespacedPart('v1', 'ServiceAccount', name),
     part(RBAC, 'ClusterRole', name),
   ]),
-  ...['draingate-bypass', 'draingate-emergency', 'draingate-view', 'draingate-operator'].map((name) =>
+  ...['draingate-bypass', 'draingate-emergency', 'draingate-jobs', 'draingate-view', 'draingate-operator'].map((name) =>
     part(RBAC, 'ClusterRole', name),
   ),
   part(RBAC, 'ClusterRoleBinding', 'draingate-secrets'),

@@ -15,7 +15,7 @@ import { EXIT, Stop } from '../terminal/exit.js';
 import type { RequestResult } from '../terminal/results.js';
 import type { Connection } from './connection.js';
 import { awaitedAfter, drainsAwaited, hasValidProofs, isUndecided, Undecided } from './denial.js';
-import type { DrainChoices } from './drain-commands.js';
+import type { DrainChoices } from '../../requests/drain-commands.js';
 import { OwnDrains } from './drain-first.js';
 import { blockedBy, Follower, LONG_OUTAGE_MS } from './follower.js';
 import type { Found } from './locate.js';

@@ -1,17 +1,43 @@
-import { isRolled, type Roll } from '../../api/roll.js';
-import { count, firstFew } from '../../api/text.js';
+import { isRolled, nodesOf, type Roll } from '../../api/roll.js';
+import { count } from '../../api/text.js';
+import { instant } from '../../api/time.js';
+import { formatDuration } from '../terminal/drain-view.js';
 import type { RollView } from '../terminal/results.js';
-import type { Line } from '../terminal/terminal.js';
+import type { Style } from '../terminal/terminal.js';
 
-export function rollView({ metadata: { name }, spec: { selector, runner, nodes } }: Roll): RollView {
-  return { name, selector, runner, nodes: nodes.map(({ name, step, message }) => ({ name, step, message })) };
+const STATES: Record<string, string> = {
+  Pending: 'has yet to be picked up',
+  Running: 'is running',
+  Held: 'is held',
+  Stopped: 'has stopped',
+  Complete: 'is complete',
+  Aborted: 'was aborted',
+};
+
+export function rollView(roll: Roll): RollView {
+  const { selector = '', runner, plan } = roll.spec;
+  const { phase = 'Pending', reason, message, estimatedEndTime } = roll.status ?? {};
+  return {
+    ...{ name: roll.metadata.name, selector, plan: plan?.name, runner },
+    ...{ phase, reason, message, estimatedEndTime },
+    nodes: nodesOf(roll).map(({ name, step, message }) => ({ name, step, message })),
+  };
 }
 
-export function rollLine({ name, selector, runner, nodes }: RollView): Line {
-  const state = runner ? `was last run by ${runner.id} at ${runner.renewTime.replace(/\.\d+/, '')}` : 'has stopped';
-  const notable = nodes
-    .filter((node) => !isRolled(node) && (node.step !== 'Waiting' || node.message))
-    .map(({ name, step, message }) => `${name} is ${step}${message ? ` (${message})` : ''}`);
-  const progress = [`${nodes.filter(isRolled).length} of ${count(nodes.length, 'node')} done`, ...notable];
-  return { text: `The roll of ${selector} (${name}) ${state}: ${firstFew(progress, 4)}`, style: 'yellow' };
+export function describeRoll({ name, selector }: RollView): string {
+  return selector ? `the roll of ${selector} (roll/${name})` : `roll/${name}`;
+}
+
+/** With `now` it says how long is left, and otherwise when it ends. */
+export function rollLine(view: RollView, now?: number): { text: string; style: Style } {
+  const { phase, message, estimatedEndTime: end, nodes } = view;
+  const leftMs = now === undefined ? 0 : instant(end) - now;
+  const estimate =
+    leftMs > 0
+      ? `about ${formatDuration(leftMs)} left`
+      : `${now === undefined ? 'ends' : 'was to end'} at about ${end}`;
+  const progress = `${nodes.filter(isRolled).length} of ${count(nodes.length, 'node')} done${end ? `, ${estimate}` : ''}`;
+  const subject = describeRoll(view).replace(/^the/, 'The');
+  const text = `${subject} ${STATES[phase] ?? phase}: ${progress}${message ? `; ${message}` : ''}`;
+  return { text, style: phase === 'Stopped' ? 'red' : 'yellow' };
 }

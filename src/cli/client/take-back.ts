@@ -4,7 +4,7 @@ import { messageOf } from '../../api/text.js';
 import { DRAINS } from '../../kube/resources.js';
 import { cameAfterEnd, isPending } from '../../requests/record.js';
 import type { Connection } from './connection.js';
-import { endDrain, isObserved, isUndone } from './drain-commands.js';
+import { endDrain, isObserved, isUndone } from '../../requests/drain-commands.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import type { Follower } from './follower.js';
 
@@ -37,7 +37,7 @@ export async function takeBackRestart(connection: Connection, follower: Follower
   if (!drain || !isActive(drain) || drain.status?.origin !== 'Denial') return;
   if (drain.metadata.uid === uid && drain.status.attempt === cancelled.status?.attempt) return;
   const reason = 'a request that was on its way when it was cancelled had started it again';
-  const ending = await endDrain(connection, name, { reason }).catch((error: unknown) => {
+  const ending = await endDrain(connection.client, name, { reason }).catch((error: unknown) => {
     throw new Stop(EXIT.blocked, `drain/${name} cannot be stopped (${messageOf(error)}): ${reason}`);
   });
   await waitWhile(ending, (each) => !isObserved(each) || !isUndone(each));

@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import type { Drain, Phase } from '../../api/drain.js';
 import { type Connection, notInstalled } from './connection.js';
-import { isObserved } from './drain-commands.js';
+import { isObserved } from '../../requests/drain-commands.js';
 import { summary, viewsOf } from '../terminal/drain-view.js';
 import { Stop } from '../terminal/exit.js';
 import { Follower } from './follower.js';

@@ -5,7 +5,7 @@ import type { Connection } from '../client/connection.js';
 import { EXIT, Stop } from '../terminal/exit.js';
 import { blockedBy } from '../client/follower.js';
 import { targetsOf } from '../client/locate.js';
-import { type DrainChoices, startDrain } from '../client/drain-commands.js';
+import { type DrainChoices, startDrain } from '../../requests/drain-commands.js';
 import { updateAndWait } from '../client/update-drains.js';
 
 export async function drain(
@@ -22,7 +22,7 @@ export async function drain(
   const views = await updateAndWait(
     connection,
     targets,
-    (target) => startDrain(connection, target, options),
+    (target) => startDrain(connection.client, target, options),
     wait ? isDone : undefined,
   );
   if (!wait) return;

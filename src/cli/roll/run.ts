@@ -1,121 +1,157 @@
-import type { LeavingNode } from '../../api/leaving-set.js';
-import { isRolled, isUnderWay, type RolledNode } from '../../api/roll.js';
-import { count, firstFew, messageOf } from '../../api/text.js';
-import { childOf, repeatDuring } from '../../kube/clock.js';
+import { hasEnded, isOutOfService, isRolled, nodesOf, type Roll } from '../../api/roll.js';
+import { count, firstFew } from '../../api/text.js';
+import { ignoring } from '../../kube/client.js';
+import { Notifier } from '../../kube/clock.js';
+import { Informer } from '../../kube/informer.js';
+import { ROLLS } from '../../kube/resources.js';
+import { readTemplate, UnusableTemplate } from '../../roll/job-template.js';
+import { waysOn } from '../../roll/ways-on.js';
 import type { Connection } from '../client/connection.js';
-import { codeOf, EXIT, Stop, worstOf } from '../terminal/exit.js';
-import { Follower, LONG_OUTAGE_MS } from '../client/follower.js';
-import { withLeavingSet } from '../client/leaving-set.js';
-import type { RollResult } from '../terminal/results.js';
+import { LONG_OUTAGE_MS, REDRAW_MS } from '../client/follower.js';
 import { rollView } from '../client/rolls.js';
+import { EXIT, Stop } from '../terminal/exit.js';
+import type { RollResult } from '../terminal/results.js';
+import { isPickedUp, RollDisplay } from './display.js';
 import { assertRunnable } from './node-command.js';
-import { NodeRoll, type NodeRollOptions, NotDrained } from './node-roll.js';
-import { heartbeatOf } from './recovery.js';
-import { LostRoll, RENEW_MS, StoredRoll, howToResume } from './stored-roll.js';
+import { Runner } from './runner.js';
+import { abortRoll, beginRoll, resumeRoll, type RollChoice, type RollOptions } from './stored-roll.js';
 
-export interface RollOptions extends NodeRollOptions {
-  selector: string;
-  parallel: number;
-  skipBlocked?: boolean;
-  reboot?: boolean;
-  resume?: boolean;
+/** A roll that has stopped only because this process was out of touch goes on by itself. */
+function isSettled(roll: Roll, runner: Runner | undefined): boolean {
+  const { phase, reason } = roll.status ?? {};
+  const missesThisRunner = reason === 'NoRunner' && runner !== undefined && roll.spec.command?.action !== 'Abort';
+  return hasEnded(roll) || (isPickedUp(roll) && phase === 'Stopped' && !missesThisRunner);
 }
 
-interface Failure {
-  node: string;
-  error: unknown;
-}
+/** Follows one Roll, and runs its command if this process is its runner. */
+class RollFollower {
+  private readonly rolls: Informer<Roll>;
+  private readonly changed: Notifier;
+  private readonly display: RollDisplay;
 
-/** After the first failure no further node begins, and those whose command has started are allowed to finish. */
-async function rollNodes(
-  connection: Connection,
-  stored: StoredRoll,
-  options: RollOptions,
-  updateLeavingSet: () => Promise<void>,
-): Promise<Failure[]> {
-  const { client, terminal, json, waitUntil } = connection;
-  const follower = new Follower(connection, undefined, undefined, LONG_OUTAGE_MS);
-  await follower.drains.start();
-  const failures: Failure[] = [];
-  const isStopping = (): boolean => failures.length > 0;
-
-  const rollOne = async ({ name }: RolledNode): Promise<void> => {
-    try {
-      await follower.withPart((part) => new NodeRoll(connection, stored, part, name, options, isStopping).run());
-    } catch (thrown) {
-      const error: unknown = client.signal.aborted ? client.signal.reason : thrown;
-      const isSkipped = error instanceof NotDrained && options.skipBlocked;
-      if (!isSkipped) failures.push({ node: name, error });
-      await stored.record(name, { message: messageOf(error), ...(isSkipped && { step: 'Skipped' }) }).catch(() => {});
-    }
-    await updateLeavingSet();
-    const { step, message } = stored.node(name);
-    const position = `${stored.roll.spec.nodes.filter(isRolled).length} of ${stored.roll.spec.nodes.length} done`;
-    if (!json && ['Done', 'Gone', 'Skipped'].includes(step))
-      terminal.print([`node/${name} ${step.toLowerCase()} (${position})${message ? `: ${message}` : ''}`]);
-  };
-
-  const running = new Set<Promise<unknown>>();
-  const start = (node: RolledNode): void => {
-    const rolling: Promise<unknown> = rollOne(node).then(() => running.delete(rolling));
-    running.add(rolling);
-  };
-  const { nodes } = stored.roll.spec;
-  // Those that an earlier run left drained hold queue slots, so each goes on at once.
-  nodes.filter(isUnderWay).forEach(start);
-  for (const node of nodes.filter((each) => !isRolled(each) && !isUnderWay(each))) {
-    while (running.size >= options.parallel) await Promise.race(running);
-    if (isStopping()) break;
-    if (client.clock.now() < waitUntil) start(node);
-    else failures.push({ node: node.name, error: new Stop(EXIT.stillRunning, '--max-wait ran out') });
+  constructor(
+    private readonly connection: Connection,
+    /** As last seen. */
+    public roll: Roll,
+    private readonly runner: Runner | undefined,
+  ) {
+    const { client } = connection;
+    this.rolls = new Informer(client, ROLLS, { fieldSelector: `metadata.name=${roll.metadata.name}` });
+    this.changed = new Notifier(client.clock);
+    this.display = new RollDisplay(connection, roll);
+    this.rolls.subscribe((current) => {
+      // Another process may delete the Roll as soon as it has ended.
+      if (current?.metadata.uid === roll.metadata.uid && hasEnded(current)) this.roll = current;
+      this.changed.notify();
+    });
   }
-  await Promise.all(running);
-  return failures;
+
+  /** Until it has ended or stopped. Throws on Ctrl-C, when --max-wait runs out, and when the Roll is taken away. */
+  async follow(): Promise<void> {
+    const { client, waitUntil } = this.connection;
+    const { rolls, runner, display } = this;
+    await Promise.all([rolls.start(), display.follower.drains.start()]);
+    for (let connectedAt = client.clock.monotonic(); ; await this.changed.wait(REDRAW_MS, client.signal)) {
+      client.signal.throwIfAborted();
+      if (!rolls.error) connectedAt = client.clock.monotonic();
+      else if (client.clock.monotonic() - connectedAt > LONG_OUTAGE_MS && (runner?.isIdle ?? true)) throw rolls.error;
+      if (rolls.hasListed && !hasEnded(this.roll)) this.takeLatest();
+      display.show(this.roll);
+      if (isSettled(this.roll, runner)) return display.explainFailedDrains(this.roll);
+      const isOverdue = client.clock.now() >= waitUntil;
+      if (isOverdue) runner?.finish();
+      runner?.serve(this.roll);
+      if (isOverdue && (runner?.isIdle ?? true)) throw new Stop(EXIT.stillRunning, '--max-wait ran out');
+    }
+  }
+
+  private takeLatest(): void {
+    const { name, uid } = this.roll.metadata;
+    const latest = this.rolls.get(name);
+    if (latest?.metadata.uid !== uid) throw new LostRoll('somebody has deleted this roll');
+    if (this.runner && latest.spec.runner?.id !== this.runner.id)
+      throw new LostRoll('somebody else has resumed this roll');
+    this.roll = latest;
+  }
 }
 
-function whyUnfinished(connection: Connection, { roll }: StoredRoll, failures: readonly Failure[]): unknown {
-  const { terminal, suggest } = connection;
-  const lost = failures.find(({ error }) => error instanceof LostRoll);
-  if (lost) return lost.error;
-  const { nodes } = roll.spec;
-  const out = nodes.filter((node) => isUnderWay(node) && node.step !== 'AwaitingWorkloads').map(({ name }) => name);
-  if (out.length > 0)
-    terminal.note(
-      `Out of service: ${firstFew(out, 10)}. To put them back as they are: ${suggest(`cancel ${out.join(' ')}`)}`,
-    );
+class LostRoll extends Stop {
+  constructor(message: string) {
+    super(EXIT.blocked, message);
+  }
+}
+
+function printResult({ terminal, json }: Connection, roll: Roll, lines: string[] = []): void {
+  if (json) terminal.json({ ...rollView(roll), complete: nodesOf(roll).every(isRolled) } satisfies RollResult);
+  else if (lines.length > 0) terminal.print(lines);
+}
+
+function noteWhatIsLeft({ terminal, suggest }: Connection, roll: Roll): void {
+  const nodes = nodesOf(roll);
+  const out = nodes.filter(isOutOfService).map(({ name }) => name);
+  const goesOn = roll.spec.job && roll.status?.phase !== 'Stopped';
   terminal.note(
-    `${nodes.filter(isRolled).length} of ${count(nodes.length, 'node')} done: ${howToResume(connection, roll)}`,
+    `${nodes.filter(isRolled).length} of ${count(nodes.length, 'node')} done.`,
+    ...(out.length > 0 ? [`Out of service: ${firstFew(out, 10)}`] : []),
+    ...(goesOn
+      ? [`The roll goes on. To follow it: ${suggest('status')}`, ...waysOn(roll, suggest).slice(-1)]
+      : waysOn(roll, suggest)),
   );
-  const code = worstOf(failures.map(({ error }) => codeOf(error)));
-  if (code) return new Stop(code, firstFew(failures.map(({ node, error }) => `node ${node}: ${messageOf(error)}`)));
-  const skipped = nodes.filter(({ step }) => step === 'Skipped').map(({ name }) => name);
-  return new Stop(EXIT.blocked, `${count(skipped.length, 'node')} skipped: ${firstFew(skipped)}`);
 }
 
-export async function roll(connection: Connection, options: RollOptions): Promise<void> {
-  const { client, terminal, json } = connection;
-  const { selector, reboot } = options;
-  await assertRunnable(options.command);
-  // A missing right is better found now than after the first node's command.
-  await heartbeatOf(client, 'any');
-  const stored = await (options.resume
-    ? StoredRoll.resume(connection, selector, reboot)
-    : StoredRoll.begin(connection, selector, reboot));
+/** The server checks the template too, with its own rights. The caller may have none in that namespace. */
+async function assertUsableTemplate({ client }: Connection, { job }: RollOptions): Promise<void> {
+  try {
+    if (job) await readTemplate(client, job);
+  } catch (error) {
+    if (!(error instanceof UnusableTemplate && error.reason === 'NotBound')) throw error;
+  }
+}
 
-  // Once somebody has deleted the roll or taken it over, this aborts, which stops any running command.
-  const life = childOf(client.signal);
-  const renew = (): Promise<unknown> =>
-    stored.renew().catch((error: unknown) => error instanceof LostRoll && life.abort(error));
-  const undrained = (): LeavingNode[] =>
-    stored.roll.spec.nodes
-      .filter(({ step }) => step === 'Waiting' || step === 'Draining')
-      .map(({ name }) => ({ name }));
-  const rolling = withLeavingSet(connection, undrained, (update) =>
-    rollNodes({ ...connection, client: client.until(life.signal) }, stored, options, update),
+async function followToEnd(
+  connection: Connection,
+  first: Roll,
+  command: readonly string[],
+  options: RollOptions,
+): Promise<void> {
+  const { client } = connection;
+  const runner = command.length > 0 ? new Runner(connection, first, command) : undefined;
+  const follower = new RollFollower(connection, first, runner);
+  const interruption = await follower.follow().then(
+    () => undefined,
+    (error: Error) => error,
   );
-  const failures = await repeatDuring(client.clock, RENEW_MS, renew, rolling).finally(() => life.abort());
-  const complete = stored.roll.spec.nodes.every(isRolled);
-  await (complete ? stored.delete() : stored.leave().catch(() => {}));
-  if (json) terminal.json({ ...rollView(stored.roll), complete } satisfies RollResult);
-  if (!complete) throw whyUnfinished(connection, stored, failures);
+  await runner?.leave();
+  const { roll } = follower;
+  const { phase, message = '' } = roll.status ?? {};
+  printResult(connection, roll, phase === 'Aborted' && options.abort ? [`roll/${roll.metadata.name} aborted`] : []);
+
+  // A Roll of Jobs stays, since they and their logs would go with it.
+  if (hasEnded(roll) && !roll.spec.job) await client.delete(ROLLS, roll).catch(ignoring(409));
+  if (phase === 'Complete' || (phase === 'Aborted' && options.abort)) return;
+  if (phase === 'Aborted') throw new Stop(EXIT.blocked, `somebody has aborted this roll: ${message}`);
+  if (!(interruption instanceof LostRoll)) noteWhatIsLeft(connection, roll);
+  throw interruption ?? new Stop(EXIT.blocked, message);
+}
+
+export async function roll(
+  connection: Connection,
+  choice: RollChoice,
+  command: readonly string[],
+  options: RollOptions,
+): Promise<void> {
+  if (command.length > 0) await assertRunnable(command);
+  await assertUsableTemplate(connection, options);
+  const written = options.abort
+    ? await abortRoll(connection, choice, options)
+    : await (options.resume ? resumeRoll : beginRoll)(connection, choice, command, options);
+
+  if (options.dryRun)
+    return printResult(
+      connection,
+      written,
+      written.spec.nodes.map(({ name }) => `node/${name} would be rolled`),
+    );
+  if (!options.wait) return printResult(connection, written, [`roll/${written.metadata.name} requested`]);
+  await followToEnd(connection, written, command, options);
 }

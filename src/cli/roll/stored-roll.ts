@@ -1,155 +1,155 @@
-// A roll's progress in the cluster, and the rule that one process at a time runs it.
+// The writes with which a command begins, resumes and aborts a Roll.
 import { randomUUID } from 'node:crypto';
-import { hostname } from 'node:os';
-import pLimit from 'p-limit';
-import { isRolled, MAX_ROLL_NODES, type Roll, type RolledNode, rollName, type RollSpec } from '../../api/roll.js';
-import { compareText, firstFew } from '../../api/text.js';
-import { timestamp } from '../../api/time.js';
-import { hasStatus, type KubeClient, retryConflicts } from '../../kube/client.js';
+import { basename } from 'node:path';
+import { pick } from 'es-toolkit';
+import { hasEnded, type Roll, rollName, rollSettings, type RollSpec, unfinishedAmong } from '../../api/roll.js';
+import { firstFew, plain } from '../../api/text.js';
+import { hasStatus, pathOf, retryConflicts } from '../../kube/client.js';
 import { pause } from '../../kube/clock.js';
-import { ROLLS } from '../../kube/resources.js';
-import { type Connection, notInstalled, shellQuote } from '../client/connection.js';
+import { trimNode } from '../../kube/nodes.js';
+import { type Node, NODES, ROLLS } from '../../kube/resources.js';
+import { inRollOrder } from '../../roll/order.js';
+import { waysOn } from '../../roll/ways-on.js';
+import { type Connection, notInstalled } from '../client/connection.js';
 import { nodesWith } from '../client/locate.js';
+import { describeRoll, rollView } from '../client/rolls.js';
 import { EXIT, Stop } from '../terminal/exit.js';
+import { newRunner } from './runner.js';
 
-export const RENEW_MS = 3000;
 /** A runner that has not renewed for this long, by the clock of whoever watches it, has died. */
 const RUNNER_EXPIRES_MS = 12_000;
+const SETTINGS = [...rollSettings.keyof().options, 'reason' as const];
+/** With a local command these hold for one run of `roll`. Forgetting any other, such as --reboot, must not drop it. */
+const FOR_ONE_RUN = { parallel: null, skipBlocked: null, timeout: null, readyTimeout: null, noRoom: null };
 
-function newRunner({ clock }: KubeClient): NonNullable<RollSpec['runner']> {
-  return { id: `${hostname()}/${randomUUID().slice(0, 8)}`, renewTime: timestamp(clock.now()) };
+/** An empty selector stands for --all. */
+export type RollChoice = { selector: string } | { names: string[] } | { roll: string };
+
+export interface RollOptions extends Pick<RollSpec, (typeof SETTINGS)[number]> {
+  resume?: boolean;
+  rerun?: boolean;
+  abort?: boolean;
+  dryRun?: boolean;
+  wait: boolean;
 }
 
-export function howToResume({ suggest }: Connection, { metadata, spec }: Roll): string {
-  const resume = `${suggest(`roll -l ${shellQuote(spec.selector)} --resume`)} -- COMMAND`;
-  return `to go on, run ${resume}; to give it up, run kubectl delete roll ${metadata.name}`;
+function nameOf(choice: RollChoice): string {
+  if ('roll' in choice) return choice.roll;
+  // No selector has a colon.
+  return rollName('names' in choice ? `nodes:${choice.names.toSorted().join()}` : choice.selector);
 }
 
-/** Each roll is stored before it looks for others, so of two that begin together at least one sees the other. */
-async function assertNoOverlap(connection: Connection, own: Roll): Promise<void> {
-  const unfinished = ({ spec }: Roll): string[] => spec.nodes.filter((node) => !isRolled(node)).map(({ name }) => name);
-  const wanted = new Set(unfinished(own));
-  for (const other of (await connection.client.list(ROLLS)).items) {
-    const shared = other.metadata.uid === own.metadata.uid ? [] : unfinished(other).filter((name) => wanted.has(name));
-    if (shared.length === 0) continue;
-    const problem = `the roll of ${other.spec.selector} has yet to finish ${firstFew(shared)}`;
-    throw new Stop(EXIT.blocked, `${problem}. If it has stopped: ${howToResume(connection, other)}`);
+function runnerFields({ client }: Connection, [program]: readonly string[]): Pick<RollSpec, 'program' | 'runner'> {
+  return program === undefined ? {} : { program: plain(basename(program), 256), runner: newRunner(client) };
+}
+
+async function chosenNodes(connection: Connection, choice: RollChoice): Promise<Node[]> {
+  if ('selector' in choice) return nodesWith(connection, choice.selector);
+  const names = 'names' in choice ? choice.names : [];
+  const found = await connection.client.getMany(NODES, names, trimNode);
+  const missing = names.filter((name) => !found.has(name));
+  if (missing.length > 0) throw new Error(`there is no node ${firstFew(missing)}: check the name and --context`);
+  return names.map((name) => found.get(name) as Node);
+}
+
+/** The server would make the new roll wait for the other one, which may have stopped long ago. */
+function assertNoOverlap({ suggest }: Connection, name: string, { nodes }: RollSpec, others: readonly Roll[]): void {
+  for (const other of others.filter((each) => !hasEnded(each))) {
+    const shared = unfinishedAmong(other, nodes);
+    if (shared.length === 0 && other.metadata.name !== name) continue;
+    const problem = `${describeRoll(rollView(other))} has yet to finish ${firstFew(shared)}`.trim();
+    throw new Stop(EXIT.blocked, [problem, ...waysOn(other, suggest)].join('. '));
   }
 }
 
+/** With `dryRun` the API server only checks the Roll. */
+export async function beginRoll(
+  connection: Connection,
+  choice: RollChoice,
+  command: readonly string[],
+  options: RollOptions,
+): Promise<Roll> {
+  const { client } = connection;
+  const name = nameOf(choice);
+  const nodes = inRollOrder(await chosenNodes(connection, choice), options.byZone);
+  const spec: RollSpec = {
+    ...pick(options, SETTINGS),
+    ...runnerFields(connection, command),
+    selector: ('selector' in choice && choice.selector) || undefined,
+    nodes: nodes.map(({ metadata }) => ({ name: metadata.name })),
+  };
+  const { items: others } = await client.list(ROLLS).catch(notInstalled);
+  assertNoOverlap(connection, name, spec, others);
+  if (options.dryRun) {
+    const body = { apiVersion: ROLLS.apiVersion, kind: ROLLS.kind, metadata: { generateName: 'roll-' }, spec };
+    const tried = await client.call<Roll>({ method: 'POST', path: pathOf(ROLLS, {}), query: { dryRun: 'All' }, body });
+    return { ...tried, metadata: { ...tried.metadata, name } };
+  }
+  const ended = others.find(({ metadata }) => metadata.name === name);
+  if (ended) await client.delete(ROLLS, ended);
+  return client.create(ROLLS, { metadata: { name }, spec }).catch((error: unknown) => {
+    throw hasStatus(error, 409) ? new Stop(EXIT.blocked, 'somebody else has just begun a roll of these nodes') : error;
+  });
+}
+
+async function findUnfinished({ client }: Connection, choice: RollChoice): Promise<Roll> {
+  const unfinished = (await client.list(ROLLS).catch(notInstalled)).items.filter((roll) => !hasEnded(roll));
+  const roll = unfinished.find(({ metadata }) => metadata.name === nameOf(choice));
+  if (roll) return roll;
+  const others = firstFew(unfinished.map((other) => describeRoll(rollView(other))));
+  throw new Error(`no such roll is unfinished${others && `; there is ${others}`}`);
+}
+
 async function untilRunnerHasDied({ client, terminal }: Connection, seen: Roll): Promise<void> {
-  const { runner, selector } = seen.spec;
+  const { runner } = seen.spec;
   if (!runner) return;
   terminal.note(`Making sure that ${runner.id} no longer runs this roll.`);
   for (const end = client.clock.monotonic() + RUNNER_EXPIRES_MS; client.clock.monotonic() < end;) {
     await pause(client.clock, 1000, client.signal);
     const current = (await client.get(ROLLS, seen.metadata))?.spec.runner;
-    if (current?.renewTime !== runner.renewTime)
-      throw new Stop(EXIT.blocked, `${runner.id} is still running the roll of ${selector}: stop it there first`);
+    if (!current) return;
+    if (current.renewTime !== runner.renewTime)
+      throw new Stop(
+        EXIT.blocked,
+        `${current.id} is still running ${describeRoll(rollView(seen))}: stop it there first`,
+      );
   }
 }
 
-export class StoredRoll {
-  private readonly oneWriteAtATime = pLimit(1);
-  private readonly runnerId?: string;
-
-  private constructor(
-    /** It outlives a Ctrl-C, after which the progress is still recorded. */
-    private readonly client: KubeClient,
-    public roll: Roll,
-  ) {
-    this.client = client.until(new AbortController().signal);
-    this.runnerId = roll.spec.runner?.id;
-  }
-
-  static async begin(connection: Connection, selector: string, reboot?: boolean): Promise<StoredRoll> {
-    const { client } = connection;
-    const names = (await nodesWith(connection, selector)).map(({ metadata }) => metadata.name).sort(compareText);
-    if (names.length > MAX_ROLL_NODES)
-      throw new Error(`${names.length} nodes match, and a roll takes ${MAX_ROLL_NODES} at most: narrow the selector`);
-    const metadata = { name: rollName(selector) };
-    const nodes = names.map((name): RolledNode => ({ name, step: 'Waiting' }));
-    const spec: RollSpec = { selector, reboot, runner: newRunner(client), nodes };
-    const roll = await client.create(ROLLS, { metadata, spec }).catch((error: unknown) => {
-      if (!hasStatus(error, 409)) notInstalled(error);
-      const ways = howToResume(connection, { metadata, spec } as Roll);
-      throw new Stop(EXIT.blocked, `an earlier roll of ${selector} has not finished. If it has stopped: ${ways}`);
-    });
-    const stored = new StoredRoll(client, roll);
-    await assertNoOverlap(connection, roll).catch(async (error: unknown) => {
-      await stored.delete();
-      throw error;
-    });
-    return stored;
-  }
-
-  static async resume(connection: Connection, selector: string, reboot?: boolean): Promise<StoredRoll> {
-    const { client } = connection;
-    const { items } = await client.list(ROLLS).catch(notInstalled);
-    const roll = items.find(({ metadata }) => metadata.name === rollName(selector));
-    if (!roll) {
-      const others = firstFew(items.map(({ spec }) => spec.selector));
-      throw new Error(`no roll of ${selector} is unfinished${others && `; there are rolls of ${others}`}`);
-    }
-    await assertNoOverlap(connection, roll);
-    await untilRunnerHasDied(connection, roll);
-    // Forgetting --reboot must not put nodes back in service before they have rebooted.
-    const spec = { runner: newRunner(client), reboot: reboot ?? roll.spec.reboot };
-    const taken = await client.patch<Roll>(ROLLS, roll, { spec }).catch((error: unknown) => {
-      throw hasStatus(error, 409)
-        ? new Stop(EXIT.blocked, `somebody else has just resumed the roll of ${selector}`)
-        : error;
-    });
-    return new StoredRoll(client, taken);
-  }
-
-  node(name: string): RolledNode {
-    return this.roll.spec.nodes.find((node) => node.name === name) as RolledNode;
-  }
-
-  record(name: string, change: Partial<RolledNode>): Promise<void> {
-    return this.write(({ nodes }) => ({
-      nodes: nodes.map((node) => (node.name === name ? { ...node, message: undefined, ...change } : node)),
-    }));
-  }
-
-  renew(): Promise<void> {
-    return this.write(() => ({ runner: { renewTime: timestamp(this.client.clock.now()) } }));
-  }
-
-  /** Lets `--resume` take it over without waiting. */
-  leave(): Promise<void> {
-    return this.write(() => ({ runner: null }));
-  }
-
-  delete(): Promise<void> {
-    return this.oneWriteAtATime(() => this.client.delete(ROLLS, this.roll));
-  }
-
-  /** Throws a Stop once the roll is no longer this process's. No command starts without such a write before it. */
-  private write(change: (spec: RollSpec) => object): Promise<void> {
-    const attempt = async (): Promise<void> => {
-      try {
-        this.roll = await this.client.patch(ROLLS, this.roll, { spec: change(this.roll.spec) });
-      } catch (error) {
-        if (hasStatus(error, 404, 409)) await this.readAgain();
-        throw error;
-      }
-    };
-    return this.oneWriteAtATime(() => retryConflicts(attempt));
-  }
-
-  private async readAgain(): Promise<void> {
-    const live = await this.client.get(ROLLS, this.roll.metadata);
-    if (live?.metadata.uid !== this.roll.metadata.uid) throw new LostRoll('somebody has deleted this roll');
-    if (live.spec.runner?.id !== this.runnerId) throw new LostRoll('somebody else has resumed this roll');
-    this.roll = live;
-  }
+/** The server's writes are no reason to give up, and another person's command is. */
+function sendCommand({ client }: Connection, seen: Roll, action: string, change?: object): Promise<Roll> {
+  const isAsSeen = ({ metadata, spec }: Roll): boolean =>
+    metadata.uid === seen.metadata.uid &&
+    spec.command?.id === seen.spec.command?.id &&
+    (action === 'Abort' || !spec.runner || spec.runner.renewTime === seen.spec.runner?.renewTime);
+  return retryConflicts(async () => {
+    const live = await client.get(ROLLS, seen.metadata);
+    if (!live || !isAsSeen(live))
+      throw new Stop(EXIT.blocked, 'somebody else has just resumed, aborted or deleted this roll');
+    return client.patch(ROLLS, live, { spec: { ...change, command: { action, id: randomUUID() } } });
+  });
 }
 
-/** The roll is no longer this process's to run. */
-export class LostRoll extends Stop {
-  constructor(message: string) {
-    super(EXIT.blocked, message);
+export async function resumeRoll(
+  connection: Connection,
+  choice: RollChoice,
+  command: readonly string[],
+  options: RollOptions,
+): Promise<Roll> {
+  const roll = await findUnfinished(connection, choice);
+  const isLocal = !roll.spec.job;
+  if (isLocal !== command.length > 0) {
+    const needs = isLocal ? 'runs a local command: give it after --' : 'runs a Job, and takes no command';
+    throw new Stop(EXIT.usage, `${describeRoll(rollView(roll))} ${needs}`);
   }
+  await untilRunnerHasDied(connection, roll);
+  const { program, runner } = runnerFields(connection, command);
+  return sendCommand(connection, roll, options.rerun ? 'Rerun' : 'Resume', {
+    ...(isLocal && { ...FOR_ONE_RUN, program, runner: { ...runner, finishing: null } }),
+    ...pick(options, SETTINGS),
+  });
+}
+
+export async function abortRoll(connection: Connection, choice: RollChoice, { reason }: RollOptions): Promise<Roll> {
+  return sendCommand(connection, await findUnfinished(connection, choice), 'Abort', { reason });
 }

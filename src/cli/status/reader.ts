@@ -2,6 +2,7 @@ import { keyBy, partition } from 'es-toolkit';
 import type { Drain } from '../../api/drain.js';
 import { POLICY_NAME } from '../../api/names.js';
 import type { Policy } from '../../api/policy.js';
+import { hasEnded } from '../../api/roll.js';
 import { withDefaults } from '../../api/settings.js';
 import { newCommand } from '../../controller/reasons.js';
 import { ignoring, type KubeClient } from '../../kube/client.js';
@@ -76,14 +77,16 @@ export class StatusReader {
       policy.removalRules.length > 0
         ? await unlessUnavailable(connection, 'the removal rules', client.list(NODES, {}, trimNode))
         : undefined;
-    const rolls = await unlessUnavailable(connection, 'rolls', client.list(ROLLS));
+    const rolls = (await unlessUnavailable(connection, 'rolls', client.list(ROLLS)))?.items.filter(
+      (roll) => !hasEnded(roll),
+    );
     const result = {
       enforcement: enforcementView({ coordinator, webhook, replicas, spec: stored?.spec }),
       coordinator: coordinator && { running: coordinator.running, renewTime: coordinator.renewTime },
       policyWarnings: amiss.length > 0 ? amiss.map(({ type, message }) => ({ type, message })) : undefined,
       pauses: pauses.length > 0 ? pauses : undefined,
       removalRules: nodes && (await limits.ruleViews(nodes.items)),
-      rolls: rolls?.items.length ? rolls.items.map(rollView) : undefined,
+      rolls: rolls?.length ? rolls.map(rollView) : undefined,
       drains,
     };
     return { result, policy, leftOut };

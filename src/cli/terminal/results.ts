@@ -5,7 +5,7 @@ import { blocker } from '../../api/blocker.js';
 import { drainSpec, drainStatus } from '../../api/drain.js';
 import { time } from '../../api/fields.js';
 import { notReady } from '../../api/not-ready.js';
-import { rolledNode, rollSpec } from '../../api/roll.js';
+import { rolledNode, rollSpec, rollStatus } from '../../api/roll.js';
 import { warning } from '../../api/warning.js';
 
 const status = drainStatus.shape;
@@ -114,15 +114,18 @@ export type PoolView = z.infer<typeof poolView>;
 
 const rollView = z.object({
   name: z.string().describe("The Roll's name."),
-  selector: rollSpec.shape.selector,
+  selector: z.string().describe('The labels that chose the nodes when it began. Empty for --all, and for names.'),
+  plan: z.string().optional().describe('The MaintenancePlan that made it.'),
   runner: rollSpec.shape.runner,
+  phase: z.string().describe('Running, Held, Stopped, Complete or Aborted; Pending until the coordinator has seen it.'),
+  ...rollStatus.pick({ reason: true, message: true, estimatedEndTime: true }).shape,
   nodes: z
     .array(rolledNode.pick({ name: true, step: true, message: true }))
     .describe('In the order in which they are taken.'),
 });
 export type RollView = z.infer<typeof rollView>;
 
-export const rollResult = rollView.extend({ complete: z.boolean().describe('Every node is Done or Gone.') });
+export const rollResult = rollView.extend({ complete: z.boolean().describe('Every node is Done, NotNeeded or Gone.') });
 export type RollResult = z.infer<typeof rollResult>;
 
 export const drainsResult = z.object({

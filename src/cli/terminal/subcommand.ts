@@ -62,11 +62,8 @@ export async function runInCluster(
   await withCluster(options, terminal, work);
 }
 
-export function noRoomOption(): Option {
-  const option = new Option(
-    '--no-room <action>',
-    "for pods that no other node can take, instead of the policy's noRoom",
-  );
+export function noRoomOption(help = "for pods that no other node can take, instead of the policy's noRoom"): Option {
+  const option = new Option('--no-room <action>', help);
   // Commander would read the name as the negation of --room.
   option.negate = false;
   option.attributeName = () => 'noRoom';

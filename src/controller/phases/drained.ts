@@ -1,5 +1,6 @@
 import type { Blocker } from '../../api/blocker.js';
 import type { Outcome } from '../../api/drain.js';
+import { isDrainedForRoll } from '../../api/roll.js';
 import { timestamp } from '../../api/time.js';
 import type { TargetState } from '../../drainers/drainer.js';
 import { uidsOf } from '../../proof/issue.js';
@@ -14,7 +15,8 @@ import { annotate, needsAnnotations, proofObjectsOf, SOON_MS, verify } from './f
 export async function whileDrained(scope: DrainScope): Promise<number> {
   const { status, observed, drainer } = scope;
   const { target, error } = observed;
-  if (error || !target) {
+  // What a roll's command starts on its node must not be evicted. The gate refuses to remove that node, whatever its proof.
+  if (error || !target || isDrainedForRoll(scope.drain)) {
     scope.acknowledge();
     return drainer.pollMs;
   }

@@ -1,9 +1,9 @@
 // What a drain does with each pod of its node: evict it, leave it there, or be blocked by it.
 import { blocked, type Blocker, type BlockerReason, inProgress } from '../../api/blocker.js';
+import { withPodLists } from '../../api/conversions.js';
 import type { DrainStatus } from '../../api/drain.js';
 import { SURGE_ANNOTATION } from '../../api/names.js';
 import { controllerOf, isTerminating } from '../../api/object.js';
-import { withPodLists } from '../../api/conversions.js';
 import type { Settings } from '../../api/settings.js';
 import { firstFew } from '../../api/text.js';
 import { instant, parseDuration, toTheSecond } from '../../api/time.js';
@@ -13,6 +13,7 @@ import {
   budgetsOf,
   gracePeriodMsOf,
   hasStopped,
+  isMirrorPod,
   listBudgets,
   listPods,
   subjectOf,
@@ -75,7 +76,7 @@ export function criticalTierOf(tier: number): number {
 }
 
 function whyItStays(pod: Pod, rule: Rule): string | undefined {
-  if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined) return 'a mirror pod';
+  if (isMirrorPod(pod)) return 'a mirror pod';
   if (controllerOf(pod)?.kind === 'DaemonSet') return 'a DaemonSet pod';
   if (hasStopped(pod)) return 'finished';
   if (drainLabelOf(pod) === 'skip') return 'labelled cluster.x-k8s.io/drain=skip';

@@ -191,7 +191,7 @@ describe.concurrent('a drain', () => {
 
   test('in a roll is not held', async ({ expect }) => {
     const { node, pod } = await database();
-    const roll = await sandbox.cli('roll', '-l', `kubernetes.io/hostname=${node}`, '--', 'true');
+    const roll = await sandbox.cli('roll', '-l', `kubernetes.io/hostname=${node}`, '--no-reboot', '--', 'true');
     expect(roll, roll.stderr).toMatchObject({ code: 0 });
     expect([await survives(pod), await marks(node)]).toEqual([false, []]);
   });

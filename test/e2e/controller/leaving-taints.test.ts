@@ -49,7 +49,7 @@ describe.concurrent('a command', () => {
       500,
     );
     const rolled = await sandbox
-      .cli('roll', '-l', 'pool=rolled', '--', 'true')
+      .cli('roll', '-l', 'pool=rolled', '--no-reboot', '--', 'true')
       .finally(() => clearInterval(heartbeats));
     expect(rolled).toMatchObject({ code: 0 });
     expect(moves()).toBe(12);

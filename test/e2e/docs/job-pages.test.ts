@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { chart } from '../../generate/manifests.js';
 import { builtProgram, helmTools, installTools, paths, run, until, useSandbox } from '../../sandbox/index.js';
+import { ROLLS } from '../../sandbox/roll-heartbeats.js';
 import { inPool, nodeSteps } from '../node-steps.js';
 import { examplesOf } from './examples.js';
 
@@ -33,10 +34,16 @@ beforeAll(async () => {
   env = { PATH, KUBECONFIG: sandbox.kubeconfig, KUBECACHEDIR: at('cache') };
 
   sandbox.runDraingatePods();
+  const { pods } = sandbox.kubelets;
+  const launchReplica = pods.launch;
+  pods.launch = async (pod) => {
+    if (pod.spec.containers[0].command?.at(-1) === 'reboot') void sandbox.kubelets.reboot(pod.spec.nodeName);
+    return launchReplica(pod);
+  };
   await Promise.all(['system-1', 'system-2'].map((name) => sandbox.kubelets.add(name)));
   shop = await sandbox.scene('shop', { team: 'checkout' });
   await Promise.all([
-    shop.node({ name: 'worker-1', ...inPool('a') }),
+    shop.node({ name: 'worker-1', bootId: 'first', ...inPool('a') }),
     shop.node({ name: 'worker-2' }),
     shop.node({ name: 'worker-3' }),
     shop.node({ name: 'worker-4', ...inPool('old') }),
@@ -80,6 +87,9 @@ const PAGES = {
       expect((await sandbox.cli('roll', '-l', 'pool=a', '--', 'false')).code).toBe(3);
     },
     async 'Plan an upgrade'() {
+      await sandbox.kubectl('delete', 'maintenanceplan', 'reboots');
+      const hasEnded = ({ status }) => ['Complete', 'Aborted'].includes(status?.phase);
+      await until('the rolls to end', async () => (await sandbox.api.list(ROLLS)).every(hasEnded));
       await shop.statefulSet('db', { node: 'worker-3' });
       await shop.budget('db', { minAvailable: 1 });
     },
@@ -110,7 +120,7 @@ const PAGES = {
 test.each(Object.keys(PAGES))('the examples of docs/%s.md work', async (page) => {
   const examples = examplesOf(page);
   const prepare = { ...PAGES[page] };
-  const heartbeats = setInterval(() => void sandbox.kubelets.heartbeat('worker-1').catch(() => {}), 400);
+  const heartbeats = setInterval(() => void sandbox.kubelets.advanceClock('worker-1', 30_000).catch(() => {}), 400);
   try {
     for (const { heading, script, output } of examples) {
       await prepare[heading]?.();

@@ -95,7 +95,7 @@ describe('outside the checkout', () => {
       ['drain', node],
       ['status'],
       ['cancel', node],
-      ['roll', '-l', 'pool=image', '--', '/bin/true'],
+      ['roll', '-l', 'pool=image', '--no-reboot', '--', '/bin/true'],
       ['pause', '--reason', 'a test'],
       ['resume'],
       ['delete', 'node', node],

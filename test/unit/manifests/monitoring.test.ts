@@ -54,6 +54,10 @@ const scenes: [story: string, changes: Record<string, string>, firing: string[]]
   ['a bypass', { 'draingate_bypasses_total{pod="a"}': '0x38 1x22' }, ['BypassUsed']],
   ['a pause with no end, since yesterday', { 'draingate_oldest_pause_seconds{ends="false"}': `${DAY}+60x60` }, ['PauseForgotten']],
   ['a change freeze of two weeks', { 'draingate_oldest_pause_seconds{ends="true"}': `${14 * DAY}+60x60` }, []],
+  ['a stopped roll', { 'draingate_rolls{phase="Stopped"}': '0x30 1x30' }, ['RollStopped']],
+  ['a roll that is resumed at once', { 'draingate_rolls{phase="Stopped"}': '0x37 1x3 0x20' }, []],
+  ['a roll that is held', { 'draingate_rolls{phase="Held"}': '1x60' }, []],
+  ['a plan that cannot work', { 'draingate_maintenance_plans{ready="false"}': '1x60' }, ['PlanNotReady']],
   ['a bypass long ago, and a restart', { 'draingate_bypasses_total{pod="a"}': '0 1x30 0x30' }, []],
   ['a replica with no certificate yet', { 'draingate_certificate_expiry_timestamp_seconds{pod="b"}': '0x60' }, []],
   [

@@ -1,22 +1,20 @@
-// The writes with which a command starts and ends a drain.
+// The writes with which a command or a roll starts and ends a drain.
 import { randomUUID } from 'node:crypto';
-import { type Choices, choicesIn, type Drain, type DrainSpec, isActive, newDrain } from '../../api/drain.js';
-import { drainName } from '../../api/names.js';
-import { isTerminating } from '../../api/object.js';
-import type { Target } from '../../api/target.js';
-import { retryConflicts } from '../../kube/client.js';
-import { DRAINS } from '../../kube/resources.js';
-import { type Connection, notInstalled } from './connection.js';
+import { type Choices, choicesIn, type Drain, type DrainSpec, isActive, newDrain } from '../api/drain.js';
+import { drainName } from '../api/names.js';
+import { isTerminating } from '../api/object.js';
+import type { Target } from '../api/target.js';
+import { type KubeClient, retryConflicts } from '../kube/client.js';
+import { DRAINS } from '../kube/resources.js';
 
 export type DrainChoices = Choices & Pick<DrainSpec, 'reason' | 'roll'>;
 
-export async function startDrain({ client }: Connection, target: Target, options: DrainChoices): Promise<Drain> {
+export async function startDrain(client: KubeClient, target: Target, options: DrainChoices): Promise<Drain> {
   const [name, { reason, roll }] = [drainName(target), options];
   const command = { action: 'Start' as const, id: randomUUID(), choices: choicesIn(options) };
   return retryConflicts(async () => {
     const drain = await client.get(DRAINS, { name });
-    if (!drain)
-      return client.create(DRAINS, newDrain({ target, origin: 'User', reason, roll, command })).catch(notInstalled);
+    if (!drain) return client.create(DRAINS, newDrain({ target, origin: 'User', reason, roll, command }));
     if (isTerminating(drain))
       throw new Error(`drain/${name} is being deleted: run the same command again when it has gone`);
     // A merge patch keeps what it does not name, which here would be the last command's choices.
@@ -43,7 +41,7 @@ export function isUndone({ status }: Drain): boolean {
 
 /** With `roll`, it releases the drain instead, and only if that Roll started it. Returns the Drain as it then is. */
 export function endDrain(
-  { client }: Connection,
+  client: KubeClient,
   name: string,
   { reason, roll }: Pick<DrainSpec, 'reason' | 'roll'>,
 ): Promise<Drain | undefined> {

@@ -1,67 +1,19 @@
 /** `draingate roll`, run with the rights of draingate-operator. */
-import { once } from 'node:events';
-import { createServer } from 'node:net';
-import { createInterface } from 'node:readline';
-import { afterAll, beforeAll, describe, test } from 'vitest';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'vitest';
 import { drainsResult, rollResult } from '../../../src/cli/terminal/results.js';
-import { isReady, paths, sleep, until, useSandbox } from '../../sandbox/index.js';
+import { isReady, paths, run, sleep, until, useSandbox } from '../../sandbox/index.js';
 import { AUTOSCALER, autoscalerSteps, SCALE_DOWN_DISABLED } from '../autoscaler-steps.js';
 import { nodeSteps, pools } from '../node-steps.js';
+import { held, never, said, useRolls } from './steps.js';
 
-const ROLLS = '/apis/draingate.io/v1/rolls';
 const sandbox = useSandbox({ policy: { maxUnavailable: '100%', pools: pools({ busy: { maxUnavailable: 3 } }) } });
 const { marks, status, drain, reaches } = nodeSteps(sandbox);
+const steps = useRolls(sandbox);
+const { newPool, allMarks, silent, rollOf, rollReaches, asOperator, commandOf } = steps;
 
-/** By pool: what the command does for a node, and its exit code. */
-const patchers = new Map();
-/** Nodes whose kubelets send no heartbeat. */
-const silent = new Set();
-const server = createServer((socket) => {
-  createInterface({ input: socket.on('error', () => {}) }).once('line', async (line) => {
-    const [pool, argument, variable] = line.split(' ');
-    socket.end(`${argument === variable ? ((await patchers.get(pool)(argument)) ?? 0) : 99}\n`);
-  });
-});
-let heartbeats;
-
-beforeAll(async () => {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  await sandbox.kubectl('create', 'clusterrolebinding', 'ops', '--clusterrole=draingate-operator', '--group=operators');
-  // The simulated kubelets would take up to 15 s.
-  heartbeats = setInterval(async () => {
-    const nodes = (await sandbox.api.list(ROLLS).catch(() => [])).flatMap(({ spec }) => spec.nodes);
-    for (const { name, step } of nodes)
-      if (step === 'AwaitingNode' && !silent.has(name)) await sandbox.kubelets.heartbeat(name).catch(() => {});
-  }, 300);
-});
-afterAll(() => {
-  clearInterval(heartbeats);
-  server.close();
-});
-
-/** Its command asks the pool's patcher what to do. */
-function roll(pool, ...flags) {
-  const script = `exec 3<>/dev/tcp/127.0.0.1/${server.address().port}; echo "$0 $1 $NODE" >&3; read code <&3; echo patched; exit $code`;
-  const operator = ['--as', 'kim', '--as-group', 'operators'];
-  return sandbox.spawnCli('roll', '-l', `pool=${pool}`, operator, ...flags, '--', 'bash', '-c', script, pool, '{node}');
-}
-
-/** Returns its nodes in the order of the roll, and the nodes for which the command has been run. */
-async function newPool(pool, size, patcher = () => {}, labels = {}) {
-  const scene = await sandbox.scene();
-  const nodes = (await scene.nodes(size, { labels: { pool, ...labels } })).sort();
-  const patched = [];
-  patchers.set(pool, (node) => (patched.push(node), patcher(node)));
-  return { scene, nodes, patched };
-}
-
-const said = (child, text) =>
-  until(
-    () => `"${text}" in:\n${child.tail()}`,
-    () => child.stderr.includes(text) || child.assertRunning(),
-  );
-const never = () => new Promise(() => {});
-const allMarks = async (nodes) => (await Promise.all(nodes.map(marks))).flat();
+const roll = (pool, ...flags) => steps.roll(pool, ...(flags.includes('--reboot') ? [] : ['--no-reboot']), ...flags);
 
 describe.concurrent('a roll', () => {
   const { addTaint, removeTaint } = autoscalerSteps(sandbox);
@@ -108,6 +60,19 @@ describe.concurrent('a roll', () => {
     expect(await allMarks(nodes)).toEqual([]);
   });
 
+  test('stops while its process is silent, and goes on by itself when that is back', async ({ expect }) => {
+    const command = held();
+    const { nodes, patched } = await newPool('asleep', 2, command.work);
+    const child = roll('asleep');
+    await until('the command', () => patched.length === 1);
+    process.kill(child.pid, 'SIGSTOP');
+    expect((await rollReaches('asleep', 'Stopped')).status.reason).toBe('NoRunner');
+    expect((await marks(nodes[0]))[0]).toBe('cordon');
+    command.finish();
+    process.kill(child.pid, 'SIGCONT');
+    expect([(await child.exited).code, patched]).toEqual([0, nodes]);
+  });
+
   test('patches twelve busy nodes once each while they are empty, within their budgets', async ({ expect }) => {
     const seen = [];
     const { scene, nodes, patched } = await newPool('busy', 12, async (node) => {
@@ -145,11 +110,13 @@ describe.concurrent('a roll', () => {
     expect(await allMarks(nodes)).toEqual([]);
     expect((await scene.pods()).filter(isReady)).toHaveLength(27);
     expect(await status(nodes[0])).toMatchObject({ phase: 'Cancelled', reason: 'Released' });
-    expect(stdout.match(/^node\/\S+ done \(\d+ of 12 done\)$/gm)).toHaveLength(12);
+    expect(stdout.match(/^node\/\S+ is back in service \(\d+ of 12 done\)$/gm)).toHaveLength(12);
     expect(stderr).toContain(`${nodes[0]} | patched\n`);
     expect(stderr).not.toContain('\x1b');
-    const { records } = JSON.parse((await sandbox.cli('audit', '--object', nodes[0], '-o', 'json')).stdout);
-    expect(records).toContainEqual(expect.objectContaining({ user: 'kim', givenReason: 'kernel 6.18' }));
+    const records = async () =>
+      JSON.parse((await sandbox.cli('audit', '--object', nodes[0], '-o', 'json')).stdout).records;
+    const ofNode = { action: 'RollNode', user: 'kim', givenReason: 'kernel 6.18', command: 'bash', ending: 'Done' };
+    await expect.poll(records, { interval: 1000 }).toContainEqual(expect.objectContaining(ofNode));
   });
 
   test('stops at a failing command, leaves that node drained, and goes on with --resume', async ({ expect }) => {
@@ -170,17 +137,21 @@ describe.concurrent('a roll', () => {
     expect([resumed.code, JSON.parse(resumed.stdout).complete]).toEqual([0, true]);
     expect(patched).toEqual([nodes[0], nodes[1], nodes[1], nodes[2]]);
     expect(await allMarks(nodes)).toEqual([]);
-    expect((await sandbox.api.list(ROLLS)).map(({ spec }) => spec.selector)).not.toContain('pool=failing');
+    expect(await rollOf('failing')).toBeUndefined();
   });
 
   test('keeps its nodes from another roll, and after Ctrl-C does not repeat a recorded command', async ({ expect }) => {
-    const { nodes, patched } = await newPool('stopped', 1, (node) => void silent.add(node), { rack: 'r1' });
+    const { nodes, patched } = await newPool('stopped', 2, undefined, { rack: 'r1' });
+    silent.add(nodes[0]);
+    sandbox.kubelets.stop(nodes[0]);
     const child = roll('stopped');
     await said(child, 'waiting for it to renew its Lease');
     const other = await sandbox.cli('roll', '-l', 'rack=r1', '--', 'true');
     expect(other).toMatchObject({ code: 3, stderr: expect.stringContaining(`has yet to finish ${nodes[0]}`) });
     expect(await child.kill('SIGINT')).toMatchObject({ code: 130, stderr: expect.stringContaining('--resume') });
-    silent.delete(nodes[0]);
+    await sandbox.kubelets.resume(nodes[0]);
+    expect((await rollReaches('stopped', 'Stopped')).status).toMatchObject({ reason: 'NoRunner', progress: '1/2' });
+    expect([await marks(nodes[0]), await status(nodes[1])]).toEqual([[], undefined]);
     expect((await roll('stopped', '--resume').exited).code).toBe(0);
     expect(patched).toEqual(nodes);
   });
@@ -188,7 +159,7 @@ describe.concurrent('a roll', () => {
   test('with --reboot waits for a new boot ID, and then for the workloads', async ({ expect }) => {
     const { scene, nodes } = await newPool('rebooted', 1);
     const boot = (bootID) => sandbox.api.patch(`${paths.node(nodes[0])}/status`, { status: { nodeInfo: { bootID } } });
-    await Promise.all([boot('first'), scene.statefulSet('db', { replicas: 2 })]);
+    await scene.statefulSet('db', { replicas: 2 });
     const child = roll('rebooted', '--reboot', '--no-room', 'Warn');
     await said(child, 'waiting for it to reboot');
     expect(await marks(nodes[0])).toContain('cordon');
@@ -219,10 +190,87 @@ describe.concurrent('a roll', () => {
     expect(await marks(nodes[1])).toContain('cordon');
   });
 
+  test('has ended the whole process group of its command when it exits after SIGTERM', async ({ expect }) => {
+    const { nodes } = await newPool('terminated', 1);
+    const file = join(sandbox.directory, 'pids');
+    writeFileSync(file, '');
+    // The second child takes its time to stop, and its parent does not wait for it.
+    const script = `sleep 40 & echo $! >> "$0"; sh -c 'trap "sleep 2; exit" TERM; echo $$ >> "$0"; sleep 40 & wait' "$0" & wait`;
+    const child = asOperator(nodes[0], '--', 'sh', '-c', script, file);
+    const pids = () => readFileSync(file, 'utf8').trim().split('\n');
+    await until('both children', () => pids().length === 2 || child.assertRunning());
+    expect((await child.kill('SIGTERM')).code).toBe(130);
+    const states = (await run('ps', ['-o', 'stat=', '-p', pids().join()])).stdout.split('\n');
+    expect(states.filter((state) => state && !state.startsWith('Z'))).toEqual([]);
+    expect(await marks(nodes[0])).toContain('cordon');
+  });
+
+  test('lets a running command finish when --max-wait runs out, and drains no further node', async ({ expect }) => {
+    const command = held();
+    const { nodes, patched } = await newPool('limited', 2, command.work);
+    const child = roll('limited', '--max-wait', '30s');
+    await until('the time to run out', async () => (await rollOf('limited'))?.spec.runner?.finishing, {
+      interval: 500,
+    });
+    command.finish();
+    expect([(await child.exited).code, patched]).toEqual([4, [nodes[0]]]);
+    expect((await rollReaches('limited', 'Stopped')).status.progress).toBe('1/2');
+    expect(await status(nodes[1])).toBeUndefined();
+  });
+
+  test('takes named nodes zone by zone, as its dry run says, and waits for --delay', async ({ expect }) => {
+    const cordoned = [];
+    const { nodes } = await newPool('zoned', 3, async (node) => {
+      if (node !== nodes[1])
+        await until('both nodes of the zone', async () => (await status(nodes[2 - nodes.indexOf(node)]))?.phase);
+      cordoned.push([node, (await Promise.all(nodes.map(status))).filter(Boolean).length]);
+    });
+    for (const [index, zone] of ['a', 'b', 'a'].entries())
+      await sandbox.api.patch(paths.node(nodes[index]), {
+        metadata: { labels: { 'topology.kubernetes.io/zone': zone } },
+      });
+    const flags = [...nodes, '--by-zone', '--parallel', '3', '--no-reboot', '--delay', '1h'];
+    const dryRun = await asOperator(flags, '--dry-run', commandOf('zoned')).exited;
+    expect(dryRun.stdout).toBe([0, 2, 1].map((index) => `node/${nodes[index]} would be rolled\n`).join(''));
+    const ownRoll = async () => (await steps.rolls()).find(({ spec }) => spec.nodes[0].name === nodes[0]);
+    expect(await ownRoll()).toBeUndefined();
+
+    const child = asOperator(flags, commandOf('zoned'));
+    await said(child, 'held: the next node starts at');
+    expect(Object.fromEntries(cordoned)).toEqual({ [nodes[0]]: 2, [nodes[2]]: 2 });
+    await sandbox.api.patch(await ownRoll(), { spec: { delay: '1ms' } });
+    expect([(await child.exited).code, cordoned.at(-1)]).toEqual([0, [nodes[1], 3]]);
+  });
+
+  test('starts no command during a pause that began after the drain', async ({ expect }) => {
+    const { nodes, patched } = await newPool('paused', 1, () => (patched.length === 1 ? 1 : 0));
+    expect((await roll('paused').exited).code).toBe(3);
+    const pause = await sandbox.api.create({
+      apiVersion: 'draingate.io/v1',
+      kind: 'DrainPause',
+      metadata: { name: 'freeze' },
+      spec: { reason: 'the sale', nodeSelector: { matchLabels: { pool: 'paused' } } },
+    });
+    const child = roll('paused', '--resume');
+    await said(child, 'its command is paused');
+    expect(patched).toEqual(nodes);
+    await sandbox.api.delete(pause);
+    expect([(await child.exited).code, patched.length]).toEqual([0, 2]);
+  });
+
   test('draws its progress in place on a terminal, and gives no shell its arguments', async ({ expect }) => {
     const { nodes } = await newPool('drawn', 1);
     const env = { NODE_OPTIONS: '--import=data:text/javascript,process.stderr.isTTY=true', TERM: 'xterm' };
-    const { code, stderr } = await sandbox.cli('roll', '-l', 'pool=drawn', '--', 'echo', '$(id);{node} *', { env });
+    const { code, stderr } = await sandbox.cli(
+      'roll',
+      '-l',
+      'pool=drawn',
+      '--no-reboot',
+      '--',
+      'echo',
+      '$(id);{node} *',
+      { env },
+    );
     expect(code).toBe(0);
     expect(stderr).toContain(`${nodes[0]} | $(id);${nodes[0]} *\n`);
     expect(stderr).toContain('\x1b[2K');
@@ -238,4 +286,18 @@ describe.concurrent('a roll', () => {
     expect(none).toMatchObject({ code: 1, stderr: expect.stringContaining('no node matches pool=absent') });
     expect(await status(nodes[0])).toBeUndefined();
   });
+});
+
+test('--all takes every node, also more than a thousand', async ({ expect }) => {
+  await sandbox.kubectl('delete', 'rolls', '--all');
+  const names = (await sandbox.api.list(paths.node())).map(({ metadata }) => metadata.name).sort();
+  const { stdout } = await asOperator('--all', '--dry-run', '-o', 'json', '--', 'true').exited;
+  expect(rollResult.parse(JSON.parse(stdout)).nodes.map(({ name }) => name)).toEqual(names);
+
+  const nodes = Array.from({ length: 5000 }, (_, index) => ({
+    name: `ip-10-0-${index}.eu-central-1.compute.internal`,
+  }));
+  const spec = { selector: 'pool=large', nodes };
+  await sandbox.api.create({ apiVersion: 'draingate.io/v1', kind: 'Roll', metadata: { name: 'large' }, spec });
+  expect((await rollReaches('large', 'Stopped')).status).toMatchObject({ reason: 'NoRunner', progress: '0/5000' });
 });
