@@ -14,7 +14,7 @@ import { SETTINGS_FILE, type Settings } from './settings.js';
 /** The commit of release 0.2.0. */
 const PREVIOUS_RELEASE = '7fc794f';
 
-type Images = Pick<Settings, 'image' | 'previousImage' | 'workloadImage'>;
+type Flags = Pick<Settings, 'image' | 'previousImage' | 'workloadImage' | 'rebootCommand'>;
 
 function imageName(text: string): string {
   if (IMAGE.test(text)) return text;
@@ -48,14 +48,14 @@ async function testsPass(filters: string[]): Promise<boolean> {
   return code === 0;
 }
 
-async function testCluster(filters: string[], images: Images): Promise<void> {
+async function testCluster(filters: string[], flags: Flags): Promise<void> {
   const directory = scratchDirectory().path;
   await pinKubeconfig(directory);
   await refuseUsedCluster();
   const nodes = await list('nodes');
   const workers = workersAmong(nodes);
   await helm('version');
-  const settings: Settings = { ...images, previousChart: await unpackPreviousChart(directory), nodes, workers };
+  const settings: Settings = { ...flags, previousChart: await unpackPreviousChart(directory), nodes, workers };
   writeFileSync((process.env[SETTINGS_FILE] = join(directory, 'settings.json')), JSON.stringify(settings));
   const before = await inventory();
 
@@ -81,5 +81,9 @@ const command = new Command('npm run test:cluster --')
   .requiredOption('--image <name>', "this checkout's image", imageName)
   .requiredOption('--previous-image <name>', 'the image of release 0.2.0', imageName)
   .requiredOption('--workload-image <name>', 'an image with busybox, such as busybox:1.37', imageName)
+  .option(
+    '--reboot-command <command>',
+    'lets the rolls reboot each node by running this there, such as "systemctl reboot"',
+  )
   .action(testCluster);
 await command.parseAsync().catch((error) => command.error(`error: ${error.message}`));

@@ -7,6 +7,8 @@ export interface Settings {
   previousImage: string;
   previousChart: string;
   workloadImage: string;
+  /** Reboots the node on which it runs. */
+  rebootCommand?: string;
   /** Every Node, as it was before the run. */
   nodes: Json[];
   /** The names of those that take any pod: at least three. */
