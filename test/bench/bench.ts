@@ -10,6 +10,7 @@ import { plan } from './plan.js';
 import { pool } from './pool.js';
 import { queue } from './queue.js';
 import { records, rules } from './records.js';
+import { roll, rollFleet, rollShapes } from './rolls.js';
 import { room } from './room.js';
 import { concurrency, memory } from './scale.js';
 import { shards } from './shards.js';
@@ -39,6 +40,9 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   counting,
   rules: onSandbox('rules', rules),
   records: onSandbox('records', records),
+  roll: onSandbox('roll', roll),
+  'roll-shapes': onSandbox('roll-shapes', rollShapes),
+  'roll-fleet': rollFleet,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
