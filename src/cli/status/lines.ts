@@ -85,8 +85,12 @@ function localDataLine({ nodes }: NonNullable<DrainsResult['localData']>, { sugg
   return `${which}. For the claims, see: ${suggest(`plan node/${nodes[0]}`)}`;
 }
 
-/** Everything above the drains. A line keeps its topic when its text changes. */
-export function headingByTopic(result: DrainsResult, connection: Connection): [topic: string, line: Line][] {
+/** Everything above the drains. A line keeps its topic when its text changes. With `now` a roll counts down. */
+export function headingByTopic(
+  result: DrainsResult,
+  connection: Connection,
+  now?: number,
+): [topic: string, line: Line][] {
   const {
     enforcement,
     coordinator,
@@ -106,13 +110,13 @@ export function headingByTopic(result: DrainsResult, connection: Connection): [t
     ...Object.fromEntries(policyWarnings.map(({ type, message }) => [`policy/${type}`, warningLine(message)])),
     ...Object.fromEntries(removalRules.map((rule) => [`rule/${rule.name}`, ruleLine(rule)])),
     localData: localData && localDataLine(localData, connection),
-    ...Object.fromEntries(rolls.map((roll) => [`roll/${roll.name}`, rollLine(roll)])),
+    ...Object.fromEntries(rolls.map((roll) => [`roll/${roll.name}`, rollLine(roll, now)])),
   };
   return Object.entries(lines).filter((entry): entry is [string, Line] => entry[1] !== undefined);
 }
 
 export function headingLines(result: DrainsResult, connection: Connection): Line[] {
-  return headingByTopic(result, connection).map(([, line]) => line);
+  return headingByTopic(result, connection, connection.client.clock.now()).map(([, line]) => line);
 }
 
 export function noDrainsLine(leftOut: number): string {

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { withDefaults } from '../../../src/api/settings.js';
 import { isNoLongerBlocked } from '../../../src/cli/status/ended-drains.js';
 import { poolViews } from '../../../src/cli/status/pools.js';
+import { ChangeLog } from '../../../src/cli/status/watch-changes.js';
 import { frameOf } from '../../../src/cli/status/watch-frame.js';
 import { viewOf, viewsOf } from '../../../src/cli/terminal/drain-view.js';
 import { drain, screen } from './fixtures.js';
@@ -70,6 +71,20 @@ describe('the screen of status --watch', () => {
     await terminal.enableLiveDisplay();
     expect([terminal.live, terminal.screen]).toEqual([true, undefined]);
   });
+});
+
+test('a roll counts down on a terminal, and in a pipe adds no line as time passes', async () => {
+  const roll = { name: 'patch', phase: 'Running', estimatedEndTime: '1970-01-01T00:10:00Z', nodes: [] };
+  const snapshot = { result: { rolls: [roll], drains: [] }, leftOut: [] };
+  let now = 0;
+  const connection = { client: { clock: { now: () => now } } };
+  const { terminal } = screen({ isTTY: true });
+  await terminal.enableLiveDisplay();
+  expect(frameOf(snapshot, undefined, terminal.screen, connection)[0].text).toContain('about 10m left');
+  const log = new ChangeLog(connection);
+  expect(log.linesFor(snapshot, undefined, now)[0]).toContain('ends at about 1970-01-01T00:10:00Z');
+  now += 60_000;
+  expect(log.linesFor(snapshot, undefined, now)).toEqual([]);
 });
 
 const gone = blocker('a', 'Unmanaged', { gone: true });
