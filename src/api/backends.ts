@@ -29,12 +29,45 @@ export const exclusion = z.object({
   endpoint: openSearchEndpoint.describe('Where to lift it, even after the policy has changed.'),
 });
 
+const port = z.int().min(1).max(65_535);
+const path = z
+  .string()
+  .max(512)
+  .regex(/^\/[!-"$-~]*$/);
+
+const httpEndpoint = z
+  .object({
+    port: port.describe("The port, at each member's pod address."),
+    path: path.describe('Where POST starts the drain, GET reports on it and DELETE undoes it.'),
+    removedPath: path.optional().describe('Where a survivor is told by POST that a member has gone.'),
+    protocol: z
+      .enum(['Drain', 'PrepareShutdown'])
+      .optional()
+      .describe("Drain, the default, or PrepareShutdown for Mimir's and Loki's endpoint."),
+  })
+  .meta(
+    rules([
+      "!has(self.removedPath) || !has(self.protocol) || self.protocol != 'PrepareShutdown'",
+      'PrepareShutdown has no removedPath',
+    ]),
+  );
+
+const httpState = z.object({
+  endpoint: httpEndpoint.describe('Where to undo it, even after the policy has dropped the set.'),
+  id: z.string().describe('The id of the attempt, as the member is told it.'),
+  podUid: z.string().optional().describe('The UID of the pod that is asked to drain. Only its word is a proof.'),
+  eviction: z.boolean().optional().describe('It is asked to drain for an eviction, which allows no scale-down.'),
+  irreversible: z.boolean().optional().describe('It has said that its drain cannot be undone.'),
+});
+
 export const backendEndpoints = z.object({
   opensearch: openSearchEndpoint.describe('The OpenSearch or Elasticsearch cluster that the members belong to.'),
+  http: httpEndpoint.describe('An endpoint on each member through which it drains itself.'),
 });
 
 export const backendStates = z.object({
   opensearch: exclusion.describe("The member's exclusion from shard allocation."),
+  http: httpState.describe('What the member has been asked.'),
 });
 
 export type Endpoints = z.infer<typeof backendEndpoints>;
@@ -44,3 +77,9 @@ export const BACKEND_NAMES = backendEndpoints.keyof().options;
 
 export type OpenSearchEndpoint = Endpoints['opensearch'];
 export type Exclusion = States['opensearch'];
+export type HttpEndpoint = Endpoints['http'];
+
+/** Such a member keeps its data until it stops. It then hands it over and leaves its cluster, whatever stopped it. */
+export function onlyPrepares(guard: Partial<Endpoints> | undefined): boolean {
+  return guard?.http?.protocol === 'PrepareShutdown';
+}

@@ -111,7 +111,7 @@ export function drained(status: DrainStatus, proof: IssuedProof, at: Moment): Dr
     failures: undefined,
     retryPods: undefined,
     reason: undefined,
-    message: OUTCOME_MESSAGES[proof.outcome],
+    message: proof.message ?? OUTCOME_MESSAGES[proof.outcome],
   };
 }
 

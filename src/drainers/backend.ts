@@ -13,6 +13,8 @@ export interface Departure<Name extends BackendName> {
   state?: States[Name];
   /** Only its pod is to go. The member stays in its cluster. */
   isEviction: boolean;
+  /** It has used its proof, and its pod is stopping or has gone. It need not answer any more. */
+  isStopping: boolean;
   /** A poll of the cluster that began after the one with this number is recent enough. */
   afterPoll: number;
 }

@@ -106,8 +106,8 @@ export interface Verification {
   /** The target's UID, from the same read; missing if the target is gone. */
   uid?: string;
   annotated?: AnnotatedObject;
-  /** What a new proof must record for its later checks. */
-  evidence?: Pick<DrainStatus, 'excusedPods' | 'podsAtCordon' | 'landedPods'>;
+  /** What a new proof must record for its later checks, and a message if the outcome's own would not be true. */
+  evidence?: Pick<DrainStatus, 'excusedPods' | 'podsAtCordon' | 'landedPods' | 'message'>;
 }
 
 /** Drains with the same key wait for each other. */

@@ -21,7 +21,7 @@ export interface IssueDeps {
 /** What the Drain's status must say for the annotations to count. */
 export type IssuedProof = Pick<
   DrainStatus,
-  'finishTime' | 'proofUids' | 'excusedPods' | 'podsAtCordon' | 'landedPods'
+  'finishTime' | 'proofUids' | 'excusedPods' | 'podsAtCordon' | 'landedPods' | 'message'
 > & {
   outcome: Outcome;
 };

@@ -1,3 +1,4 @@
+import { onlyPrepares } from '../api/backends.js';
 import { controllerOf, isTerminating } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
 import { guardOf } from '../api/settings.js';
@@ -26,7 +27,9 @@ export async function resolveEviction(
   const owner = controllerOf(pod);
   if (owner?.kind !== 'StatefulSet') return UNGUARDED;
   const set = await client.get(STATEFUL_SETS, { namespace, name: owner.name });
-  if (set?.metadata.uid !== owner.uid || !guardOf(policy, set)) return UNGUARDED;
+  const guard = set && guardOf(policy, set);
+  // A member that was prepared would leave its cluster, and an eviction must never cause that.
+  if (set?.metadata.uid !== owner.uid || !guard || onlyPrepares(guard)) return UNGUARDED;
   if (isTerminating(pod) || !isWanted({ namespace, name, set })) return { type: 'harmless', reason: 'Terminating' };
 
   const pass = bypassOf(set) ?? (await namespaceTeardown(client, namespace));

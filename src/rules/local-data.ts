@@ -1,10 +1,11 @@
 // Whether a removal would lose a node's own data. The gate, the coordinator and the commands share this decision.
 import pLimit from 'p-limit';
+import { onlyPrepares } from '../api/backends.js';
 import { type Drain, isDrained } from '../api/drain.js';
 import { BYPASS_ANNOTATION, describeTarget, DISPOSABLE_ANNOTATION, drainName } from '../api/names.js';
 import { controllerOf, isTerminating, type KubeObject } from '../api/object.js';
 import type { Policy } from '../api/policy.js';
-import { settingsFor } from '../api/settings.js';
+import { guardOf, settingsFor } from '../api/settings.js';
 import type { ClusterRef } from '../api/target.js';
 import { compareText, firstFew } from '../api/text.js';
 import { CONCURRENT_READS, type Reader, type Ref } from '../kube/client.js';
@@ -64,7 +65,8 @@ async function memberDrainOf(client: Reader, policy: Policy, claim: Ref): Promis
     if (!isDrained(drain)) continue;
     const set = await client.get(STATEFUL_SETS, { namespace, name: setName });
     const hasTemplate = set?.spec?.volumeClaimTemplates?.some(({ metadata }) => metadata?.name === template);
-    if (hasTemplate && set?.metadata.uid === drain?.status?.uid) return drain;
+    if (hasTemplate && set && set.metadata.uid === drain?.status?.uid && !onlyPrepares(guardOf(policy, set)))
+      return drain;
   }
   return undefined;
 }

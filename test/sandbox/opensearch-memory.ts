@@ -30,6 +30,7 @@ export class GuardedSet {
     new AbortController().signal,
   );
   policy = withDefaults();
+  private ipOf?: (pod: string) => string;
 
   constructor(replicas = 3, opensearch: OpenSearchEndpoint = { url: 'http://127.0.0.1:9200' }) {
     const metadata = { namespace: 'search', name: 'data', uid: setUid, generation: 1, labels: { app: 'data' } };
@@ -43,9 +44,16 @@ export class GuardedSet {
     this.policy = withDefaults({ statefulSets: [{ namespace: 'search', selector, opensearch }] });
   }
 
+  /** For a backend that reaches each member at its pod's address. */
+  guardBy(backend: Json, ipOf: (pod: string) => string): void {
+    this.policy = withDefaults({ statefulSets: [{ namespace: 'search', ...backend }] });
+    this.ipOf = ipOf;
+    for (const name of this.pods.keys()) this.addPod(name);
+  }
+
   addPod(name: string, uid = `uid-of-${name}`): void {
     const ownerReferences = [{ kind: 'StatefulSet', name: 'data', uid: setUid, controller: true }];
-    const status = { conditions: [{ type: 'Ready', status: 'True' }] };
+    const status = { phase: 'Running', podIP: this.ipOf?.(name), conditions: [{ type: 'Ready', status: 'True' }] };
     this.pods.set(name, { metadata: { namespace: 'search', name, uid, ownerReferences }, status });
   }
 
@@ -67,6 +75,7 @@ export class GuardedSet {
     const object = {
       [core]: this.namespace,
       '/apis/apps/v1/namespaces/search/statefulsets/data': this.set,
+      [`${core}/pods`]: { items: [...this.pods.values()], metadata: {} },
       [`${core}/pods/${name}`]: this.pods.get(name),
       [`${core}/secrets/${name}`]: secret && { data: Object.fromEntries(data) },
     }[path];

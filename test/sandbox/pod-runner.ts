@@ -20,6 +20,8 @@ const LOST_EXIT_CODE = 255;
 
 /** A real process behind a pod. */
 export interface Container {
+  /** Its pod's address. By default 127.0.0.1. */
+  ip?: string;
   ready: boolean;
   running: boolean;
   exited: Promise<{ code: number | null }>;
@@ -34,6 +36,8 @@ interface Tracked {
   /** The status that was last written, so that a test may write its own. */
   reported?: string;
   container?: Container;
+  /** It outlives a container. */
+  ip?: string;
   exitCode?: number;
   restartAt?: number;
   signalled?: boolean;
@@ -140,12 +144,13 @@ export class PodRunner {
     const healthy = entry.container?.ready ?? !entry.restartAt;
     const ready = phase === 'Running' && healthy && annotations[behaviour.neverReady] !== 'true';
     if (entry.reported === `${phase} ${ready}`) return;
-    await this.report(pod, podStatus(pod, phase, ready, entry.exitCode));
+    await this.report(pod, podStatus(entry, phase, ready, entry.exitCode));
     entry.reported = `${phase} ${ready}`;
   }
 
   private async startContainer(entry: Tracked): Promise<void> {
     entry.container = await this.launch!(entry.pod);
+    entry.ip = entry.container?.ip;
     void entry.container?.exited.then(({ code }) => {
       const { restartPolicy } = entry.pod.spec;
       if (restartPolicy === 'Always' || (restartPolicy === 'OnFailure' && code !== 0)) {
@@ -170,7 +175,7 @@ export class PodRunner {
       if (Date.now() < stopAt) return this.syncAt(entry, stopAt);
       await entry.container?.kill('SIGKILL');
       const hasFinished = ['Succeeded', 'Failed'].includes(entry.pod.status.phase);
-      if (!hasFinished) await this.report(entry.pod, podStatus(entry.pod, 'Succeeded', false));
+      if (!hasFinished) await this.report(entry.pod, podStatus(entry, 'Succeeded', false));
       entry.stoppedAt = Date.now();
     }
 
@@ -193,7 +198,12 @@ function assertSettled(status: number): void {
   if (status >= 300 && ![404, 409, 422].includes(status)) throw new Error(`The API server answered ${status}`);
 }
 
-function podStatus(pod: Json, phase: string, ready: boolean, exitCode = phase === 'Failed' ? 1 : 0): Json {
+function podStatus(
+  { pod, ip = '127.0.0.1' }: Tracked,
+  phase: string,
+  ready: boolean,
+  exitCode = phase === 'Failed' ? 1 : 0,
+): Json {
   const now = new Date().toISOString();
   const condition = (type: string, holds: boolean) => ({
     type,
@@ -206,8 +216,8 @@ function podStatus(pod: Json, phase: string, ready: boolean, exitCode = phase ==
   return {
     phase,
     hostIP: '127.0.0.1',
-    podIP: '127.0.0.1',
-    podIPs: [{ ip: '127.0.0.1' }],
+    podIP: ip,
+    podIPs: [{ ip }],
     startTime: pod.status.startTime ?? now,
     conditions: [condition('Initialized', true), condition('ContainersReady', ready), condition('Ready', ready)],
     containerStatuses: pod.spec.containers.map(({ name, image }: Json) => ({

@@ -19,3 +19,10 @@ export async function freePort(): Promise<number> {
     if (free) return port;
   }
 }
+
+/** Gives each member of one StatefulSet a loopback address of its own, since they all listen on the same port. */
+export function podAddresses(): (pod: string) => string {
+  const network = `127.${randomInt(1, 255)}.${randomInt(255)}`;
+  const hosts = new Map<string, number>();
+  return (pod) => `${network}.${hosts.get(pod) ?? hosts.set(pod, hosts.size + 1).get(pod)}`;
+}

@@ -713,6 +713,56 @@ spec:
                         - scopes
                         - endpoint
                       description: The member's exclusion from shard allocation.
+                    http:
+                      type: object
+                      properties:
+                        endpoint:
+                          type: object
+                          properties:
+                            port:
+                              type: integer
+                              minimum: 1
+                              maximum: 65535
+                              description: The port, at each member's pod address.
+                            path:
+                              type: string
+                              maxLength: 512
+                              pattern: ^\/[!-"$-~]*$
+                              description: Where POST starts the drain, GET reports on it and DELETE undoes it.
+                            removedPath:
+                              description: Where a survivor is told by POST that a member has gone.
+                              type: string
+                              maxLength: 512
+                              pattern: ^\/[!-"$-~]*$
+                            protocol:
+                              description: Drain, the default, or PrepareShutdown for Mimir's and Loki's endpoint.
+                              type: string
+                              enum:
+                                - Drain
+                                - PrepareShutdown
+                          required:
+                            - port
+                            - path
+                          x-kubernetes-validations:
+                            - rule: "!has(self.removedPath) || !has(self.protocol) || self.protocol != 'PrepareShutdown'"
+                              message: PrepareShutdown has no removedPath
+                          description: Where to undo it, even after the policy has dropped the set.
+                        id:
+                          type: string
+                          description: The id of the attempt, as the member is told it.
+                        podUid:
+                          description: The UID of the pod that is asked to drain. Only its word is a proof.
+                          type: string
+                        eviction:
+                          description: It is asked to drain for an eviction, which allows no scale-down.
+                          type: boolean
+                        irreversible:
+                          description: It has said that its drain cannot be undone.
+                          type: boolean
+                      required:
+                        - endpoint
+                        - id
+                      description: What the member has been asked.
                 requests:
                   description: Who was denied, from the AuditRecords. The latest 20.
                   type: array
@@ -1422,11 +1472,42 @@ spec:
                         required:
                           - url
                         description: The OpenSearch or Elasticsearch cluster that the members belong to.
+                      http:
+                        type: object
+                        properties:
+                          port:
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            description: The port, at each member's pod address.
+                          path:
+                            type: string
+                            maxLength: 512
+                            pattern: ^\/[!-"$-~]*$
+                            description: Where POST starts the drain, GET reports on it and DELETE undoes it.
+                          removedPath:
+                            description: Where a survivor is told by POST that a member has gone.
+                            type: string
+                            maxLength: 512
+                            pattern: ^\/[!-"$-~]*$
+                          protocol:
+                            description: Drain, the default, or PrepareShutdown for Mimir's and Loki's endpoint.
+                            type: string
+                            enum:
+                              - Drain
+                              - PrepareShutdown
+                        required:
+                          - port
+                          - path
+                        x-kubernetes-validations:
+                          - rule: "!has(self.removedPath) || !has(self.protocol) || self.protocol != 'PrepareShutdown'"
+                            message: PrepareShutdown has no removedPath
+                        description: An endpoint on each member through which it drains itself.
                     required:
                       - namespace
                     x-kubernetes-validations:
-                      - rule: "[has(self.opensearch)].exists_one(isSet, isSet)"
-                        message: "set exactly one of: opensearch"
+                      - rule: "[has(self.opensearch), has(self.http)].exists_one(isSet, isSet)"
+                        message: "set exactly one of: opensearch, http"
                   description: The StatefulSets to guard. The first match wins.
                 pools:
                   maxItems: 64

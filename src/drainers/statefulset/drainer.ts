@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import type { BackendName, Endpoints, States } from '../../api/backends.js';
+import { type BackendName, type Endpoints, onlyPrepares, type States } from '../../api/backends.js';
 import { blocked, BlockedError } from '../../api/blocker.js';
 import type { Drain, DrainStatus, Outcome } from '../../api/drain.js';
 import { controllerOf, isTerminating, type KubeObject } from '../../api/object.js';
@@ -31,7 +31,7 @@ type Deps = Omit<BackendDeps, 'polls' | 'assertMayWrite'> & {
 };
 
 /** A member as it has just been read, with what the policy and its Drain say of it. */
-interface Reading extends Pick<Departure<BackendName>, 'member' | 'isEviction' | 'afterPoll'> {
+interface Reading extends Pick<Departure<BackendName>, 'member' | 'isEviction' | 'isStopping' | 'afterPoll'> {
   guard?: GuardedSets;
   recorded: Partial<States>;
 }
@@ -165,12 +165,13 @@ export class StatefulSetDrainer implements Drainer {
     _known?: KubeObject,
     request?: DrainRequest,
   ): Promise<Verification> {
-    const reading = await this.read(spec.target, { ...status, lastRequest: request ?? status?.lastRequest });
+    const reading = await this.read(spec.target, request ? { backend: status?.backend, lastRequest: request } : status);
     const { member } = reading;
     const found = { uid: setUidOf(member), annotated: this.annotated(member.pod) };
     if (outcome === 'TimedOut' || found.uid === undefined) return { ...found, blockers: [] };
     const { backend, departure } = this.backendFor(reading);
-    return { ...found, blockers: await backend.completionBlockers(departure) };
+    const evidence = onlyPrepares(reading.guard) ? { message: 'prepared: it hands its data over when it stops' } : {};
+    return { ...found, evidence, blockers: await backend.completionBlockers(departure) };
   }
 
   async blockersCleared({ spec, status }: Drain): Promise<boolean> {
@@ -193,13 +194,16 @@ export class StatefulSetDrainer implements Drainer {
 
   private async read(
     target: Target,
-    { backend: recorded = {}, lastRequest }: Pick<DrainStatus, 'backend'> & { lastRequest?: DrainRequest } = {},
+    status: Omit<DrainStatus, 'lastRequest'> & { lastRequest?: DrainRequest } = {},
     client = this.deps.client,
   ): Promise<Reading> {
     const afterPoll = this.polls.last;
     const member = await readMember(client, target);
     const guard = member.set && guardOf(this.deps.policy(), member.set);
-    return { member, guard, recorded, afterPoll, isEviction: lastRequest?.podUid !== undefined };
+    const { backend: recorded = {}, lastRequest, phase, leavingTime } = status;
+    const hasUsedProof = phase === 'Drained' && leavingTime !== undefined;
+    const isStopping = hasUsedProof && (!member.pod || isTerminating(member.pod));
+    return { member, guard, recorded, afterPoll, isStopping, isEviction: lastRequest?.podUid !== undefined };
   }
 
   private backendFor(reading: Reading): { backend: Backend<BackendName>; departure: Departure<BackendName> } {

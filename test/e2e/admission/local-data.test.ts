@@ -5,7 +5,7 @@ import { installYaml } from '../../generate/manifests.js';
 import { paths, until, useSandbox, type Json, type Scene } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { guardedLabels } from '../../sandbox/opensearch-operator.js';
-import { serve } from '../../sandbox/opensearch-server.js';
+import { listen, serve } from '../../sandbox/opensearch-server.js';
 import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
 import { autoscalerSteps, SCALE_DOWN_DISABLED } from '../autoscaler-steps.js';
 import { drainSteps } from '../drain-steps.js';
@@ -20,17 +20,25 @@ const newPool = usePools(sandbox, v1beta2);
 beforeAll(() => installCrds(sandbox.api, v1beta2));
 const search = new StandInCluster(['data-0', 'data-1', 'data-2']);
 let searchServer;
+let ingester;
 
 beforeAll(async () => {
   searchServer = await serve(search);
+  ingester = await listen((_request, reply) => reply.end('set\n'));
   await sandbox.setPolicy({
     maxUnavailable: '100%',
     pools: pools({ discard: { localData: 'Discard' }, audited: { mode: 'Audit' }, single: { maxUnavailable: 1 } }),
     removalRules: [{ name: 'precious', nodeSelector: { matchLabels: { pool: 'precious' } }, protect: true }],
-    statefulSets: [{ namespace: 'search', opensearch: { url: searchServer.url } }],
+    statefulSets: [
+      { namespace: 'search', opensearch: { url: searchServer.url } },
+      {
+        namespace: 'ingesters',
+        http: { port: Number(new URL(ingester.url).port), path: '/', protocol: 'PrepareShutdown' },
+      },
+    ],
   });
 });
-afterAll(() => searchServer?.close());
+afterAll(() => [searchServer, ingester].forEach((server) => server?.close()));
 
 const { remove, removed, marks, findDrain, drain, reaches, waitsFor, heldNode, command } = nodeSteps(sandbox);
 const { survives, coordinatorCatchesUp } = drainSteps(sandbox);
@@ -177,6 +185,16 @@ describe.concurrent('the delete of a Node', () => {
     });
     expect(causesOf(await remove(nodes[1]))).toEqual(['LocalData']);
     await removed(nodes[2]);
+  });
+
+  test('is held by the volume of a member that is only prepared', async ({ expect }) => {
+    const scene = await sandbox.scene('ingesters', guardedLabels);
+    const node = await scene.node();
+    await bound(scene, 'wal-data-0', localDisk(node));
+    const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+    await scene.statefulSet('data', { workloadSpec: { volumeClaimTemplates: [{ metadata: { name: 'wal' }, spec }] } });
+    expect((await sandbox.cli('drain', 'pod/data-0', '-n', 'ingesters')).code).toBe(0);
+    expect(causesOf(await remove(node))).toEqual(['LocalData']);
   });
 });
 

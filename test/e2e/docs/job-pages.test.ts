@@ -105,6 +105,7 @@ const PAGES = {
       for (const month of ['january', 'february']) writeFileSync(at(`${month}.json`), log);
     },
   },
+  statefulsets: {},
   emergencies: {
     'Cancel a drain': drained,
     'End a blocked drain': inService,
