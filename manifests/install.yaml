@@ -712,6 +712,9 @@ spec:
                           required:
                             - url
                           description: Where to lift it, even after the policy has changed.
+                        voting:
+                          description: It is excluded from the voting configuration too.
+                          type: boolean
                       required:
                         - nodeId
                         - scopes
@@ -3320,7 +3323,8 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
-  - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
+  # patch takes off a bypass that has expired. The admission policy draingate-statefulsets refuses it any other change.
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
@@ -3356,7 +3360,7 @@ rules:
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
 ---
-# Bind it in the namespaces that hold a workload cluster's kubeconfig or OpenSearch credentials.
+# Bind it in the namespaces that hold a workload cluster's kubeconfig or the credentials of a guarded StatefulSet.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -3847,6 +3851,34 @@ spec:
       messageExpression: >-
         'spec.nodeSelector.matchLabels has the key "' + variables.pauseBadKeys[0][0] + '": a key is up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end, after an optional prefix such as example.com/'
 ---
+# RBAC has no rights for single fields, and draingate must never change a replica count or a pod template.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: draingate-statefulsets
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - {apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [UPDATE], scope: Namespaced}
+  matchConditions:
+    - name: is-draingate
+      expression: "request.userInfo.username == 'system:serviceaccount:draingate:draingate'"
+  variables:
+    - {name: before, expression: 'oldObject.metadata.?annotations.orValue({})'}
+    - {name: after, expression: 'object.metadata.?annotations.orValue({})'}
+  validations:
+    - expression: >-
+        object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels && dyn(object.metadata).?ownerReferences == dyn(oldObject.metadata).?ownerReferences && object.metadata.?finalizers == oldObject.metadata.?finalizers && variables.after.all(key, key in variables.before && variables.before[key] == variables.after[key]) && variables.before.all(key, key == 'draingate.io/bypass' || key in variables.after)
+      reason: Forbidden
+      message: draingate may only take draingate.io/bypass off a StatefulSet
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
@@ -3889,6 +3921,17 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: draingate-selectors
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: draingate-statefulsets
+  labels:
+    app.kubernetes.io/name: draingate
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  policyName: draingate-statefulsets
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -66,7 +66,9 @@ export const backendEndpoints = z.object({
 });
 
 export const backendStates = z.object({
-  opensearch: exclusion.describe("The member's exclusion from shard allocation."),
+  opensearch: exclusion
+    .extend({ voting: z.boolean().optional().describe('It is excluded from the voting configuration too.') })
+    .describe("The member's exclusion from shard allocation."),
   http: httpState.describe('What the member has been asked.'),
 });
 

@@ -31,6 +31,7 @@ export const BLOCKER_REASONS = [
   'VolumeAttached',
   'DataRemaining',
   'NotExcluded',
+  'StillVoting',
   'NotStarted',
   'NotCordoned',
   'NodeAlive',

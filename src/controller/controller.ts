@@ -6,6 +6,7 @@ import { messageOf } from '../api/text.js';
 import { backoff, pause } from '../kube/clock.js';
 import { DRAINS } from '../kube/resources.js';
 import { ReservationUpkeep } from '../rules/reservation-upkeep.js';
+import { BypassExpiry } from './bypass-expiry.js';
 import { followDenials } from './denials.js';
 import type { ControllerDeps } from './deps.js';
 import { reportOnPolicy } from './policy-status.js';
@@ -74,6 +75,7 @@ class Controller {
 
     await Promise.all([
       reportOnPolicy(this.deps),
+      new BypassExpiry(this.deps).run(),
       followDenials(this.deps, (name, denied) => {
         this.workers.get(name)?.worker.denials.push(denied);
         this.notify(name);

@@ -14,6 +14,16 @@ const CLUSTER_ANSWERS_WITHIN_MS = 5000;
 
 const ordinalOf = (name: string): number => parseMemberName(name)?.ordinal ?? 0;
 
+/** Whether the pod's data is still there once a StatefulSet with this spec has deleted it. */
+function keepsData(pod: Pod | undefined, setSpec: StatefulSet['spec']): boolean {
+  const volumes = pod?.spec?.volumes ?? [];
+  // A claim from a template is named TEMPLATE-POD. Beside one, an emptyDir is for scratch files.
+  const hasOwnClaim = volumes.some((each) => each.persistentVolumeClaim?.claimName.endsWith(`-${pod?.metadata.name}`));
+  if (hasOwnClaim) return setSpec?.persistentVolumeClaimRetentionPolicy?.whenScaled !== 'Delete';
+  const mayBeTemporary = volumes.some(({ emptyDir, ephemeral }) => emptyDir ?? ephemeral);
+  return !mayBeTemporary && volumes.some(({ hostPath, persistentVolumeClaim }) => hostPath ?? persistentVolumeClaim);
+}
+
 /**
  * A new StatefulSet adopts the pods that an earlier one of its name left behind, and deletes those outside its range.
  * No scale-down is ever written, so this is the only request that can be refused.
@@ -26,7 +36,11 @@ export async function resolveStatefulSetCreate(removal: Removal, deps: ResolveDe
   if (!guard) return { type: 'harmless', reason: 'Unguarded' };
 
   const { start, end } = ordinalsAfter(removal, { start: 0, end: 0 });
-  const trim = ({ metadata, status }: Pod): Pod => ({ metadata, status: { conditions: status?.conditions } });
+  const trim = ({ metadata, spec, status }: Pod): Pod => ({
+    metadata,
+    spec: { containers: [], volumes: spec?.volumes },
+    status: { phase: status?.phase, podIP: status?.podIP, conditions: status?.conditions },
+  });
   const orphans = (await client.list(PODS, { namespace }, trim)).items.filter(
     (pod) => parseMemberName(pod.metadata.name)?.setName === name && !controllerOf(pod) && !isTerminating(pod),
   );
@@ -40,19 +54,23 @@ export async function resolveStatefulSetCreate(removal: Removal, deps: ResolveDe
 
   const namesOf = (members: readonly Member[]): string => firstFew(members.map((member) => member.name));
   let holding: Member[];
+  let why = 'without a drain';
   try {
     holding = await orElse(client.clock, CLUSTER_ANSWERS_WITHIN_MS, undrainedAmong(backends, guard, outside), () => {
       throw new Error('the cluster does not answer');
     });
   } catch (error) {
-    // Re-creating its sets is how an operator brings a broken cluster back.
+    // Re-creating its sets is how an operator brings a broken cluster back. That passes if the data outlives the pods.
+    holding = outside.filter(({ pod }) => !keepsData(pod, object?.spec as StatefulSet['spec']));
+    why = 'with their data, while their cluster cannot say whether it has another copy';
     const message = `this deletes ${namesOf(outside)}, and draingate cannot tell whether they are drained: ${messageOf(error)}`;
-    return { type: 'pass', reason: 'ClusterUnavailable', message: plain(message), warns: true };
+    if (holding.length === 0)
+      return { type: 'pass', reason: 'ClusterUnavailable', message: plain(message), warns: true };
   }
   const ordinals = orphans.map(({ metadata }) => ordinalOf(metadata.name));
   const [first, last] = [Math.min(start, ...ordinals), Math.max(...ordinals)];
   const oldRange = `${last + 1 - first} replicas${first === start ? '' : ` from ordinal ${first}`}`;
-  const cause = `the new StatefulSet would adopt and delete ${namesOf(holding)} without a drain`;
+  const cause = `the new StatefulSet would adopt and delete ${namesOf(holding)} ${why}`;
   const refusal = {
     reason: 'OrphanedMembers',
     message: `${cause}. Create it with ${oldRange}, and then scale it down.`,

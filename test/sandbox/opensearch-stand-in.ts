@@ -24,6 +24,10 @@ export class StandInCluster implements HttpClient {
   readonly nodes = new Map<string, string>();
   shards: ShardCopy[] = [];
   readonly settings: Record<string, Record<string, string>> = { persistent: {}, transient: {} };
+  /** The names of the nodes that may vote. */
+  managers: string[] = [];
+  /** Node IDs. */
+  votingExclusions: string[] = [];
   readonly calls: HttpCall[] = [];
   intercept?: Interceptor;
 
@@ -58,6 +62,13 @@ export class StandInCluster implements HttpClient {
     return (transient[excludeIds] ?? persistent[excludeIds] ?? '').split(',').filter(Boolean);
   }
 
+  /** The IDs of the managers that are not excluded. As in the real one, the last keeps its vote all the same. */
+  voters(): string[] {
+    const all = this.managers.flatMap((name) => this.nodes.get(name) ?? []);
+    const willing = all.filter((id) => !this.votingExclusions.includes(id));
+    return willing.length > 0 ? willing : [all[0] ?? 'id-of-a-dedicated-manager'];
+  }
+
   /** Ends the relocations under way, and begins one for each shard on an excluded node. */
   step(): void {
     const excluded = this.excluded();
@@ -88,7 +99,13 @@ export class StandInCluster implements HttpClient {
   }
 
   private answer({ method, url, body }: HttpCall): Json {
-    const { pathname } = new URL(url);
+    const { pathname, searchParams } = new URL(url);
+    if (pathname.startsWith('/_cluster/state/metadata/')) return this.coordination();
+    if (pathname === '/_cluster/voting_config_exclusions') {
+      const added = searchParams.get('node_ids')?.split(',') ?? [];
+      this.votingExclusions = method === 'DELETE' ? [] : [...new Set([...this.votingExclusions, ...added])];
+      return {};
+    }
     if (pathname === '/_cluster/settings') return method === 'PUT' ? this.update(body) : this.settings;
     if (pathname === '/_cluster/health') return this.health();
     if (pathname === '/_cluster/state/nodes,routing_table') return this.state();
@@ -107,6 +124,15 @@ export class StandInCluster implements HttpClient {
       }
     }
     return { acknowledged: true };
+  }
+
+  private coordination(): Json {
+    const cluster_coordination = {
+      last_committed_config: this.voters(),
+      last_accepted_config: this.voters(),
+      voting_config_exclusions: this.votingExclusions.map((node_id) => ({ node_id, node_name: '_absent_' })),
+    };
+    return { metadata: { cluster_coordination } };
   }
 
   private health(): Json {

@@ -22,12 +22,14 @@ const crashing: Container = {
 };
 
 /**
- * Real OpenSearch on loopback. The first member is the only cluster manager and answers at `url`, so that the others
- * can come and go. A member keeps its data directory, and so its node ID, across restarts.
+ * Real OpenSearch on loopback. The first member answers at `url`, and by default is the only cluster manager, so that the
+ * others can come and go. A member keeps its data directory, and so its node ID, across restarts.
  */
 export class OpenSearch {
   /** Members that fail to start, so that the kubelet keeps trying. */
   readonly keptDown = new Set<string>();
+  /** Further members that start as cluster managers from now on. */
+  readonly managers = new Set<string>();
   private readonly processes = new Map<string, MemberProcess>();
   private readonly ports = new Map<string, { http: number; transport: number }>();
   private readonly scratch = scratchDirectory();
@@ -115,6 +117,10 @@ export class OpenSearch {
     return (await this.request('GET', `/${index}/_count`)).body.count ?? 0;
   }
 
+  async coordination(): Promise<Json> {
+    return (await this.call('GET', '/_cluster/state/metadata')).metadata.cluster_coordination;
+  }
+
   settings(): Promise<Json> {
     return this.call('GET', '/_cluster/settings?flat_settings=true');
   }
@@ -136,7 +142,7 @@ export class OpenSearch {
     }
     const settings = {
       'node.name': name,
-      'node.roles': name === manager ? 'cluster_manager,data' : 'data',
+      'node.roles': name === manager || this.managers.has(name) ? 'cluster_manager,data' : 'data',
       'path.data': join(directory, 'data'),
       'path.logs': join(directory, 'logs'),
       'network.host': '127.0.0.1',

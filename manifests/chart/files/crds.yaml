@@ -708,6 +708,9 @@ spec:
                           required:
                             - url
                           description: Where to lift it, even after the policy has changed.
+                        voting:
+                          description: It is excluded from the voting configuration too.
+                          type: boolean
                       required:
                         - nodeId
                         - scopes

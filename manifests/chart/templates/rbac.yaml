@@ -24,7 +24,8 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
-  - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
+  # patch takes off a bypass that has expired. The admission policy draingate-statefulsets refuses it any other change.
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
@@ -92,7 +93,7 @@ rules:
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
 ---
-# Bind it in the namespaces that hold a workload cluster's kubeconfig or OpenSearch credentials.
+# Bind it in the namespaces that hold a workload cluster's kubeconfig or the credentials of a guarded StatefulSet.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -39,7 +39,13 @@ const BINDING = part<Binding>(RBAC, 'ClusterRoleBinding');
 export const INSTALLED: Part[] = [
   namespacedPart(RBAC, 'RoleBinding', 'draingate-placeholders'),
   namespacedPart(RBAC, 'Role', 'draingate-placeholders'),
-  ...['draingate-bypass', 'draingate-selectors', 'draingate-requests', 'draingate-placeholders'].flatMap((name) => [
+  ...[
+    'draingate-bypass',
+    'draingate-selectors',
+    'draingate-requests',
+    'draingate-placeholders',
+    'draingate-statefulsets',
+  ].flatMap((name) => [
     part(ADMISSION, 'ValidatingAdmissionPolicyBinding', name),
     part(ADMISSION, 'ValidatingAdmissionPolicy', name),
   ]),

@@ -1,5 +1,13 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { newAuthority, patchTypes, paths, until, useSandbox, type Json } from '../../sandbox/index.js';
+import {
+  newAuthority,
+  patchTypes,
+  paths,
+  serviceAccountUser,
+  until,
+  useSandbox,
+  type Json,
+} from '../../sandbox/index.js';
 import { guardedLabels, Operator } from '../../sandbox/opensearch-operator.js';
 import { listen, serve, type Served } from '../../sandbox/opensearch-server.js';
 import { StandInCluster } from '../../sandbox/opensearch-stand-in.js';
@@ -38,7 +46,8 @@ const removals: Record<string, [ask: (operator: Operator) => Promise<Json>, vict
   delete: [({ path }) => sandbox.api.delete(path), all],
   'delete-by-collection': [({ path }) => sandbox.api.delete(path.replace(/\/data$/, '')), all],
 };
-const others = 'harmless unlabelled no-evictions orphan collected teardown bypass forged deadline proceed'.split(' ');
+const others =
+  'harmless unlabelled no-evictions orphan collected teardown bypass expired forged deadline proceed'.split(' ');
 
 beforeAll(async () => {
   const authority = await newAuthority('search-ca', { intermediate: true });
@@ -174,6 +183,39 @@ describe.concurrent('a guarded StatefulSet', () => {
     expect((await merge(`${operator.path}/scale`, { spec: { replicas: 2 } })).status).toBe(200);
     expect((await operator.evict('data-0')).status).toBe(201);
     expect(await drained()).toEqual([]);
+  });
+
+  test('is guarded again an hour after its bypass was set, and draingate can change nothing else of it', async ({
+    expect,
+  }) => {
+    const { operator } = await guarded('expired');
+    const annotations = { 'draingate.io/bypass': 'data is expendable', owner: 'search' };
+    await expect.poll(async () => (await sandbox.api.get(operator.path)).status.availableReplicas).toBe(3);
+    const { metadata } = await sandbox.api.patch(operator.path, { metadata: { annotations } });
+    const asServer = (patch: Json) =>
+      sandbox.api.as(serviceAccountUser).request('PATCH', `${operator.path}?dryRun=All`, patch, patchTypes.merge);
+    for (const patch of [
+      { spec: { replicas: 1 } },
+      { metadata: { labels: { app: null } } },
+      { metadata: { annotations: { owner: null } } },
+      { metadata: { annotations: { owner: 'draingate' } } },
+      { metadata: { finalizers: ['draingate.test/hold'] } },
+      { metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'gone', uid: 'gone' }] } },
+    ])
+      await expect
+        .poll(async () => (await asServer(patch)).body.message)
+        .toContain('may only take draingate.io/bypass off');
+
+    const time = new Date(Date.now() - 3_600_000).toISOString();
+    // The API server drops a write that changes only these times.
+    const managedFields = metadata.managedFields.map((entry: Json) => ({ ...entry, manager: 'earlier', time }));
+    await sandbox.api.patch(operator.path, { metadata: { managedFields } });
+    // Any change to the policy has the sets listed at once.
+    await sandbox.api.patch(paths.policy, { spec: { retention: '100h' } });
+    await expect
+      .poll(async () => (await sandbox.api.get(operator.path)).metadata.annotations)
+      .toEqual({ owner: 'search' });
+    expect((await operator.put(2)).status).toBe(403);
   });
 
   test('is not shrunk on a handwritten proof', async ({ expect }) => {

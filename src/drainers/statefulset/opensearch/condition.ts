@@ -48,8 +48,17 @@ export function dataBlockers(view: View, member: Member): Blocker[] {
   return [blocked(subjectOf(member), 'DataRemaining', message)];
 }
 
-/** The live condition of the outcome Complete. */
-export function completionBlockers(view: View, member: Member, recorded: Exclusion | undefined): Blocker[] {
+/** Removing half of the voters or more at once would leave the rest without a quorum. */
+export async function votingBlockers(view: View, member: Member): Promise<Blocker[]> {
+  const node = nodeOf(view, member.name);
+  if (!node || !(await view.voting()).voters.includes(node.id)) return [];
+  const message =
+    'It is a cluster manager in the voting configuration. draingate excludes it; if this lasts, no other node can take its vote: add a cluster manager that stays.';
+  return [blocked(subjectOf(member), 'StillVoting', message)];
+}
+
+/** What keeps shards on the member, or lets them come back. */
+export function allocationBlockers(view: View, member: Member, recorded: Exclusion | undefined): Blocker[] {
   const blockers = [...clusterBlockers(view, member), ...dataBlockers(view, member)];
   const nodeId = nodeIdOf(view, member, recorded);
   if (nodeId === undefined || isExcluded(view.lists, nodeId)) return blockers;

@@ -31,6 +31,10 @@ export function recordedAddress(policy: Policy, namespace: string, { endpoint }:
 
 type ConnectionDeps = Pick<BackendDeps, 'client' | 'secrets' | 'http'>;
 
+function describeCall(method: string, path: string): string {
+  return `${method} ${path.split('?')[0]}`;
+}
+
 function parseReply<T>(text: string, schema: z.ZodType<T>): T {
   if (measureJson(Buffer.from(text)).values > MAX_REPLY_VALUES) throw new Error('too many values');
   const reply: unknown = JSON.parse(text);
@@ -60,9 +64,9 @@ export class Connection {
     return new BlockedError(blocked({ kind: 'Cluster', name: this.url }, reason, message));
   }
 
-  async call<T>(method: HttpCall['method'], path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+  /** Returns the text of the reply. */
+  async send(method: HttpCall['method'], path: string, body?: object, alsoAccepted: number[] = []): Promise<string> {
     const { client, http } = this.deps;
-    const request = `${method} ${path.split('?')[0]}`;
     const call = {
       method,
       url: this.url.replace(/\/+$/, '') + path,
@@ -76,13 +80,18 @@ export class Connection {
       client.signal.throwIfAborted();
       throw this.unreachable(error);
     });
-    if (status !== 200) throw this.statusError(request, status);
+    if (status !== 200 && !alsoAccepted.includes(status)) throw this.statusError(describeCall(method, path), status);
+    return text;
+  }
+
+  async call<T>(method: HttpCall['method'], path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+    const text = await this.send(method, path, body);
     try {
       return parseReply(text, schema);
     } catch {
       throw this.blockedError(
         'BadReply',
-        `The reply to ${request} is malformed or incomplete. Check that the url leads to OpenSearch's HTTP port, and that no proxy changes replies.`,
+        `The reply to ${describeCall(method, path)} is malformed or incomplete. Check that the url leads to OpenSearch's HTTP port, and that no proxy changes replies.`,
       );
     }
   }
@@ -106,7 +115,7 @@ export class Connection {
     if (status === 403) {
       return this.blockedError(
         'CredentialsRejected',
-        `${summary}. Give the user cluster:monitor/* and cluster:admin/settings/update, and lift any read-only block on the cluster.`,
+        `${summary}. Give the user cluster:monitor/*, cluster:admin/settings/update and cluster:admin/voting_config/*, and lift any read-only block on the cluster.`,
       );
     }
     if (status >= 500 || status === 429) {
@@ -118,8 +127,8 @@ export class Connection {
         `${summary}. draingate follows no redirect: put the final address in the url.`,
       );
     }
-    return request.startsWith('PUT')
-      ? this.blockedError('WriteRefused', `${summary}. Its log says why it refuses changes to the cluster settings.`)
+    return !request.startsWith('GET')
+      ? this.blockedError('WriteRefused', `${summary}. Its log says why it refuses that.`)
       : this.blockedError('BadReply', `${summary}. Check that the url leads to OpenSearch's HTTP port.`);
   }
 }

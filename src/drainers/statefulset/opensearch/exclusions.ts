@@ -1,7 +1,8 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { getOrInsert } from '../../../api/map.js';
 import { adding, type ExcludedNode, readLists, removing, writeLists } from './exclusion-list.js';
-import type { View } from './view.js';
+import type { ClusterNode, View } from './view.js';
+import { addVotingExclusions, clearVotingExclusions, readVoting } from './voting.js';
 
 interface PendingExclusion extends ExcludedNode {
   cluster: string;
@@ -40,6 +41,29 @@ export class Exclusions {
 
   remove({ uuid, connection }: View, node: ExcludedNode): Promise<void> {
     return this.enqueue(uuid, async () => writeLists(connection, removing(await readLists(connection), node)));
+  }
+
+  /** The member's Drain must have recorded it first. */
+  removeVote({ uuid, connection }: View, { id, name }: ClusterNode): Promise<void> {
+    return this.enqueue(uuid, () => addVotingExclusions(connection, [{ node_id: id, node_name: name }]));
+  }
+
+  /** Clearing the list gives every excluded node its vote back for a moment, which one that is about to stop must not get. */
+  restoreVote(
+    { uuid, connection, nodes }: View,
+    nodeId: string,
+    isBeingRemoved: (name: string) => Promise<boolean>,
+  ): Promise<void> {
+    return this.enqueue(uuid, async () => {
+      const { exclusions } = await readVoting(connection);
+      const others = exclusions.filter(({ node_id }) => node_id !== nodeId);
+      if (others.length === exclusions.length) return;
+      for (const { name } of nodes.filter(({ id }) => others.some(({ node_id }) => node_id === id))) {
+        if (await isBeingRemoved(name))
+          throw connection.blockedError('StillVoting', `The voting exclusions are cleared once ${name} has left too.`);
+      }
+      await clearVotingExclusions(connection, others);
+    });
   }
 
   private enqueue(cluster: string, change: () => Promise<void>): Promise<void> {

@@ -1,13 +1,14 @@
 import pTimeout from 'p-timeout';
 import type { Exclusion } from '../../../api/backends.js';
-import { BlockedError } from '../../../api/blocker.js';
+import { BlockedError, type Blocker } from '../../../api/blocker.js';
 import { type Drain, isActive } from '../../../api/drain.js';
 import { pause } from '../../../kube/clock.js';
+import type { Member } from '../../../kube/members.js';
 import type { MemberTask } from '../../backend.js';
 import type { BackendDeps } from '../deps.js';
 import { withLostClusterRemedy } from '../lost-cluster.js';
-import { completionBlockers, nodeIdOf, nodeOf } from './condition.js';
-import { type Address, recordedAddress } from './connection.js';
+import { allocationBlockers, nodeIdOf, nodeOf, votingBlockers } from './condition.js';
+import type { Address } from './connection.js';
 import { isExcluded, scopesLacking } from './exclusion-list.js';
 import type { Exclusions } from './exclusions.js';
 import type { Poller } from './poller.js';
@@ -21,9 +22,10 @@ const SIBLING_WAIT_MS = 10_000;
 interface MemberDrainDeps extends BackendDeps {
   poller: Poller;
   exclusions: Exclusions;
+  lift: (namespace: string, exclusion: Exclusion) => Promise<void>;
 }
 
-/** One task: keeps a member excluded until it holds no shard. */
+/** One task: keeps a member excluded until it holds no shard, and then until it has no vote. */
 export class MemberDrain {
   private readonly name: string;
   private recorded: Exclusion | undefined;
@@ -50,7 +52,7 @@ export class MemberDrain {
     let justWrote = false;
     for (;;) {
       task.signal.throwIfAborted();
-      const { member, endpoint } = await task.read();
+      const { member, endpoint, isEviction } = await task.read();
       const address = { namespace: member.namespace, endpoint };
       const view = await this.unlessAborted(poller.view(address, afterPoll)).catch((error: unknown) => {
         throw error instanceof BlockedError ? new BlockedError(withLostClusterRemedy(error.blocker, member)) : error;
@@ -74,9 +76,10 @@ export class MemberDrain {
       }
       justWrote = false;
 
-      const blockers = completionBlockers(view, member, this.recorded).map((each) =>
+      const blockers = allocationBlockers(view, member, this.recorded).map((each) =>
         withLostClusterRemedy(each, member),
       );
+      if (blockers.length === 0 && !isEviction) blockers.push(...(await this.removeVote(view, member)));
       if (blockers.length === 0) return;
       task.report(await this.unlessAborted(reporter.describe(view, member, blockers)));
       // Any poll from here on will do, so the victims of one cluster share theirs.
@@ -92,18 +95,36 @@ export class MemberDrain {
 
   /** Puts on the Drain every scope that is about to get the ID, and only then lets it be written. */
   private async record(view: View, { namespace, endpoint }: Address, nodeId: string): Promise<void> {
-    const { policy, poller, exclusions } = this.deps;
+    const { exclusions } = this.deps;
     const earlier = this.recorded;
     if (earlier && earlier.nodeId !== nodeId) {
       // The member came back on a new volume, and the record of its old ID is about to be overwritten.
       exclusions.unregister(this.name, this.task.signal);
-      await exclusions.remove(await poller.view(recordedAddress(policy(), namespace, earlier)), earlier);
+      await this.deps.lift(namespace, earlier);
     }
-    const ours = earlier?.nodeId === nodeId ? earlier.scopes : [];
-    const exclusion = { nodeId, scopes: [...new Set([...ours, ...scopesLacking(view.lists, nodeId)])], endpoint };
+    const ours = earlier?.nodeId === nodeId ? earlier : undefined;
+    const exclusion = {
+      ...ours,
+      nodeId,
+      scopes: [...new Set([...(ours?.scopes ?? []), ...scopesLacking(view.lists, nodeId)])],
+      endpoint,
+    };
     await this.task.record(exclusion);
     this.recorded = exclusion;
     exclusions.register(this.name, view, exclusion, this.task.signal);
+  }
+
+  /** It comes last, since a cluster with fewer voters can bear fewer failures. Returns the blockers as they were before. */
+  private async removeVote(view: View, member: Member): Promise<Blocker[]> {
+    const blockers = await this.unlessAborted(votingBlockers(view, member));
+    const node = nodeOf(view, member.name);
+    if (blockers.length === 0 || !node || !this.recorded) return blockers;
+    if ((await view.voting()).exclusions.some(({ node_id }) => node_id === node.id)) return blockers;
+    this.recorded = { ...this.recorded, voting: true };
+    await this.task.record(this.recorded);
+    this.task.signal.throwIfAborted();
+    await this.deps.exclusions.removeVote(view, node);
+    return blockers;
   }
 
   /** Excluding one victim before another would send shards to the other, and move them twice. */

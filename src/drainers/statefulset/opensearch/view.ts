@@ -1,7 +1,9 @@
+import { once } from 'es-toolkit';
 import { z } from 'zod';
 import { largeArray, largeRecord } from '../../../api/json.js';
 import type { Connection } from './connection.js';
 import { type Lists, readLists } from './exclusion-list.js';
+import { readVoting, type Voting } from './voting.js';
 
 export interface Shard {
   index: string;
@@ -25,6 +27,8 @@ export interface View {
   nodes: ClusterNode[];
   red: boolean;
   lists: Lists;
+  /** Read at the first call, since it matters only for a member that holds no shard. */
+  voting: () => Promise<Voting>;
 }
 
 const COPY_FIELDS = ['state', 'primary', 'node', 'relocating_node', 'recovery_source.type'];
@@ -109,11 +113,12 @@ export async function readView(connection: Connection): Promise<View> {
   // The exclusions are read first. A node that is seen excluded and then empty stays empty, whereas one that is seen
   // empty and then excluded may have received a shard in between.
   const lists = await readLists(connection);
+  const voting = once(() => readVoting(connection));
   for (let tries = 0; tries < TRIES; tries++) {
     const health = await connection.call('GET', HEALTH_PATH, healthReply);
     const state = await connection.call('GET', STATE_PATH, stateReply);
     const allocation = shardsByNode(state, health);
-    if (allocation) return { connection, uuid: state.cluster_uuid, lists, ...allocation };
+    if (allocation) return { connection, uuid: state.cluster_uuid, lists, voting, ...allocation };
   }
   throw connection.blockedError(
     'BadReply',

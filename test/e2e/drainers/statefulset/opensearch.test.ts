@@ -217,6 +217,31 @@ describe.skipIf(!bin)('a StatefulSet of three real OpenSearch members', () => {
     await expect.poll(() => search.shardsOn('data-2')).toHaveLength(1);
   });
 
+  test('keeps its quorum from three cluster managers to one, and has no voting exclusion left', async () => {
+    const others = members.slice(1);
+    for (const name of others) search.managers.add(name);
+    await Promise.all(others.map((name) => search.kill(name)));
+    const voters = async () => (await search.coordination()).last_committed_config.sort();
+    await expect.poll(voters, { timeout: 100_000 }).toEqual(Object.values(ids).sort());
+    search.managers.clear();
+
+    expect((await operator.put(1)).status).toBe(403);
+    await operator.putUntilAccepted(1, { dryRun: true });
+    expect(await voters()).toEqual([ids['data-0']]);
+    await operator.putUntilAccepted(1);
+    await search.waitForMembers(['data-0']);
+    for (const name of others) await sandbox.waitForDrain(operator.drainOf(name), ({ status }) => !status.backend);
+    expect([(await search.coordination()).voting_config_exclusions, await excluded()]).toEqual([[], []]);
+    await load();
+    expect(await search.count('logs')).toBe(documents);
+
+    await search.call('DELETE', '/logs');
+    expect((await operator.put(0)).status).toBe(403);
+    await operator.blocker('data-0', 'StillVoting');
+    await sandbox.cli('cancel', 'pod/data-0', '-n', 'search');
+    await expect.poll(async () => (await search.coordination()).voting_config_exclusions).toEqual([]);
+  }, 240_000);
+
   // Last, because it leaves two members stopped, and they are slow to start.
   test('loses documents in the same replay without the gate, and an absent member is then not drained', async () => {
     await load();

@@ -35,7 +35,7 @@ test('the cluster that these tests start from has no blocker', async () => {
   expect(await blockerOf(drainedCluster())).toBeUndefined();
 });
 
-describe.each(['settings', 'health', 'state'])('the reply of _cluster/%s', (api) => {
+describe.each(['settings', 'health', 'state', 'state/metadata'])('the reply of _cluster/%s', (api) => {
   test.each([
     [401, '{}', 'CredentialsRejected', 'credentialsSecretRef'],
     [403, '{}', 'CredentialsRejected', 'cluster:monitor/*'],
@@ -78,7 +78,7 @@ describe('a routing table', () => {
   function editing(edit: (state: Json) => unknown, times = Infinity) {
     const cluster = drainedCluster();
     cluster.intercept = ({ url }, honest) => {
-      if (!url.includes('/_cluster/state') || times-- <= 0) return honest();
+      if (!url.includes('/_cluster/state/nodes') || times-- <= 0) return honest();
       const state = JSON.parse(honest().text);
       edit(state);
       return { status: 200, text: JSON.stringify(state) };
