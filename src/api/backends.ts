@@ -60,8 +60,36 @@ const httpState = z.object({
   irreversible: z.boolean().optional().describe('It has said that its drain cannot be undone.'),
 });
 
+const valkeyEndpoint = z
+  .object({
+    port: port.optional().describe("The port, at each member's pod address. Default: 6379."),
+    credentialsSecretRef: secretRef
+      .optional()
+      .describe('A Secret with the key password, and with username unless that is default.'),
+    caSecretRef: caSecretRef
+      .optional()
+      .describe("A Secret with the CA that signed the members' certificates. It turns TLS on."),
+    certificateSecretRef: secretRef
+      .optional()
+      .describe('A Secret with the keys tls.crt and tls.key, for members that ask for a client certificate.'),
+  })
+  .meta(rules(['has(self.caSecretRef) || !has(self.certificateSecretRef)', 'certificateSecretRef needs caSecretRef']));
+
+const valkeyState = z.object({
+  endpoint: valkeyEndpoint.describe('How to reach the cluster, even after the policy has dropped the set.'),
+  nodeId: z.string().describe("The member's node ID, which the survivors are to forget."),
+  accepted: z.boolean().optional().describe('Nothing refuses its removal. The other victims wait for this.'),
+  leavingPrimaryId: z
+    .string()
+    .optional()
+    .describe("The ID of its shard's primary, if that was leaving too. It may be its own."),
+  movesSlots: z.boolean().optional().describe('It gives its slots away, which cannot be undone, and one may be open.'),
+  replicaMigration: z.boolean().optional().describe('draingate has switched its cluster-allow-replica-migration off.'),
+});
+
 export const backendEndpoints = z.object({
   opensearch: openSearchEndpoint.describe('The OpenSearch or Elasticsearch cluster that the members belong to.'),
+  valkey: valkeyEndpoint.describe('The members form a Valkey Cluster or Redis Cluster.'),
   http: httpEndpoint.describe('An endpoint on each member through which it drains itself.'),
 });
 
@@ -69,6 +97,7 @@ export const backendStates = z.object({
   opensearch: exclusion
     .extend({ voting: z.boolean().optional().describe('It is excluded from the voting configuration too.') })
     .describe("The member's exclusion from shard allocation."),
+  valkey: valkeyState.describe("The member's part in its cluster."),
   http: httpState.describe('What the member has been asked.'),
 });
 
@@ -79,6 +108,8 @@ export const BACKEND_NAMES = backendEndpoints.keyof().options;
 
 export type OpenSearchEndpoint = Endpoints['opensearch'];
 export type Exclusion = States['opensearch'];
+export type ValkeyEndpoint = Endpoints['valkey'];
+export type ValkeyState = States['valkey'];
 export type HttpEndpoint = Endpoints['http'];
 
 /** Such a member keeps its data until it stops. It then hands it over and leaves its cluster, whatever stopped it. */

@@ -10,7 +10,12 @@ export class Secrets {
   ) {}
 
   /** The values of the keys, in order. Throws a BlockedError that says what is missing. */
-  async read(namespace: string, name: string, keys: readonly string[]): Promise<string[]> {
+  async read(
+    namespace: string,
+    name: string,
+    keys: readonly string[],
+    defaults: Record<string, string> = {},
+  ): Promise<string[]> {
     const subject = { kind: 'Secret', namespace, name };
     const secret = await this.client.get(SECRETS, { namespace, name }).catch((error: unknown) => {
       if (!hasStatus(error, 403)) throw error;
@@ -21,6 +26,7 @@ export class Secrets {
     return keys.map((key) => {
       const value = secret?.data?.[key];
       if (value !== undefined) return Buffer.from(value, 'base64').toString();
+      if (secret && defaults[key] !== undefined) return defaults[key];
       const message = secret ? `The Secret has no key "${key}". Add it.` : 'The Secret does not exist. Create it.';
       throw new BlockedError(blocked(subject, 'SecretMissing', message));
     });

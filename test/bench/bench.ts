@@ -14,6 +14,7 @@ import { roll, rollFleet, rollShapes } from './rolls.js';
 import { room } from './room.js';
 import { concurrency, memory } from './scale.js';
 import { shards } from './shards.js';
+import { slots } from './slots.js';
 import { victims } from './victims.js';
 import { volumes } from './volumes.js';
 import { withSandbox } from './with-sandbox.js';
@@ -28,6 +29,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   denials: onSandbox('denials', denials),
   machines: onSandbox('machines', machines),
   shards,
+  slots,
   concurrency: onSandbox('concurrency', concurrency),
   memory: onSandbox('memory', memory),
   queue,

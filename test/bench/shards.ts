@@ -1,5 +1,5 @@
 import { httpClient, type HttpReply } from '../../src/drainers/statefulset/http-client.js';
-import { GuardedSet, memberDrain } from '../sandbox/opensearch-memory.js';
+import { GuardedSet, memberDrain } from '../sandbox/guarded-set.js';
 import { serve } from '../sandbox/opensearch-server.js';
 import { excludeIds, StandInCluster } from '../sandbox/opensearch-stand-in.js';
 

@@ -96,6 +96,18 @@ export async function installTools(set: ToolSet, options: InstallOptions = {}): 
   return bin;
 }
 
+/** For what only conda-forge has. Where it cannot be had, CI fails and anyone else is told. */
+export async function installOrSkip(set: ToolSet): Promise<string | undefined> {
+  try {
+    return await installTools(set);
+  } catch (error) {
+    if (process.env.CI) throw error;
+    const rule = '!'.repeat(80);
+    process.stderr.write(`\n${rule}\nSKIPPED: every test on real ${set.name}.\n${(error as Error).message}\n${rule}\n`);
+    return undefined;
+  }
+}
+
 function findProgram(env: NodeJS.ProcessEnv, ...names: string[]): string | undefined {
   const directories = (env.PATH ?? '').split(delimiter).filter(Boolean);
   return names

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
 import type { Drain } from '../../src/api/drain.js';
 import type { StatefulSetDrainer } from '../../src/drainers/statefulset/drainer.js';
-import { RecordingJob } from './opensearch-memory.js';
+import { RecordingJob } from './guarded-set.js';
 
 export const eventually = <T>(read: () => T) => expect.poll(read, { timeout: 45_000 });
 

@@ -1,7 +1,7 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { run } from './child.js';
-import { installTools, type ToolSet } from './installer.js';
+import { installOrSkip, type ToolSet } from './installer.js';
 
 export const openSearchTools: ToolSet = {
   name: 'opensearch-3',
@@ -10,17 +10,7 @@ export const openSearchTools: ToolSet = {
   systems: ['linux'],
 };
 
-/** The directory of OpenSearch's programs. Where it cannot be had, CI fails and anyone else is told. */
-export async function findOpenSearch(): Promise<string | undefined> {
-  try {
-    return await installTools(openSearchTools);
-  } catch (error) {
-    if (process.env.CI) throw error;
-    const rule = '!'.repeat(80);
-    process.stderr.write(`\n${rule}\nSKIPPED: every test on real OpenSearch.\n${(error as Error).message}\n${rule}\n`);
-    return undefined;
-  }
-}
+export const findOpenSearch = () => installOrSkip(openSearchTools);
 
 /** OpenSearch refuses to run as root, so root runs it as nobody. */
 export const openSearchUser = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;

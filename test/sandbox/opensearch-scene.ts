@@ -1,6 +1,6 @@
 import { expect, onTestFinished, vi } from 'vitest';
 import type { Drain } from '../../src/api/drain.js';
-import { GuardedSet, memberDrain, RecordingJob } from './opensearch-memory.js';
+import { GuardedSet, memberDrain, RecordingJob } from './guarded-set.js';
 import { StandInCluster } from './opensearch-stand-in.js';
 
 /** A drainer over three members in memory, on fake timers. data-2 holds two shards, and the others one each. */

@@ -51,6 +51,13 @@ export const prometheusTools: ToolSet = {
   },
 };
 
+export const valkeyTools: ToolSet = {
+  name: 'valkey-9',
+  programs: ['valkey-server', 'valkey-cli'],
+  conda: ['valkey-server=9'],
+};
+export const redisTools: ToolSet = { name: 'redis-8', programs: ['redis-server'], conda: ['redis-server=8'] };
+
 export function nodeTools(major: number): ToolSet {
   return { name: `node-${major}`, programs: ['node'], conda: [`nodejs=${major}`] };
 }

@@ -716,6 +716,77 @@ spec:
                         - scopes
                         - endpoint
                       description: The member's exclusion from shard allocation.
+                    valkey:
+                      type: object
+                      properties:
+                        endpoint:
+                          type: object
+                          properties:
+                            port:
+                              description: "The port, at each member's pod address. Default: 6379."
+                              type: integer
+                              minimum: 1
+                              maximum: 65535
+                            credentialsSecretRef:
+                              description: A Secret with the key password, and with username unless that is default.
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: The Secret's name, in the StatefulSet's namespace.
+                              required:
+                                - name
+                            caSecretRef:
+                              description: A Secret with the CA that signed the members' certificates. It turns TLS on.
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: The Secret's name, in the StatefulSet's namespace.
+                                key:
+                                  description: "The key. Default: ca.crt."
+                                  type: string
+                                  maxLength: 253
+                              required:
+                                - name
+                            certificateSecretRef:
+                              description: A Secret with the keys tls.crt and tls.key, for members that ask for a client certificate.
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: The Secret's name, in the StatefulSet's namespace.
+                              required:
+                                - name
+                          x-kubernetes-validations:
+                            - rule: has(self.caSecretRef) || !has(self.certificateSecretRef)
+                              message: certificateSecretRef needs caSecretRef
+                          description: How to reach the cluster, even after the policy has dropped the set.
+                        nodeId:
+                          type: string
+                          description: The member's node ID, which the survivors are to forget.
+                        accepted:
+                          description: Nothing refuses its removal. The other victims wait for this.
+                          type: boolean
+                        leavingPrimaryId:
+                          description: The ID of its shard's primary, if that was leaving too. It may be its own.
+                          type: string
+                        movesSlots:
+                          description: It gives its slots away, which cannot be undone, and one may be open.
+                          type: boolean
+                        replicaMigration:
+                          description: draingate has switched its cluster-allow-replica-migration off.
+                          type: boolean
+                      required:
+                        - endpoint
+                        - nodeId
+                      description: The member's part in its cluster.
                     http:
                       type: object
                       properties:
@@ -1475,6 +1546,55 @@ spec:
                         required:
                           - url
                         description: The OpenSearch or Elasticsearch cluster that the members belong to.
+                      valkey:
+                        type: object
+                        properties:
+                          port:
+                            description: "The port, at each member's pod address. Default: 6379."
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                          credentialsSecretRef:
+                            description: A Secret with the key password, and with username unless that is default.
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                description: The Secret's name, in the StatefulSet's namespace.
+                            required:
+                              - name
+                          caSecretRef:
+                            description: A Secret with the CA that signed the members' certificates. It turns TLS on.
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                description: The Secret's name, in the StatefulSet's namespace.
+                              key:
+                                description: "The key. Default: ca.crt."
+                                type: string
+                                maxLength: 253
+                            required:
+                              - name
+                          certificateSecretRef:
+                            description: A Secret with the keys tls.crt and tls.key, for members that ask for a client certificate.
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                description: The Secret's name, in the StatefulSet's namespace.
+                            required:
+                              - name
+                        x-kubernetes-validations:
+                          - rule: has(self.caSecretRef) || !has(self.certificateSecretRef)
+                            message: certificateSecretRef needs caSecretRef
+                        description: The members form a Valkey Cluster or Redis Cluster.
                       http:
                         type: object
                         properties:
@@ -1509,8 +1629,8 @@ spec:
                     required:
                       - namespace
                     x-kubernetes-validations:
-                      - rule: "[has(self.opensearch), has(self.http)].exists_one(isSet, isSet)"
-                        message: "set exactly one of: opensearch, http"
+                      - rule: "[has(self.opensearch), has(self.valkey), has(self.http)].exists_one(isSet, isSet)"
+                        message: "set exactly one of: opensearch, valkey, http"
                   description: The StatefulSets to guard. The first match wins.
                 pools:
                   maxItems: 64

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { resolveEviction } from '../../../src/requests/eviction.js';
 import type { Removal, Resolution } from '../../../src/requests/removal.js';
 import { MAX_MEMBERS_AT_ONCE, resolveStatefulSet } from '../../../src/requests/statefulset.js';
-import { GuardedSet, setUid } from '../../sandbox/opensearch-memory.js';
+import { GuardedSet, setUid } from '../../sandbox/guarded-set.js';
 
 const collector = 'system:serviceaccount:kube-system:generic-garbage-collector';
 const bypass = { 'draingate.io/bypass': 'disk replaced' };

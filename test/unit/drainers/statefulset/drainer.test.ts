@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { memberDrain, RecordingJob } from '../../../sandbox/opensearch-memory.js';
+import { memberDrain, RecordingJob } from '../../../sandbox/guarded-set.js';
 import { threeMembers } from '../../../sandbox/opensearch-scene.js';
 import { excludeIds } from '../../../sandbox/opensearch-stand-in.js';
 

@@ -3,7 +3,7 @@ import { type HttpCall, httpClient } from '../../../../src/drainers/statefulset/
 import { resolveEviction } from '../../../../src/requests/eviction.js';
 import type { Json } from '../../../sandbox/client.js';
 import { eventually, startDrain } from '../../../sandbox/member-drains.js';
-import { GuardedSet, memberDrain, RecordingJob } from '../../../sandbox/opensearch-memory.js';
+import { GuardedSet, memberDrain, RecordingJob } from '../../../sandbox/guarded-set.js';
 import { listen } from '../../../sandbox/opensearch-server.js';
 import { Sidecars } from '../../../sandbox/sidecar.js';
 

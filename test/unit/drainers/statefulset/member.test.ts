@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { type GuardedSet, memberDrain, setUid } from '../../../sandbox/opensearch-memory.js';
+import { type GuardedSet, memberDrain, setUid } from '../../../sandbox/guarded-set.js';
 import { threeMembers } from '../../../sandbox/opensearch-scene.js';
 import { excludeIds, StandInCluster } from '../../../sandbox/opensearch-stand-in.js';
 

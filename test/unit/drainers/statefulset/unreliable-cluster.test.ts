@@ -3,7 +3,7 @@ import { type Blocker, BlockedError } from '../../../../src/api/blocker.js';
 import { httpClient, type HttpClient } from '../../../../src/drainers/statefulset/http-client.js';
 import { newAuthority } from '../../../sandbox/authority.js';
 import type { Json } from '../../../sandbox/client.js';
-import { GuardedSet, memberDrain, RecordingJob } from '../../../sandbox/opensearch-memory.js';
+import { GuardedSet, memberDrain, RecordingJob } from '../../../sandbox/guarded-set.js';
 import { listen, serve, type Served } from '../../../sandbox/opensearch-server.js';
 import { excludeIds, StandInCluster } from '../../../sandbox/opensearch-stand-in.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { memberDrain, RecordingJob } from '../../../sandbox/opensearch-memory.js';
+import { memberDrain, RecordingJob } from '../../../sandbox/guarded-set.js';
 import { threeMembers } from '../../../sandbox/opensearch-scene.js';
 
 function threeManagers() {

@@ -1,0 +1,118 @@
+import pTimeout from 'p-timeout';
+import type { ValkeyEndpoint } from '../../../api/backends.js';
+import { blocked, BlockedError, type Blocker, type BlockerReason } from '../../../api/blocker.js';
+import { causeOf } from '../../../api/text.js';
+import { within } from '../../../kube/clock.js';
+import { type Member, subjectOf } from '../../../kube/members.js';
+import type { BackendDeps } from '../deps.js';
+import { requireIp } from '../peers.js';
+import type { Access, Command, Socket } from './socket.js';
+
+const DEFAULT_PORT = 6379;
+/** To connect and to read take less together than the webhook's 10 s, so that a denial can name a silent member. */
+const CALL_TIMEOUT_MS = 3000;
+/** For calls that wait for other nodes, or go through many keys. */
+export const SLOW_CALL_TIMEOUT_MS = 30_000;
+
+/** A reply can echo the command, and so a password or a key. Only these words of it are quoted. */
+const ERROR_CODES = /\b(OOM|IOERR|CLUSTERDOWN|LOADING|BUSY|MISCONF|NOREPLICAS|NOAUTH|WRONGPASS|NOPERM)\b/;
+
+/** The server has answered with an error. */
+export class CommandRefused extends BlockedError {}
+
+/** For `catch`, where the server need not know the command or allow it. */
+export function ignoringRefusal(error: unknown): undefined {
+  if (!(error instanceof CommandRefused)) throw error;
+}
+
+function describeRefusal(command: string, reply: string): [BlockerReason, string] {
+  if (reply.includes('cluster support disabled')) return ['WrongCluster', 'It does not run in cluster mode.'];
+  const code = ERROR_CODES.exec(reply)?.[1] ?? 'an error';
+  const summary = `It answered ${command} with ${code}.`;
+  if (code === 'NOPERM') return ['CredentialsRejected', `${summary} Allow draingate's user that command.`];
+  if (code === 'NOAUTH' || code === 'WRONGPASS' || command === 'AUTH')
+    return ['CredentialsRejected', `${summary} Check the Secret that credentialsSecretRef names.`];
+  return ['WriteRefused', `${summary} Read its log; draingate keeps trying.`];
+}
+
+/** Reads the Secrets anew each time, so that a rotation needs no restart. */
+export async function connectorFor(deps: BackendDeps, namespace: string, endpoint: ValkeyEndpoint): Promise<Connector> {
+  const { secrets } = deps;
+  const { credentialsSecretRef: login, caSecretRef: authority, certificateSecretRef: certificate } = endpoint;
+  const [username, password] = login
+    ? await secrets.read(namespace, login.name, ['username', 'password'], { username: 'default' })
+    : [];
+  const [ca] = authority ? await secrets.read(namespace, authority.name, [authority.key ?? 'ca.crt']) : [];
+  const [cert, key] = certificate ? await secrets.read(namespace, certificate.name, ['tls.crt', 'tls.key']) : [];
+  const tls = ca === undefined ? undefined : { ca, cert, key };
+  return new Connector(deps, endpoint.port ?? DEFAULT_PORT, { username, password, tls });
+}
+
+/** One node, at its pod's address. Several commands in one call are pipelined. Every failure is a BlockedError. */
+export class Connection {
+  constructor(
+    private readonly deps: BackendDeps,
+    private readonly member: Member,
+    private readonly socket: Socket,
+  ) {}
+
+  async connect(): Promise<void> {
+    await this.call('AUTH', CALL_TIMEOUT_MS, () => this.socket.connect());
+  }
+
+  read(commands: readonly Command[], timeoutMs = CALL_TIMEOUT_MS): Promise<unknown[]> {
+    const [name, subcommand] = commands[0] ?? [];
+    const label = name === 'CLUSTER' ? `CLUSTER ${String(subcommand)}` : String(name);
+    return this.call(label, timeoutMs, () => Promise.all(commands.map((command) => this.socket.send(command))));
+  }
+
+  async write(commands: readonly Command[]): Promise<void> {
+    this.deps.assertMayWrite();
+    await this.read(commands, SLOW_CALL_TIMEOUT_MS);
+  }
+
+  private async call<T>(label: string, timeoutMs: number, work: () => Promise<T>): Promise<T> {
+    const { clock, signal } = this.deps.client;
+    try {
+      return await within(clock, timeoutMs, signal, (bound) =>
+        pTimeout(work(), { milliseconds: Infinity, signal: bound }),
+      );
+    } catch (error) {
+      signal.throwIfAborted();
+      const reply = this.socket.replyIn(error);
+      if (reply !== undefined) throw new CommandRefused(this.blocker(...describeRefusal(label, reply)));
+      const remedy =
+        'Check the port, the TLS settings and any NetworkPolicy. A server with tls-auth-clients needs certificateSecretRef.';
+      throw new BlockedError(this.blocker('Unreachable', `It cannot be reached (${causeOf(error)}). ${remedy}`));
+    }
+  }
+
+  private blocker(reason: BlockerReason, message: string): Blocker {
+    return blocked(subjectOf(this.member), reason, message);
+  }
+}
+
+/** Opens the connections for one piece of work. */
+export class Connector {
+  constructor(
+    private readonly deps: BackendDeps,
+    readonly port: number,
+    readonly access: Access,
+  ) {}
+
+  async use<T>(member: Member, work: (connection: Connection) => Promise<T>): Promise<T> {
+    const { createSocket } = await import('./socket.js');
+    const socket = createSocket(requireIp(member), this.port, this.access);
+    try {
+      const connection = new Connection(this.deps, member, socket);
+      await connection.connect();
+      return await work(connection);
+    } finally {
+      socket.close();
+    }
+  }
+
+  write(member: Member, commands: readonly Command[]): Promise<void> {
+    return this.use(member, (connection) => connection.write(commands));
+  }
+}
