@@ -81,7 +81,7 @@ function storedSlips({ pools, removalRules, podRules, statefulSets }: Policy): s
 export function policyWarnings(policy: Policy, nodes: readonly Labels[]): string[] {
   const { pools, removalRules, podRules } = policy;
   const unmatched = (what: string, selector: LabelSelector = {}): string =>
-    `${what} (${selectorText(selector)}) matches no node of this cluster`;
+    `${what} (${selectorText(selector) || 'no selector'}) matches no node of this cluster`;
   const winners = new Set(nodes.map((labels) => pools.find(({ nodeSelector }) => matches(nodeSelector, labels))));
   return [
     ...storedSlips(policy),
