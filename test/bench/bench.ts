@@ -9,7 +9,7 @@ import { machines } from './machines.js';
 import { plan } from './plan.js';
 import { pool } from './pool.js';
 import { queue } from './queue.js';
-import { records, rules } from './records.js';
+import { audit, records, rules } from './records.js';
 import { roll, rollFleet, rollShapes } from './rolls.js';
 import { room } from './room.js';
 import { concurrency, memory } from './scale.js';
@@ -45,6 +45,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   roll: onSandbox('roll', roll),
   'roll-shapes': onSandbox('roll-shapes', rollShapes),
   'roll-fleet': rollFleet,
+  audit: onSandbox('audit', audit),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

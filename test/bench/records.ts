@@ -1,70 +1,85 @@
-import { paths, sleep, type Sandbox } from '../sandbox/index.js';
+import { randomUUID } from 'node:crypto';
+import { range } from 'es-toolkit';
+import { paths, sleep, until, type Sandbox } from '../sandbox/index.js';
 import { printCalls } from './calls.js';
 import { inParallel } from './cluster.js';
 import { atMost, median, requestsSince, type Figure } from './figures.js';
 import { peakMemory } from './scale.js';
 import { scaled, withCommas } from './sizes.js';
 
-const [FEW, MANY] = [scaled(1000), scaled(10_000)];
+const [FEW, MANY] = [scaled(10_000), scaled(100_000)];
 const DELETES = 5;
 /** Until a removal's record and the end of its reservation have been written. */
 const SETTLE_MS = 6000;
 
-/** Refusals that have ended, a minute apart, each with a node and ten pods. */
-async function addRecords(sandbox: Sandbox, from: number, to: number): Promise<void> {
-  await inParallel(
-    Array.from({ length: to - from }, (_, index) => from + index),
-    (index) => {
-      const time = new Date(Date.now() - (index + 1) * 60_000).toISOString();
-      const [object, drain] = [{ kind: 'Node', name: `old-${index}` }, `node-old-${index}`];
-      const said = { reasons: ['DisruptionBudget', 'NotDrained'], message: 'x'.repeat(300) };
-      return sandbox.api.create({
-        apiVersion: 'draingate.io/v1',
-        kind: 'AuditRecord',
-        metadata: { name: `${time.slice(0, 16).replace(/[-:]/g, '').replace('T', '-')}-${index}` },
-        spec: {
-          ...{ action: 'Remove', user: 'bench', operation: 'DELETE', object, verdict: 'Denied', count: 9, ...said },
-          ...{ firstTime: time, lastTime: time, endTime: time, ending: 'Removed', refusals: [{ time, ...said }] },
-          victims: [{ ...object, drain, outcome: 'Complete', ending: 'Removed' }],
-          pods: Array.from({ length: 10 }, (_, pod) => ({
-            namespace: 'shop',
-            name: `web-${pod}`,
-            action: 'Evicted',
-            drain,
-          })),
-        },
-      });
+/** A refusal that has ended, with a node and ten pods. They are a minute apart. */
+function oldRecord(index: number) {
+  const time = new Date(Date.now() - (index + 1) * 60_000).toISOString();
+  const [object, drain, attempt] = [{ kind: 'Node', name: `old-${index}` }, `node-old-${index}`, '01234567-1'];
+  const said = { reasons: ['DisruptionBudget', 'NotDrained'], message: 'x'.repeat(300) };
+  const pod = { namespace: 'shop', action: 'Evicted', drain, attempt };
+  return {
+    apiVersion: 'draingate.io/v1',
+    kind: 'AuditRecord',
+    metadata: { name: `${time.slice(0, 16).replace(/[-:]/g, '').replace('T', '-')}-${index}` },
+    spec: {
+      ...{ action: 'Remove', user: 'bench', operation: 'DELETE', object, verdict: 'Denied', count: 9, ...said },
+      ...{ firstTime: time, lastTime: time, endTime: time, ending: 'Removed', refusals: [{ time, ...said }] },
+      victims: [{ ...object, drain, attempt, outcome: 'Complete', ending: 'Removed', endTime: time }],
+      pods: Array.from({ length: 10 }, (_, number) => ({ ...pod, name: `web-${number}` })),
     },
-  );
-}
-
-async function secondsOfAudit(sandbox: Sandbox, expected: number): Promise<number> {
-  const times = [];
-  for (let round = 0; round < 3; round++) {
-    const began = performance.now();
-    const { stdout } = await sandbox.cli('audit', '--user', 'bench', '-o', 'json');
-    times.push((performance.now() - began) / 1000);
-    if (JSON.parse(stdout).records.length !== expected) throw new Error(`audit did not list ${expected} records`);
-  }
-  return median(times);
+  };
 }
 
 export async function records(sandbox: Sandbox): Promise<Figure[]> {
-  await sandbox.setPolicy({ maxUnavailable: '100%', audit: { maxRecords: MANY + 100 } });
+  await sandbox.setPolicy({ maxUnavailable: '100%', audit: { maxRecords: FEW + 100 } });
   const peak = await peakMemory(sandbox);
   const none = await peak();
-  await addRecords(sandbox, 0, FEW);
-  const few = await secondsOfAudit(sandbox, FEW);
-  await addRecords(sandbox, FEW, MANY);
-  const many = await secondsOfAudit(sandbox, MANY);
+  await inParallel(range(FEW), (index) => sandbox.api.create(oldRecord(index)));
   const full = await peak();
   return [
     atMost(
-      `Memory with ${withCommas(MANY)} records / with none`,
+      `Memory with ${withCommas(FEW)} records / with none`,
       `${full.toFixed(0)} / ${none.toFixed(0)} MiB`,
       full / none,
       1.05,
     ),
+  ];
+}
+
+/** Straight into etcd: the API server would take a quarter of an hour over 100,000. */
+async function storeRecords(sandbox: Sandbox, from: number, to: number): Promise<void> {
+  const stored = range(from, to).map((index): [string, string] => {
+    const record = oldRecord(index);
+    const metadata = { ...record.metadata, uid: randomUUID(), creationTimestamp: '2026-01-01T00:00:00Z' };
+    return [`/registry/draingate.io/auditrecords/${metadata.name}`, JSON.stringify({ ...record, metadata })];
+  });
+  await sandbox.plane.etcd.put(stored);
+  // Until the API server's own cache has taken them in, it competes with the command.
+  const last = `${paths.records}/${stored.at(-1)[0].split('/').at(-1)}?resourceVersion=0`;
+  await until('the cache', async () => (await sandbox.api.request('GET', last)).status === 200, { timeout: 300_000 });
+}
+
+async function secondsOfAudit(sandbox: Sandbox, expected: number, rounds: number): Promise<number> {
+  const times = [];
+  for (let round = 0; round < rounds; round++) {
+    const began = performance.now();
+    const { stdout, stderr } = await sandbox.cli('audit', '--user', 'bench', '-o', 'json');
+    times.push((performance.now() - began) / 1000);
+    if (JSON.parse(stdout).records.length !== expected) throw new Error(`audit did not list ${expected} records`);
+    if (expected > 5000 && !/^Read \d+ of \d+ records/.test(stderr)) throw new Error('audit showed no progress');
+  }
+  return median(times);
+}
+
+export async function audit(sandbox: Sandbox): Promise<Figure[]> {
+  // The command needs no server, and one would prune past the highest cap that a policy can set.
+  await sandbox.replicas.shutDown();
+  await storeRecords(sandbox, 0, FEW);
+  const few = await secondsOfAudit(sandbox, FEW, 3);
+  await storeRecords(sandbox, FEW, MANY);
+  const many = await secondsOfAudit(sandbox, MANY, 1);
+  return [
     atMost(
       `audit over ${withCommas(MANY)} records / ${withCommas(FEW)}`,
       `${many.toFixed(1)} / ${few.toFixed(1)} s`,
@@ -85,7 +100,7 @@ async function callsForDelete(sandbox: Sandbox, title: string): Promise<number> 
     await sleep(SETTLE_MS);
     // These come by the clock, whatever is deleted.
     const isUpkeep = ({ verb, objectRef, requestURI }) =>
-      verb === 'watch' || (objectRef?.resource === 'auditrecords' && requestURI.includes('limit='));
+      verb === 'watch' || (objectRef?.resource === 'auditrecords' && /limit=|heartbeat-|checkpoint/.test(requestURI));
     const calls = requestsSince(sandbox, since).filter((call) => !isUpkeep(call));
     if (node === nodes.at(-1)) printCalls(title, calls, 1);
     counts.push(calls.length);

@@ -44,6 +44,12 @@ export class Etcd {
     while (operations.length > 0) await this.call('txn', { success: operations.splice(0, MAX_OPERATIONS) });
   }
 
+  /** Stores values by their keys, far faster than an API server could, and with none of its checks. */
+  async put(values: [key: string, value: string][]): Promise<void> {
+    const operations = values.map(([key, value]) => ({ request_put: { key: btoa(key), value: btoa(value) } }));
+    while (operations.length > 0) await this.call('txn', { success: operations.splice(0, MAX_OPERATIONS) });
+  }
+
   private async call(method: string, body: Json): Promise<Json> {
     const request = { method: 'POST', body: JSON.stringify(body), signal: AbortSignal.timeout(60_000) };
     const response = await fetch(`${this.url}/v3/kv/${method}`, request);
