@@ -70,9 +70,17 @@ export class ClusterWatches {
 
   private readonly onError = (error: unknown): void => this.log.warn(`a watch failed: ${messageOf(error)}`);
 
+  /** The watch on this cluster's Nodes may have been opened earlier, so the listener is also told of those that it holds. */
   subscribe(listener: TargetListener): void {
     this.listener = listener;
-    this.nodes(undefined);
+    const nodes = this.nodes(undefined);
+    for (const node of nodes.values()) this.announce(undefined, node.metadata.name, node);
+    void nodes.shared.placeholders.run();
+  }
+
+  private announce(cluster: ClusterRef | undefined, name: string, node: Node | undefined): void {
+    const target: Target = { kind: 'Node', name, cluster };
+    this.listener?.changed(target, node !== undefined && hasChangesBy(node, drainName(target)));
   }
 
   /** This cluster's own stay watched, so that a first request need not wait for a list. */
@@ -81,13 +89,11 @@ export class ClusterWatches {
     return this.nodeInformers.use(this.clusters.client(cluster), clusterKey(cluster), idleMs, (client) => {
       const informer = new NodeInformer(client, NODES, { trim: trimNode, onError: this.onError });
       informer.subscribe((current, previous) => {
-        const name = (current ?? previous)?.metadata.name ?? '';
-        const target: Target = { kind: 'Node', name, cluster };
         if (!current || !previous || !countsAlike(current, previous)) {
           informer.sizes = undefined;
           this.listener?.limitsChanged();
         }
-        this.listener?.changed(target, current !== undefined && hasChangesBy(current, drainName(target)));
+        this.announce(cluster, (current ?? previous)?.metadata.name ?? '', current);
       });
       const workloads = new ClusterWorkloads(client);
       const room = new ClusterRoom(client, () => informer.values(), workloads.departures);
@@ -95,7 +101,7 @@ export class ClusterWatches {
       const placeholders = new Placeholders({ client, cluster, local: clusters.local, namespace, log });
       informer.shared = { room, workloads, placeholders };
       // Only the coordinator listens, and only it may delete the placeholders that an earlier one left.
-      if (this.listener) void placeholders.run();
+      if (this.listener && cluster) void placeholders.run();
       return informer;
     });
   }
