@@ -30,6 +30,8 @@ export interface Term {
   signal: AbortSignal;
   /** Throws once the term is over. After a pause of the process, this knows before the signal's timer has fired. */
   assertHeld: () => void;
+  /** For last writes after a shutdown has ended the term. Throws once another replica may have the Lease. */
+  assertNotLost: () => void;
   /** When the Lease was last renewed before this term. */
   lastRenewTime?: string;
 }
@@ -100,6 +102,10 @@ export class LeaderElector {
       if (client.clock.monotonic() >= this.termEndsAt) term.abort(new Error(NOT_RENEWED));
       term.signal.throwIfAborted();
     };
+    const assertNotLost = (): void => {
+      const isOurs = this.leases.get(name, this.deps.namespace)?.spec?.holderIdentity === this.holder;
+      if (!isOurs || client.clock.monotonic() >= this.termEndsAt) throw new Error('the Lease has been lost');
+    };
     const lastRenewTime = this.leases.get(name, this.deps.namespace)?.spec?.renewTime;
     try {
       await this.claim(term);
@@ -107,7 +113,7 @@ export class LeaderElector {
       log.info({ holder: this.holder }, 'this replica now coordinates');
       void this.renew(term);
       void this.abortAtTermEnd(term);
-      await coordinate({ signal: term.signal, assertHeld, lastRenewTime }).catch((error: unknown) => {
+      await coordinate({ signal: term.signal, assertHeld, assertNotLost, lastRenewTime }).catch((error: unknown) => {
         if (!term.signal.aborted) log.error(`the coordinator failed: ${messageOf(error)}`);
       });
       const cause = term.signal.aborted ? messageOf(term.signal.reason) : 'the coordinator has stopped';

@@ -187,7 +187,7 @@ export function startReplica(edges: Edges, mode: PoolSettings['mode']): Replica 
       };
       const upkeep = { ...deps, nodes: deps.drainers.Node.nodes, hasAutoscalerTaint, trail, writer, attempts };
       await Promise.all([
-        keepTrail(upkeep, edges.client, term.lastRenewTime),
+        keepTrail(upkeep, edges.client.guarded(term.assertNotLost), term.lastRenewTime),
         coordinate({ ...deps, leavingTaints: new LeavingTaints(deps) }),
         runRolls(deps),
         runPlans(deps),

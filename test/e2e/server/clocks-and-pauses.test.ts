@@ -80,8 +80,8 @@ test('a leader that wakes up after another has undone its drain writes nothing',
   paused.process.kill('SIGCONT');
   await expect.poll(() => isLeader(paused)).toBe(false);
   await coordinatorCatchesUp();
-  // It may still store the record of what it saw as a gate.
-  const isOfGate = ({ method, url }) => method === 'POST' && url.endsWith('/auditrecords');
+  // It may still store the record of what it saw as a gate, and its own heartbeat. The checkpoint is the coordinator's.
+  const isOfGate = ({ url }) => url.includes('/auditrecords') && !url.includes('checkpoint');
   const writes = proxy.calls
     .slice(earlier)
     .filter((call) => call.method !== 'GET' && !call.url.includes('/leases/') && !isOfGate(call));

@@ -202,7 +202,9 @@ test('a leader that wakes from a pause knows that its term is over before any ti
   await pass(100);
   leader.pausedMs = 5000;
   expect(leader.term.assertHeld).not.toThrow();
+  expect(leader.term.assertNotLost).not.toThrow();
   leader.pausedMs = 9000;
   expect(leader.term.assertHeld).toThrow('not renewed in time');
+  expect(leader.term.assertNotLost).toThrow('lost');
   expect(leader.term.signal.aborted).toBe(true);
 });
