@@ -43,8 +43,12 @@ export function fingerprint(removal: Removal, rulesOnly: boolean): string {
   return `${rulesOnly} ${key.length > LONGEST_PLAIN_KEY ? digest(key) : key}`;
 }
 
-/** Whether a live review would do no more than deny the request again. */
-function isOnlyRepeat(states: readonly VictimState[], drains: (Drain | undefined)[]): boolean {
+/** Whether a live review would do no more than deny the request again. `notices` are the Drains' not-Ready messages at the last one. */
+function isOnlyRepeat(
+  states: readonly VictimState[],
+  drains: (Drain | undefined)[],
+  notices: (string | undefined)[],
+): boolean {
   const isNewsFor = newsAmong(states);
   const isUnchanged = (state: VictimState, index: number): boolean => {
     const [{ request, blocker, notReady }, drain] = [state.victim, drains[index]];
@@ -54,7 +58,9 @@ function isOnlyRepeat(states: readonly VictimState[], drains: (Drain | undefined
     // What the gate could not read, the coordinator may have read since.
     const hasBeenRead = blocker !== undefined && error === undefined;
     const showsReadiness = phase === 'Queued' || phase === 'Draining' || phase === 'Failed';
-    const hasReadinessChanged = showsReadiness && nodeNotReady?.message !== notReady?.message;
+    // By their own clocks, the gate and the coordinator can differ on whether the node counts as dead yet.
+    const differsAsBefore = notReady && nodeNotReady && nodeNotReady.message === notices[index];
+    const hasReadinessChanged = showsReadiness && nodeNotReady?.message !== notReady?.message && !differsAsBefore;
     return (awaitsRetry || !isNewsFor(state, drain)) && !hasBeenRead && !hasReadinessChanged;
   };
   return states.every(isUnchanged) && !drains.every(isDrained);
@@ -88,12 +94,13 @@ export class DenialCache {
       name,
       victim: { target, request, blocker, notReady },
     }));
+    const notices = all.map(({ drain }) => drain?.status?.nodeNotReady?.message);
     let last: { drains: (Drain | undefined)[]; answer: CachedDenial } | undefined;
     const answer = (): CachedDenial | undefined => {
       const drains = victims.map(({ name }) => this.drains.get(name));
       if (!last?.drains.every((drain, index) => drain === drains[index])) {
         const states = victims.map(({ name, victim }) => stateOf(victim, this.drains, name));
-        if (!isOnlyRepeat(states, drains)) return undefined;
+        if (!isOnlyRepeat(states, drains, notices)) return undefined;
         last = { drains, answer: { verdict: notDrained(states, { changesTimeout }), repeatOn: repeatTargets(states) } };
       }
       return last.answer;
