@@ -31,10 +31,11 @@ function checkRepeatedDenials({ world, cluster, attempts }: History) {
       return underWay ? `${resourceVersion} ${metadata.resourceVersion}` : '';
     };
     const [state, time, last] = [stateNow(), clock.now(), denials.get(user)];
+    const hasPolicyChanged = cluster.store.statesSince(replica.viewSince(), 'drainpolicies', 'default').length > 1;
     return ({ reason, immediate }) => {
       if (plural !== 'nodes' || reason !== 'NotDrained') return;
       denials.set(user, { replica, time: clock.now(), state: stateNow() });
-      if (!state || last?.state !== state || last.replica !== replica || last.time !== time) return;
+      if (!state || last?.state !== state || last.replica !== replica || last.time !== time || hasPolicyChanged) return;
       world.count('repeated denial');
       if (!immediate && world.calmSince(0) > 10_000) world.violate(8, name, 'a repeated denial waited for a read');
     };

@@ -33,11 +33,14 @@ export function heldByBudget(history: History, attempt: Attempt, viewSince: numb
   return staying.length === held.size ? held : undefined;
 }
 
-/** Whether a pod that held the last attempt has been on the node at any time since then. */
+/** Whether a pod that held the last attempt has been on the node at any time since then. A retry looks for those pods only once it has started. */
 export function mayBeRetry({ world }: History, attempt: Attempt, since: number) {
   const { store } = world.clusterOf(attempt.target);
+  const hadYetToLook = since <= (attempt.startedAt ?? Infinity);
   return blockersOf(failureBefore(attempt)).some(
     ({ kind, name, reason }) =>
-      kind === 'Pod' && reason !== 'NeverAttempted' && store.statesSince(since, 'pods', name).length > 0,
+      kind === 'Pod' &&
+      reason !== 'NeverAttempted' &&
+      (hadYetToLook || store.statesSince(since, 'pods', name).length > 0),
   );
 }
