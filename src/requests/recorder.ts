@@ -84,6 +84,9 @@ export class RequestRecorder {
   ): Promise<number> {
     // A repeat can wait, and would compete with the start of the drain.
     this.nextFlushAt = this.client.clock.monotonic() + FLUSH_EVERY_MS;
+    // A repeat that came earlier is written later, and must not set the time of the latest request back.
+    const repeat = this.repeats.get(drainName(target));
+    if (repeat) repeat.received = { ...repeat.received, time: Math.max(repeat.received.time, received.time) };
     return this.write(drainName(target), (drain) => {
       if (drain) return isNeeded(drain) ? this.replace(drain, asked(drain, request, received, empty)) : drain;
       const first = asked(undefined, request, received, empty);

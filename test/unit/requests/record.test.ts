@@ -57,6 +57,19 @@ test('a gate writes a request to the spec, and a reader sees it as pending', asy
   expect(isPending(read.status!)).toBe(true);
 });
 
+test('a repeat that is written after a later request does not set its time back', async () => {
+  const { client, drains, written } = await cluster([drain({ phase: 'Failed', lastRequest, handledRequest: 1 })]);
+  const recorder = new RequestRecorder(client, drains, pino({ enabled: false }));
+  recorder.recordLater('node-a', forNode, { time: 1000, afterSequence: 5 });
+  await recorder.record(
+    { target: { kind: 'Node', name: 'a' }, request: forNode },
+    { time: 2000, afterSequence: 9 },
+    false,
+  );
+  await recorder.flush();
+  expect(written.map(({ spec }) => Date.parse(spec.request.time))).toEqual([2000, 2000]);
+});
+
 test.each([
   ['no Drain', undefined, true],
   ['a request that waits for the coordinator', { lastRequest }, false],
