@@ -11,7 +11,8 @@ import { guardOf } from '../../api/settings.js';
 import type { Target } from '../../api/target.js';
 import type { Events } from '../../audit/events.js';
 import { reportLeftover } from '../../audit/leftovers.js';
-import { ignoring } from '../../kube/client.js';
+import { ignoring, retryConflicts } from '../../kube/client.js';
+import { hasUndoAnnotation, rejectLateWrites } from '../../kube/late-writes.js';
 import { hasProof, isWanted, type Member, readMember, subjectOf } from '../../kube/members.js';
 import { type Pod, PODS } from '../../kube/resources.js';
 import { type Backend, type Backends, backendsIn, type Departure, type RecordedDeparture } from '../backend.js';
@@ -182,9 +183,12 @@ export class StatefulSetDrainer implements Drainer {
   async undo(drain: Drain): Promise<void> {
     const { spec, status } = drain;
     const { namespace = '', name } = spec.target;
-    await this.deps.client
-      .update(PODS, { namespace, name }, (pod) => hasProof(pod) && proofPatch(null))
-      .catch(ignoring(404));
+    const { client } = this.deps;
+    await retryConflicts(async () => {
+      const pod = await client.get(PODS, { namespace, name });
+      if (pod && hasProof(pod)) await client.patch(PODS, pod, proofPatch(null));
+      else if (pod && (status?.held || hasUndoAnnotation(pod))) await rejectLateWrites(client, PODS, pod);
+    }).catch(ignoring(404));
     if (!status?.backend) return;
     for (const changes of this.changesOf(await this.read(spec.target, status))) {
       const leftover = await changes.settle();
