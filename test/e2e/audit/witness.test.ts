@@ -32,7 +32,7 @@ const ACTIONS: Record<string, (user: string, node: string, free: () => Promise<u
   },
   async 'gives-up'(user, node) {
     await refused(user, node);
-    await reaches(node, ({ phase, removedPods }) => phase === 'Draining' && removedPods);
+    await reaches(node, ({ blockers = [] }) => blockers.map(({ reason }: Json) => reason).join() === 'Unmanaged');
     await cancel(node);
   },
   async drains(user, node, free) {

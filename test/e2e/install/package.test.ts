@@ -111,15 +111,18 @@ describe('outside the checkout', () => {
       expect(code, `${args.join(' ')}: ${stderr}`).toBe(0);
     }
 
+    expect(await inImage('completion', 'bash')).toMatchObject({ code: 0, stdout: expect.stringContaining('complete') });
+
     const [, listed] = /^Commands:\n([^]*?)\n\n/m.exec((await inImage('--help')).stdout)!;
-    const tried = new Set([...commandLines.map(([command]) => command), 'serve', 'help']);
+    const tried = new Set([...commandLines.map(([command]) => command), 'completion', 'serve', 'help']);
     expect(new Set(listed!.match(/(?<=^ {2})\w+/gm))).toEqual(tried);
     expect(await inImage('status')).toMatchObject({ code: 1, stderr: expect.stringContaining('pass --kubeconfig') });
   });
 });
 
 test('every chunk of the bundle loads in the image, which has no node_modules', async () => {
-  const chunks = readdirSync(join(image.cwd, 'dist')).filter((name) => name !== 'main.js');
+  const programs = ['main.js', 'kubectl-complete.js'];
+  const chunks = readdirSync(join(image.cwd, 'dist')).filter((name) => !programs.includes(name));
   const imports = chunks.map((name) => `await import('./dist/${name}');`).join('');
   const result = await run(process.execPath, ['--input-type=module', '-e', imports], { cwd: image.cwd });
   expect(result.code, result.stderr).toBe(0);

@@ -5,7 +5,7 @@ import { isReady, paths, until, useSandbox, WEBHOOK, type Json } from '../../san
 const sandbox = useSandbox({ install: false });
 const ownPods = () => sandbox.api.list(paths.pod('draingate'));
 const remove = (node: string) => sandbox.api.delete(paths.node(node));
-const moves = () => sandbox.replicas.logs().filter(({ msg }) => /shared its node/.test(msg)).length;
+const moves = () => sandbox.replicas.logs().filter(({ msg }) => /evicted a replica that shared/.test(msg)).length;
 
 /** Waits until the only pods are two ready ones on these nodes. */
 function runsOn(...nodes: string[]): Promise<unknown> {
