@@ -78,7 +78,7 @@ export class AutoscalerJobs {
     await pool.scene.replicaSet('web', { annotations });
     await pool.scene.node();
     return this.scalingDown(pool, RETRIES_SOON, async () => {
-      const report = await duringRoll(this.sandbox, node, 'job=rolled', () => this.settlesAt(pool, 1));
+      const report = await duringRoll(this.sandbox, node, 'job=rolled', () => this.settlesAt(pool, 1, 1));
       await this.shrinksTo(pool, 0);
       return report;
     });
@@ -104,7 +104,7 @@ export class AutoscalerJobs {
     });
   }
 
-  private async settlesAt(pool: ClusterApiPool, size: number): Promise<string> {
+  private async settlesAt(pool: ClusterApiPool, size: number, cordoned = 0): Promise<string> {
     const refusals = () =>
       this.sandbox.replicas.audit().filter(({ verdict, name }) => verdict === 'Denied' && pool.names.includes(name))
         .length;
@@ -118,7 +118,7 @@ export class AutoscalerJobs {
       cordoned: (await pool.cordoned()).length,
       laterRefusals: refusals() - before,
     };
-    const wanted = { nodes: size, banned: size, cordoned: 0, laterRefusals: 0 };
+    const wanted = { nodes: size, banned: size, cordoned, laterRefusals: 0 };
     if (JSON.stringify(found) !== JSON.stringify(wanted))
       throw new Error(`${pool.namespace} ended with ${JSON.stringify(found)}`);
     return `${pool.names.length - size} of ${pool.names.length} removed; ${before} refusals, and none in the next ${3 * RETRY_SECONDS} s`;
