@@ -72,10 +72,9 @@ export class AutoscalerMarks {
   }
 
   private async mark(target: Target, { metadata }: Node, reason: string | undefined): Promise<void> {
-    const checked = `${metadata.resourceVersion} ${reason}`;
-    if (this.settled.get(metadata.uid) === checked) return;
-    await this.deps.drainers.Node.nodes.setAutoscalerMark(target, reason ?? null);
-    this.settled.set(metadata.uid, checked);
+    if (this.settled.get(metadata.uid) === `${metadata.resourceVersion} ${reason}`) return;
+    const marked = await this.deps.drainers.Node.nodes.setAutoscalerMark(target, reason ?? null);
+    this.settled.set(metadata.uid, `${marked?.metadata.resourceVersion} ${reason}`);
   }
 
   private async causeOfMark(node: Node, who: AutoscalerRefusal, state: ObservedState): Promise<string | undefined> {

@@ -84,7 +84,7 @@ export class Leftovers {
       drainers[target.kind].undo({ metadata: { name: drainName(target) }, spec: { target } } as Drain);
 
     const liftMark = (target: Target): void => {
-      const run = (): Promise<void> => drainers.Node.nodes.setAutoscalerMark(target, null);
+      const run = async (): Promise<void> => void (await drainers.Node.nodes.setAutoscalerMark(target, null));
       steps.push({
         action: 'Undo',
         object: { kind: 'Node', name: target.name },

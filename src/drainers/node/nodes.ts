@@ -64,8 +64,8 @@ export class ClusterNodes {
     });
   }
 
-  async setAutoscalerMark(target: Target, reason: string | null): Promise<void> {
-    await this.update(target, (node) => autoscalerMarkPatch(node, reason));
+  setAutoscalerMark(target: Target, reason: string | null): Promise<Node | undefined> {
+    return this.update(target, (node) => autoscalerMarkPatch(node, reason));
   }
 
   /** Changes nothing if the Node has been replaced. */
