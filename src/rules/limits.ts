@@ -1,5 +1,5 @@
 // What one removal rule says about some nodes of one cluster.
-import { getOrInsert } from '../api/map.js';
+import { getOrInsert, memoized } from '../api/map.js';
 import { isTerminating } from '../api/object.js';
 import { type RemovalRule, selects } from '../api/removal-rule.js';
 import { countOf, MAX_RESERVATIONS, type Reservation } from '../api/reservation.js';
@@ -25,7 +25,7 @@ function takesPods(node: Node): boolean {
 
 /** A rule's nodes that can take pods, and are not reserved. */
 export interface Staying {
-  uids: Set<string>;
+  uids: Pick<ReadonlySet<string>, 'size' | 'has'>;
   inZone: Map<string | undefined, number>;
 }
 
@@ -63,13 +63,15 @@ export class NodeCounts {
   }
 }
 
+const byUid = memoized((nodes: readonly Node[]) => new Map(nodes.map((node) => [node.metadata.uid, node])));
+
+/** All rules share one index of the nodes, so that each further rule costs only its selector. */
 function countSelected(rule: RemovalRule, nodes: readonly Node[]): Staying {
-  const staying: Staying = { uids: new Set(), inZone: new Map() };
-  for (const node of nodes.filter(({ metadata }) => selects(rule, metadata.labels))) {
-    staying.uids.add(node.metadata.uid);
-    staying.inZone.set(zoneOf(node), (staying.inZone.get(zoneOf(node)) ?? 0) + 1);
-  }
-  return staying;
+  const isSelected = (node: Node | undefined): boolean => node !== undefined && selects(rule, node.metadata.labels);
+  const selected = nodes.filter(isSelected);
+  const inZone: Staying['inZone'] = new Map();
+  for (const zone of selected.map(zoneOf)) inZone.set(zone, (inZone.get(zone) ?? 0) + 1);
+  return { inZone, uids: { size: selected.length, has: (uid) => isSelected(byUid(nodes).get(uid)) } };
 }
 
 /** The nodes that a limit refuses, with why, and when or how it would allow. */
