@@ -184,6 +184,11 @@ export function hasEnded({ status }: Roll): boolean {
   return status?.phase === 'Complete' || status?.phase === 'Aborted';
 }
 
+/** It needs no person to go on. */
+export function isGoingOn({ status }: Roll): boolean {
+  return status?.phase === 'Running' || status?.phase === 'Held';
+}
+
 export function newRollCommand({ spec: { command }, status }: Roll): RollSpec['command'] {
   return command?.id === status?.handledCommand ? undefined : command;
 }
@@ -215,7 +220,7 @@ export function nodesOf({ spec, status }: Pick<Roll, 'spec' | 'status'>): Rolled
 
 /** The nodes that a roll which is going on has yet to empty. */
 export function undrainedNodesOf(roll: Roll): RolledNode[] {
-  if (roll.status?.phase !== 'Running' && roll.status?.phase !== 'Held') return [];
+  if (!isGoingOn(roll)) return [];
   return nodesOf(roll).filter(({ step }) => step === 'Waiting' || step === 'Checking' || step === 'Draining');
 }
 

@@ -27,6 +27,7 @@ rules:
     resourceNames: [draingate]
     verbs: [get, delete]
   - {apiGroups: [draingate.io], resources: [drains], verbs: [get, list, patch, delete]}
+  - {apiGroups: [draingate.io], resources: [rolls], verbs: [get, list, patch]}
   - {apiGroups: [draingate.io], resources: [drainpolicies, reservationsets], verbs: [get]}
   - {apiGroups: [draingate.io], resources: [auditrecords], verbs: [create]}
   - {apiGroups: [''], resources: [nodes], verbs: [get, list, watch, patch]}

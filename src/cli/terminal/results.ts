@@ -33,7 +33,10 @@ export const drainView = z.object({
   blockers: z
     .array(
       blocker.extend({
-        gone: z.boolean().optional().describe('For status: the drain has ended, and this pod has left the node since.'),
+        gone: z
+          .boolean()
+          .optional()
+          .describe('For status: the drain has ended, and this pod or volume has left the node since.'),
       }),
     )
     .describe('What holds the drain, or held it at the end. 50 at most.'),
@@ -290,7 +293,7 @@ export const auditResult = z.object({
 export type AuditResult = z.infer<typeof auditResult>;
 
 const step = z.object({
-  action: z.string().describe('Delete, ScaleToZero, Undo or Keep. An open set.'),
+  action: z.string().describe('Abort, Delete, ScaleToZero, Undo or Keep. An open set.'),
   object: object.describe('What it is done to.'),
   state: z.enum(['Planned', 'Done', 'Failed']).describe('Planned without --yes.'),
   message: z.string().optional().describe('More about it, or why it failed.'),

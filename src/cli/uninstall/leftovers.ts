@@ -21,7 +21,7 @@ import { restorePods } from '../../drainers/node/restore-pods.js';
 import { type KubeClient, retryConflicts } from '../../kube/client.js';
 import { hasOurLeavingTaint } from '../../kube/leaving-taint.js';
 import { trimNode } from '../../kube/nodes.js';
-import { DRAINS, NODES, PODS, RESERVATION_SETS } from '../../kube/resources.js';
+import { DRAINS, NODES, PODS, RESERVATION_SETS, ROLLS } from '../../kube/resources.js';
 import { hasOurAutoscalerMark } from '../../providers/autoscalers.js';
 import { hasOurPin, Machines, pinChange, refOf } from '../../providers/machines.js';
 import { hasAnnotation, type Machine, machinesOf } from '../../providers/provider.js';
@@ -29,6 +29,7 @@ import { PROVIDERS } from '../../providers/registry.js';
 import { createTargets } from '../../server/compose.js';
 import { commandEdges } from '../client/command-edges.js';
 import type { StepResult } from '../terminal/results.js';
+import { describeWork, nodesAtWork } from './rolls.js';
 
 export interface UninstallStep extends Omit<StepResult, 'state'> {
   /** Returns why it is too early, if it is. */
@@ -56,11 +57,15 @@ export class Leftovers {
 
   /** Each Drain is deleted only after its undo, since it is the one record of what is to be undone. */
   async drains(): Promise<UninstallStep[]> {
+    const rolls = await this.client.listIfServed(ROLLS);
     return (await this.client.listIfServed(DRAINS)).map((drain) => ({
       action: hasChanges(drain) ? 'Undo' : 'Delete',
       object: { kind: 'Drain', name: drain.metadata.name },
       message: hasChanges(drain) ? `the changes to ${describeTarget(drain.spec.target)}` : undefined,
       run: async () => {
+        // Such a roll has begun since the others were aborted.
+        const roll = rolls.find(({ metadata }) => metadata.uid === drain.spec.roll);
+        if (roll && nodesAtWork(roll).includes(drain.spec.target.name)) throw new Error(describeWork(roll));
         if (hasChanges(drain) && !(await this.undo(drain))) {
           return `${describeTarget(drain.spec.target)} is being removed, and nothing is undone before it has gone`;
         }

@@ -26,6 +26,7 @@ import { EXIT, Stop } from '../terminal/exit.js';
 import type { StepResult, UninstallResult } from '../terminal/results.js';
 import type { Line } from '../terminal/terminal.js';
 import { Leftovers, type UninstallStep } from './leftovers.js';
+import { rollSteps } from './rolls.js';
 
 export interface UninstallOptions {
   namespace?: string;
@@ -143,6 +144,7 @@ async function recordSteps(connection: Connection, purge: boolean): Promise<Unin
 }
 
 const VERBS: Record<string, [string, string]> = {
+  Abort: ['abort', 'aborted'],
   Delete: ['delete', 'deleted'],
   ScaleToZero: ['scale down', 'scaled down'],
   Undo: ['undo', 'undid'],
@@ -176,8 +178,8 @@ export async function uninstall(connection: Connection, options: UninstallOption
       record(step, options.yes ? 'Done' : 'Planned');
     }
   };
-  /** A step that fails does not stop the others. A step whose target is being removed is retried until --max-wait. */
-  const runUndoSteps = async (steps: UninstallStep[]): Promise<void> => {
+  /** A step that fails does not stop the others. One for which it is too early is retried until --max-wait. */
+  const runEach = async (steps: UninstallStep[], awaited = 'removal'): Promise<void> => {
     if (!options.yes) return runInOrder(steps);
     for (let round = 1; steps.length > 0; round++) {
       const waiting: UninstallStep[] = [];
@@ -193,7 +195,7 @@ export async function uninstall(connection: Connection, options: UninstallOption
         }
       }
       if (waiting.length === 0) return;
-      if (round === 1) terminal.note(`Waiting for ${count(waiting.length, 'removal')} to finish.`);
+      if (round === 1) terminal.note(`Waiting for ${count(waiting.length, awaited)} to finish.`);
       await pause(client.clock, 2 * POLL_MS, client.signal);
       steps = waiting;
     }
@@ -201,8 +203,13 @@ export async function uninstall(connection: Connection, options: UninstallOption
   const flags = `${options.keepInstallation ? ' --keep-installation' : ''}${options.purge ? ' --purge' : ''}`;
   const rerun = suggest(`uninstall --yes${flags} -n ${namespace}`);
 
+  const failures = (): number => results.filter(({ state }) => state === 'Failed').length;
+
   let complete = false;
   try {
+    await runEach(await rollSteps(client), 'roll');
+    if (failures() > 0)
+      throw new Stop(EXIT.blocked, `nothing is removed while a roll is at work: when it has ended, run ${rerun}`);
     const webhook = await deletions(client, [WEBHOOK], namespace);
     if (options.yes && options.reason) await announce(client, options.reason);
     if (options.yes && !options.purge && (webhook.length > 0 || options.reason)) {
@@ -216,11 +223,10 @@ export async function uninstall(connection: Connection, options: UninstallOption
       await coordinatorStopped(client, namespace);
     }
     const leftovers = new Leftovers(client, await readPolicy(client), namespace);
-    await runUndoSteps(await leftovers.drains());
-    await runUndoSteps(await leftovers.orphans());
-    const failed = results.filter(({ state }) => state === 'Failed').length;
-    if (failed > 0) {
-      const problem = `the webhook is removed, but ${count(failed, 'change')} could not be undone, so the rest stays installed`;
+    await runEach(await leftovers.drains());
+    await runEach(await leftovers.orphans());
+    if (failures() > 0) {
+      const problem = `the webhook is removed, but ${count(failures(), 'change')} could not be undone, so the rest stays installed`;
       throw new Stop(EXIT.blocked, `${problem}: clear the cause, then run ${rerun}`);
     }
     if (!options.keepInstallation) {
