@@ -1,7 +1,7 @@
-// A Drain keeps the blockers that it ended on. `status` looks up which of those pods are still there.
+// A Drain keeps the blockers that it ended on. `status` looks up which of those pods and volumes are still there.
 import type { KubeClient } from '../../kube/client.js';
 import { hasStopped, onNode } from '../../kube/pods.js';
-import { type Pod, PODS } from '../../kube/resources.js';
+import { ATTACHMENTS, NODES, type Pod, PODS } from '../../kube/resources.js';
 import { type Connection, unlessUnavailable } from '../client/connection.js';
 import type { DrainView } from '../terminal/results.js';
 
@@ -12,9 +12,9 @@ const MAX_NODES_READ_SINGLY = 16;
 const keyOf = (node: string | undefined, { namespace, name }: { namespace?: string; name: string }): string =>
   `${node} ${namespace}/${name}`;
 
-function endedOnPods({ phase, target, goneTime, blockers }: DrainView): boolean {
+function endedOn(kind: string, { phase, target, goneTime, blockers }: DrainView): boolean {
   const isNodeHere = target.kind === 'Node' && !target.cluster && !goneTime;
-  return isNodeHere && (phase === 'Failed' || phase === 'Drained') && blockers.some(({ kind }) => kind === 'Pod');
+  return isNodeHere && (phase === 'Failed' || phase === 'Drained') && blockers.some((each) => each.kind === kind);
 }
 
 function placeOnly(pod: Pod): Pod {
@@ -23,23 +23,44 @@ function placeOnly(pod: Pod): Pod {
   return { metadata: { namespace, name, uid, resourceVersion, creationTimestamp }, spec: { nodeName, containers: [] } };
 }
 
-async function podsOn(client: KubeClient, nodes: string[]): Promise<Set<string>> {
+async function podsOn(client: KubeClient, nodes: string[]): Promise<string[]> {
   const scopes = nodes.length > MAX_NODES_READ_SINGLY ? [{}] : nodes.map(onNode);
   const lists = await Promise.all(scopes.map((scope) => client.list(PODS, scope, placeOnly)));
-  return new Set(lists.flatMap(({ items }) => items).map(({ spec, metadata }) => keyOf(spec?.nodeName, metadata)));
+  return lists.flatMap(({ items }) => items).map(({ spec, metadata }) => keyOf(spec?.nodeName, metadata));
 }
 
+async function volumesOn(client: KubeClient, nodes: string[]): Promise<string[]> {
+  const volumesOf = async (name: string): Promise<string[]> =>
+    ((await client.get(NODES, { name }))?.status?.volumesAttached ?? []).map((volume) => keyOf(name, volume));
+  return (await Promise.all(nodes.map(volumesOf))).flat();
+}
+
+async function attachments(client: KubeClient): Promise<string[]> {
+  return (await client.list(ATTACHMENTS)).items.map(({ spec, metadata }) => keyOf(spec.nodeName, metadata));
+}
+
+/** By the kind of blocker: the keys of those that these nodes have now. */
+const LOOKUPS: Record<string, (client: KubeClient, nodes: string[]) => Promise<string[]>> = {
+  Pod: podsOn,
+  Volume: volumesOn,
+  VolumeAttachment: attachments,
+};
+
 export async function markGoneBlockers(connection: Connection, views: DrainView[]): Promise<DrainView[]> {
-  const nodes = views.filter(endedOnPods).map(({ target }) => target.name);
-  const what = 'whether the pods that ended drains name are still there';
-  const present = await unlessUnavailable(connection, what, podsOn(connection.client, nodes));
-  return views.map((view) => {
-    if (!present || !endedOnPods(view)) return view;
-    const blockers = view.blockers.map((blocker) =>
-      blocker.kind === 'Pod' && !present.has(keyOf(view.target.name, blocker)) ? { ...blocker, gone: true } : blocker,
-    );
-    return { ...view, blockers };
-  });
+  const present = new Map<string, Set<string>>();
+  for (const [kind, lookUp] of Object.entries(LOOKUPS)) {
+    const nodes = views.filter((view) => endedOn(kind, view)).map(({ target }) => target.name);
+    const what = `whether each ${kind} that an ended drain names is still there`;
+    const keys = nodes.length > 0 && (await unlessUnavailable(connection, what, lookUp(connection.client, nodes)));
+    if (keys) present.set(kind, new Set(keys));
+  }
+  return views.map((view) => ({
+    ...view,
+    blockers: view.blockers.map((blocker) => {
+      const isThere = present.get(blocker.kind)?.has(keyOf(view.target.name, blocker));
+      return isThere === false && endedOn(blocker.kind, view) ? { ...blocker, gone: true } : blocker;
+    }),
+  }));
 }
 
 /** It failed, and all that held it has gone. A pod whose turn never came held nothing. */

@@ -10,6 +10,7 @@ import { findCredentials } from '../../../src/cli/kubeconfig/credentials.js';
 import { connect as connectTo } from '../../../src/kube/transport.js';
 import { paths, useSandbox } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
+import { withHeartbeats } from '../../upgrade/commands.js';
 import { inPool, nodeSteps, pools } from '../node-steps.js';
 
 const sandbox = useSandbox({
@@ -79,38 +80,45 @@ describe.concurrent('as with kubectl', () => {
     }
   });
 
-  test('a login plugin runs again when its token is rejected in the middle of a command', async ({ expect }) => {
-    const { scene, node, free } = await heldNode();
-    const subject = `--serviceaccount=${scene.namespace}:robot`;
-    await sandbox.kubectl('create', 'clusterrolebinding', 'robot', '--clusterrole=draingate-operator', subject);
-    const account = {
-      apiVersion: 'v1',
-      kind: 'ServiceAccount',
-      metadata: { namespace: scene.namespace, name: 'robot' },
-    };
-    const apiVersion = 'client.authentication.k8s.io/v1';
-    /** The API server rejects the tokens of an account that has been made anew. */
-    async function logInAnew() {
-      await sandbox.api.delete(account);
-      await sandbox.api.create(account);
-      const token = await tokenOf(scene.namespace, 'robot');
-      write('robot.json', { apiVersion, kind: 'ExecCredential', status: { token } });
-      return token;
-    }
-    const first = await logInAnew();
-    const args = ['-c', `echo 'Logging in' >&2; cat ${join(sandbox.directory, 'robot.json')}`];
-    const config = write('robot', withUser({ exec: { apiVersion, command: 'sh', args, interactiveMode: 'Never' } }));
-    const command = sandbox.spawnCli('delete', 'node', node, '--kubeconfig', config);
-    await blockedBy(node, 'Unmanaged');
-    await logInAnew();
-    const withFirst = { env: { KUBECONFIG: write('robot-first', withUser({ token: first })) } };
-    await expect
-      .poll(async () => (await sandbox.kubectl('get', '--raw', '/api', withFirst)).code, { interval: 1000 })
-      .toBe(1);
-    await free();
-    const { code, stderr } = await command.exited;
-    expect([code, stderr.match(/Logging in/g).length], stderr).toEqual([0, 2]);
-  });
+  test.for(['delete', 'roll'])(
+    'a login plugin runs again when its token is rejected in the middle of %s',
+    async (verb, { expect }) => {
+      const { scene, node, free } = await heldNode();
+      const subject = `--serviceaccount=${scene.namespace}:robot`;
+      await sandbox.kubectl('create', 'clusterrolebinding', verb, '--clusterrole=draingate-operator', subject);
+      const account = {
+        apiVersion: 'v1',
+        kind: 'ServiceAccount',
+        metadata: { namespace: scene.namespace, name: 'robot' },
+      };
+      const apiVersion = 'client.authentication.k8s.io/v1';
+      /** The API server rejects the tokens of an account that has been made anew. */
+      async function logInAnew() {
+        await sandbox.api.delete(account);
+        await sandbox.api.create(account);
+        const token = await tokenOf(scene.namespace, 'robot');
+        write(`${verb}.json`, { apiVersion, kind: 'ExecCredential', status: { token } });
+        return token;
+      }
+      const first = await logInAnew();
+      const args = ['-c', `echo 'Logging in' >&2; cat ${join(sandbox.directory, `${verb}.json`)}`];
+      const config = write(verb, withUser({ exec: { apiVersion, command: 'sh', args, interactiveMode: 'Never' } }));
+      const words = verb === 'roll' ? [node, '--no-reboot', '--', 'true'] : ['node', node];
+      const command = sandbox.spawnCli(verb, '--kubeconfig', config, words);
+      await blockedBy(node, 'Unmanaged');
+      await logInAnew();
+      const withFirst = { env: { KUBECONFIG: write(`${verb}-first`, withUser({ token: first })) } };
+      await expect
+        .poll(async () => (await sandbox.kubectl('get', '--raw', '/api', withFirst)).code, { interval: 1000 })
+        .toBe(1);
+      await free();
+      const { code, stderr } = await (verb === 'roll'
+        ? withHeartbeats(sandbox, [node], command.exited)
+        : command.exited);
+      expect([code, stderr.match(/Logging in/g).length], stderr).toEqual([0, 2]);
+      expect((await sandbox.api.find(paths.node(node)))?.spec.unschedulable).toBeUndefined();
+    },
+  );
 
   test('a server whose address ends in a slash is watched too', async ({ expect }) => {
     const cluster = { ...admin.clusters[0].cluster, server: `${sandbox.api.server}/` };

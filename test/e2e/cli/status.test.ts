@@ -2,7 +2,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { drainsResult } from '../../../src/cli/terminal/results.js';
 import { installYaml } from '../../generate/manifests.js';
-import { useSandbox, WEBHOOK } from '../../sandbox/index.js';
+import { paths, useSandbox, WEBHOOK } from '../../sandbox/index.js';
 import { ApiProxy } from '../api-proxy.js';
 import { inPool, nodeSteps, pools } from '../node-steps.js';
 
@@ -62,6 +62,32 @@ test('a failed drain names only the pods that are still there, and is history on
     /Failed \(DeadlineExceeded\) .* what blocked it has gone since, so it can be run again\n$/,
   );
   expect(JSON.parse(json.stdout).drains[0].blockers).toMatchObject([{ gone: true }, { gone: true }]);
+});
+
+test('a failed drain names only the volumes that are still attached', async () => {
+  const node = await (await sandbox.scene()).node();
+  const listVolumes = (...names: string[]) =>
+    sandbox.api.patch(`${paths.node(node)}/status`, {
+      status: { volumesAttached: names.map((name) => ({ name, devicePath: '' })) },
+    });
+  await listVolumes('disk.test/listed');
+  const attachment = await sandbox.api.create({
+    apiVersion: 'storage.k8s.io/v1',
+    kind: 'VolumeAttachment',
+    metadata: { name: 'stuck' },
+    spec: { attacher: 'disk.test', nodeName: node, source: { persistentVolumeName: 'other' } },
+  });
+  await sandbox.api.patch('/apis/storage.k8s.io/v1/volumeattachments/stuck/status', { status: { attached: true } });
+  await drain(node);
+  await blockedBy(node, 'VolumeAttached', 'VolumeAttached');
+  await expire(node);
+  await reaches(node, ({ held }) => !held);
+  const named = async () => (await status()).stdout.match(/\S+(?=: VolumeAttached)/g)?.sort();
+  expect(await named()).toEqual(['disk.test/listed', 'stuck']);
+  await listVolumes();
+  expect(await named()).toEqual(['stuck']);
+  await sandbox.api.delete(attachment);
+  expect(await status()).toMatchObject({ stdout: expect.not.stringContaining(node) });
 });
 
 test('--watch prints each change from its watches alone, and says when it has lost them', async ({
