@@ -1443,6 +1443,7 @@ spec:
                         message: "maxWait needs action: Wait"
                   description: How to treat particular pods. The first match wins.
                 statefulSets:
+                  description: The StatefulSets to guard. The first match wins.
                   maxItems: 128
                   type: array
                   items:
@@ -1630,7 +1631,6 @@ spec:
                     x-kubernetes-validations:
                       - rule: "[has(self.opensearch), has(self.valkey), has(self.http)].exists_one(isSet, isSet)"
                         message: "set exactly one of: opensearch, valkey, http"
-                  description: The StatefulSets to guard. The first match wins.
                 pools:
                   maxItems: 64
                   type: array
@@ -3504,6 +3504,7 @@ rules:
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
+  - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
@@ -3528,6 +3529,7 @@ rules:
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
+  - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}

@@ -1,8 +1,8 @@
 // Drains, Rolls and AuditRecords that earlier releases stored are converted here, as they are read. No other module knows of their forms.
 import { mapValues, partition } from 'es-toolkit';
 import { z } from 'zod';
-import { exclusion } from './backends.js';
 import { attemptId, type AuditRecord, type AuditSpec } from './audit-record.js';
+import type { States } from './backends.js';
 import {
   type Choices,
   CHOICES,
@@ -25,7 +25,7 @@ const { sequence, lastRequest } = drainStatus.shape;
 /** The status as the CRD declares it. The API server drops a field that is not declared before anyone can read it. */
 export const storedDrainStatus = drainStatus.extend({
   ignoredSpec: drainStatus.shape.choices.describe('Stored by 0.2: the choices of the spec that were not in force.'),
-  exclusion: exclusion.optional().describe('Stored by 0.1 and 0.2: what is now backend.opensearch.'),
+  exclusion: z.custom<States['opensearch']>().optional(),
   sequence: sequence
     .unwrap()
     .extend({ attempt: z.int().optional().describe('Stored by 0.2.') })

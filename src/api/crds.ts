@@ -1,5 +1,7 @@
+import { mapValues } from 'es-toolkit';
 import { z } from 'zod';
 import { auditSpec } from './audit-record.js';
+import type { BackendFields } from './backends.js';
 import { storedDrainStatus, storedRollSpec } from './conversions.js';
 import { drainSpec } from './drain.js';
 import { rules } from './fields.js';
@@ -7,7 +9,7 @@ import { leavingSetSpec } from './leaving-set.js';
 import { planSpec, planStatus } from './maintenance-plan.js';
 import { GROUP, MAX_NAME_LENGTH, POLICY_NAME } from './names.js';
 import { pauseSpec } from './pause.js';
-import { policySpec, policyStatus } from './policy.js';
+import { guardedSets, policySpec, policyStatus } from './policy.js';
 import { reservationSpec } from './reservation.js';
 import { rollStatus } from './roll.js';
 import { DEFAULT_POLICY } from './settings.js';
@@ -39,14 +41,24 @@ function openApi(schema: z.ZodType): OpenApiSchema {
   }) as OpenApiSchema;
 }
 
-function drainSchema(): OpenApiSchema {
+function drainSchema(backends: BackendFields): OpenApiSchema {
+  const status = storedDrainStatus.extend({
+    backend: z
+      .object(mapValues(backends, ({ state }) => state.optional()))
+      .optional()
+      .describe("What a member's backend has yet to undo or clean up, recorded before each change."),
+    exclusion: backends.opensearch.state
+      .omit({ voting: true })
+      .optional()
+      .describe('Stored by 0.1 and 0.2: what is now backend.opensearch.'),
+  });
   const local = `self.spec.target.kind == 'Node' && !has(self.spec.target.cluster)`;
   const fits = `size(self.spec.target.name) <= ${MAX_NAME_LENGTH - 'node-'.length}`;
   return openApi(
     z
       .object({
         spec: drainSpec.describe('What to drain, and for how long.'),
-        status: storedDrainStatus.optional().describe('Progress and recent history. Only the coordinator writes it.'),
+        status: status.optional().describe('Progress and recent history. Only the coordinator writes it.'),
       })
       .meta(
         rules([
@@ -58,11 +70,21 @@ function drainSchema(): OpenApiSchema {
   );
 }
 
-function policySchema(): OpenApiSchema {
+function policySchema(backends: BackendFields): OpenApiSchema {
+  const names = Object.keys(backends);
+  const entry = guardedSets
+    .extend(mapValues(backends, ({ endpoint }) => endpoint.optional()))
+    .meta(
+      rules([
+        `[${names.map((name) => `has(self.${name})`).join(', ')}].exists_one(isSet, isSet)`,
+        `set exactly one of: ${names.join(', ')}`,
+      ]),
+    );
+  const statefulSets = z.array(entry).max(128).optional().describe('The StatefulSets to guard. The first match wins.');
   const schema = openApi(
     z
       .object({
-        spec: policySpec.optional().describe('The settings. Each has a default.'),
+        spec: policySpec.extend({ statefulSets }).optional().describe('The settings. Each has a default.'),
         status: policyStatus.optional().describe('What the server has found out about the policy.'),
       })
       .meta(rules([`self.metadata.name == '${POLICY_NAME}'`, `metadata.name must be ${POLICY_NAME}`]))
@@ -79,10 +101,7 @@ function specOnly(spec: z.ZodType, ofSpec: string, ofKind: string): OpenApiSchem
   return openApi(z.object({ spec: spec.describe(ofSpec) }).describe(ofKind));
 }
 
-/** By kind. */
-export const SCHEMAS = {
-  Drain: drainSchema(),
-  DrainPolicy: policySchema(),
+const OTHER_SCHEMAS = {
   DrainPause: specOnly(
     pauseSpec,
     'What is paused, when, and why.',
@@ -126,10 +145,15 @@ export const SCHEMAS = {
 /** Deleting a CRD deletes its objects. Flux leaves this to Helm. */
 const KEPT_AT_UNINSTALL = { 'helm.sh/resource-policy': 'keep', 'argocd.argoproj.io/sync-options': 'Delete=false' };
 
+type Kind = 'Drain' | 'DrainPolicy' | keyof typeof OTHER_SCHEMAS;
+
+export function schemasWith(backends: BackendFields): Record<Kind, OpenApiSchema> {
+  return { Drain: drainSchema(backends), DrainPolicy: policySchema(backends), ...OTHER_SCHEMAS };
+}
+
 type Column = [name: string, type: string, jsonPath: string, priority?: number];
 
-function definition(kind: keyof typeof SCHEMAS, plural: string, columns: Column[]): object {
-  const openAPIV3Schema = SCHEMAS[kind];
+function definitionOf(kind: Kind, plural: string, openAPIV3Schema: OpenApiSchema, columns: Column[]): object {
   // `kubectl get draingate` would drown in records.
   const categories = kind === 'AuditRecord' ? undefined : ['draingate'];
   const age: Column = ['Age', 'date', '.metadata.creationTimestamp'];
@@ -160,7 +184,10 @@ function definition(kind: keyof typeof SCHEMAS, plural: string, columns: Column[
   };
 }
 
-export function customResourceDefinitions(): object[] {
+export function customResourceDefinitions(backends: BackendFields): object[] {
+  const schemas = schemasWith(backends);
+  const definition = (kind: Kind, plural: string, columns: Column[]): object =>
+    definitionOf(kind, plural, schemas[kind], columns);
   return [
     definition('Drain', 'drains', [
       ['Phase', 'string', '.status.phase'],

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { backendStates } from './backends.js';
+import type { States } from './backends.js';
 import { blocker } from './blocker.js';
 import { conditions, duration, noRoom, onTimeout, rules, time } from './fields.js';
 import { API_VERSION, drainName, UNDO_FINALIZER } from './names.js';
@@ -178,10 +178,7 @@ export const drainStatus = z.object({
   proofUids: uids.optional().describe('The UIDs of the objects that were given the proof.'),
   held: z.boolean().optional().describe('draingate may have made changes that it has yet to undo.'),
   machine: machineRef.optional().describe('The Machine that gets the pin and the proof.'),
-  backend: backendStates
-    .partial()
-    .optional()
-    .describe("What a member's backend has yet to undo or clean up, recorded before each change."),
+  backend: z.custom<Partial<States>>().optional(),
   requests: z.array(deniedRequest).optional().describe('Who was denied, from the AuditRecords. The latest 20.'),
   lastRequest: recordedRequest.optional().describe('The latest spec.request, as far as it concerns this attempt.'),
   handledRequest: z.int().optional().describe('The serial of the latest request that the coordinator has looked at.'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BACKEND_NAMES, backendEndpoints } from './backends.js';
+import type { Endpoints } from './backends.js';
 import { conditions, duration, namespaceName, noRoom, onTimeout, rules } from './fields.js';
 import type { KubeObject } from './object.js';
 import { removalRule } from './removal-rule.js';
@@ -70,20 +70,13 @@ const podRule = z
   .meta(rules(["!has(self.maxWait) || (has(self.action) && self.action == 'Wait')", 'maxWait needs action: Wait']));
 export type PodRule = z.infer<typeof podRule>;
 
-const guardedSets = z
-  .object({
-    namespace: namespaceName.describe('Their namespace. It also needs the label draingate.io/statefulsets=guarded.'),
-    selector: labelSelector.optional().describe("Matches the StatefulSet's own labels. Default: all in the namespace."),
-    timeout: duration.optional().describe("How long the drain of a member may take. Default: the policy's timeout."),
-    ...backendEndpoints.partial().shape,
-  })
-  .meta(
-    rules([
-      `[${BACKEND_NAMES.map((name) => `has(self.${name})`).join(', ')}].exists_one(isSet, isSet)`,
-      `set exactly one of: ${BACKEND_NAMES.join(', ')}`,
-    ]),
-  );
-export type GuardedSets = z.infer<typeof guardedSets>;
+/** The CRD adds a field for each backend. */
+export const guardedSets = z.object({
+  namespace: namespaceName.describe('Their namespace. It also needs the label draingate.io/statefulsets=guarded.'),
+  selector: labelSelector.optional().describe("Matches the StatefulSet's own labels. Default: all in the namespace."),
+  timeout: duration.optional().describe("How long the drain of a member may take. Default: the policy's timeout."),
+});
+export type GuardedSets = z.infer<typeof guardedSets> & Partial<Endpoints>;
 
 const policy = z.object({
   autoDrain: z.boolean().describe('With false, drains that denials begin stay Queued until `draingate drain`.'),
@@ -111,7 +104,7 @@ const policy = z.object({
     })
     .describe('Limits on AuditRecords.'),
   podRules: z.array(podRule).max(64).describe('How to treat particular pods. The first match wins.'),
-  statefulSets: z.array(guardedSets).max(128).describe('The StatefulSets to guard. The first match wins.'),
+  statefulSets: z.custom<GuardedSets[]>(),
   pools: z
     .array(pool)
     .max(64)

@@ -1,8 +1,9 @@
-import { BACKEND_NAMES, type BackendName, type Endpoints, type States } from '../api/backends.js';
+import type { BackendName, Endpoints, States } from '../api/backends.js';
 import type { Blocker } from '../api/blocker.js';
 import type { GuardedSets } from '../api/policy.js';
 import type { Member } from '../kube/members.js';
 import type { DrainTask } from './drainer.js';
+import { BACKEND_NAMES } from './statefulset/backends.js';
 
 /** A member that is to leave, as it has just been read. */
 export interface Departure<Name extends BackendName> {

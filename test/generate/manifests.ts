@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Document, parseAllDocuments, stringify } from 'yaml';
 import { customResourceDefinitions } from '../../src/api/crds.js';
+import { BACKEND_FIELDS } from '../../src/drainers/statefulset/backends.js';
 import { LABEL_KEY } from '../../src/api/selector.js';
 import { helmTools, installTools, run, type Json } from '../sandbox/index.js';
 
@@ -34,7 +35,7 @@ const APPLY_ORDER = [
 const labels = { 'app.kubernetes.io/name': 'draingate' };
 
 export function crdsYaml(): string {
-  const documents = customResourceDefinitions().map((crd: Json) =>
+  const documents = customResourceDefinitions(BACKEND_FIELDS).map((crd: Json) =>
     stringify(
       { ...crd, metadata: { ...crd.metadata, labels } },
       { aliasDuplicateObjects: false, lineWidth: 120, version: '1.1' },
@@ -62,7 +63,9 @@ function fieldNames({ properties, items, additionalProperties }: Json): Json {
 
 /** values.schema.json, with the line for `policy` made anew. */
 export function valuesSchema(): string {
-  const crd: Json = customResourceDefinitions().find(({ spec }: Json) => spec.names.kind === 'DrainPolicy');
+  const crd: Json = customResourceDefinitions(BACKEND_FIELDS).find(
+    ({ spec }: Json) => spec.names.kind === 'DrainPolicy',
+  );
   const policy = { type: 'object', ...fieldNames(crd.spec.versions[0].schema.openAPIV3Schema.properties.spec) };
   return readFileSync(valuesSchemaFile, 'utf8').replace(
     /^( {4}"policy": ).*/m,

@@ -5,13 +5,16 @@ import type { Command, Option } from 'commander';
 import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { BLOCKER_REASONS } from '../../src/api/blocker.js';
-import { type OpenApiSchema, SCHEMAS } from '../../src/api/crds.js';
+import { type OpenApiSchema, schemasWith } from '../../src/api/crds.js';
+import { BACKEND_FIELDS } from '../../src/drainers/statefulset/backends.js';
 import { KINDS } from '../../src/cli/terminal/arguments.js';
 import { EXIT_MEANINGS } from '../../src/cli/terminal/exit.js';
 import { createProgram } from '../../src/cli/program.js';
 import * as results from '../../src/cli/terminal/results.js';
 import type { Subcommand } from '../../src/cli/terminal/subcommand.js';
 import { Terminal } from '../../src/cli/terminal/terminal.js';
+
+const SCHEMAS = schemasWith(BACKEND_FIELDS);
 
 export const referenceFile = fileURLToPath(new URL('../../docs/reference.md', import.meta.url));
 

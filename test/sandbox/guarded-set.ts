@@ -1,5 +1,5 @@
 import pino from 'pino';
-import type { OpenSearchEndpoint } from '../../src/api/backends.js';
+import type { OpenSearchEndpoint } from '../../src/drainers/statefulset/opensearch/fields.js';
 import type { Drain, DrainStatus } from '../../src/api/drain.js';
 import { withDefaults } from '../../src/api/settings.js';
 import { Events } from '../../src/audit/events.js';

@@ -1444,6 +1444,7 @@ spec:
                         message: "maxWait needs action: Wait"
                   description: How to treat particular pods. The first match wins.
                 statefulSets:
+                  description: The StatefulSets to guard. The first match wins.
                   maxItems: 128
                   type: array
                   items:
@@ -1631,7 +1632,6 @@ spec:
                     x-kubernetes-validations:
                       - rule: "[has(self.opensearch), has(self.valkey), has(self.http)].exists_one(isSet, isSet)"
                         message: "set exactly one of: opensearch, valkey, http"
-                  description: The StatefulSets to guard. The first match wins.
                 pools:
                   maxItems: 64
                   type: array

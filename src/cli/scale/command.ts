@@ -1,5 +1,5 @@
-import { parseOneName, replicasOption } from '../terminal/arguments.js';
 import type { CommonOptions } from '../client/connection.js';
+import { parseOneName, replicasOption } from '../terminal/arguments.js';
 import {
   type Example,
   maxWaitOption,
@@ -13,7 +13,7 @@ import type { ScaleOptions } from './run.js';
 
 const EXAMPLES: Example[] = [
   ['Shrink a pool, wave by wave', 'draingate scale machinedeployment/workers --replicas 2 -n prod'],
-  ['Remove an OpenSearch member once it holds no shard', 'draingate scale sts data --replicas 4 -n search'],
+  ['Remove a member of a StatefulSet once it is drained', 'draingate scale sts data --replicas 4 -n search'],
 ];
 
 export function scaleCommand(terminal: Terminal): Subcommand {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { customResourceDefinitions } from '../../../src/api/crds.js';
+import { BACKEND_FIELDS } from '../../../src/drainers/statefulset/backends.js';
 import { chart } from '../../generate/manifests.js';
 import { helmTools, installTools, paths, run, until, useSandbox, type Json } from '../../sandbox/index.js';
 import { nodeSteps } from '../node-steps.js';
@@ -69,7 +70,7 @@ describe('what an earlier release stored', () => {
   beforeAll(async () => {
     // The CRDs as they were until 0.2.0, which checked no label and had no default.
     const loosen = (key: string, value: Json) => (['pattern', 'default'].includes(key) ? undefined : value);
-    await sandbox.api.applyAll(JSON.parse(JSON.stringify(customResourceDefinitions(), loosen)));
+    await sandbox.api.applyAll(JSON.parse(JSON.stringify(customResourceDefinitions(BACKEND_FIELDS), loosen)));
     // An API server goes on applying an earlier file's admission policies for up to a second after their deletion.
     for (const object of [storedPolicy, storedPause])
       await until('the old form to be stored', async () => (await kubectl('apply', object)).code === 0);

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { blocked, summarize } from '../../../src/api/blocker.js';
-import { SCHEMAS } from '../../../src/api/crds.js';
+import { schemasWith } from '../../../src/api/crds.js';
+import { BACKEND_FIELDS } from '../../../src/drainers/statefulset/backends.js';
 import { drainName } from '../../../src/api/names.js';
 import { formatProof, readProof, vouchesFor } from '../../../src/api/proof.js';
 import { matches } from '../../../src/api/selector.js';
@@ -9,6 +10,8 @@ import { DEFAULT_POLICY, settingsFor, unavailableLimit, withDefaults } from '../
 import { plain } from '../../../src/api/text.js';
 import { parseDuration } from '../../../src/api/time.js';
 import { nextOpen, windowError } from '../../../src/api/windows.js';
+
+const SCHEMAS = schemasWith(BACKEND_FIELDS);
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 500 });
 

@@ -9,6 +9,7 @@ import type { Backend, Departure, MemberTask, RecordedDeparture } from '../../ba
 import type { Progress } from '../../drainer.js';
 import type { BackendDeps } from '../deps.js';
 import { leavingWith, readPeers } from '../peers.js';
+import { fields } from './fields.js';
 import { type DrainReport, MemberApi, type StartRequest } from './member-api.js';
 
 const POLL_MS = 1000;
@@ -29,6 +30,8 @@ function progressOf(member: Member, { state, remaining, unit, message, irreversi
 
 /** Has each member drain itself, through an HTTP endpoint on its pod. */
 export class HttpBackend implements Backend<'http'> {
+  static readonly fields = fields;
+
   constructor(private readonly deps: BackendDeps) {}
 
   /** Nothing has told these members who leaves with them, so their word would prove nothing. */

@@ -1,6 +1,6 @@
 // The calls to one member, in either protocol.
 import { z } from 'zod';
-import { type HttpEndpoint, onlyPrepares } from '../../../api/backends.js';
+import { onlyPrepares } from '../../../api/backends.js';
 import { blocked, BlockedError, type BlockerReason } from '../../../api/blocker.js';
 import { causeOf } from '../../../api/text.js';
 import { within } from '../../../kube/clock.js';
@@ -8,6 +8,7 @@ import { type Member, subjectOf } from '../../../kube/members.js';
 import type { BackendDeps } from '../deps.js';
 import type { HttpCall, HttpReply } from '../http-client.js';
 import { hostOf, requireIp } from '../peers.js';
+import type { HttpEndpoint } from './fields.js';
 
 /** Shorter than the webhook's timeout of 10 s, so that the denial can name a member that does not answer. */
 const CALL_TIMEOUT_MS = 6000;

@@ -1,4 +1,3 @@
-import type { Exclusion, OpenSearchEndpoint } from '../../../api/backends.js';
 import { BlockedError, type Blocker } from '../../../api/blocker.js';
 import { isTerminating } from '../../../api/object.js';
 import { isWanted, type Member, readMember } from '../../../kube/members.js';
@@ -9,6 +8,7 @@ import { recordedAddress } from './connection.js';
 import { EXCLUDE_SETTING } from './exclusion-list.js';
 import { Exclusions } from './exclusions.js';
 import { explainStuck } from './explanation.js';
+import { fields, type Exclusion, type OpenSearchEndpoint } from './fields.js';
 import { MemberDrain } from './member-drain.js';
 import { Poller } from './poller.js';
 import type { View } from './view.js';
@@ -23,6 +23,7 @@ async function holdsNothing(view: View, member: Member): Promise<boolean> {
 
 /** Empties a member of an OpenSearch or Elasticsearch cluster by excluding it from shard allocation. */
 export class OpenSearchBackend implements Backend<'opensearch'> {
+  static readonly fields = fields;
   private readonly poller: Poller;
   private readonly exclusions = new Exclusions();
 

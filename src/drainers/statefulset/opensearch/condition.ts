@@ -1,9 +1,9 @@
 import { blocked, type Blocker } from '../../../api/blocker.js';
-import type { Exclusion } from '../../../api/backends.js';
 import { count } from '../../../api/text.js';
 import { EXCLUDE_SETTING, isExcluded } from './exclusion-list.js';
 import { type Member, parseMemberName, subjectOf } from '../../../kube/members.js';
 import { isReady } from '../../../kube/pods.js';
+import type { Exclusion } from './fields.js';
 import type { ClusterNode, View } from './view.js';
 
 /** Nothing if the member is absent from the cluster. */

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Exclusion, OpenSearchEndpoint } from '../../../api/backends.js';
 import { blocked, BlockedError, type BlockerReason } from '../../../api/blocker.js';
 import { measureJson } from '../../../api/json.js';
 import type { Policy } from '../../../api/policy.js';
@@ -7,6 +6,7 @@ import { causeOf } from '../../../api/text.js';
 import { within } from '../../../kube/clock.js';
 import type { BackendDeps } from '../deps.js';
 import type { HttpCall } from '../http-client.js';
+import type { Exclusion, OpenSearchEndpoint } from './fields.js';
 
 /** Shorter than the webhook's timeout of 10 s, so that the denial can name a cluster that does not answer. */
 const CALL_TIMEOUT_MS = 6000;

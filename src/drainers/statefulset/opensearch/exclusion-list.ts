@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Exclusion } from '../../../api/backends.js';
 import type { Connection } from './connection.js';
+import type { Exclusion } from './fields.js';
 
 /** By ID, because the OpenSearch operator rewrites the list of names. */
 export const EXCLUDE_SETTING = 'cluster.routing.allocation.exclude._id';

@@ -1,5 +1,4 @@
 import pTimeout from 'p-timeout';
-import type { Exclusion } from '../../../api/backends.js';
 import { BlockedError, type Blocker } from '../../../api/blocker.js';
 import { type Drain, isActive } from '../../../api/drain.js';
 import { pause } from '../../../kube/clock.js';
@@ -11,6 +10,7 @@ import { allocationBlockers, nodeIdOf, nodeOf, votingBlockers } from './conditio
 import type { Address } from './connection.js';
 import { isExcluded, scopesLacking } from './exclusion-list.js';
 import type { Exclusions } from './exclusions.js';
+import type { Exclusion } from './fields.js';
 import type { Poller } from './poller.js';
 import { ProgressReporter } from './progress.js';
 import type { View } from './view.js';

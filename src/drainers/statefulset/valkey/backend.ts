@@ -1,4 +1,3 @@
-import type { ValkeyEndpoint } from '../../../api/backends.js';
 import { blocked, BlockedError, type Blocker } from '../../../api/blocker.js';
 import { isWanted, type Member, subjectOf } from '../../../kube/members.js';
 import type { Backend, Departure, MemberTask, RecordedDeparture } from '../../backend.js';
@@ -8,6 +7,7 @@ import { cancelMigrations } from './atomic-migration.js';
 import { type Cluster, clusterOf, primaryOf, readNode, survey } from './cluster.js';
 import { coverageBlockers, isOutsider, LeavingGroup, refusals, workLeft } from './condition.js';
 import { connectorFor, ignoringRefusal } from './connection.js';
+import { fields, type ValkeyEndpoint } from './fields.js';
 import { moveSlots } from './key-migration.js';
 import { MemberDrain, REPLICA_MIGRATION } from './member-drain.js';
 import { openSlotBlockers, unfinishedMoves } from './open-slots.js';
@@ -18,6 +18,7 @@ function throwFirst([blocker]: readonly Blocker[]): void {
 
 /** Takes a member out of a Valkey Cluster or Redis Cluster. */
 export class ValkeyBackend implements Backend<'valkey'> {
+  static readonly fields = fields;
   private readonly movers = new Map<string, MemberDrain>();
 
   constructor(private readonly deps: BackendDeps) {}

@@ -1,11 +1,11 @@
 // Whether a group of members may leave its cluster, as pure functions.
 import { maxBy } from 'es-toolkit';
-import type { ValkeyState } from '../../../api/backends.js';
 import { blocked, type Blocker } from '../../../api/blocker.js';
 import { count, firstFew } from '../../../api/text.js';
 import { subjectOf } from '../../../kube/members.js';
 import type { Departure } from '../../backend.js';
 import type { Cluster, Node } from './cluster.js';
+import type { ValkeyState } from './fields.js';
 import { openSlotBlockers } from './open-slots.js';
 import { SLOT_COUNT } from './replies.js';
 

@@ -1,18 +1,26 @@
 import pTimeout from 'p-timeout';
-import type { ValkeyEndpoint } from '../../../api/backends.js';
+import prettyBytes from 'pretty-bytes';
 import { blocked, BlockedError, type Blocker, type BlockerReason } from '../../../api/blocker.js';
 import { causeOf } from '../../../api/text.js';
 import { within } from '../../../kube/clock.js';
 import { type Member, subjectOf } from '../../../kube/members.js';
 import type { BackendDeps } from '../deps.js';
 import { requireIp } from '../peers.js';
+import type { ValkeyEndpoint } from './fields.js';
 import type { Access, Command, Socket } from './socket.js';
 
 const DEFAULT_PORT = 6379;
+const MIB = 2 ** 20;
+
+interface Limits {
+  timeoutMs: number;
+  maxReplyBytes: number;
+}
+
 /** To connect and to read take less together than the webhook's 10 s, so that a denial can name a silent member. */
-const CALL_TIMEOUT_MS = 3000;
+const SHORT_CALL: Limits = { timeoutMs: 3000, maxReplyBytes: 2 * MIB };
 /** For calls that wait for other nodes, or go through many keys. */
-export const SLOW_CALL_TIMEOUT_MS = 30_000;
+export const LONG_CALL: Limits = { timeoutMs: 30_000, maxReplyBytes: 32 * MIB };
 
 /** A reply can echo the command, and so a password or a key. Only these words of it are quoted. */
 const ERROR_CODES = /\b(OOM|IOERR|CLUSTERDOWN|LOADING|BUSY|MISCONF|NOREPLICAS|NOAUTH|WRONGPASS|NOPERM)\b/;
@@ -57,28 +65,34 @@ export class Connection {
   ) {}
 
   async connect(): Promise<void> {
-    await this.call('AUTH', CALL_TIMEOUT_MS, () => this.socket.connect());
+    await this.call('AUTH', SHORT_CALL, () => this.socket.connect());
   }
 
-  read(commands: readonly Command[], timeoutMs = CALL_TIMEOUT_MS): Promise<unknown[]> {
+  read(commands: readonly Command[], limits = SHORT_CALL): Promise<unknown[]> {
     const [name, subcommand] = commands[0] ?? [];
     const label = name === 'CLUSTER' ? `CLUSTER ${String(subcommand)}` : String(name);
-    return this.call(label, timeoutMs, () => Promise.all(commands.map((command) => this.socket.send(command))));
+    return this.call(label, limits, () => Promise.all(commands.map((command) => this.socket.send(command))));
   }
 
   async write(commands: readonly Command[]): Promise<void> {
     this.deps.assertMayWrite();
-    await this.read(commands, SLOW_CALL_TIMEOUT_MS);
+    await this.read(commands, LONG_CALL);
   }
 
-  private async call<T>(label: string, timeoutMs: number, work: () => Promise<T>): Promise<T> {
+  private async call<T>(label: string, { timeoutMs, maxReplyBytes }: Limits, work: () => Promise<T>): Promise<T> {
     const { clock, signal } = this.deps.client;
+    let isTooLarge = false;
+    this.socket.limit(maxReplyBytes, () => (isTooLarge = true));
     try {
       return await within(clock, timeoutMs, signal, (bound) =>
         pTimeout(work(), { milliseconds: Infinity, signal: bound }),
       );
     } catch (error) {
       signal.throwIfAborted();
+      if (isTooLarge) {
+        const message = `Its reply to ${label} is larger than ${prettyBytes(maxReplyBytes, { binary: true })}. Check that the port is the server's own.`;
+        throw new BlockedError(this.blocker('BadReply', message));
+      }
       const reply = this.socket.replyIn(error);
       if (reply !== undefined) throw new CommandRefused(this.blocker(...describeRefusal(label, reply)));
       const remedy =

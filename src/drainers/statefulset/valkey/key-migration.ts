@@ -1,7 +1,7 @@
 // Moves slots by the commands that every version has. The values go from server to server: draingate sees only a few names at a time.
 import { requireIp } from '../peers.js';
 import type { Cluster, Node } from './cluster.js';
-import { type Connection, type Connector, ignoringRefusal } from './connection.js';
+import { type Connection, type Connector, ignoringRefusal, LONG_CALL } from './connection.js';
 import { databasesIn } from './replies.js';
 import type { Command } from './socket.js';
 
@@ -56,7 +56,7 @@ async function moveKeys(
     ];
     for (let left = slots; left.length > 0;) {
       const listing = left.map((slot) => ['CLUSTER', 'GETKEYSINSLOT', String(slot), String(KEYS_PER_CALL)]);
-      const keysBySlot = (await from.read(listing)) as Buffer[][];
+      const keysBySlot = (await from.read(listing, LONG_CALL)) as Buffer[][];
       // One at a time: in a pipeline, a silent target would hold the source for the timeout of each.
       for (const keys of keysBySlot) if (keys.length > 0) await from.write([[...migrate, 'KEYS', ...keys]]);
       left = left.filter((_, index) => keysBySlot[index]?.length);

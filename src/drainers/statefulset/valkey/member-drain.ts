@@ -1,6 +1,5 @@
 import { sumBy } from 'es-toolkit';
 import pTimeout from 'p-timeout';
-import type { ValkeyState } from '../../../api/backends.js';
 import type { Blocker } from '../../../api/blocker.js';
 import { count } from '../../../api/text.js';
 import { pause } from '../../../kube/clock.js';
@@ -11,6 +10,7 @@ import { cancelMigrations, startMigration } from './atomic-migration.js';
 import { type Cluster, clusterOf, type Node, survey } from './cluster.js';
 import { LeavingGroup, refusals, workLeft } from './condition.js';
 import { ignoringRefusal } from './connection.js';
+import type { ValkeyState } from './fields.js';
 import { firstBatchOf, moveSlots } from './key-migration.js';
 import { MovePlanner } from './memory.js';
 import { openSlotBlockers, unfinishedMoves } from './open-slots.js';

@@ -8,7 +8,7 @@ import { subjectOf } from '../../../kube/members.js';
 import { RecentReads } from '../../../kube/recent-reads.js';
 import type { Node } from './cluster.js';
 import type { LeavingGroup } from './condition.js';
-import { type Connection, SLOW_CALL_TIMEOUT_MS } from './connection.js';
+import { type Connection, LONG_CALL } from './connection.js';
 import type { Move } from './key-migration.js';
 import { placeSlots, type SizedSlot } from './placement.js';
 import { databasesIn } from './replies.js';
@@ -46,10 +46,10 @@ async function measure(connection: Connection, { slots, info }: Node, signal: Ab
       signal.throwIfAborted();
       const counts = await connection.read(some.map((slot) => ['CLUSTER', 'COUNTKEYSINSLOT', String(slot)]));
       const listing = some.map((slot) => ['CLUSTER', 'GETKEYSINSLOT', String(slot), String(SAMPLED_KEYS_PER_SLOT)]);
-      const samples = (await connection.read(listing)) as Buffer[][];
+      const samples = (await connection.read(listing, LONG_CALL)) as Buffer[][];
       const usages = await connection.read(
         samples.flat().map((key) => ['MEMORY', 'USAGE', key]),
-        SLOW_CALL_TIMEOUT_MS,
+        LONG_CALL,
       );
       for (const [index, slot] of some.entries()) {
         const sampled = usages.splice(0, samples[index]?.length).map(Number);

@@ -11,6 +11,8 @@ export interface Access {
 }
 
 export interface Socket {
+  /** From now on: if more than that arrives, it says so and closes the connection. */
+  limit(maxBytes: number, onExcess: () => void): void;
   connect(): Promise<unknown>;
   /** Strings come back as Buffers, since a key can be any bytes. */
   send(command: Command): Promise<unknown>;
@@ -44,10 +46,22 @@ export function createSocket(host: string, port: number, { username, password, t
   });
   // Each error also rejects the calls that it ends.
   client.on('error', () => {});
+  const close = (): void => (client.isOpen ? client.destroy() : undefined);
+  // The library has no limit of its own, and this is the only way to what it receives.
+  const { decoder } = client._getQueue();
+  const decode = decoder.write.bind(decoder);
   return {
+    limit(maxBytes, onExcess) {
+      let bytes = 0;
+      decoder.write = (chunk: Buffer) => {
+        if ((bytes += chunk.length) <= maxBytes) return decode(chunk);
+        onExcess();
+        close();
+      };
+    },
     connect: () => client.connect(),
     send: (command) => client.sendCommand(command),
-    close: () => (client.isOpen ? client.destroy() : undefined),
+    close,
     replyIn: (error) => (error instanceof ErrorReply ? error.message : undefined),
   };
 }

@@ -1,5 +1,10 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { pipeline, Readable } from 'node:stream';
 import { describe, test } from 'vitest';
 import { newAuthority } from '../../../sandbox/authority.js';
+import { run } from '../../../sandbox/child.js';
 import { memberDrain } from '../../../sandbox/guarded-set.js';
 import { numbered, valkeyScene } from '../../../sandbox/valkey-scene.js';
 import { findServer } from '../../../sandbox/valkey.js';
@@ -10,6 +15,7 @@ const survivors = ['data-0', 'data-1', 'data-2'];
 const password = 'CORRECT-HORSE';
 const eviction = { serial: 1, time: '', podUid: 'uid' };
 const MIB = 2 ** 20;
+const valkeyCli = (...args: string[]) => run(join(dirname(servers[0].program!), 'valkey-cli'), ['--cluster', ...args]);
 
 describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
   const real = test.skipIf(!server.program).concurrent;
@@ -142,7 +148,7 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
   });
 
   real(
-    'leaves a member that returns with its old volume outside, until it is reset and met',
+    'leaves a member that returns with its old volume outside, until it is joined as the docs say',
     async ({ expect, onTestFinished }) => {
       const { cluster, world, startAll, remove } = await valkeyScene(server, {}, onTestFinished);
       const stored = await cluster.fill(numbered('key:', 1000));
@@ -159,9 +165,17 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
       await cluster.call('data-3', 'FLUSHALL');
       await cluster.call('data-3', 'CLUSTER', 'RESET', 'HARD');
       await startAll('data-3')[0].done();
-      await cluster.meet('data-3', 'data-0');
-      for (const name of survivors)
-        await until(`${name} to know it`, async () => (await cluster.known(name)).length === 4);
+      const [member, survivor] = ['data-3', 'data-0'].map((name) => `${cluster.ipOf(name)}:${cluster.port}`);
+      expect(await valkeyCli('add-node', member, survivor)).toMatchObject({ code: 0 });
+      for (const name of cluster.names)
+        await until(`${name} to know all`, async () => (await cluster.known(name)).length === 4 && cluster.isUp(name));
+      // A small share, since valkey-cli takes 10 ms for each slot.
+      const share = ['--cluster-weight', `${await cluster.call('data-3', 'CLUSTER', 'MYID')}=0.01`];
+      const rebalanced = await valkeyCli('rebalance', survivor, '--cluster-use-empty-masters', ...share);
+      expect([rebalanced.code, await cluster.slotsOf('data-3')], rebalanced.stdout).toEqual([
+        0,
+        expect.stringMatching(/^\d/),
+      ]);
       expect(await cluster.lost(stored)).toEqual([]);
     },
   );
@@ -235,6 +249,23 @@ describe.skipIf(!servers[0].program).concurrent('with Valkey, draingate', { time
     await cluster.kill('data-1');
     expect(await refusal('ClusterDown')).toContain('No pod that answers serves 4096 slots');
     expect(writes).toBe(0);
+  });
+
+  test('stops reading a reply that has no end', async ({ expect, onTestFinished }) => {
+    const { cluster, reasons } = await valkeyScene(valkey, {}, onTestFinished);
+    await cluster.kill('data-3');
+    function* endless() {
+      yield `$${2 ** 30}\r\n`;
+      for (;;) yield Buffer.alloc(MIB);
+    }
+    const impostor = createServer((socket) =>
+      socket.once('data', () => pipeline(Readable.from(endless()), socket, () => {})),
+    );
+    onTestFinished(() => void impostor.close());
+    await once(impostor.listen(cluster.port, cluster.ipOf('data-3')), 'listening');
+    await expect(reasons(memberDrain('data-3'))).rejects.toMatchObject({
+      blocker: { reason: 'BadReply', message: expect.stringContaining('is larger than 2 MiB') },
+    });
   });
 
   test("counts a survivor's memory limit, and its replica's", async ({ onTestFinished }) => {
