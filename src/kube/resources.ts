@@ -44,6 +44,7 @@ export function resource<T = KubeObject>(apiVersion: string, plural: string, kin
 export const NODES = resource<Node>('v1', 'nodes');
 export const PODS = resource<Pod>('v1', 'pods');
 export const NAMESPACES = resource('v1', 'namespaces');
+export const SERVICES = resource<Wire<k8s.V1Service>>('v1', 'services');
 export const SECRETS = resource<Secret>('v1', 'secrets');
 export const EVENTS = resource('v1', 'events');
 export const CLAIMS = resource<Claim>('v1', 'persistentvolumeclaims');

@@ -1,16 +1,7 @@
 import { controllerOf } from '../api/object.js';
 import type { LabelSelector } from '../api/selector.js';
 import { CONCURRENT_READS, type Reader } from '../kube/client.js';
-import {
-  type Deployment,
-  DEPLOYMENTS,
-  type Pod,
-  PODS,
-  REPLICA_SETS,
-  type ReplicaSet,
-  STATEFUL_SETS,
-  type StatefulSet,
-} from '../kube/resources.js';
+import { type Pod, PODS, REPLICA_SETS, type ReplicaSet, STATEFUL_SETS, type StatefulSet } from '../kube/resources.js';
 import { isFinished, trimPod } from '../kube/pods.js';
 import { HASH_LABEL } from './surge.js';
 import { replicaOf, type Workload, type WorkloadRef } from './workload.js';
@@ -86,21 +77,4 @@ export function readWorkloads(client: Reader, refs: readonly WorkloadRef[]): Map
 
 export function readWorkload(client: Reader, ref: WorkloadRef): Promise<Workload> {
   return readWorkloads(client, [ref]).get(ref.key) as Promise<Workload>;
-}
-
-/** Returns a lookup of the workloads' Deployments. Many of one namespace are read by a list. */
-export async function readDeployments(
-  client: Reader,
-  workloads: readonly Workload[],
-): Promise<(workload: Workload) => Deployment | undefined> {
-  const reads = [...new Set(workloads.map(({ ref }) => ref.namespace))].map(async (namespace) => {
-    const names = workloads.flatMap(({ ref, deployment }) => (ref.namespace === namespace && deployment) || []);
-    if (names.length <= CONCURRENT_READS)
-      return Promise.all(names.map((name) => client.get(DEPLOYMENTS, { namespace, name })));
-    const trim = (item: Deployment): Deployment[] => (names.includes(item.metadata.name) ? [item] : []);
-    return (await client.list(DEPLOYMENTS, { namespace }, trim)).items.flat();
-  });
-  const all = (await Promise.all(reads)).flat();
-  return ({ ref, deployment }) =>
-    all.find((each) => each?.metadata.namespace === ref.namespace && each.metadata.name === deployment);
 }

@@ -4,12 +4,11 @@ import { memoized } from '../api/map.js';
 import { SURGE_ANNOTATION } from '../api/names.js';
 import { controllerOf, isTerminating, readAnnotation } from '../api/object.js';
 import { timestamp } from '../api/time.js';
-import type { KubeClient, Reader } from '../kube/client.js';
+import type { KubeClient } from '../kube/client.js';
 import { isReady } from '../kube/pods.js';
-import { CLAIMS, type Deployment, type Pod, PODS } from '../kube/resources.js';
+import { type Pod, PODS } from '../kube/resources.js';
 
 export const HASH_LABEL = 'pod-template-hash';
-const SHARED_ACCESS_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
 
 const releaseAnnotation = z.object({
   version: z.literal(1),
@@ -21,24 +20,9 @@ type Release = z.infer<typeof releaseAnnotation>;
 
 export const releaseOf = memoized((pod: Pod) => readAnnotation(pod, SURGE_ANNOTATION, releaseAnnotation));
 
-/** As far as the pod itself tells. `canSurge` has the last word. */
+/** As far as the pod itself tells. `readSurgeCheck` has the last word. */
 export function mightSurge(pod: Pod): boolean {
   return controllerOf(pod)?.kind === 'ReplicaSet' && pod.metadata.labels?.[HASH_LABEL] !== undefined && isReady(pod);
-}
-
-/** Whether the Deployment's own rollouts run a new pod beside an old one, and the two can share their volumes. */
-export async function canSurge(client: Reader, pod: Pod, deployment: Deployment | undefined): Promise<boolean> {
-  const { type, rollingUpdate } = deployment?.spec?.strategy ?? {};
-  if (type !== 'RollingUpdate' || Number.parseInt(String(rollingUpdate?.maxSurge)) === 0) return false;
-  for (const { persistentVolumeClaim } of pod.spec?.volumes ?? []) {
-    if (!persistentVolumeClaim) continue;
-    const claim = await client.get(CLAIMS, {
-      namespace: pod.metadata.namespace,
-      name: persistentVolumeClaim.claimName,
-    });
-    if (!claim?.spec?.accessModes?.some((mode) => SHARED_ACCESS_MODES.includes(mode))) return false;
-  }
-  return true;
 }
 
 /** Takes the pod out of its ReplicaSet, which then starts another. The same patch records how to put it back. */

@@ -24,6 +24,8 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
+  # A pod is not surged if that would take it out of a Service.
+  - {apiGroups: [''], resources: [services], verbs: [list]}
   # patch takes off a bypass that has expired. The admission policy draingate-statefulsets refuses it any other change.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}

@@ -17,8 +17,8 @@ import { allowanceFor, budgetsOf, listBudgets } from '../../kube/pods.js';
 import type { Budget, Node, Pod } from '../../kube/resources.js';
 import type { ClusterRoom, DrainingNode } from '../../scheduling/cluster-room.js';
 import type { Placement } from '../../scheduling/room.js';
-import { readDeployments } from '../../workloads/read.js';
-import { canSurge, releaseOf } from '../../workloads/surge.js';
+import { readSurgeCheck } from '../../workloads/surge-check.js';
+import { releaseOf } from '../../workloads/surge.js';
 import { serviceOf, type Workload } from '../../workloads/workload.js';
 
 export type PlannedPod = (ClassifiedPod | { pod: Pod; action: 'Surge'; tier: number }) & {
@@ -103,8 +103,8 @@ async function availabilityOf(
     return { action: 'Wait', blocker: noRoomBlocker(pod, placement.shortage) };
   const result = checkAvailability(pod, situation);
   if (!workload || result.action !== 'Surge' || releaseOf(pod)) return result;
-  const deploymentOf = await readDeployments(client, [workload]).catch(options.onError);
-  const isPossible = await canSurge(client, pod, deploymentOf?.(workload)).catch(options.onError);
+  const canSurge = await readSurgeCheck(client, [workload]).catch(options.onError);
+  const isPossible = await canSurge?.(pod, workload).catch(options.onError);
   return isPossible ? result : checkAvailability(pod, { ...situation, cannotSurge: true });
 }
 

@@ -5,8 +5,8 @@ import { childOf } from '../../../kube/clock.js';
 import { Informer } from '../../../kube/informer.js';
 import { isFinished, isServing, trimPod } from '../../../kube/pods.js';
 import { type Pod, PODS } from '../../../kube/resources.js';
-import { readDeployments } from '../../../workloads/read.js';
-import { canSurge, HASH_LABEL, release, releaseOf } from '../../../workloads/surge.js';
+import { readSurgeCheck } from '../../../workloads/surge-check.js';
+import { HASH_LABEL, release, releaseOf } from '../../../workloads/surge.js';
 import { serviceOf, type Workload, type WorkloadRef } from '../../../workloads/workload.js';
 import type { Evacuation } from '../evacuation.js';
 
@@ -37,7 +37,7 @@ export class Surges {
     this.approve = batched(client, (surges) => this.approveAll(surges));
   }
 
-  /** Returns the released pod, or nothing if its Deployment or its volumes allow no surge. */
+  /** Returns the released pod, or nothing if its Deployment, its Services or its volumes allow no surge. */
   async release(pod: Pod, workload: Workload): Promise<Pod | undefined> {
     const { client, pods } = this.evacuation;
     this.releasing.add(workload.ref.key);
@@ -99,8 +99,8 @@ export class Surges {
     const { client, task } = this.evacuation;
     this.watchReplacements();
     const workloads = surges.map(({ workload }) => workload);
-    const deploymentOf = await readDeployments(client, workloads);
-    const answers = await Promise.all(surges.map(({ pod, workload }) => canSurge(client, pod, deploymentOf(workload))));
+    const canSurge = await readSurgeCheck(client, workloads);
+    const answers = await Promise.all(surges.map(({ pod, workload }) => canSurge(pod, workload)));
     const approved = surges.filter((_, index) => answers[index]).map(({ pod }) => pod);
     for (const { metadata } of approved) this.recorded.add(metadata.uid);
     if (approved.length > 0) await task.record({ surgedPods: [...this.recorded] });

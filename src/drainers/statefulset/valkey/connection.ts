@@ -26,7 +26,7 @@ export const LONG_CALL: Limits = { timeoutMs: 30_000, maxReplyBytes: 32 * MIB };
 const ERROR_CODES = /\b(OOM|IOERR|CLUSTERDOWN|LOADING|BUSY|MISCONF|NOREPLICAS|NOAUTH|WRONGPASS|NOPERM)\b/;
 
 /** The server has answered with an error. */
-export class CommandRefused extends BlockedError {}
+class CommandRefused extends BlockedError {}
 
 /** For `catch`, where the server need not know the command or allow it. */
 export function ignoringRefusal(error: unknown): undefined {

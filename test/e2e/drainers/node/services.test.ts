@@ -110,6 +110,20 @@ describe.concurrent('with no budget', () => {
     expect(reasons(await reaches(node, 'Drained'))).toEqual(['Downtime']);
   });
 
+  test('a pod that its Service would lose is not surged, so its budget holds it', async ({ expect }) => {
+    const scene = await sandbox.scene();
+    const [node] = await scene.nodes(2);
+    await scene.deployment('web', { node });
+    await scene.budget('web', { minAvailable: 1 });
+    const [{ metadata }] = await scene.pods();
+    const expose = ['expose', 'pod', metadata.name, '-n', scene.namespace, '--name=web', '--cluster-ip=None'];
+    expect(await sandbox.kubectl(expose)).toMatchObject({ code: 0 });
+    expect(await plan(node)).toMatchObject({ code: 3, pods: [{ action: 'Block' }] });
+    await drain(node);
+    await reaches(node, ({ blockers }) => blockers?.[0].reason === 'DisruptionBudget');
+    expect((await scene.pods()).map((pod) => pod.metadata.labels)).toEqual([metadata.labels]);
+  });
+
   test('a pod whose anti-affinity leaves its replacement no zone is not surged', async ({ expect }) => {
     const scene = await sandbox.scene();
     const topologyKey = 'topology.kubernetes.io/zone';
