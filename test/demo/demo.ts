@@ -1,6 +1,7 @@
 /** `npm run demo`: draingate at work on a real control plane, as seen through kubectl. */
 import { parseArgs } from 'node:util';
-import { paths, sleep, startSandbox, until, type Sandbox } from '../sandbox/index.js';
+import { boundClaim, localDisk } from '../e2e/volume-steps.js';
+import { isReady, paths, sleep, startSandbox, until, type Sandbox } from '../sandbox/index.js';
 import { installCrds, startPool, v1beta2 } from '../sandbox/machines/index.js';
 
 const STAY_MINUTES = 60;
@@ -42,6 +43,46 @@ async function deleteANode(sandbox: Sandbox): Promise<void> {
   say('Once the budget has room, the drain finishes and the same delete passes.');
   await show(sandbox, ['patch', 'pdb', 'db', '-n', 'shop', '-p', '{"spec":{"maxUnavailable":1}}']);
   await show(sandbox, ['wait', 'drain/node-worker-1', '--for=condition=Drained', '--timeout=60s']);
+  await show(sandbox, ['delete', 'node', node]);
+}
+
+async function keepAPodReady(sandbox: Sandbox): Promise<void> {
+  const login = await sandbox.scene('login');
+  const node = await login.node({ name: 'worker-3' });
+  await login.node({ name: 'worker-4' });
+  await login.deployment('web', { node, startDelay: 2000 });
+
+  const serving = new Map<string, string>();
+  const history: string[] = [];
+  const stopWatching = await sandbox.api.watch(paths.pod('login'), (type, pod) => {
+    const isServing = type !== 'DELETED' && isReady(pod) && !pod.metadata.deletionTimestamp;
+    if (isServing) serving.set(pod.metadata.uid, pod.spec.nodeName);
+    else serving.delete(pod.metadata.uid);
+    const now = [...serving.values()].join(' and ') || 'none';
+    if (history.at(-1) !== now) history.push(now);
+  });
+
+  say(
+    'This service has one pod and no budget, so kubectl drain would take it down. Here its replacement starts first.',
+  );
+  await show(sandbox, ['delete', 'node', node], { refused: true });
+  await show(sandbox, ['wait', `drain/node-${node}`, '--for=condition=Drained', '--timeout=60s']);
+  await show(sandbox, ['delete', 'node', node]);
+  stopWatching();
+  say(`Meanwhile a watch saw its ready pods on: ${history.join(', then ')}.`);
+  if (history.includes('none')) throw new Error('The service should have kept a ready pod');
+}
+
+async function keepLocalData(sandbox: Sandbox): Promise<void> {
+  const ledger = await sandbox.scene('ledger');
+  const node = await ledger.node({ name: 'worker-5' });
+  await boundClaim(sandbox.api, ledger, 'data', localDisk(node));
+
+  say('worker-5 runs no pod, but its disk has the only copy of a volume.');
+  await show(sandbox, ['delete', 'node', node], { refused: true });
+
+  say('Once its owner says that the data may go, the node can too.');
+  await show(sandbox, ['annotate', 'pvc', 'data', '-n', 'ledger', 'draingate.io/disposable=true']);
   await show(sandbox, ['delete', 'node', node]);
 }
 
@@ -119,7 +160,9 @@ async function main(): Promise<void> {
     await installCrds(sandbox.api, v1beta2);
     await sandbox.replicas.start();
     await deleteANode(sandbox);
+    await keepAPodReady(sandbox);
     await waitForRoom(sandbox);
+    await keepLocalData(sandbox);
     await scaleDown(sandbox);
     await refuseByRule(sandbox);
     await showAudit(sandbox);
