@@ -46,7 +46,7 @@ export const BLOCKER_REASONS = [
 ] as const;
 export type BlockerReason = (typeof BLOCKER_REASONS)[number];
 
-export const MAX_BLOCKERS = 50;
+const MAX_BLOCKERS = 50;
 
 export const blocker = z.object({
   kind: z.string().describe('What blocks: Pod, Volume, VolumeAttachment, Node, Machine, Secret or Cluster.'),

@@ -92,7 +92,7 @@ const notice = z.object({
 });
 export type Notice = z.infer<typeof notice>;
 
-export const MAX_REMOVED_PODS = 100;
+const MAX_REMOVED_PODS = 100;
 
 export const removedPod = z.object({
   namespace: z.string().describe('Its namespace.'),

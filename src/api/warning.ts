@@ -13,7 +13,7 @@ export const WARNING_REASONS = [
 ] as const;
 export type WarningReason = (typeof WARNING_REASONS)[number];
 
-export const MAX_WARNINGS = 50;
+const MAX_WARNINGS = 50;
 
 /** Harm that evicting a pod may do. It does not hold the drain. */
 export const warning = blocker.pick({ namespace: true, name: true, uid: true }).extend({

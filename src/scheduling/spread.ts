@@ -25,7 +25,7 @@ interface Domains {
   nodeCounts: Map<string, number>;
 }
 
-export function hardSpreadOf({ spec }: Pod): V1TopologySpreadConstraint[] {
+function hardSpreadOf({ spec }: Pod): V1TopologySpreadConstraint[] {
   return spec?.topologySpreadConstraints?.filter((each) => each.whenUnsatisfiable === 'DoNotSchedule') ?? [];
 }
 

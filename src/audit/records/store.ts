@@ -37,7 +37,7 @@ function isRoutine(spec: AuditSpec): boolean {
   return spec.verdict !== 'Denied' && spec.verdict !== 'WouldDeny';
 }
 
-export function isSameSpec(a: AuditSpec, b: AuditSpec): boolean {
+function isSameSpec(a: AuditSpec, b: AuditSpec): boolean {
   return a === b || isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
 }
 

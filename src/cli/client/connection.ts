@@ -33,7 +33,7 @@ export interface Connection {
   suggest: (command: string) => string;
 }
 
-export function shellQuote(word: string): string {
+function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

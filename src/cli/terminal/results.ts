@@ -47,7 +47,7 @@ export const drainView = z.object({
 });
 export type DrainView = z.infer<typeof drainView>;
 
-export const pauseView = z.object({
+const pauseView = z.object({
   name: z.string().describe("The DrainPause's name."),
   state: z.string().describe('InForce, Future or Ended.'),
   reason: z.string().describe('Why.'),
