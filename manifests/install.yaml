@@ -3382,7 +3382,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 value: 1000000000
 description: No gated removal passes while draingate has no pod.
 ---
@@ -3393,7 +3393,7 @@ metadata:
   name: draingate-placeholder
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 # Below ordinary pods, so that they preempt it, and above -10, below which cluster-autoscaler adds no node.
 value: -5
 preemptionPolicy: Never
@@ -3406,7 +3406,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 # Bound to nobody: bind it to those who may break the glass.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3415,7 +3415,7 @@ metadata:
   name: draingate-bypass
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains], verbs: [bypass]}
   # To write the annotation, and to uncordon or taint a node while draingate is down.
@@ -3428,7 +3428,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   # Cordons, pins and proofs. Nothing here deletes a Node or a Machine, or changes a replica count.
   - {apiGroups: [''], resources: [nodes], verbs: [get, list, watch, patch]}
@@ -3443,6 +3443,8 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
+  # A pod is not surged if that would take it out of a Service.
+  - {apiGroups: [''], resources: [services], verbs: [list]}
   # patch takes off a bypass that has expired. The admission policy draingate-statefulsets refuses it any other change.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, patch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
@@ -3475,7 +3477,7 @@ metadata:
   name: draingate-jobs
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
@@ -3487,7 +3489,7 @@ metadata:
   name: draingate-secrets
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [''], resources: [secrets], verbs: [get]}
 ---
@@ -3498,13 +3500,14 @@ metadata:
   name: draingate-view
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls, maintenanceplans], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
+  - {apiGroups: [''], resources: [services], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
@@ -3523,13 +3526,14 @@ metadata:
   name: draingate-operator
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [draingate.io], resources: [drains, drainpolicies, drainpauses, auditrecords, leavingsets, reservationsets, rolls, maintenanceplans], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [nodes, pods], verbs: [get, list, watch]}
   - {apiGroups: [''], resources: [namespaces, persistentvolumeclaims, persistentvolumes], verbs: [get, list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
+  - {apiGroups: [''], resources: [services], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
@@ -3556,7 +3560,7 @@ metadata:
   name: draingate-emergency
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   # To switch to Audit mode. RBAC cannot limit a create to one name, and the CRD allows no other.
   - {apiGroups: [draingate.io], resources: [drainpolicies], verbs: [get, create, patch]}
@@ -3570,7 +3574,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: draingate}
 subjects:
   - {kind: ServiceAccount, name: draingate, namespace: "draingate"}
@@ -3582,7 +3586,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - {apiGroups: [''], resources: [pods], verbs: [create]}
 ---
@@ -3593,7 +3597,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   # RBAC cannot limit a create to one name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
@@ -3608,7 +3612,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: draingate-placeholders}
 subjects:
   - {kind: ServiceAccount, name: draingate, namespace: "draingate"}
@@ -3620,7 +3624,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: draingate}
 subjects:
   - {kind: ServiceAccount, name: draingate, namespace: "draingate"}
@@ -3632,7 +3636,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selector:
     app.kubernetes.io/name: draingate
@@ -3648,7 +3652,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -3661,7 +3665,7 @@ spec:
       labels:
         app.kubernetes.io/component: server
         app.kubernetes.io/name: draingate
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: draingate
       priorityClassName: "draingate"
@@ -3707,7 +3711,7 @@ spec:
             - "draingate"
             - --port
             - "10250"
-          image: "draingate:0.2.0"
+          image: "draingate:0.3.0"
           imagePullPolicy: IfNotPresent
           resources:
             limits:
@@ -3750,7 +3754,7 @@ metadata:
   namespace: "draingate"
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -3765,7 +3769,7 @@ metadata:
   name: draingate-bypass
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3796,7 +3800,7 @@ metadata:
   name: draingate-placeholders
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3816,7 +3820,7 @@ spec:
       reason: Forbidden
       message: draingate may create only placeholder pods, with their label and priority, for the scheduler to place
     - expression: >-
-        size(object.spec.containers) == 1 && !has(object.spec.initContainers) && variables.container.image == "draingate:0.2.0" && variables.container.?command.orValue([]) == ['sleep', 'infinity'] && !has(variables.container.args) && !has(variables.container.lifecycle) && !has(variables.container.startupProbe) && !has(variables.container.livenessProbe) && !has(variables.container.readinessProbe)
+        size(object.spec.containers) == 1 && !has(object.spec.initContainers) && variables.container.image == "draingate:0.3.0" && variables.container.?command.orValue([]) == ['sleep', 'infinity'] && !has(variables.container.args) && !has(variables.container.lifecycle) && !has(variables.container.startupProbe) && !has(variables.container.livenessProbe) && !has(variables.container.readinessProbe)
       reason: Forbidden
       message: a placeholder pod may run only sleep, in draingate's own image
     - expression: >-
@@ -3831,7 +3835,7 @@ metadata:
   name: draingate-requests
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3855,7 +3859,7 @@ metadata:
   name: draingate-selectors
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3980,7 +3984,7 @@ metadata:
   name: draingate-statefulsets
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -4007,7 +4011,7 @@ metadata:
   name: draingate-bypass
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: draingate-bypass
   validationActions: [Deny]
@@ -4018,7 +4022,7 @@ metadata:
   name: draingate-placeholders
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: draingate-placeholders
   validationActions: [Deny]
@@ -4029,7 +4033,7 @@ metadata:
   name: draingate-requests
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: draingate-requests
   validationActions: [Deny]
@@ -4040,7 +4044,7 @@ metadata:
   name: draingate-selectors
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: draingate-selectors
   validationActions: [Deny]
@@ -4051,7 +4055,7 @@ metadata:
   name: draingate-statefulsets
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: draingate-statefulsets
   validationActions: [Deny]
@@ -4062,7 +4066,7 @@ metadata:
   name: draingate
   labels:
     app.kubernetes.io/name: draingate
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
   annotations:
     admissions.enforcer/disabled: "true"
     draingate.io/routes: |-

@@ -6,6 +6,7 @@ const pages = [
   'README.md',
   'CHANGELOG.md',
   'CONTRIBUTING.md',
+  'test/model/README.md',
   ...readdirSync(new URL('docs', root)).map((name) => `docs/${name}`),
 ];
 const prose = (url) => readFileSync(url, 'utf8').replace(/^ *```[^]*?^ *```/gm, '');
