@@ -1,5 +1,6 @@
-import { addAbortListener, setMaxListeners } from 'node:events';
+import { setMaxListeners } from 'node:events';
 import pTimeout, { type Options } from 'p-timeout';
+import { getOrInsert } from '../api/map.js';
 
 /** Time and chance, passed in so that a test can own both. */
 export interface Clock {
@@ -24,6 +25,22 @@ export const systemClock: Clock = {
   },
 };
 
+const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Returns the function that takes the listener off. A signal searches its listeners whenever one is added or removed, and
+ * the coordinator's would have one for each Drain. So they are kept in a set, behind one listener.
+ */
+function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const listeners = getOrInsert(abortListeners, signal, () => {
+    const all = new Set<() => void>();
+    signal.addEventListener('abort', () => all.forEach((each) => each()));
+    return all;
+  });
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
 /** Lets one loop sleep until it is notified, its time is up or it is aborted. A notification while it is awake is kept. */
 export class Notifier {
   private pending = false;
@@ -40,10 +57,10 @@ export class Notifier {
   async wait(ms: number, signal: AbortSignal): Promise<void> {
     if (!this.pending && !signal.aborted) {
       const cancel = this.clock.after(ms, this.notify);
-      signal.addEventListener('abort', this.notify);
+      const stopListening = onAbort(signal, this.notify);
       await new Promise<void>((resolve) => (this.wake = resolve));
       cancel();
-      signal.removeEventListener('abort', this.notify);
+      stopListening();
     }
     this.pending = false;
   }
@@ -83,9 +100,8 @@ export function childOf(...parents: AbortSignal[]): AbortController {
   const child = new AbortController();
   setMaxListeners(0, child.signal);
   for (const parent of parents) {
-    const abort = (): void => child.abort(parent.reason);
-    parent.addEventListener('abort', abort);
-    child.signal.addEventListener('abort', () => parent.removeEventListener('abort', abort));
+    const stopListening = onAbort(parent, () => child.abort(parent.reason));
+    onAbort(child.signal, stopListening);
   }
   const aborted = parents.find((parent) => parent.aborted);
   if (aborted) child.abort(aborted.reason);
@@ -94,8 +110,9 @@ export function childOf(...parents: AbortSignal[]): AbortController {
 
 /** Keeps a listener in the set until the signal aborts, or for good. */
 export function addUntil<T>(listeners: Set<T>, listener: T, signal?: AbortSignal): void {
+  if (signal?.aborted) return;
   listeners.add(listener);
-  if (signal) addAbortListener(signal, () => listeners.delete(listener));
+  if (signal) onAbort(signal, () => listeners.delete(listener));
 }
 
 /** Runs work under a signal that aborts with its parent, after `ms`, or when the work is done. */
