@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { type Drain, isActive } from '../api/drain.js';
 import { LEAVING_SET_RENEW_MS, type LeavingNode, type LeavingSet } from '../api/leaving-set.js';
+import { memoized } from '../api/map.js';
 import { drainName } from '../api/names.js';
 import { isTerminating } from '../api/object.js';
 import { type Roll, undrainedNodesOf } from '../api/roll.js';
@@ -21,10 +22,13 @@ const WAIT_FOR_SIBLINGS_MS = 2000;
 /** The taints only save moves, so a drain waits no longer than this for them. */
 const WAIT_FOR_TAINTS_MS = 10_000;
 const SET_EXPIRES_MS = 4 * LEAVING_SET_RENEW_MS;
+/** A long list is costly to go through, so more changes are left to come together. */
+const PAUSE_MS_PER_NODE = 1;
 const LOOK_FOR_SIBLINGS_EVERY_MS = 100;
 
 type Deps = Pick<ControllerDeps, 'client' | 'drains' | 'drainers' | 'scaleDowns' | 'log'> & { rolls: Informer<Roll> };
 
+const leavingNodesOf = memoized((roll: Roll) => undrainedNodesOf(roll).map(({ name }) => ({ name })));
 const drainNameOf = (node: LeavingNode): string => drainName({ kind: 'Node', ...node });
 
 /**
@@ -63,17 +67,21 @@ export class LeavingTaints {
       await pause(clock, LOOK_FOR_SIBLINGS_EVERY_MS, signal);
 
     await this.sets.start();
-    const sets = this.announced();
+    const { name: own } = drain.spec.target;
+    const isHere = (node: LeavingNode): boolean => clusterKey(node.cluster) === clusterKey(cluster);
     const others = [
       ...scaleDowns
         .siblingsOf(drain)
         .filter(isActive)
         .map(({ spec }) => spec.target),
-      ...sets.filter((nodes) => nodes.some((node) => drainNameOf(node) === drain.metadata.name)).flat(),
-    ].filter((node) => clusterKey(node.cluster) === clusterKey(cluster));
+      ...this.announced()
+        .filter((nodes) => nodes.some((node) => node.name === own && isHere(node)))
+        .flat(),
+    ].filter(isHere);
     if (others.length === 0) return;
     const names = new Set(others.map(({ name }) => name));
-    const isNext = (node: Node): boolean => names.has(node.metadata.name) && !isCordoned(node);
+    const isNext = (node: Node): boolean =>
+      !hasOurLeavingTaint(node, cluster) && names.has(node.metadata.name) && !isCordoned(node);
     const tainting = this.oneAtATime(() => this.setTaints(cluster, true, isNext));
     await orElse(clock, WAIT_FOR_TAINTS_MS, tainting, () => undefined);
     this.notifier.notify();
@@ -88,7 +96,8 @@ export class LeavingTaints {
       informer.subscribe(() => this.hasTaints && this.notifier.notify(), client.signal);
     await Promise.all([this.sets.start(), rolls.start()]);
     await keepCurrent(this.deps, 'update the leaving taints', this.notifier, async () => {
-      await this.oneAtATime(() => this.removeUnwantedTaints());
+      const announced = await this.oneAtATime(() => this.removeUnwantedTaints());
+      await pause(client.clock, announced * PAUSE_MS_PER_NODE, client.signal);
       // A command that was killed leaves its set behind.
       const isExpired = ({ metadata }: LeavingSet): boolean =>
         client.clock.monotonic() - (this.renewedAt.get(metadata.name) ?? 0) >= SET_EXPIRES_MS;
@@ -99,11 +108,11 @@ export class LeavingTaints {
 
   /** The nodes that each command and each roll has yet to drain. */
   private announced(): LeavingNode[][] {
-    const ofRolls = this.deps.rolls.values().map((roll) => undrainedNodesOf(roll).map(({ name }) => ({ name })));
-    return [...this.sets.values().map(({ spec }) => spec.nodes), ...ofRolls];
+    return [...this.sets.values().map(({ spec }) => spec.nodes), ...this.deps.rolls.values().map(leavingNodesOf)];
   }
 
-  private async removeUnwantedTaints(): Promise<void> {
+  /** Returns how many nodes the commands and rolls have yet to drain. */
+  private async removeUnwantedTaints(): Promise<number> {
     const { client, drains } = this.deps;
     const announced = new Set(this.announced().flat().map(drainNameOf));
     // A node that is cordoned keeps its taint until it goes or is given back, which saves a write.
@@ -123,6 +132,7 @@ export class LeavingTaints {
         return !isToBeDrained(drainNameOf({ name: node.metadata.name, cluster }));
       });
     }
+    return announced.size;
   }
 
   private async setTaints(

@@ -18,8 +18,8 @@ import { ROLLS } from '../kube/resources.js';
 import { announce } from './announce.js';
 import type { RollDeps } from './deps.js';
 
-/** A write costs more the more nodes the Roll lists, so the writes of a large one are further apart. */
-export const WRITE_INTERVAL_MS_PER_NODE = 0.05;
+/** etcd and the API server's cache keep each version whole for minutes, so the writes of a large Roll are further apart. */
+export const WRITE_INTERVAL_MS_PER_NODE = 0.15;
 
 const namesIn = memoized((spec: RollSpec) => new Set(spec.nodes.map(({ name }) => name)));
 

@@ -17,6 +17,8 @@ import { beforeRemoval, hasDrainUnderWay } from './reservation-end.js';
 const LOOK_EVERY_MS = 2000;
 const WHILE_EMPTY_MS = 60_000;
 
+const PAUSE_MS_PER_DRAIN = 0.2;
+
 export type UpkeepDeps = RuleDeps & { machines: Machines };
 
 /** Ends reservations, and keeps the autoscaler's marks in step with its refusals. */
@@ -40,8 +42,9 @@ export class ReservationUpkeep {
       const autoscalerRefusals = await marks.update({ ...before, reservations });
       await store.write(stored, { reservations, autoscalerRefusals });
       // A large set is costly to go through and to write, so more changes are left to come together.
-      await pause(client.clock, reservations.length + autoscalerRefusals.length, client.signal);
-      const isEmpty = reservations.length + autoscalerRefusals.length === 0 && !drains.values().some(isHeldByRoll);
+      const [entries, allDrains] = [reservations.length + autoscalerRefusals.length, drains.values()];
+      const isEmpty = entries === 0 && !allDrains.some(isHeldByRoll);
+      await pause(client.clock, entries + allDrains.length * PAUSE_MS_PER_DRAIN, client.signal);
       return isEmpty ? WHILE_EMPTY_MS : LOOK_EVERY_MS;
     });
   }

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { AuditRecord } from '../../api/audit-record.js';
 import type { Drain } from '../../api/drain.js';
+import type { Roll } from '../../api/roll.js';
 import type { ClusterRef, Target } from '../../api/target.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Clusters } from '../../kube/clusters.js';
@@ -17,6 +18,7 @@ export interface UpkeepDeps {
   client: KubeClient;
   clusters: Clusters;
   drains: Informer<Drain>;
+  rolls: Informer<Roll>;
   /** Those with the open label. */
   records: Informer<AuditRecord>;
   nodes: {

@@ -4,8 +4,6 @@ import { getOrInsert } from '../../api/map.js';
 import type { Roll } from '../../api/roll.js';
 import { plain } from '../../api/text.js';
 import { instant, timestamp } from '../../api/time.js';
-import { Informer } from '../../kube/informer.js';
-import { ROLLS } from '../../kube/resources.js';
 import type { Note } from '../records/notes.js';
 import { nodeVictim, rollKey } from '../reducer/record-of.js';
 import { summaryOf } from '../roll-summary.js';
@@ -22,6 +20,8 @@ interface Followed {
   drains: Map<string, Drain>;
   /** By key: the latest note. */
   said: Map<string, Note>;
+  /** The nodes whose last note has been made. */
+  ended: Set<string>;
 }
 
 /** The UID of the Roll that asked for the Drain's present attempt. */
@@ -32,17 +32,15 @@ function rollOf({ spec, status }: Drain): string | undefined {
 
 /** Makes one record of each Roll, and one of each node that it takes. */
 export class RollRecords {
-  private readonly rolls: Informer<Roll>;
   /** By UID. */
   private readonly followed = new Map<string, Followed>();
   private deleted: Roll[] = [];
   private hasBegun = false;
 
   constructor(private readonly deps: UpkeepDeps) {
-    this.rolls = new Informer(deps.client, ROLLS);
-    this.rolls.subscribe((current, previous) => {
+    deps.rolls.subscribe((current, previous) => {
       if (previous && previous.metadata.uid !== current?.metadata.uid) this.deleted.push(previous);
-    });
+    }, deps.client.signal);
     const follow = (drain: Drain | undefined): void => {
       const uid = drain && rollOf(drain);
       if (uid) this.of(uid).drains.set(drain.spec.target.name, drain);
@@ -52,14 +50,14 @@ export class RollRecords {
   }
 
   async update(): Promise<void> {
-    await this.rolls.syncedValues();
+    await this.deps.rolls.syncedValues();
     this.noteChanges();
   }
 
   noteChanges(): void {
-    if (!this.rolls.hasListed) return;
+    if (!this.deps.rolls.hasListed) return;
     const open = new Map(this.deps.records.values().map(({ spec }) => [spec.key, spec]));
-    const all = [...this.rolls.values(), ...this.deleted];
+    const all = [...this.deps.rolls.values(), ...this.deleted];
     for (const roll of all) this.noteRoll(roll, open);
     this.deleted = this.deleted.filter((roll) => this.awaitsUser(roll));
     const uids = new Set(all.map(({ metadata }) => metadata.uid));
@@ -69,11 +67,12 @@ export class RollRecords {
 
   /** Whether the record is of a Roll that still exists, or may. */
   follows({ object }: AuditSpec): boolean {
-    return object.kind === 'Roll' && (!this.rolls.synced || this.rolls.get(object.name)?.metadata.uid === object.uid);
+    const { rolls } = this.deps;
+    return object.kind === 'Roll' && (!rolls.synced || rolls.get(object.name)?.metadata.uid === object.uid);
   }
 
   private of(uid: string): Followed {
-    return getOrInsert(this.followed, uid, () => ({ drains: new Map<string, Drain>(), said: new Map<string, Note>() }));
+    return getOrInsert(this.followed, uid, () => ({ drains: new Map(), said: new Map(), ended: new Set() }));
   }
 
   /** A gate has yet to record who created it. A record that had ended would not show that to the coordinator. */
@@ -111,7 +110,8 @@ export class RollRecords {
     };
     const message = plain(summary.message);
     say({ ...common, key, action: 'Roll', message, ending: ending ?? 'Running' }, ending !== undefined);
-    for (const { name: node, result, rebooted, message: detail = `a node of the ${message}` } of summary.nodes) {
+    const unsaid = summary.nodes.filter((node) => !followed.ended.has(node.name));
+    for (const { name: node, result, rebooted, message: detail = `a node of the ${message}` } of unsaid) {
       const drain = drains.get(node);
       const victims = [{ ...nodeVictim(node, drain?.status?.uid), attempt: drain && attemptId(drain) }];
       const note = { key: `${key}/${node}`, action: 'RollNode', message: plain(detail), rebooted, victims };
@@ -119,6 +119,7 @@ export class RollRecords {
       // A quick node can be back in service before its first note.
       const began = drain?.status?.queueTime && { firstTime: drain.status.queueTime };
       say({ ...common, ...note, ...began, ending: result ?? ending ?? 'Running' }, hasEnded);
+      if (hasEnded) followed.ended.add(node);
     }
   }
 }
