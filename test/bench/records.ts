@@ -60,15 +60,16 @@ async function storeRecords(sandbox: Sandbox, from: number, to: number): Promise
   await until('the cache', async () => (await sandbox.api.request('GET', last)).status === 200, { timeout: 300_000 });
 }
 
-async function secondsOfAudit(sandbox: Sandbox, expected: number, rounds: number): Promise<number> {
+async function secondsOfAudit(sandbox: Sandbox, expected: number): Promise<number> {
   const times = [];
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < 3; round++) {
     const began = performance.now();
     const { stdout, stderr } = await sandbox.cli('audit', '--user', 'bench', '-o', 'json');
     times.push((performance.now() - began) / 1000);
     if (JSON.parse(stdout).records.length !== expected) throw new Error(`audit did not list ${expected} records`);
     if (expected > 5000 && !/^Read \d+ of \d+ records/.test(stderr)) throw new Error('audit showed no progress');
   }
+  console.error(`  ${expected} records: ${times.map((time) => time.toFixed(1)).join(', ')} s`);
   return median(times);
 }
 
@@ -76,9 +77,9 @@ export async function audit(sandbox: Sandbox): Promise<Figure[]> {
   // The command needs no server, and one would prune past the highest cap that a policy can set.
   await sandbox.replicas.shutDown();
   await storeRecords(sandbox, 0, FEW);
-  const few = await secondsOfAudit(sandbox, FEW, 3);
+  const few = await secondsOfAudit(sandbox, FEW);
   await storeRecords(sandbox, FEW, MANY);
-  const many = await secondsOfAudit(sandbox, MANY, 1);
+  const many = await secondsOfAudit(sandbox, MANY);
   return [
     atMost(
       `audit over ${withCommas(MANY)} records / ${withCommas(FEW)}`,
