@@ -5,6 +5,8 @@ import { IDLE, PORT, running } from './workloads.js';
 export interface Count {
   calls: number;
   failed: number;
+  /** The number of each such call, with its exit code: 1 if it was refused, and 143 if it took over 3 s. */
+  failures: string[];
 }
 
 /** How many calls in a row show that a Service is steady. */
@@ -26,7 +28,7 @@ export class Client {
       const host = clusterIP.includes(':') ? `[${clusterIP}]` : clusterIP;
       const call = `timeout 3 wget -q -O /dev/null http://${host}:${PORT}/ 2>/dev/null`;
       // No call waits for the one before it, or an outage in which calls hang would count for little.
-      const logged = `{ ${call} && echo ${name} $n ok || echo ${name} $n failed; } &`;
+      const logged = `{ ${call} && echo ${name} $n ok || echo ${name} $n exit=$?; } &`;
       return `n=0; while :; do ${logged} n=$((n + 1)); sleep 0.2; done &`;
     });
     const spec = { ...running([...loops, IDLE].join('\n')), nodeName, restartPolicy: 'Never' };
@@ -44,7 +46,8 @@ export class Client {
   async counts(): Promise<Record<string, Count>> {
     const entries = [...(await this.steady())].map(([service, results]) => {
       const counted = results.slice(this.startedAt.get(service));
-      return [service, { calls: counted.length, failed: counted.filter((result) => result !== 'ok').length }];
+      const failures = counted.flatMap((result, call) => (result === 'ok' ? [] : `${call} ${result}`));
+      return [service, { calls: counted.length, failed: failures.length, failures }];
     });
     return Object.fromEntries(entries);
   }
@@ -52,7 +55,7 @@ export class Client {
   /** Each Service's results in the order of the calls, up to the first call that has yet to end. */
   private async results(): Promise<Map<string, string[]>> {
     const log = await kubectl('logs', 'client', '--namespace', this.namespace);
-    const byCall = new Map([...log.matchAll(/^(\S+ \d+) (ok|failed)$/gm)].map(([, call, result]) => [call, result]));
+    const byCall = new Map([...log.matchAll(/^(\S+ \d+) (ok|exit=\d+)$/gm)].map(([, call, result]) => [call, result]));
     const resultsOf = (service: string) => {
       const results: string[] = [];
       while (byCall.has(`${service} ${results.length}`)) results.push(byCall.get(`${service} ${results.length}`)!);

@@ -83,6 +83,8 @@ async function keepLocalData(sandbox: Sandbox): Promise<void> {
 
   say('Once its owner says that the data may go, the node can too.');
   await show(sandbox, ['annotate', 'pvc', 'data', '-n', 'ledger', 'draingate.io/disposable=true']);
+  // For a second, the gate repeats a refusal from memory.
+  await sleep(1000);
   await show(sandbox, ['delete', 'node', node]);
 }
 

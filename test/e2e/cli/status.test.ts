@@ -65,29 +65,29 @@ test('a failed drain names only the pods that are still there, and is history on
 });
 
 test('a failed drain names only the volumes that are still attached', async () => {
-  const node = await (await sandbox.scene()).node();
-  const listVolumes = (...names: string[]) =>
-    sandbox.api.patch(`${paths.node(node)}/status`, {
-      status: { volumesAttached: names.map((name) => ({ name, devicePath: '' })) },
-    });
-  await listVolumes('disk.test/listed');
+  const nodes = await (await sandbox.scene()).nodes(2);
+  const listVolumes = (...volumesAttached: object[]) =>
+    sandbox.api.patch(`${paths.node(nodes[0])}/status`, { status: { volumesAttached } });
+  await listVolumes({ name: 'disk.test/listed', devicePath: '' });
   const attachment = await sandbox.api.create({
     apiVersion: 'storage.k8s.io/v1',
     kind: 'VolumeAttachment',
     metadata: { name: 'stuck' },
-    spec: { attacher: 'disk.test', nodeName: node, source: { persistentVolumeName: 'other' } },
+    spec: { attacher: 'disk.test', nodeName: nodes[1], source: { persistentVolumeName: 'other' } },
   });
   await sandbox.api.patch('/apis/storage.k8s.io/v1/volumeattachments/stuck/status', { status: { attached: true } });
-  await drain(node);
-  await blockedBy(node, 'VolumeAttached', 'VolumeAttached');
-  await expire(node);
-  await reaches(node, ({ held }) => !held);
+  for (const node of nodes) {
+    await drain(node);
+    await blockedBy(node, 'VolumeAttached');
+    await expire(node);
+    await reaches(node, ({ held }) => !held);
+  }
   const named = async () => (await status()).stdout.match(/\S+(?=: VolumeAttached)/g)?.sort();
   expect(await named()).toEqual(['disk.test/listed', 'stuck']);
   await listVolumes();
   expect(await named()).toEqual(['stuck']);
   await sandbox.api.delete(attachment);
-  expect(await status()).toMatchObject({ stdout: expect.not.stringContaining(node) });
+  expect((await status()).stderr).toContain('No current drains');
 });
 
 test('--watch prints each change from its watches alone, and says when it has lost them', async ({

@@ -1,14 +1,15 @@
 /** What rolls mean for the whole installation. No other roll may be under way beside these. */
+import { countBy } from 'es-toolkit';
 import { expect, test } from 'vitest';
-import { paths, until, useSandbox, WEBHOOK, type Json } from '../../sandbox/index.js';
+import { until, useSandbox, WEBHOOK } from '../../sandbox/index.js';
 import { auditSteps } from '../audit-steps.js';
 import { nodeSteps } from '../node-steps.js';
 import { held, said, useRolls } from './steps.js';
 
 const sandbox = useSandbox({ policy: { maxUnavailable: '100%', audit: { maxRecords: 12 } } });
-const { marks, heldNode, command } = nodeSteps(sandbox);
+const { marks, command } = nodeSteps(sandbox);
 const { roll, asOperator, newPool, rollOf, rollReaches, template, allowJobs } = useRolls(sandbox);
-const { as, goes, audit, stored, recorded } = auditSteps(sandbox);
+const { as, goes, breakGlass, audit, recorded } = auditSteps(sandbox);
 
 const uninstall = (...flags: string[]) => sandbox.spawnCli('uninstall', '--yes', '--keep-installation', flags);
 
@@ -22,27 +23,19 @@ async function patching(pool: string) {
   return { job, ran, node: nodes[0] };
 }
 
-test('a roll that is larger than the cap pushes out no bypass and no refusal', async () => {
-  const annotations = { 'draingate.io/bypass': 'on fire' };
-  for (const node of await (await sandbox.scene()).nodes(6, { annotations })) await goes('ann', node);
-  const { node: refused } = await heldNode();
+test('a roll that is larger than the cap pushes out no bypass, and the trail says what went', async () => {
+  for (const node of await (await sandbox.scene()).nodes(6)) {
+    await breakGlass('ann', node);
+    await goes('ann', node);
+  }
   await newPool('large', 12);
   expect((await roll('large', '--no-reboot', '--parallel', '12').exited).code).toBe(0);
-  expect((await as('bob').delete(paths.node(refused))).status).toBe(403);
-  await recorded('the refusal', ({ user }) => user === 'bob');
-
-  const ofRoll = async () => {
-    const specs = await stored();
-    const kept = specs.filter(({ action }) => action === 'Roll' || action === 'RollNode').length;
-    const pruned = specs.find(({ action }) => action === 'Prune')?.count ?? 0;
-    return { isCapped: kept <= 5, all: kept + pruned };
-  };
-  await expect.poll(ofRoll, { timeout: 90_000, interval: 500 }).toEqual({ isCapped: true, all: 13 });
-  const rows = await audit();
-  const having = (wanted: (row: Json) => boolean) => rows.filter(wanted);
-  expect(having(({ verdict, reasons }) => verdict === 'Passed' && reasons.includes('Bypass'))).toHaveLength(6);
-  expect(having(({ user }) => user === 'bob')).toMatchObject([{ verdict: 'Denied' }]);
-  expect(having(({ action }) => action === 'Prune')).toMatchObject([{ reasons: ['Routine'] }]);
+  await recorded('the 13 records that went', ({ action, count }) => action === 'Prune' && count === 13);
+  expect(countBy(await audit('--all'), ({ action, reasons }) => `${action} ${reasons}`)).toEqual({
+    'SetBypass SetBypass': 6,
+    'Remove Bypass': 6,
+    'Prune Routine': 1,
+  });
   await sandbox.setPolicy({ maxUnavailable: '100%' });
 });
 
