@@ -56,7 +56,11 @@ export const valkeyTools: ToolSet = {
   programs: ['valkey-server', 'valkey-cli'],
   conda: ['valkey-server=9'],
 };
-export const redisTools: ToolSet = { name: 'redis-8', programs: ['redis-server'], conda: ['redis-server=8'] };
+export const redisTools: ToolSet = {
+  name: 'redis-8',
+  programs: ['redis-server', 'redis-cli'],
+  conda: ['redis-server=8'],
+};
 
 export function nodeTools(major: number): ToolSet {
   return { name: `node-${major}`, programs: ['node'], conda: [`nodejs=${major}`] };

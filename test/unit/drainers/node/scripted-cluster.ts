@@ -32,7 +32,7 @@ export function scriptedCluster(
   const time = new VirtualClock();
   const now = () => time.now() - EPOCH + CORDONED_AT;
   const clock = { now, monotonic: now, after: time.after.bind(time), random: () => 0 };
-  const collections: Json = { pods, poddisruptionbudgets: budgets };
+  const collections: Json = { pods, poddisruptionbudgets: budgets, services: [] };
   const set = {
     metadata: { name: 'web-1', ownerReferences: ownedBy('Deployment') },
     spec: { replicas: pods.length, ...setSpec },

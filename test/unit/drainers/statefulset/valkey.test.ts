@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { dirname, join } from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { describe, test } from 'vitest';
 import { newAuthority } from '../../../sandbox/authority.js';
@@ -15,7 +14,6 @@ const survivors = ['data-0', 'data-1', 'data-2'];
 const password = 'CORRECT-HORSE';
 const eviction = { serial: 1, time: '', podUid: 'uid' };
 const MIB = 2 ** 20;
-const valkeyCli = (...args: string[]) => run(join(dirname(servers[0].program!), 'valkey-cli'), ['--cluster', ...args]);
 
 describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
   const real = test.skipIf(!server.program).concurrent;
@@ -165,13 +163,14 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
       await cluster.call('data-3', 'FLUSHALL');
       await cluster.call('data-3', 'CLUSTER', 'RESET', 'HARD');
       await startAll('data-3')[0].done();
+      const cli = (...args: string[]) => run(server.program!.replace(/server$/, 'cli'), ['--cluster', ...args]);
       const [member, survivor] = ['data-3', 'data-0'].map((name) => `${cluster.ipOf(name)}:${cluster.port}`);
-      expect(await valkeyCli('add-node', member, survivor)).toMatchObject({ code: 0 });
+      expect(await cli('add-node', member, survivor)).toMatchObject({ code: 0 });
       for (const name of cluster.names)
         await until(`${name} to know all`, async () => (await cluster.known(name)).length === 4 && cluster.isUp(name));
-      // A small share, since valkey-cli takes 10 ms for each slot.
+      // A small share, since it takes 10 ms for each slot.
       const share = ['--cluster-weight', `${await cluster.call('data-3', 'CLUSTER', 'MYID')}=0.01`];
-      const rebalanced = await valkeyCli('rebalance', survivor, '--cluster-use-empty-masters', ...share);
+      const rebalanced = await cli('rebalance', survivor, '--cluster-use-empty-masters', ...share);
       expect([rebalanced.code, await cluster.slotsOf('data-3')], rebalanced.stdout).toEqual([
         0,
         expect.stringMatching(/^\d/),
