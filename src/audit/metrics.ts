@@ -3,7 +3,7 @@ import { BLOCKER_REASONS } from '../api/blocker.js';
 import { type Drain, isActive, OUTCOMES, PHASES } from '../api/drain.js';
 import type { MaintenancePlan } from '../api/maintenance-plan.js';
 import { type DrainPause, periodOf } from '../api/pause.js';
-import { type Roll, ROLL_PHASES } from '../api/roll.js';
+import { isDrainedForRoll, type Roll, ROLL_PHASES } from '../api/roll.js';
 import { instant } from '../api/time.js';
 
 const STATES = [
@@ -49,6 +49,7 @@ export class Metrics {
   ]);
 
   private readonly rolls = this.gauge('rolls', 'Rolls, by phase.', ['phase']);
+  private readonly oldestRolled = this.gauge('oldest_rolled_node_seconds', 'Longest that a roll has held a node.');
   private readonly plans = this.gauge('maintenance_plans', 'MaintenancePlans, by whether they can work.', ['ready']);
 
   collectProcessMetrics(): void {
@@ -74,6 +75,8 @@ export class Metrics {
       const ages = inPhase.map(({ queueTime, startTime }) => now - instant(phase === 'Queued' ? queueTime : startTime));
       this.oldest.set({ phase }, Math.max(0, ...ages) / 1000);
     }
+    const heldFor = all.filter(isDrainedForRoll).map(({ status }) => now - instant(status?.finishTime));
+    this.oldestRolled.set(Math.max(0, ...heldFor) / 1000);
     for (const ends of [true, false]) {
       const periods = pauses.map(periodOf).filter(({ until }) => until < Infinity === ends);
       this.pauses.set({ ends: String(ends) }, periods.length);

@@ -55,6 +55,12 @@ groups:
         annotations:
           summary: A roll has stopped and waits for a person. A node may be out of service.
           runbook: docs/monitoring.md#draingaterollstopped
+      - alert: DraingateRollStuck
+        expr: max(draingate_oldest_rolled_node_seconds) > 2 * 3600 unless max(draingate_rolls{phase="Stopped"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A roll has kept a node out of service for two hours.
+          runbook: docs/monitoring.md#draingaterollstuck
       - alert: DraingatePlanNotReady
         expr: max(draingate_maintenance_plans{ready="false"}) > 0
         for: 15m

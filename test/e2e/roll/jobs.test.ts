@@ -65,6 +65,9 @@ describe.concurrent('a roll by Job', () => {
     await until('the second Job', () => ran.length === 2);
     const { metadata, spec } = await rollOf('shown');
     expect((await sandbox.kubectl('get', 'roll', metadata.name)).stdout).toMatch(/Running +1\/2 +\d{4}-\S+Z /);
+    await expect
+      .poll(() => sandbox.replicas.running[0].metrics())
+      .toMatch(/^draingate_oldest_rolled_node_seconds [1-9]/m);
     expect((await sandbox.cli('status')).stdout).toMatch(/pool=shown .* is running: 1 of 2 nodes done, .*about/);
 
     const copy = { apiVersion: 'draingate.io/v1', kind: 'Roll', metadata: { name: scene.namespace } };

@@ -56,6 +56,12 @@ const scenes: [story: string, changes: Record<string, string>, firing: string[]]
   ['a change freeze of two weeks', { 'draingate_oldest_pause_seconds{ends="true"}': `${14 * DAY}+60x60` }, []],
   ['a stopped roll', { 'draingate_rolls{phase="Stopped"}': '0x30 1x30' }, ['RollStopped']],
   ['a roll that is resumed at once', { 'draingate_rolls{phase="Stopped"}': '0x37 1x3 0x20' }, []],
+  ['a Job that hangs', { draingate_oldest_rolled_node_seconds: '6000+60x60' }, ['RollStuck']],
+  [
+    'a roll that has been stopped for hours',
+    { draingate_oldest_rolled_node_seconds: '9000+60x60', 'draingate_rolls{phase="Stopped"}': '1x60' },
+    ['RollStopped'],
+  ],
   ['a roll that is held', { 'draingate_rolls{phase="Held"}': '1x60' }, []],
   ['a plan that cannot work', { 'draingate_maintenance_plans{ready="false"}': '1x60' }, ['PlanNotReady']],
   ['a bypass long ago, and a restart', { 'draingate_bypasses_total{pod="a"}': '0 1x30 0x30' }, []],
