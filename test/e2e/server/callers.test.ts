@@ -131,7 +131,7 @@ test('the secret in the error of its own failed eviction reaches nothing that dr
     metadata: {
       namespace: scene.namespace,
       name: 'data-0',
-      ownerReferences: [{ ...metadata.ownerReferences[0], kind: 'Other' }],
+      ownerReferences: [{ ...metadata.ownerReferences[0], kind: 'Other', uid: 'not-the-replicaset' }],
     },
     spec,
   });
