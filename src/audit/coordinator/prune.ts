@@ -1,4 +1,5 @@
 // The limits on how long records are kept, and how many.
+import { sortBy } from 'es-toolkit';
 import pLimit from 'p-limit';
 import { type AuditRecord, OVERRIDE_LABEL, ROUTINE_LABEL } from '../../api/audit-record.js';
 import { DEFAULT_AUDIT } from '../../api/settings.js';
@@ -51,7 +52,9 @@ export async function pruneToCap({ client, policy, records, trail }: UpkeepDeps)
   for (const { reason, what, labelSelector } of CLASSES) {
     if (excess <= 0) return;
     for await (const { items } of client.pages(AUDIT_RECORDS, { labelSelector }, PAGE_SIZE)) {
-      const going = items.filter((record) => !isInUse(record)).slice(0, excess);
+      // Names give only the minute.
+      const oldestFirst = sortBy(items, [({ spec }) => instant(spec.firstTime)]);
+      const going = oldestFirst.filter((record) => !isInUse(record)).slice(0, excess);
       const times = going.flatMap(({ spec }) => [spec.firstTime, spec.lastTime]).sort();
       const [firstTime, lastTime] = [times[0], times.at(-1)];
       if (!firstTime || !lastTime) continue;

@@ -200,8 +200,12 @@ test('the cap removes routine records, then refusals and no override, and says w
     .poll(async () => (await pruned()).map(({ reasons }) => reasons[0]).sort())
     .toEqual(['Refusals', 'Routine']);
   expect(await late()).toEqual([]);
-  expect((await ofFlood()).length).toBeGreaterThanOrEqual(8);
-  expect((await ofFlood()).length).toBeLessThanOrEqual(10);
+  // The gaps of the replicas that were killed may have come since, and take a place each.
+  const isCapped = ({ action }: Json) => !['Prune', 'Checkpoint', 'Heartbeat'].includes(action);
+  await expect.poll(async () => (await stored()).filter(isCapped).length).toBe(overrides.length + 10);
+  const kept = (await stored()).filter((spec) => !isOverride(spec)).map(({ user }) => user);
+  expect(kept).toContain('flood-39');
+  expect(kept.sort()).toEqual(kept.map((_, index) => `flood-${40 - kept.length + index}`));
   expect(await stored()).toEqual(expect.arrayContaining(overrides));
   await expect
     .poll(() => audit('--object', 'default'))
