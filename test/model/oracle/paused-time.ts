@@ -30,6 +30,10 @@ export class PausedTime {
   constructor(private readonly history: History) {
     const { cluster, attempts, listeners } = history;
     listeners.push(({ attempt }) => this.sample(attempt, 0));
+    // By the coordinator's clock, a pause may end before the next sample.
+    cluster.store.onChange(
+      ({ plural }) => plural === 'drainpauses' && attempts.forEach((each) => this.sample(each, 0)),
+    );
     cluster.every(SAMPLE_EVERY_MS, () => attempts.forEach((attempt) => this.sample(attempt, SAMPLE_EVERY_MS)));
   }
 

@@ -1,4 +1,5 @@
 import type { Json } from '../../sandbox/client.js';
+import { liveMachines } from '../cluster/machines.js';
 import type { Attempt, History, Transition } from './history.js';
 import { holdsVictim, isActive, workloadsOn } from './objects.js';
 import { poll } from './poll.js';
@@ -45,7 +46,8 @@ class Limits {
     }
     const since = replica.viewSince();
     const reserved = [...this.abandoned].filter((other) => this.isCurrent(other) && inSameQueue(other.drain, after));
-    const closed = reserved.filter((other) => !attempt.byUser && !this.history.wasAskedSince(target, other.decidedAt!));
+    const needsNoRequest = attempt.byUser || this.isSurplus(target);
+    const closed = reserved.filter((other) => !needsNoRequest && !this.history.wasAskedSince(target, other.decidedAt!));
     for (const other of reserved) if (!closed.includes(other)) this.abandoned.delete(other);
     if (!this.hasSettledPod(target, since)) return;
 
@@ -72,6 +74,17 @@ class Limits {
     const { name, uid } = attempt.drain.metadata;
     const stored = this.history.cluster.store.get('drains', name);
     return this.history.attempts.get(name) === attempt && stored?.metadata.uid === uid && !stored.status.goneTime;
+  }
+
+  /** Its set's controller has asked for its Machine, and still has too many. */
+  private isSurplus(node: string) {
+    const { store } = this.history.world.management;
+    const isForMachine = ({ user, object }: Json) =>
+      user === 'set-controller' && object.metadata.name === `machine-${node}`;
+    return (
+      this.history.requests.some(isForMachine) &&
+      liveMachines(store).length > store.get('machinesets', 'pool')?.spec.replicas
+    );
   }
 
   private hasSettledPod(node: string, since: number) {
