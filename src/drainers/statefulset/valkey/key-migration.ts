@@ -6,11 +6,12 @@ import { databasesIn } from './replies.js';
 import type { Command } from './socket.js';
 
 /** A batch is always finished, also past a deadline, and its clients are redirected meanwhile. So it is kept short. */
-const SLOTS_PER_BATCH = 128;
-const KEYS_PER_BATCH = 10_000;
+const SLOTS_PER_BATCH = 512;
+const KEYS_PER_BATCH = 25_000;
 const KEYS_PER_CALL = 100;
-/** The source serves nobody while it waits for the target. This is less than the default cluster-node-timeout. */
-const MIGRATE_TIMEOUT_MS = 10_000;
+/** The source serves nobody while it waits for the target. Both calls together wait less than the default cluster-node-timeout. */
+const MIGRATE_TIMEOUT_MS = 7000;
+const MIGRATES_IN_FLIGHT = 2;
 
 export interface Move {
   source: Node;
@@ -57,8 +58,12 @@ async function moveKeys(
     for (let left = slots; left.length > 0;) {
       const listing = left.map((slot) => ['CLUSTER', 'GETKEYSINSLOT', String(slot), String(KEYS_PER_CALL)]);
       const keysBySlot = (await from.read(listing, LONG_CALL)) as Buffer[][];
-      // One at a time: in a pipeline, a silent target would hold the source for the timeout of each.
-      for (const keys of keysBySlot) if (keys.length > 0) await from.write([[...migrate, 'KEYS', ...keys]]);
+      const waiting = keysBySlot.filter((keys) => keys.length > 0);
+      const sendInTurn = async (): Promise<void> => {
+        for (let keys; (keys = waiting.shift());) await from.write([[...migrate, 'KEYS', ...keys]]);
+      };
+      // After a failure no further call is sent.
+      await Promise.all(Array.from({ length: MIGRATES_IN_FLIGHT }, sendInTurn)).finally(() => waiting.splice(0));
       left = left.filter((_, index) => keysBySlot[index]?.length);
     }
   }

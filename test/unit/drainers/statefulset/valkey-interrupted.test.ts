@@ -78,7 +78,7 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
       }
       await undo(drain);
       await expectWhole(expect, cluster, keys);
-      expect(await cluster.slotsOf('data-3')).toBe('15912-16383');
+      expect(await cluster.slotsOf('data-3')).toBe('15985-16383');
       expect(await cluster.call('data-3', 'CONFIG', 'GET', 'cluster-allow-replica-migration')).toContain('yes');
       expect(world.created[0]).toMatchObject({ reason: 'Leftover', message: expect.stringContaining('rebalance') });
     },
@@ -94,7 +94,7 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
       hooks.beforeWrite = () => void (++writes > WRITES_TO_THE_MIDDLE && run.job.abort());
       await run.done();
       await expectWhole(expect, cluster, keys);
-      expect(await cluster.slotsOf('data-3')).toBe('15912-16383');
+      expect(await cluster.slotsOf('data-3')).toBe('15985-16383');
     },
   );
 
