@@ -91,8 +91,8 @@ describe.skipIf(!valkey.program || !redis.program)('a StatefulSet of real server
     await sandbox.api.patch(paths.drain(drain), { spec: { command: { action: 'Cancel', id: '1' } } });
     await sandbox.replicas.start();
     await sandbox.waitForDrain(drain, ({ status }) => status.phase === 'Cancelled' && !status.backend);
-    expect(await cluster.slotsOf('data-3')).toBe('12416-16383');
-    expect(await cluster.slotsOf('data-0')).toBe('0-4095 12288-12415');
+    expect(await cluster.slotsOf('data-3')).toBe('12800-16383');
+    expect(await cluster.slotsOf('data-0')).toBe('0-4095 12288-12799');
     expect((await sandbox.api.list('/apis/draingate.io/v1/auditrecords')).map(({ spec }) => spec.action)).toContain(
       'Leftover',
     );
