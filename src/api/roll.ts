@@ -185,7 +185,7 @@ export function hasEnded({ status }: Roll): boolean {
 }
 
 /** It needs no person to go on. */
-export function isGoingOn({ status }: Roll): boolean {
+export function isGoingOn({ status }: Pick<Roll, 'status'>): boolean {
   return status?.phase === 'Running' || status?.phase === 'Held';
 }
 

@@ -1,6 +1,7 @@
 // The one writer of a Roll's status. The changes of nodes that move together share a write.
 import { memoized } from '../api/map.js';
 import {
+  isGoingOn,
   isRolled,
   isUnderWay,
   nodesOf,
@@ -128,7 +129,7 @@ export class RollProgress {
       ...this.summary,
       message: phase === 'Running' ? describeWork(all.filter(isUnderWay)) : message,
       progress: `${all.filter(isRolled).length}/${all.length}`,
-      estimatedEndTime: phase === 'Running' || phase === 'Held' ? estimatedEndTime : undefined,
+      estimatedEndTime: isGoingOn({ status: this.summary }) ? estimatedEndTime : undefined,
       nodes: this.begunNodes(),
       revision: (this.stored.status?.revision ?? 0) + 1,
     };

@@ -20,8 +20,6 @@ interface Followed {
   drains: Map<string, Drain>;
   /** By key: the latest note. */
   said: Map<string, Note>;
-  /** The nodes whose last note has been made. */
-  ended: Set<string>;
 }
 
 /** The UID of the Roll that asked for the Drain's present attempt. */
@@ -72,7 +70,7 @@ export class RollRecords {
   }
 
   private of(uid: string): Followed {
-    return getOrInsert(this.followed, uid, () => ({ drains: new Map(), said: new Map(), ended: new Set() }));
+    return getOrInsert(this.followed, uid, () => ({ drains: new Map(), said: new Map() }));
   }
 
   /** A gate has yet to record who created it. A record that had ended would not show that to the coordinator. */
@@ -110,16 +108,16 @@ export class RollRecords {
     };
     const message = plain(summary.message);
     say({ ...common, key, action: 'Roll', message, ending: ending ?? 'Running' }, ending !== undefined);
-    const unsaid = summary.nodes.filter((node) => !followed.ended.has(node.name));
-    for (const { name: node, result, rebooted, message: detail = `a node of the ${message}` } of unsaid) {
+    for (const { name: node, result, rebooted, message: detail = `a node of the ${message}` } of summary.nodes) {
+      const nodeKey = `${key}/${node}`;
+      if (said.get(nodeKey)?.endTime) continue;
       const drain = drains.get(node);
       const victims = [{ ...nodeVictim(node, drain?.status?.uid), attempt: drain && attemptId(drain) }];
-      const note = { key: `${key}/${node}`, action: 'RollNode', message: plain(detail), rebooted, victims };
+      const note = { key: nodeKey, action: 'RollNode', message: plain(detail), rebooted, victims };
       const hasEnded = ending !== undefined || FINAL_RESULTS.includes(result ?? '');
       // A quick node can be back in service before its first note.
       const began = drain?.status?.queueTime && { firstTime: drain.status.queueTime };
       say({ ...common, ...note, ...began, ending: result ?? ending ?? 'Running' }, hasEnded);
-      if (hasEnded) followed.ended.add(node);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Moves slots by the commands that every version has. The values go from server to server: draingate sees only a few names at a time.
+// Moves slots by the commands that every version has. The values go from server to server: draingate sees only the names of one batch.
 import { requireIp } from '../peers.js';
 import type { Cluster, Node } from './cluster.js';
 import { type Connection, type Connector, ignoringRefusal, LONG_CALL } from './connection.js';
