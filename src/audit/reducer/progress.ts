@@ -83,13 +83,16 @@ function endedBeforePass({ verdict, user, endedBy }: AuditSpec, end: Change): bo
 }
 
 function followed(victim: RecordedVictim, spec: AuditSpec, changes: Change[], lapseTime?: string): RecordedVictim {
-  if (victim.endTime) return victim;
-  const attempt = victim.attempt ?? (awaitsDrain(spec) ? firstAttemptSince(spec.firstTime, changes) : undefined);
+  const takesNext = !victim.endTime && awaitsDrain(spec);
+  const attempt = victim.attempt ?? (takesNext ? firstAttemptSince(spec.firstTime, changes) : undefined);
   const states = changes.filter((change) => attempt && change.attempt === attempt && change.state);
   const end = states.find(isFinal);
   const phase = (end ?? states.at(-1))?.state;
   const drainedAs = states.findLast((change) => change.outcome)?.outcome ?? victim.outcome;
-  const known = { ...victim, attempt, outcome: phase === 'Failed' ? undefined : drainedAs };
+  const known = { ...victim, attempt, outcome: [phase, victim.ending].includes('Failed') ? undefined : drainedAs };
+
+  // The next coordinator may have ended the record without knowing that the attempt had been Drained.
+  if (victim.endTime) return known.outcome && spec.action !== 'Remove' ? { ...known, ending: 'Drained' } : known;
 
   if (spec.action !== 'Remove') {
     const ending = known.outcome ? 'Drained' : (phase ?? victim.ending);
@@ -171,14 +174,19 @@ export function withProgress(spec: AuditSpec, progress: Progress): AuditSpec {
   );
 }
 
-/** The next coordinator dates an ending by when it learns of it. The one that saw it happen knows better, as the log does. */
+/** The next coordinator may learn of an ending late, or only of a later one. The one that saw it knows better, as the log does. */
 export function withEarliestEnds(spec: AuditSpec, progress: Progress): AuditSpec {
-  const unfinished = spec.victims?.map((victim) => ({ ...victim, endTime: undefined }));
+  const wasAllowed = ({ ending }: RecordedVictim): boolean =>
+    ending === 'Removed' && (ownPassOf(spec) ?? spec.endedBy) !== undefined;
+  const unfinished = spec.victims?.map((victim) => ({
+    ...victim,
+    ending: wasAllowed(victim) ? 'Allowed' : victim.ending,
+    endTime: undefined,
+  }));
   const seen = withProgress({ ...spec, victims: unfinished }, progress).victims;
   const victims = spec.victims?.map((victim, index) => {
     const { ending, endTime } = seen?.[index] ?? {};
-    const isEarlier = ending === victim.ending && endTime !== undefined && endTime < (victim.endTime ?? '');
-    return isEarlier ? { ...victim, endTime } : victim;
+    return endTime !== undefined && endTime < (victim.endTime ?? '') ? { ...victim, ending, endTime } : victim;
   });
   return { ...spec, victims };
 }

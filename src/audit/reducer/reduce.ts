@@ -25,6 +25,13 @@ function victimsInBoth(a: AuditSpec, b: AuditSpec): [RecordedVictim, RecordedVic
   );
 }
 
+/** An object is deleted once, but the API server may have that reviewed again, and by another replica. */
+function areOneDelete(a: AuditSpec, b: AuditSpec): boolean {
+  const followsClosely = (one: AuditSpec, other: AuditSpec): boolean =>
+    one.verdict !== 'Denied' && instant(one.firstTime) <= instant(other.lastTime) + CLOCK_SKEW_MS;
+  return a.action === 'Remove' && a.operation === 'DELETE' && followsClosely(a, b) && followsClosely(b, a);
+}
+
 /** Whether two records of one series are about the same attempt or, where one names none, about the same stretch of time. */
 function belongTogether(known: AuditSpec, next: AuditSpec): boolean {
   const shared = victimsInBoth(known, next);
@@ -32,7 +39,7 @@ function belongTogether(known: AuditSpec, next: AuditSpec): boolean {
   if (known.key || (haveOneAttempt && !hasLapsed(known))) return true;
   const haveOtherAttempts = known.victims && next.victims && shared.every(([a, b]) => a.attempt && b.attempt);
   if (haveOtherAttempts && !haveOneAttempt) return false;
-  const isRepeatedReview = next.count === 0;
+  const isRepeatedReview = next.count === 0 || areOneDelete(known, next);
   const beganInTime = (one: AuditSpec, other: AuditSpec): boolean =>
     one.firstTime <= (ownPassOf(other)?.time ?? other.endedBy?.time ?? other.endTime ?? one.firstTime);
   return isRepeatedReview || (beganInTime(next, known) && beganInTime(known, next));
@@ -77,7 +84,7 @@ function merged(a: AuditSpec, b: AuditSpec): AuditSpec {
   const spec = {
     ...earlier,
     ...omitBy(later, (value) => value === undefined || value === ''),
-    count: a.count + b.count,
+    count: areOneDelete(a, b) ? Math.max(a.count, b.count) : a.count + b.count,
     firstTime: a.firstTime < b.firstTime ? a.firstTime : b.firstTime,
     reasons: [...new Set([...a.reasons, ...b.reasons])].sort().slice(0, MAX_REASONS),
     refusals:

@@ -1,4 +1,5 @@
 /** Each story is told to the reducer as a log would tell it, and then in the orders in which replicas may write it. */
+import { groupBy } from 'es-toolkit';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Progress, withEarliestEnds } from '../../../src/audit/reducer/progress.js';
@@ -120,6 +121,10 @@ const STORIES = {
     ],
     [{ ending: 'Drained', pods: pods('late') }],
   ],
+  'a removal that was allowed goes on when its drain is cancelled': [
+    [denied('ann', 'x-1'), became('x-1', 'Drained'), allowed('ann', 'x-1'), became('x-1', 'Cancelled'), gone],
+    [{ ending: 'Removed', outcome: 'Complete', endTime: at(80) }],
+  ],
   'an eviction that is answered after the cancellation is still of that attempt': [
     [denied('ann', 'x-1'), became('x-1', 'Cancelled'), evicted('x-1', 'slow')],
     [{ ending: 'Cancelled', pods: pods('slow') }],
@@ -176,6 +181,35 @@ test.for(Object.entries(STORIES))('%s', ([, [story, rows]]) => {
     expect(fromCluster(events.toSorted((a, b) => arrivalOf(a) - arrivalOf(b)))).toEqual(expected);
   });
   fc.assert(agrees, { seed: 1, numRuns: 200 });
+});
+
+test.for(Object.entries(STORIES))('across a change of coordinator: %s', ([, [story]]) => {
+  const events = stamped(story);
+  const records = Object.values(
+    groupBy(
+      events.flatMap((event) => recordOf(event) ?? []),
+      requestKeyOf,
+    ),
+  );
+  for (let change = 1; change < events.length; change++) {
+    const [last, next] = [new Progress(), new Progress()];
+    events.forEach((event, index) => (index < change ? last : next).add(event));
+    // The last coordinator writes what it has seen only after the next one has.
+    const written = records
+      .map((group) => group.reduce((known, record) => withRecord(known, record, new Progress()), []))
+      .map((group) => concluded(group, next).map((spec) => withEarliestEnds(spec, last)))
+      .map((group) => concluded(concluded(group, last), next));
+    expect(oldestFirst(written.flat().flatMap(rowsOf)), `before event ${change}`).toEqual(fromLog(events));
+  }
+});
+
+test.for([
+  ['with a drain', allowed('ann', 'x-1')],
+  ['with none', bypass('ann')],
+])('a delete that two replicas have allowed is one request, %s', ([, event]) => {
+  const events = [0, 0.2].map((second, index) => ({ ...event, id: `r${index}-1`, eventTime: at(second) }));
+  for (const rows of [fromLog(events), fromCluster(events), fromCluster(events.toReversed())])
+    expect(rows).toMatchObject([{ count: 1, firstTime: at(0), lastTime: at(0.2) }]);
 });
 
 test('an ending that the next coordinator has dated gets the time at which the last one saw it', () => {
