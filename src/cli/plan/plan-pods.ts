@@ -1,4 +1,5 @@
 // What a drain would do with each pod of one node, by the drainer's own checks.
+import { memoize } from 'es-toolkit';
 import pLimit from 'p-limit';
 import type { Settings } from '../../api/settings.js';
 import type { Warning } from '../../api/warning.js';
@@ -91,8 +92,19 @@ export async function checkRoomTogether(room: ClusterRoom, nodes: readonly Chose
   return placements;
 }
 
+type SurgeCheck = (pod: Pod, workload: Workload) => Promise<boolean | undefined>;
+
+/** It reads a namespace once, when the first of its pods needs that. */
+function surgeCheckOf(client: Reader, { workloads }: ChosenNode, onError: PlanPodsOptions['onError']): SurgeCheck {
+  const read = memoize((namespace: string) => {
+    const inNamespace = [...workloads.values()].filter(({ ref }) => ref.namespace === namespace);
+    return readSurgeCheck(client, inNamespace).catch(onError);
+  });
+  return async (pod, workload) => (await read(workload.ref.namespace))?.(pod, workload).catch(onError);
+}
+
 async function availabilityOf(
-  client: Reader,
+  canSurge: SurgeCheck,
   pod: Pod,
   situation: Situation,
   options: PlanPodsOptions,
@@ -103,9 +115,7 @@ async function availabilityOf(
     return { action: 'Wait', blocker: noRoomBlocker(pod, placement.shortage) };
   const result = checkAvailability(pod, situation);
   if (!workload || result.action !== 'Surge' || releaseOf(pod)) return result;
-  const canSurge = await readSurgeCheck(client, [workload]).catch(options.onError);
-  const isPossible = await canSurge?.(pod, workload).catch(options.onError);
-  return isPossible ? result : checkAvailability(pod, { ...situation, cannotSurge: true });
+  return (await canSurge(pod, workload)) ? result : checkAvailability(pod, { ...situation, cannotSurge: true });
 }
 
 /** Trying an eviction spends nothing, so several pods can pass against a budget that lets them go only one at a time. */
@@ -120,6 +130,7 @@ export async function planPods(client: Reader, node: ChosenNode, options: PlanPo
   const nodeNamed = (name: string): Node | undefined => (nodes ? nodes.get(name) : READY_NODE);
   // A pod that has room comes back, so its siblings can go after it. One that has none is the one that Pace lets wait.
   const departing = new Set<string>();
+  const canSurge = surgeCheckOf(client, node, onError);
 
   const planPod = async (each: ClassifiedPod): Promise<PlannedPod> => {
     const { pod } = each;
@@ -130,7 +141,7 @@ export async function planPods(client: Reader, node: ChosenNode, options: PlanPo
 
     const [workload, allowance] = [workloadOf(node, pod), allowanceFor(pod, budgets)];
     const situation = { settings, placement, workload, departing, nodeNamed, allowance };
-    const result = await availabilityOf(client, pod, situation, options);
+    const result = await availabilityOf(canSurge, pod, situation, options);
     if (result.action !== 'Wait' && placement.type === 'NoRoom' && settings.noRoom === 'Pace')
       departing.add(pod.metadata.uid);
     const ofAvailability = { Evict: result.warning, Surge: ofRoom, Wait: undefined }[result.action];
