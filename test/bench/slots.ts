@@ -3,9 +3,10 @@ import slotModule from '@redis/client/dist/lib/utils/calculate-slot.js';
 import { run } from '../sandbox/index.js';
 import { valkeyScene } from '../sandbox/valkey-scene.js';
 import { findServer, type Server } from '../sandbox/valkey.js';
-import { atLeast, atMost, type Figure } from './figures.js';
+import { atLeast, atMost, type Figure, median } from './figures.js';
 
 const KEYS = 1_000_000;
+const ROUNDS = 3;
 const VALUE = 'v'.repeat(32);
 
 /** For each of the four primaries, the commands that store its keys. */
@@ -48,9 +49,13 @@ export async function slots(): Promise<Figure[]> {
   const [server, inputs] = [await findServer('Valkey'), fillings()];
   if (!server.program) return [];
   const race = async (atomic: boolean) => {
-    const ours = await secondsToEmpty(server, inputs, 'draingate', atomic);
-    const theirs = await secondsToEmpty(server, inputs, 'valkey-cli', atomic);
-    return { ours, theirs, measured: `${ours.toFixed(1)} s against ${theirs.toFixed(1)} s` };
+    const times = { draingate: [] as number[], 'valkey-cli': [] as number[] };
+    for (let round = 0; round < ROUNDS; round++)
+      for (const by of ['draingate', 'valkey-cli'] as const)
+        times[by].push(await secondsToEmpty(server, inputs, by, atomic));
+    const shown = (seconds: number[]) => seconds.map((each) => each.toFixed(1)).join(', ');
+    const measured = `${shown(times.draingate)} s against ${shown(times['valkey-cli'])} s`;
+    return { ours: median(times.draingate), theirs: median(times['valkey-cli']), measured };
   };
   const [atomic, old] = [await race(true), await race(false)];
   const work = 'Emptying one of four Valkey primaries of a million keys';
