@@ -1,3 +1,4 @@
+import { chunk } from 'es-toolkit';
 import pTimeout from 'p-timeout';
 import prettyBytes from 'pretty-bytes';
 import { blocked, BlockedError, type Blocker, type BlockerReason } from '../../../api/blocker.js';
@@ -21,6 +22,7 @@ interface Limits {
 const SHORT_CALL: Limits = { timeoutMs: 3000, maxReplyBytes: 2 * MIB };
 /** For calls that wait for other nodes, or go through many keys. */
 export const LONG_CALL: Limits = { timeoutMs: 30_000, maxReplyBytes: 32 * MIB };
+const REPLIES_PER_TIMEOUT = 16;
 
 /** A reply can echo the command, and so a password or a key. Only these words of it are quoted. */
 const ERROR_CODES = /\b(OOM|IOERR|CLUSTERDOWN|LOADING|BUSY|MISCONF|NOREPLICAS|NOAUTH|WRONGPASS|NOPERM)\b/;
@@ -31,6 +33,10 @@ class CommandRefused extends BlockedError {}
 /** For `catch`, where the server need not know the command or allow it. */
 export function ignoringRefusal(error: unknown): undefined {
   if (!(error instanceof CommandRefused)) throw error;
+}
+
+function labelOf([[name, subcommand] = []]: readonly Command[]): string {
+  return name === 'CLUSTER' ? `CLUSTER ${String(subcommand)}` : String(name);
 }
 
 function describeRefusal(command: string, reply: string): [BlockerReason, string] {
@@ -69,14 +75,22 @@ export class Connection {
   }
 
   read(commands: readonly Command[], limits = SHORT_CALL): Promise<unknown[]> {
-    const [name, subcommand] = commands[0] ?? [];
-    const label = name === 'CLUSTER' ? `CLUSTER ${String(subcommand)}` : String(name);
-    return this.call(label, limits, () => Promise.all(commands.map((command) => this.socket.send(command))));
+    return this.call(labelOf(commands), limits, () => Promise.all(this.send(commands)));
   }
 
+  /** It may take any time while replies keep coming: a primary answers each SETSLOT only once its replicas have stored that. */
   async write(commands: readonly Command[]): Promise<void> {
     this.deps.assertMayWrite();
-    await this.read(commands, LONG_CALL);
+    this.deps.client.signal.throwIfAborted();
+    const replies = this.send(commands);
+    // After the first failure nobody waits for the others.
+    Promise.all(replies).catch(() => {});
+    for (const some of chunk(replies, REPLIES_PER_TIMEOUT))
+      await this.call(labelOf(commands), LONG_CALL, () => Promise.all(some));
+  }
+
+  private send(commands: readonly Command[]): Promise<unknown>[] {
+    return commands.map((command) => this.socket.send(command));
   }
 
   private async call<T>(label: string, { timeoutMs, maxReplyBytes }: Limits, work: () => Promise<T>): Promise<T> {

@@ -6,8 +6,9 @@ import { until } from '../../../sandbox/wait.js';
 
 const servers = [await findServer('Valkey'), await findServer('Redis')];
 /** The first slot of data-3, which goes to data-0, and a hash tag that leads to it. */
-const [SLOT, TAG] = [15_784, '{t19252}'];
-const slotsOfLast = 600;
+const [SLOT, TAG] = [16_324, '{t2335}'];
+/** Few, since a primary with a replica goes to disk twice for each step on each slot. */
+const slotsOfLast = 60;
 /** The setting, IMPORTING, MIGRATING, and two calls that move 100 keys each. */
 const WRITES_TO_THE_MIDDLE = 5;
 
@@ -78,7 +79,7 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
       }
       await undo(drain);
       await expectWhole(expect, cluster, keys);
-      expect(await cluster.slotsOf('data-3')).toBe('15985-16383');
+      expect(await cluster.slotsOf('data-3')).toBe('16345-16383');
       expect(await cluster.call('data-3', 'CONFIG', 'GET', 'cluster-allow-replica-migration')).toContain('yes');
       expect(world.created[0]).toMatchObject({ reason: 'Leftover', message: expect.stringContaining('rebalance') });
     },
@@ -94,7 +95,7 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
       hooks.beforeWrite = () => void (++writes > WRITES_TO_THE_MIDDLE && run.job.abort());
       await run.done();
       await expectWhole(expect, cluster, keys);
-      expect(await cluster.slotsOf('data-3')).toBe('15985-16383');
+      expect(await cluster.slotsOf('data-3')).toBe('16345-16383');
     },
   );
 
@@ -110,7 +111,7 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
     'is drained whole after %s was killed in an atomic migration',
     async ([, killed], context) => {
       const { cluster, run, keys } = await migrating(server, context);
-      context.expect(await cluster.slotsOf('data-3')).toBe('15784-16383');
+      context.expect(await cluster.slotsOf('data-3')).toBe('16324-16383');
       await cluster.kill(killed!);
       await cluster.launch(killed!);
       await run.done();
@@ -135,7 +136,7 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
     await until('the rollback', async () =>
       /cancel|failed/.test(String(await cluster.call('data-0', 'CLUSTER', ...list))),
     );
-    expect(await cluster.slotsOf('data-3')).toBe('15784-16383');
+    expect(await cluster.slotsOf('data-3')).toBe('16324-16383');
     await expectWhole(expect, cluster, keys);
   });
 });
