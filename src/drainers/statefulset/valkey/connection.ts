@@ -35,7 +35,8 @@ export function ignoringRefusal(error: unknown): undefined {
   if (!(error instanceof CommandRefused)) throw error;
 }
 
-function labelOf([[name, subcommand] = []]: readonly Command[]): string {
+function labelOf(commands: readonly Command[]): string {
+  const [name, subcommand] = commands[0] ?? [];
   return name === 'CLUSTER' ? `CLUSTER ${String(subcommand)}` : String(name);
 }
 
