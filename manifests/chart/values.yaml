@@ -2,6 +2,7 @@
 mode: Enforce
 
 # The spec of the DrainPolicy, such as {maxUnavailable: 2}. While it is empty, the chart leaves the DrainPolicy alone.
+# A first install with it needs --wait, so that its CRD is served in time.
 policy: {}
 
 image:

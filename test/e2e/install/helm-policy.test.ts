@@ -22,8 +22,11 @@ describe.each([
     expect(code, stderr + sandbox.replicas.tail()).toBe(0);
     return stdout;
   }
-  const release = (policy: object) =>
-    helm(['upgrade', '--install', 'gate', chart, '--create-namespace', '--values=-'], JSON.stringify({ policy }));
+  const release = (policy: object, ...flags: string[]) =>
+    helm(
+      ['upgrade', '--install', 'gate', chart, '--create-namespace', '--values=-', ...flags],
+      JSON.stringify({ policy }),
+    );
 
   async function expectInPlace(policy: object) {
     const { metadata, spec } = await sandbox.api.get(paths.policy);
@@ -41,7 +44,9 @@ describe.each([
   });
 
   test('the first change of the policy applies in place, and so does the next', async () => {
-    await change(FIRST);
+    // Only with --wait, which is Flux's default, does Helm let the API server take up a CRD before it runs a hook.
+    await release(FIRST, '--wait');
+    await expectInPlace(FIRST);
     await change({ timeout: '3h', removalRules: [{ name: '$(HOSTNAME)', protect: true }] });
     await change({ timeout: '4h', surge: false });
     expect(sandbox.replicas.all.length).toBeLessThanOrEqual(1);
