@@ -3,7 +3,9 @@ import { inParallel } from './cluster.js';
 import { atLeast, atMost, median, requestsSince, type Figure } from './figures.js';
 import { lowerBoundDrain, lowerBoundSurge } from './lower-bound.js';
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+/** A drain of about a second varies by half from one round to the next. kubectl's time is mostly fixed waits. */
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 15);
+const KUBECTL_ROUNDS = 3;
 
 /** From the first DELETE to the proof on the Node. */
 export async function gatedDrain(sandbox: Sandbox, node: string): Promise<number> {
@@ -77,7 +79,8 @@ async function compare(
 
   // Round 0 warms the control plane and the server, and is not counted.
   for (let round = 0; round <= ROUNDS; round++) {
-    for (const drainer of drainers.slice(0, round === 0 ? 2 : 3)) {
+    const isKubectlRound = round > 0 && round <= KUBECTL_ROUNDS;
+    for (const drainer of drainers.slice(0, isKubectlRound ? 3 : 2)) {
       const since = Date.now();
       const ms = await drainer.drain(nodes[0]);
       const until = Date.now();
