@@ -45,7 +45,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   roll: onSandbox('roll', roll),
   'roll-shapes': onSandbox('roll-shapes', rollShapes),
   'roll-fleet': rollFleet,
-  audit: onSandbox('audit', audit),
+  audit,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { range } from 'es-toolkit';
-import { paths, sleep, until, type Sandbox } from '../sandbox/index.js';
+import { paths, sleep, type Sandbox } from '../sandbox/index.js';
 import { printCalls } from './calls.js';
 import { inParallel } from './cluster.js';
 import { atMost, median, requestsSince, type Figure } from './figures.js';
 import { peakMemory } from './scale.js';
 import { scaled, withCommas } from './sizes.js';
+import { withSandbox } from './with-sandbox.js';
 
 const [FEW, MANY] = [scaled(10_000), scaled(100_000)];
 const DELETES = 5;
@@ -55,9 +56,6 @@ async function storeRecords(sandbox: Sandbox, from: number, to: number): Promise
     return [`/registry/draingate.io/auditrecords/${metadata.name}`, JSON.stringify({ ...record, metadata })];
   });
   await sandbox.plane.etcd.put(stored);
-  // Until the API server's own cache has taken them in, it competes with the command.
-  const last = `${paths.records}/${stored.at(-1)[0].split('/').at(-1)}?resourceVersion=0`;
-  await until('the cache', async () => (await sandbox.api.request('GET', last)).status === 200, { timeout: 300_000 });
 }
 
 async function secondsOfAudit(sandbox: Sandbox, expected: number): Promise<number> {
@@ -73,7 +71,7 @@ async function secondsOfAudit(sandbox: Sandbox, expected: number): Promise<numbe
   return median(times);
 }
 
-export async function audit(sandbox: Sandbox): Promise<Figure[]> {
+async function compareAudits(sandbox: Sandbox): Promise<Figure[]> {
   // The command needs no server, and one would prune past the highest cap that a policy can set.
   await sandbox.replicas.shutDown();
   await storeRecords(sandbox, 0, FEW);
@@ -89,6 +87,9 @@ export async function audit(sandbox: Sandbox): Promise<Figure[]> {
     ),
   ];
 }
+
+/** The API server's cache serves pages only for a while after a write, so it could serve one size and not the other. */
+export const audit = () => withSandbox('audit', { apiServerArgs: ['--watch-cache=false'] }, compareAudits);
 
 /** The median number of calls for deleting one empty Node, with all that follows from it. */
 async function callsForDelete(sandbox: Sandbox, title: string): Promise<number> {
