@@ -14,13 +14,16 @@ import { firstFew } from '../api/text.js';
 import { instant, parseDuration, timestamp, toTheSecond } from '../api/time.js';
 import { batched } from '../kube/batch.js';
 import { ignoring } from '../kube/client.js';
-import { pause } from '../kube/clock.js';
 import { ROLLS } from '../kube/resources.js';
 import { announce } from './announce.js';
 import type { RollDeps } from './deps.js';
 
+const WRITE_INTERVAL_MS_PER_NODE = 0.15;
+
 /** etcd and the API server's cache keep each version whole for minutes, so the writes of a large Roll are further apart. */
-export const WRITE_INTERVAL_MS_PER_NODE = 0.15;
+export function writeIntervalMs({ nodes }: RollSpec): number {
+  return nodes.length * WRITE_INTERVAL_MS_PER_NODE;
+}
 
 const namesIn = memoized((spec: RollSpec) => new Set(spec.nodes.map(({ name }) => name)));
 
@@ -41,7 +44,6 @@ export class RollProgress {
   private readonly nodes: Map<string, RolledNode>;
   private readonly save: (change?: undefined) => Promise<void>;
   private finished: number;
-  private nextWriteAt = 0;
 
   constructor(
     /** As this object last read or wrote it. */
@@ -54,12 +56,12 @@ export class RollProgress {
     this.summary = summary;
     this.nodes = new Map(nodes.map((node) => [node.name, node]));
     this.finished = nodes.filter(isRolled).length;
-    this.save = batched(deps.client, () =>
+    const write = (): Promise<void> =>
       this.write().catch((error: unknown) => {
         life.abort(error);
         throw error;
-      }),
-    );
+      });
+    this.save = batched(deps.client, write, () => writeIntervalMs(this.spec));
   }
 
   /** With the latest spec that the watch has shown. */
@@ -138,8 +140,6 @@ export class RollProgress {
   /** A change of the spec is no reason to give up, and a status that an earlier coordinator wrote late is. */
   private async write(): Promise<void> {
     const { client, rolls } = this.deps;
-    const { clock, signal } = client;
-    await pause(clock, this.nextWriteAt - clock.monotonic(), signal);
     const before = this.stored;
     for (let base: Roll | undefined = this.roll; ; base = await client.get(ROLLS, before.metadata)) {
       if (base?.metadata.uid !== before.metadata.uid || base.status?.revision !== before.status?.revision)
@@ -147,7 +147,6 @@ export class RollProgress {
       const saved = await client.replace(ROLLS, { ...base, status: this.nextStatus() }, 'status').catch(ignoring(409));
       if (!saved) continue;
       this.stored = rolls.upsert(saved);
-      this.nextWriteAt = clock.monotonic() + saved.spec.nodes.length * WRITE_INTERVAL_MS_PER_NODE;
       return announce(this.deps, saved, before);
     }
   }

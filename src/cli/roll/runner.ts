@@ -16,7 +16,7 @@ import { hasStatus, isTransient, type KubeClient, pathOf } from '../../kube/clie
 import { childOf, every, pause } from '../../kube/clock.js';
 import { isCordoned } from '../../kube/nodes.js';
 import { NODES, ROLLS } from '../../kube/resources.js';
-import { WRITE_INTERVAL_MS_PER_NODE } from '../../roll/progress.js';
+import { writeIntervalMs } from '../../roll/progress.js';
 import type { Connection } from '../client/connection.js';
 import { runCommand } from './node-command.js';
 
@@ -41,7 +41,6 @@ export class Runner {
   private readonly report: (change?: undefined) => Promise<Roll>;
   private readonly renewing = new AbortController();
   private isFinishing = false;
-  private nextWriteAt = 0;
   private failure?: Error;
 
   constructor(
@@ -56,7 +55,11 @@ export class Runner {
     // Each command has a process group of its own, which a terminal that closes does not reach.
     process.once('SIGHUP', () => process.emit('SIGTERM'));
     setMaxListeners(0, process);
-    this.report = batched(this.writer, () => this.write());
+    this.report = batched(
+      this.writer,
+      () => this.write(),
+      () => writeIntervalMs(this.roll.spec),
+    );
     void every(this.client.clock, RUNNER_RENEW_MS, this.renewing.signal, () => this.report().catch(() => {}));
   }
 
@@ -133,7 +136,6 @@ export class Runner {
   private async write(): Promise<Roll> {
     const { writer } = this;
     const { clock } = writer;
-    await pause(clock, this.nextWriteAt - clock.monotonic(), writer.signal);
     const { metadata, spec, status } = this.roll;
     const awaited = new Set(status?.nodes?.filter(({ runner }) => runner).map(resultKey));
     const taken = Object.keys(spec.results ?? {}).filter((key) => !awaited.has(key));
@@ -143,7 +145,6 @@ export class Runner {
     const body = { metadata: { uid: metadata.uid }, spec: { runner, results } };
     const written = await writer.call<Roll>({ method: 'PATCH', path: pathOf(ROLLS, metadata), body });
     for (const [key] of sent) this.unreported.delete(key);
-    this.nextWriteAt = clock.monotonic() + spec.nodes.length * WRITE_INTERVAL_MS_PER_NODE;
     return written;
   }
 }
