@@ -86,8 +86,11 @@ export class RollRecords {
     const { drains, said } = followed;
     followed.user ||= summary.user ?? open.get(key)?.user;
     if (this.awaitsUser(roll) && !client.signal.aborted) return;
+    // The term is over. The next coordinator adds the user, but only to records that are open.
+    const staysOpen = this.awaitsUser(roll) && !this.deleted.includes(roll);
 
-    const say = (note: Note & { key: string }, hasEnded: boolean): void => {
+    const say = (note: Note & { key: string }, isOver: boolean): void => {
+      const hasEnded = isOver && !staysOpen;
       const last = said.get(note.key);
       if (last?.endTime) return;
       const next = { ...note, endTime: hasEnded ? timestamp(client.clock.now()) : undefined };
