@@ -75,7 +75,13 @@ export function nodeSteps(sandbox: Sandbox) {
       return { code, pods: JSON.parse(stdout).nodes[0].pods.sort((a: Json, b: Json) => a.name.localeCompare(b.name)) };
     },
 
-    removed: (node: string) => until(`${node} to go`, async () => (await steps.remove(node)).status === 200),
+    removed(node: string) {
+      let reply: Json;
+      return until(
+        () => `${node} to go. The last reply: ${reply.body.message}`,
+        async () => (reply = await steps.remove(node)).status === 200,
+      );
+    },
 
     /** A node whose one pod a budget will not let go. */
     async budgetedNode(options?: Json) {

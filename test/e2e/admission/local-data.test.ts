@@ -115,7 +115,7 @@ describe.concurrent('the delete of a Node', () => {
     const { name, uid } = pod.metadata;
     const ownerReferences = [{ apiVersion: 'v1', kind: 'Pod', name, uid, controller: true }];
     await sandbox.api.patch(claim, { metadata: { ownerReferences } });
-    expect(causesOf(await remove(node))).not.toContain('LocalData');
+    expect(causesOf(await remove(node, { dryRun: ['All'] }))).not.toContain('LocalData');
     await removed(node);
   });
 
