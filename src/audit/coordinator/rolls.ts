@@ -4,13 +4,17 @@ import { getOrInsert } from '../../api/map.js';
 import type { Roll } from '../../api/roll.js';
 import { plain } from '../../api/text.js';
 import { instant, timestamp } from '../../api/time.js';
+import type { KubeClient } from '../../kube/client.js';
+import { pause } from '../../kube/clock.js';
 import type { Note } from '../records/notes.js';
-import { nodeVictim, rollKey } from '../reducer/record-of.js';
+import { RecordStore } from '../records/store.js';
+import { nodeVictim, requestKeyOf, rollKey } from '../reducer/record-of.js';
 import { summaryOf } from '../roll-summary.js';
 import { RECORDS_ARRIVE_WITHIN_MS } from './attempts.js';
 import type { UpkeepDeps } from './deps.js';
 
 const FINAL_RESULTS = ['Done', 'NotNeeded', 'Gone'];
+const USER_POLL_MS = 200;
 
 /** What is known of one Roll in this term. */
 interface Followed {
@@ -61,6 +65,21 @@ export class RollRecords {
     const uids = new Set(all.map(({ metadata }) => metadata.uid));
     for (const uid of this.followed.keys()) if (!uids.has(uid)) this.followed.delete(uid);
     this.hasBegun = true;
+  }
+
+  /** For the end of the term, until `lasting` aborts: the next coordinator never sees a Roll that has been deleted. */
+  async readUsersOfDeleted(lasting: KubeClient): Promise<void> {
+    const store = new RecordStore(lasting, 'Coordinator');
+    for (const roll of this.deleted) {
+      const { name, uid } = roll.metadata;
+      const key = requestKeyOf({ key: rollKey(uid), operation: '', object: { kind: 'Roll', name } });
+      while (this.awaitsUser(roll)) {
+        await this.deps.writer.flush();
+        this.of(uid).user = (await store.ofRequests([key])).find(({ spec }) => spec.user)?.spec.user;
+        if (this.awaitsUser(roll)) await pause(lasting.clock, USER_POLL_MS, lasting.signal);
+        lasting.signal.throwIfAborted();
+      }
+    }
   }
 
   /** Whether the record is of a Roll that still exists, or may. */

@@ -2,7 +2,7 @@
 import type { AuditSpec } from '../../api/audit-record.js';
 import { getOrInsert } from '../../api/map.js';
 import type { KubeClient } from '../../kube/client.js';
-import { every, orElse } from '../../kube/clock.js';
+import { childOf, every, orElse } from '../../kube/clock.js';
 import { warnOf } from '../../kube/keep-current.js';
 import { AUDIT_RECORDS } from '../../kube/resources.js';
 import { gapOfStopped, STOPPED_AFTER_MS } from '../records/heartbeat.js';
@@ -66,12 +66,12 @@ export async function keepTrail(deps: UpkeepDeps, lasting: KubeClient, lastRenew
   await tick().catch(warn);
   await every(clock, TICK_MS, signal, () => tick().catch(warn));
 
+  const warnAtEnd = warnOf({ ...deps, client: lasting }, 'audit records could not be written');
+  const reading = childOf(lasting.signal);
+  const users = rolls.readUsersOfDeleted(lasting.until(reading.signal));
+  await orElse(clock, LAST_WRITES_WITHIN_MS, users, () => {}).catch(warnAtEnd);
+  reading.abort();
   rolls.noteChanges();
   const writing = writer.flush().then(() => Promise.all([attempts.addToRecentRecords(), gaps.save(lasting)]));
-  await orElse(
-    clock,
-    LAST_WRITES_WITHIN_MS,
-    writing.catch(warnOf({ ...deps, client: lasting }, 'audit records could not be written')),
-    () => [],
-  );
+  await orElse(clock, LAST_WRITES_WITHIN_MS, writing.catch(warnAtEnd), () => []);
 }
