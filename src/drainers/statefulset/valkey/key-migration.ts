@@ -1,4 +1,5 @@
 // Moves slots by the commands that every version has. The values go from server to server: draingate sees only the names of one batch.
+// A Lua script could keep the names on the server too, but SLOWLOG would show the password among its arguments. It hides that of MIGRATE.
 import { requireIp } from '../peers.js';
 import type { Cluster, Node } from './cluster.js';
 import { type Connection, type Connector, ignoringRefusal, LONG_CALL } from './connection.js';
