@@ -43,11 +43,11 @@ export function fingerprint(removal: Removal, rulesOnly: boolean): string {
   return `${rulesOnly} ${key.length > LONGEST_PLAIN_KEY ? digest(key) : key}`;
 }
 
-/** Whether a live review would do no more than deny the request again. `notices` are the Drains' not-Ready messages at the last one. */
+/** Whether a live review would do no more than deny the request again. `lastNotReady` has each Drain's not-Ready message at the last one. */
 function isOnlyRepeat(
   states: readonly VictimState[],
   drains: (Drain | undefined)[],
-  notices: (string | undefined)[],
+  lastNotReady: (string | undefined)[],
 ): boolean {
   const isNewsFor = newsAmong(states);
   const isUnchanged = (state: VictimState, index: number): boolean => {
@@ -59,7 +59,7 @@ function isOnlyRepeat(
     const hasBeenRead = blocker !== undefined && error === undefined;
     const showsReadiness = phase === 'Queued' || phase === 'Draining' || phase === 'Failed';
     // By their own clocks, the gate and the coordinator can differ on whether the node counts as dead yet.
-    const differsAsBefore = notReady && nodeNotReady && nodeNotReady.message === notices[index];
+    const differsAsBefore = notReady && nodeNotReady && nodeNotReady.message === lastNotReady[index];
     const hasReadinessChanged = showsReadiness && nodeNotReady?.message !== notReady?.message && !differsAsBefore;
     return (awaitsRetry || !isNewsFor(state, drain)) && !hasBeenRead && !hasReadinessChanged;
   };
@@ -94,13 +94,13 @@ export class DenialCache {
       name,
       victim: { target, request, blocker, notReady },
     }));
-    const notices = all.map(({ drain }) => drain?.status?.nodeNotReady?.message);
+    const lastNotReady = all.map(({ drain }) => drain?.status?.nodeNotReady?.message);
     let last: { drains: (Drain | undefined)[]; answer: CachedDenial } | undefined;
     const answer = (): CachedDenial | undefined => {
       const drains = victims.map(({ name }) => this.drains.get(name));
       if (!last?.drains.every((drain, index) => drain === drains[index])) {
         const states = victims.map(({ name, victim }) => stateOf(victim, this.drains, name));
-        if (!isOnlyRepeat(states, drains, notices)) return undefined;
+        if (!isOnlyRepeat(states, drains, lastNotReady)) return undefined;
         last = { drains, answer: { verdict: notDrained(states, { changesTimeout }), repeatOn: repeatTargets(states) } };
       }
       return last.answer;
