@@ -30,6 +30,8 @@ export interface ClusterOptions {
   /** False denies draingate's user the atomic migrations, as if the server were an older one. */
   atomic?: boolean;
   password?: string;
+  /** With a password: draingate logs in as a user of its own, who may run only these commands. */
+  commands?: string[];
   /** With client certificates, as the servers ask by default. */
   tls?: boolean;
   config?: Record<string, string>;
@@ -80,7 +82,11 @@ export class ValkeyCluster {
   /** The Secrets that the endpoint names. */
   get secrets(): Record<string, Record<string, string>> {
     const { ca = '', cert = '', key = '' } = this.tls ?? {};
-    return { login: { password: this.options.password ?? '' }, tls: { 'ca.crt': ca, 'tls.crt': cert, 'tls.key': key } };
+    const { password = '', commands } = this.options;
+    return {
+      login: { password, ...(commands && { username: 'draingate' }) },
+      tls: { 'ca.crt': ca, 'tls.crt': cert, 'tls.key': key },
+    };
   }
 
   async start(): Promise<this> {
@@ -122,7 +128,8 @@ export class ValkeyCluster {
   async launch(name: string): Promise<Container> {
     const known = this.processes.get(name);
     if (known?.running) return known;
-    const { password, atomic = true, config } = this.options;
+    const { password, commands, atomic = true, config } = this.options;
+    const denied = atomic ? '' : this.atomicCommands();
     const [ip, dir] = [this.ipOf(name), join(this.scratch.path, name)];
     mkdirSync(dir, { recursive: true });
     const file = (pem: string) => join(this.scratch.path, pem);
@@ -139,7 +146,8 @@ export class ValkeyCluster {
       ...(password && { masterauth: password }),
       ...(this.tls && { port: 0, 'tls-port': this.port, 'tls-cluster': 'yes', 'tls-replication': 'yes' }),
       ...(this.tls && { 'tls-ca-cert-file': file('ca'), 'tls-cert-file': file('cert'), 'tls-key-file': file('key') }),
-      user: `default on ${password ? `>${password}` : 'nopass'} ~* &* +@all ${atomic ? '' : this.atomicCommands()}`,
+      user: `default on ${password ? `>${password}` : 'nopass'} ~* &* +@all ${denied}`,
+      ...(commands && { 'user draingate': `on >${password} ~* +${commands.join(' +')} ${denied}` }),
       ...config,
     };
     writeFileSync(

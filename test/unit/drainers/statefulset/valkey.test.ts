@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { pipeline, Readable } from 'node:stream';
 import { describe, test } from 'vitest';
@@ -12,6 +13,10 @@ import { until } from '../../../sandbox/wait.js';
 const servers = [await findServer('Valkey'), await findServer('Redis')];
 const survivors = ['data-0', 'data-1', 'data-2'];
 const password = 'CORRECT-HORSE';
+/** Those that the manual tells users to grant. */
+const commands = readFileSync('docs/statefulsets.md', 'utf8')
+  .match(/The user needs .*/)![0]
+  .match(/(?<=`)[A-Z-]+(?=`)/g)!;
 const eviction = { serial: 1, time: '', podUid: 'uid' };
 const MIB = 2 ** 20;
 
@@ -20,9 +25,13 @@ describe.for(servers)('$name', { timeout: 180_000 }, (server) => {
 
   real.for([
     ['atomically', { atomic: true }],
-    ['atomically, with a password and TLS', { atomic: true, password, tls: true }],
+    ['atomically, with the least rights, a password and TLS', { atomic: true, commands, password, tls: true }],
     ['by the old commands', { atomic: false }],
-    ['by the old commands, with a password and TLS', { atomic: false, password, tls: true }],
+    ['by the old commands, with a password', { atomic: false, password }],
+    [
+      'by the old commands, with the least rights, a password and TLS',
+      { atomic: false, commands, password, tls: true },
+    ],
   ] as const)(
     'goes from four primaries to three %s, and loses no write',
     async ([, options], { expect, onTestFinished }) => {
