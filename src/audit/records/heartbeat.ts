@@ -46,9 +46,10 @@ export function startHeartbeat(
   };
 }
 
+/** The replica may have run on past its next beat, which can be late or fail. So the gap lasts until it counts as stopped. */
 export function gapOfStopped({ spec: { object, firstTime, lastTime } }: AuditRecord): Note {
   const from = Math.max(instant(firstTime), instant(lastTime) - BEAT_EVERY_MS);
   const message = `the replica ${object.name} was killed or cut off, so only its log may have its last events`;
-  const note = gap('ReplicaLost', message, timestamp(from), timestamp(instant(lastTime) + BEAT_EVERY_MS));
+  const note = gap('ReplicaLost', message, timestamp(from), timestamp(instant(lastTime) + STOPPED_AFTER_MS));
   return { ...note, key: `${note.key}/${object.name}`, object };
 }
