@@ -1,6 +1,8 @@
 /** A replica whose clock is wrong, or that has been paused, does nothing that a healthy one would not. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { useSandbox, type ReplicaOptions } from '../../sandbox/index.js';
+import { AFTER_OUTAGE_MS } from '../../../src/tls/secret-paths.js';
+import { until, useSandbox, type ReplicaOptions } from '../../sandbox/index.js';
 import { installCrds, usePools, v1beta2 } from '../../sandbox/machines/index.js';
 import { becomesLeader, isLeader, sendReviewsTo } from '../replica-roles.js';
 import { drainOf, nodeSteps, pools } from '../node-steps.js';
@@ -59,7 +61,7 @@ test("a pod that lands after a TimedOut proof voids it, though the coordinator's
   expect((await remove(node)).status).toBe(403);
 });
 
-test('a leader that wakes up after another has undone its drain writes nothing', async () => {
+test('a leader that wakes up after another has undone its drain writes only as a gate', async () => {
   const proxy = await ApiProxy.start(sandbox);
   onTestFinished(() => proxy.close());
   const scene = await sandbox.scene();
@@ -69,19 +71,26 @@ test('a leader that wakes up after another has undone its drain writes nothing',
   const [pod] = await scene.pods();
   await drain(node);
   await blockedBy(node, 'DisruptionBudget');
+  // A write that has passed its check of the Lease can land after a pause. The Event follows the status.
+  await until('the Event', () =>
+    proxy.calls.some(({ url, body }) => url.endsWith('/events') && body.includes(drainOf(node))),
+  );
 
   paused.process.kill('SIGSTOP');
+  const gateHasWorkDue = sleep(AFTER_OUTAGE_MS);
   await sendReviewsTo(sandbox, await startLeader());
   await command(node, 'Cancel');
   await undone(node);
   await sandbox.api.delete(budget);
+  await gateHasWorkDue;
 
   const earlier = proxy.calls.length;
   paused.process.kill('SIGCONT');
   await expect.poll(() => isLeader(paused)).toBe(false);
   await coordinatorCatchesUp();
-  // It may still store the record of what it saw as a gate, and its own heartbeat. The checkpoint is the coordinator's.
-  const isOfGate = ({ url }) => url.includes('/auditrecords') && !url.includes('checkpoint');
+  // Every replica replaces the webhook's paths, and stores its records and heartbeat. The checkpoint is the coordinator's.
+  const isOfGate = ({ url }) =>
+    url.includes('/validatingwebhookconfigurations/') || (url.includes('/auditrecords') && !url.includes('checkpoint'));
   const writes = proxy.calls
     .slice(earlier)
     .filter((call) => call.method !== 'GET' && !call.url.includes('/leases/') && !isOfGate(call));
